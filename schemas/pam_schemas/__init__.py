@@ -1,0 +1,6 @@
+"""The vocabulary: PAM documents, reports, jobs and problems, and the official JSON Schemas."""
+
+from importlib.metadata import version
+
+VERSION = version("pam-service")
+PAM_VERSION = "1.0"

@@ -1,0 +1,183 @@
+"""PAM documents as this project writes them.
+
+Documents that arrive from outside stay plain dictionaries, since a checksum covers them as
+written. These types leave out what is unset, and so give the form that both the specification
+and the official SDK accept.
+"""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Role = Literal["user", "assistant", "system", "tool"]
+AttachmentType = Literal["file", "image", "audio", "video", "document"]
+MemoryType = Literal[
+    "fact",
+    "preference",
+    "skill",
+    "context",
+    "relationship",
+    "goal",
+    "instruction",
+    "identity",
+    "environment",
+    "project",
+    "custom",
+]
+MemoryStatus = Literal["active", "superseded", "deprecated", "retracted", "archived"]
+ExtractionMethod = Literal[
+    "llm_inference", "explicit_user_input", "api_export", "browser_extraction", "manual"
+]
+
+
+class Block(Struct, omit_defaults=True, gc=False):
+    """Documents are trees, so the cycle collector need not track their parts."""
+
+
+class Temporal(Block):
+    created_at: str
+    updated_at: str | None = None
+
+
+class ContentPart(Block):
+    type: Literal["text", "image", "code", "file", "audio", "video"]
+    text: str | None = None
+    language: str | None = None
+    mime_type: str | None = None
+    ref: str | None = None
+
+
+class Content(Block):
+    type: Literal["text", "multipart"]
+    text: str | None = None
+    parts: list[ContentPart] | None = None
+
+
+class Attachment(Block):
+    type: AttachmentType
+    name: str | None = None
+    mime_type: str | None = None
+    size_bytes: int | None = None
+    ref: str | None = None
+    provider_id: str | None = None
+
+
+class Citation(Block, frozen=True):
+    title: str | None = None
+    url: str | None = None
+    snippet: str | None = None
+
+
+class ToolCall(Block):
+    name: str
+    id: str | None = None
+    input: dict[str, Any] | str | None = None
+    output: str | None = None
+
+
+class Message(Block):
+    id: str
+    role: Role
+    created_at: str
+    provider_message_id: str | None = None
+    parent_id: str | None = None
+    children_ids: list[str] = []
+    content: Content | None = None
+    model: str | None = None
+    is_thought: bool = False
+    token_count: int | None = None
+    attachments: list[Attachment] | None = None
+    citations: list[Citation] | None = None
+    tool_calls: list[ToolCall] | None = None
+    raw_metadata: dict[str, Any] | None = None
+
+
+class Participant(Block):
+    role: Role
+
+
+class ProviderInfo(Block):
+    name: str
+    conversation_id: str | None = None
+    account_id: str | None = None
+    export_format_version: str | None = None
+
+
+class ImportMetadata(Block):
+    importer: str
+    importer_version: str
+    source_file: str
+    source_checksum: str
+
+
+class Conversation(Block, kw_only=True):
+    schema: str
+    schema_version: str
+    id: str
+    provider: ProviderInfo
+    title: str | None = None
+    temporal: Temporal
+    participants: list[Participant] = []
+    model: str | None = None
+    system_instruction: str | None = None
+    is_archived: bool = False
+    tags: list[str] = []
+    messages: list[Message]
+    raw_metadata: dict[str, Any] | None = None
+    import_metadata: ImportMetadata | None = None
+
+
+class Provenance(Block, frozen=True):
+    platform: str
+    platform_user_id: str | None = None
+    conversation_ref: str | None = None
+    message_ref: str | None = None
+    extraction_method: ExtractionMethod | None = None
+    extractor: str | None = None
+
+
+class Memory(Block, kw_only=True):
+    id: str
+    type: MemoryType
+    status: MemoryStatus
+    content: str
+    content_hash: str
+    summary: str | None = None
+    tags: list[str]
+    temporal: Temporal
+    provenance: Provenance
+    metadata: dict[str, Any] | None = None
+
+
+class StorageReference(Block):
+    type: Literal["file"]
+    ref: str
+    format: str
+
+
+class IndexEntry(Block, kw_only=True):
+    id: str
+    platform: str
+    title: str | None = None
+    message_count: int
+    temporal: Temporal
+    tags: list[str] = []
+    derived_memories: list[str] = []
+    storage: StorageReference
+
+
+class Owner(Block):
+    id: str
+
+
+class MemoryStore(Block):
+    """A store before it is sealed with its checksum and signature."""
+
+    schema: str
+    schema_version: str
+    export_id: str
+    exported_by: str
+    export_date: str
+    owner: Owner
+    memories: list[Memory]
+    conversations_index: list[IndexEntry]

@@ -1,0 +1,58 @@
+"""What a caller may choose for each operation. Field names are the query parameters."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from pam_schemas.documents import MemoryType
+
+ReportFormat = Literal["json", "text", "sarif", "junit"]
+RenderTarget = Literal["chatgpt", "claude", "gemini", "system-prompt", "markdown"]
+
+Name = Annotated[str, Meta(min_length=1, max_length=512)]
+OwnerId = Annotated[Name | None, Meta(description="The `owner.id` to write into the store.")]
+Sign = Annotated[bool, Meta(description="Sign the store with the operator's key.")]
+
+
+class ValidateOptions(Struct, frozen=True, kw_only=True):
+    deep: Annotated[bool, Meta(description="False checks the JSON Schema alone.")] = True
+    strict: Annotated[bool, Meta(description="Warnings make the input invalid.")] = False
+    ignore: Annotated[tuple[str, ...], Meta(description="Rule codes to leave out.")] = ()
+
+
+class ConvertOptions(Struct, frozen=True, kw_only=True):
+    provider: Annotated[
+        Name | None,
+        Meta(description="Read this provider's files alone. Pasted memory text needs it."),
+    ] = None
+    importer: Annotated[
+        Name | None, Meta(description="Pin one importer version from the catalogue.")
+    ] = None
+    owner_id: OwnerId = None
+    account: Annotated[
+        Name | None, Meta(description="The account id of one person in a team export.")
+    ] = None
+    attachments: Annotated[bool, Meta(description="Carry attached files into the bundle.")] = True
+    conversations: Annotated[bool, Meta(description="False writes the memories alone.")] = True
+    strip_ids: Annotated[bool, Meta(description="Drop the provider's account ids.")] = False
+    sign: Sign = False
+
+
+class RepairOptions(Struct, frozen=True, kw_only=True):
+    sign: Sign = False
+
+
+class MergeOptions(Struct, frozen=True, kw_only=True):
+    owner_id: OwnerId = None
+    sign: Sign = False
+
+
+class RenderOptions(Struct, frozen=True, kw_only=True):
+    target: Annotated[RenderTarget, Meta(description="Who will read the text.")] = "markdown"
+    types: Annotated[
+        tuple[MemoryType, ...], Meta(description="Memory types to include; all if empty.")
+    ] = ()
+    max_chars: Annotated[
+        Annotated[int, Meta(ge=1)] | None,
+        Meta(description="The longest text to give. The most useful memories are kept, whole."),
+    ] = None

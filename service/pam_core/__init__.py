@@ -1,0 +1,1 @@
+"""PAM as a library."""

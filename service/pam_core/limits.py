@@ -1,0 +1,39 @@
+"""Bounds on what one input may cost."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from pam_core.errors import LimitExceeded
+
+MIB = 1 << 20
+GIB = 1 << 30
+
+
+def _limit(default: int, meaning: str) -> Any:
+    return field(default=default, metadata={"meaning": meaning})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """Each field is also a setting: `max_entries` is `PAM_MAX_ENTRIES`."""
+
+    max_unpacked_bytes: int = _limit(
+        50 * GIB, "Bytes unpacked from one upload, counted as read and across nested archives."
+    )
+    max_expansion_ratio: int = _limit(
+        200, "Unpacked bytes for each uploaded byte. The first 32 MiB are free."
+    )
+    max_entries: int = _limit(500_000, "Files and folders in one upload's archives.")
+    max_archive_depth: int = _limit(4, "Archives inside one another.")
+    max_document_bytes: int = _limit(2 * GIB, "The size of one PAM document.")
+    max_record_bytes: int = _limit(
+        512 * MIB, "The size of one record, such as a conversation or a memory."
+    )
+    max_json_depth: int = _limit(128, "Arrays and objects inside one another.")
+
+    def exceeded(self, name: str, what: str) -> LimitExceeded:
+        """The refusal for the limit `name`, as in `exceeded("max_entries", "Too many files")`."""
+        return LimitExceeded(
+            f"{what}: the limit is {getattr(self, name):,} (PAM_{name.upper()}). "
+            "Send less at a time, or have the limit raised."
+        )

@@ -1,0 +1,35 @@
+"""What the host of an operation decides, as opposed to the caller's options."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+from pam_core.limits import Limits
+from pam_schemas.progress import Progress
+
+SchemaEngine = Literal["jsonschema-rs", "jsonschema"]
+
+
+class Signer(Protocol):
+    def sign(self, store: dict[str, Any]) -> None:
+        """Add a `signature` block to a store that has its `integrity` block."""
+
+
+def _ignore_progress(progress: Progress) -> None:
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Runtime:
+    limits: Limits = field(default_factory=Limits)
+    schema_engine: SchemaEngine = "jsonschema-rs"
+    # Called often; a listener that does real work should skip most calls.
+    on_progress: Callable[[Progress], None] = _ignore_progress
+    # Where encrypted working files go. None is the system's temporary folder.
+    scratch_dir: Path | None = None
+    # Used when the options ask for `sign`.
+    signer: Signer | None = None
+
+
+DEFAULT_RUNTIME = Runtime()
