@@ -21,7 +21,7 @@ class Limits:
         50 * GIB, "Bytes unpacked from one upload, counted as read and across nested archives."
     )
     max_expansion_ratio: int = _limit(
-        200, "Unpacked bytes for each uploaded byte. The first 32 MiB are free."
+        200, "Unpacked bytes for each uploaded byte. The first 128 MiB are free."
     )
     max_entries: int = _limit(500_000, "Files and folders in one upload's archives.")
     max_archive_depth: int = _limit(4, "Archives inside one another.")

@@ -1,0 +1,56 @@
+"""One file of an upload, wherever it lies."""
+
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import BinaryIO
+
+_LITTER = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"}
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """A folder, an archive, or the loose files of an upload. Two may share a name."""
+
+    name: str
+    depth: int = 0
+    loose: bool = False
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Member:
+    """`path` is relative to the origin. It is a label, and is never used to reach the disk."""
+
+    path: str
+    size: int
+    origin: Origin
+    open: Callable[[], BinaryIO]
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def folder(self) -> str:
+        return self.path.rpartition("/")[0]
+
+    @property
+    def loose(self) -> bool:
+        """Whether it was sent by itself, not in a folder or archive."""
+        return self.origin.loose
+
+    def read(self, size: int = -1) -> bytes:
+        with self.open() as stream:
+            return stream.read(size)
+
+
+def clean_path(path: str) -> str:
+    """One spelling for what Windows, macOS and careless archivers write in different ways."""
+    path = path.encode(errors="replace").decode()
+    steps = unicodedata.normalize("NFC", path).replace("\\", "/").split("/")
+    return "/".join(step for step in steps if step not in ("", ".", ".."))
+
+
+def is_litter(path: str) -> bool:
+    steps = path.split("/")
+    return steps[-1].startswith("._") or not _LITTER.isdisjoint(steps)

@@ -1,0 +1,160 @@
+"""Everything in an upload, as a flat list of files."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cached_property, partial
+from pathlib import Path
+from typing import BinaryIO
+
+from pam_core.runtime import DEFAULT_RUNTIME, Runtime
+from pam_core.sources import archives
+from pam_core.sources.archives import Entry
+from pam_core.sources.budget import Budget
+from pam_core.sources.inputs import Input, InputFile
+from pam_core.sources.members import Member, Origin, clean_path, is_litter
+from pam_core.sources.scratch import Scratch
+from pam_core.sources.streams import chunks
+
+_ARCHIVE_NAME = re.compile(r"\.(zip|tgz|tar|gz)$", re.IGNORECASE)
+_GZIP_SUFFIX = re.compile(r"\.gz$", re.IGNORECASE)
+
+
+class Source:
+    def __init__(self, runtime: Runtime, resources: ExitStack) -> None:
+        self.runtime = runtime
+        self.members: list[Member] = []
+        # The folders and archives that were opened, even if they proved empty.
+        self.containers: list[Origin] = []
+        # Paths of links and devices, which are never followed.
+        self.links: list[str] = []
+        self._resources = resources
+        self._budget = Budget(runtime.limits)
+        self._seekable: set[Member] = set()
+
+    @cached_property
+    def scratch(self) -> Scratch:
+        scratch = Scratch(self.runtime.scratch_dir)
+        self._resources.callback(scratch.close)
+        return scratch
+
+    def add_inputs(self, inputs: Sequence[Input]) -> None:
+        loose = Origin("", loose=True)
+        files = []
+        for given in inputs:
+            if isinstance(given, Path) and given.is_dir():
+                members = self._admit(self._folder_entries(given), Origin(given.resolve().name))
+                self.members += members
+            else:
+                file = _as_input_file(given)
+                members = [Member(clean_path(file.name) or "upload", file.size, loose, file.open)]
+                files += members
+            self._seekable.update(members)
+            self._budget.uploaded += sum(member.size for member in members)
+        self._budget.add_entries(len(files))
+        for member in files:
+            inside = self.contents(member)
+            self.members += [member] if inside is None else inside
+
+    def open_nested_archives(self) -> None:
+        """Replace each archive by its contents, except for those that are a bundle's attachments."""
+        waiting, self.members = self.members[::-1], []
+        while waiting:
+            member = waiting.pop()
+            named_so = _ARCHIVE_NAME.search(member.path) and "attachments/" not in member.path
+            inside = self.contents(member) if named_so else None
+            if inside is None:
+                self.members.append(member)
+            else:
+                waiting += reversed(inside)
+
+    def contents(self, member: Member) -> list[Member] | None:
+        """The files inside an archive, or None if the member is no archive."""
+        origin = Origin(member.path, member.origin.depth + 1)
+        packing = archives.packing(member.read(archives.HEAD_BYTES))
+        if packing is None:
+            return None
+        if origin.depth > self.runtime.limits.max_archive_depth:
+            raise self.runtime.limits.exceeded(
+                "max_archive_depth", "Archives are nested too deeply"
+            )
+        if packing == "gzip":
+            member = self._gunzipped(member, origin.depth)
+            packing = archives.packing(member.read(archives.HEAD_BYTES))
+            if packing is None:
+                return [member]
+            if packing == "gzip":
+                return self.contents(member)
+        list_entries = archives.zip_entries if packing == "zip" else archives.tar_entries
+        stream = self._resources.enter_context(self._open_seekable(member))
+        return self._admit(list_entries(stream, origin.name, self._budget), origin)
+
+    def _gunzipped(self, member: Member, depth: int) -> Member:
+        with member.open() as stream:
+            span = self.scratch.add(self._budget.counted(archives.gunzip(stream, member.path)))
+        opener = partial(self.scratch.open, span)
+        head = self.scratch.read(span.start, min(span.size, archives.HEAD_BYTES))
+        # A plain file stays among its neighbours; gzip within gzip counts toward the depth.
+        origin = Origin("", depth, member.loose) if archives.is_packed(head) else member.origin
+        unpacked = Member(_GZIP_SUFFIX.sub("", member.path), span.size, origin, opener)
+        self._seekable.add(unpacked)
+        return unpacked
+
+    def _open_seekable(self, member: Member) -> BinaryIO:
+        if member in self._seekable:
+            return member.open()
+        with member.open() as stream:
+            return self.scratch.open(self.scratch.add(chunks(stream)))
+
+    def _admit(self, entries: Iterable[Entry], origin: Origin) -> list[Member]:
+        self.containers.append(origin)
+        members = []
+        for entry in entries:
+            path = clean_path(entry.path) or "unnamed"
+            if entry.open is None:
+                self.links.append(path)
+            elif not is_litter(path):
+                members.append(Member(path, entry.size, origin, entry.open))
+        # By path, so that the order in which a tool happened to pack them does not matter.
+        return sorted(members, key=lambda member: member.path)
+
+    def _folder_entries(self, root: Path) -> Iterator[Entry]:
+        folders = [root]
+        while folders:
+            with os.scandir(folders.pop()) as listing:
+                for item in listing:
+                    self._budget.add_entries(1)
+                    path = Path(item.path)
+                    relative = path.relative_to(root).as_posix()
+                    if item.is_dir(follow_symlinks=False):
+                        folders.append(path)
+                    elif item.is_file(follow_symlinks=False):
+                        yield Entry(relative, item.stat().st_size, partial(_open_path, path))
+                    else:
+                        yield Entry(relative, 0, None)
+
+
+def _open_path(path: Path) -> BinaryIO:
+    return path.open("rb")
+
+
+def _as_input_file(given: Input) -> InputFile:
+    if isinstance(given, InputFile):
+        return given
+    if not given.is_file():  # A pipe can be read only once.
+        return InputFile.of_bytes(given.name, given.read_bytes())
+    return InputFile(given.name, given.stat().st_size, partial(_open_path, given))
+
+
+@contextmanager
+def open_source(
+    inputs: Sequence[Input], runtime: Runtime = DEFAULT_RUNTIME, *, nested: bool = True
+) -> Iterator[Source]:
+    """Open the inputs. With `nested` off, archives inside folders and archives stay closed."""
+    with ExitStack() as resources:
+        source = Source(runtime, resources)
+        source.add_inputs(inputs)
+        if nested:
+            source.open_nested_archives()
+        yield source
