@@ -1,0 +1,62 @@
+"""A job as its caller sees it."""
+
+from datetime import datetime
+from typing import Annotated, Literal, Self
+
+from msgspec import Meta, Struct
+
+from pam_schemas.problem import Problem
+from pam_schemas.progress import Progress
+
+JobKind = Literal["validate", "convert", "repair", "merge", "render"]
+JobStatus = Literal["queued", "running", "succeeded", "failed"]
+
+_EXAMPLE_ID = "5f0c1e7ab2d94c6e8a3b7d1f9e2c4a60"
+
+
+class JobLinks(Struct, frozen=True):
+    """Paths of the job and its results. Null where this kind of job has no such result."""
+
+    self: Annotated[str, Meta(examples=[f"/v1/jobs/{_EXAMPLE_ID}"])]
+    report: Annotated[str | None, Meta(examples=[f"/v1/jobs/{_EXAMPLE_ID}/report"])]
+    bundle: Annotated[str | None, Meta(examples=[f"/v1/jobs/{_EXAMPLE_ID}/bundle"])]
+    text: Annotated[str | None, Meta(description="The text that a render job made.")]
+
+    @classmethod
+    def of(cls, root_path: str, job_id: str, kind: JobKind) -> Self:
+        job = f"{root_path}/v1/jobs/{job_id}"
+        if kind == "render":
+            return cls(job, None, None, f"{job}/text")
+        return cls(job, f"{job}/report", None if kind == "validate" else f"{job}/bundle", None)
+
+
+class Job(Struct, frozen=True):
+    """Work on one upload. A job that has ended never changes."""
+
+    id: Annotated[str, Meta(description="Cannot be guessed.", examples=[_EXAMPLE_ID])]
+    kind: Annotated[JobKind, Meta(description="The route that started the job.")]
+    status: Annotated[
+        JobStatus, Meta(description="A validation that found errors has still `succeeded`.")
+    ]
+    progress: Progress
+    created_at: Annotated[datetime, Meta(description="When the upload was accepted.")]
+    started_at: Annotated[datetime | None, Meta(description="When a worker first took the job.")]
+    finished_at: Annotated[datetime | None, Meta(description="When the job ended.")]
+    expires_at: Annotated[
+        datetime | None, Meta(description="When the job and its results will be erased.")
+    ]
+    error: Annotated[Problem | None, Meta(description="Why the job failed.")]
+    links: JobLinks
+
+    @property
+    def ended(self) -> bool:
+        return self.status in ("succeeded", "failed")
+
+
+class JobPage(Struct, frozen=True):
+    """Some of the caller's jobs, newest first."""
+
+    jobs: list[Job]
+    next_cursor: Annotated[
+        str | None, Meta(description="Send as `cursor` for the next page; null on the last.")
+    ]

@@ -1,0 +1,113 @@
+"""Parsers for the text of settings. A message follows the variable's name and shows no secret."""
+
+import re
+from collections.abc import Callable
+from ipaddress import IPv4Network, IPv6Network, ip_network
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+MIN_SECRET_LENGTH = 32
+
+
+def whole(least: int, most: int | None = None) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        number = int(text) if re.fullmatch(r"[0-9]+(_[0-9]+)*", text) else -1
+        if number < least or (most is not None and number > most):
+            bounds = f"of {least} or more" if most is None else f"from {least} to {most}"
+            raise ValueError(f"must be a whole number {bounds}, not {text!r}")
+        return number
+
+    return parse
+
+
+def one_of(*choices: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if text.lower() not in choices:
+            raise ValueError(f"must be one of {', '.join(choices)}, not {text!r}")
+        return text.lower()
+
+    return parse
+
+
+def path(text: str) -> Path:
+    return Path(text).expanduser().absolute()
+
+
+def root_path(text: str) -> str:
+    prefix = f"/{text.strip('/')}".rstrip("/")
+    if not re.fullmatch(r"(/(?!\.+(/|$))[A-Za-z0-9._~-]+)*", prefix):
+        raise ValueError(f"must be a plain path such as /pam, not {text!r}")
+    return prefix
+
+
+def header_name(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_-]+", text):
+        raise ValueError(f"must be a header name such as X-Forwarded-User, not {text!r}")
+    return text
+
+
+def networks(text: str) -> tuple[IPv4Network | IPv6Network, ...]:
+    try:
+        return tuple(ip_network(item, strict=False) for item in _items(text))
+    except ValueError:
+        raise ValueError(
+            f"must list addresses such as 10.0.0.5,10.1.0.0/16, not {text!r}"
+        ) from None
+
+
+def host_names(text: str) -> tuple[str, ...]:
+    if "/" in text:
+        raise ValueError(f"must list host names such as pam.example.org, not {text!r}")
+    return _items(text.lower())
+
+
+def origins(text: str) -> tuple[str, ...]:
+    listed = tuple(item.rstrip("/") for item in _items(text.lower()))
+    if not all(re.fullmatch(r"\*|[a-z][a-z0-9+.-]*://[^/\s]+", item) for item in listed):
+        raise ValueError(f"must list origins such as https://app.example.org, not {text!r}")
+    return listed
+
+
+def api_keys(text: str) -> tuple[tuple[str, str], ...]:
+    parts = (item.partition(":") for item in _items(text))
+    pairs = tuple((name.strip(), key.strip()) for name, _, key in parts)
+    if not all(name and key for name, key in pairs):
+        raise ValueError("must have the form name:key,name:key")
+    if len({key for _, key in pairs}) < len(pairs):
+        raise ValueError("holds the same key twice")
+    return pairs
+
+
+def encryption_keys(text: str) -> tuple[str, ...]:
+    keys = _items(text)
+    if not keys or any(len(key) < MIN_SECRET_LENGTH for key in keys):
+        raise ValueError(
+            f"must list secrets of {MIN_SECRET_LENGTH} characters or more. "
+            "Make one with: openssl rand -base64 32"
+        )
+    return keys
+
+
+def redis_url(text: str) -> str:
+    if not text.startswith(("redis://", "rediss://", "unix://")):
+        raise ValueError("must begin with redis://, rediss:// or unix://")
+    return text
+
+
+def storage_url(text: str) -> str:
+    """Gives an `s3://` URL or an absolute path."""
+    url = urlsplit(text)
+    if url.scheme == "s3" and re.fullmatch(r"[\w.-]+", url.netloc) and not url.query:
+        return text
+    if url.scheme == "file" and url.netloc in ("", "localhost") and url.path:
+        return str(path(unquote(url.path)))
+    if "://" not in text:
+        return str(path(text))
+    raise ValueError(
+        "must be a folder, file:///folder or s3://bucket/prefix. "
+        "The S3 endpoint and credentials go in AWS_ENDPOINT_URL and the other AWS_* variables"
+    )
+
+
+def _items(text: str) -> tuple[str, ...]:
+    return tuple(item.strip() for item in text.split(",") if item.strip())
