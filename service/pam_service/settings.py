@@ -1,5 +1,7 @@
 """The operator's settings: each field is the environment variable `PAM_<FIELD>`."""
 
+# ruff: noqa: RUF009 (_setting only wraps dataclasses.field)
+
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import Field, dataclass, field, fields
@@ -40,7 +42,7 @@ class Settings:
     auth: AuthMode | None = _setting(
         None,
         values.one_of(*get_args(AuthMode)),
-        "How callers are identified: `none`, `keys` or `gateway`. Needed to listen beyond loopback.",
+        "How callers are identified: `none`, `keys` or `gateway`. Required beyond loopback.",
     )
     api_keys: tuple[tuple[str, str], ...] = _setting(
         (), values.api_keys, "For `keys`: `name:key,name:key`. Keys of one name share their jobs."
@@ -64,7 +66,7 @@ class Settings:
         default_factory=_default_data_dir,
         metadata={
             "parse": values.path,
-            "meaning": "Holds the private Redis, and by default the storage and the encryption key.",
+            "meaning": "Holds the private Redis, and by default the storage and its key.",
             "shown_default": "~/.local/share/pam-service",
         },
     )

@@ -1,0 +1,27 @@
+"""Who is asking. Redis gets digests only, since a name is often an e-mail address."""
+
+import hashlib
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Caller:
+    name: str | None  # None where callers are not identified
+    address: str
+
+    @property
+    def owner(self) -> str | None:
+        """Whose jobs this caller sees. Without a name, knowing a job's id is enough."""
+        return None if self.name is None else _digest("name", self.name)
+
+    @property
+    def account(self) -> str:
+        """What quotas are counted against."""
+        return self.owner or _digest("address", self.address)
+
+    def scoped(self, idempotency_key: str) -> str:
+        return _digest(self.account, idempotency_key)
+
+
+def _digest(scope: str, text: str) -> str:
+    return hashlib.sha256(f"{scope}:{text}".encode(errors="surrogatepass")).hexdigest()[:32]

@@ -1,0 +1,59 @@
+"""Refusals and failures that come from the service and not from the content of an upload."""
+
+import errno
+
+
+class ServiceError(Exception):
+    """`code` is one of `pam_schemas.problem.PROBLEM_TYPES`; `detail` is for the caller."""
+
+    def __init__(self, code: str, detail: str, retry_after: int | None = None) -> None:
+        super().__init__(detail)
+        self.code = code
+        self.detail = detail
+        self.retry_after = retry_after
+
+
+class QueueUnavailable(ServiceError):
+    def __init__(self) -> None:
+        super().__init__(
+            "queue-unavailable",
+            "Redis cannot be reached or refuses writes, so jobs cannot be started or read. "
+            "Try again shortly; small validations still work.",
+            retry_after=5,
+        )
+
+
+class StorageUnavailable(ServiceError):
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            "storage-unavailable",
+            f"The service's storage cannot be used ({cause}). Try again shortly.",
+            retry_after=5,
+        )
+
+
+class StorageFull(ServiceError):
+    def __init__(self) -> None:
+        super().__init__(
+            "storage-full",
+            "The service has run out of disk space. Delete jobs that you no longer need, "
+            "or ask the operator for more room, and send the upload again.",
+        )
+
+
+class UnreadableStoredFile(ServiceError):
+    def __init__(self, why: str) -> None:
+        super().__init__(
+            "stored-file-unreadable", f"A file of this job {why}. Send the upload again."
+        )
+
+
+def job_not_found() -> ServiceError:
+    return ServiceError(
+        "job-not-found",
+        "There is no job with this id. It may have expired or been deleted; send the upload again.",
+    )
+
+
+def is_out_of_space(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

@@ -1,0 +1,68 @@
+"""Prometheus metrics of the queues. They come from Redis, so every API process gives the same."""
+
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import get_args
+
+from prometheus_client.core import (
+    CounterMetricFamily,
+    GaugeMetricFamily,
+    HistogramMetricFamily,
+    Metric,
+)
+from prometheus_client.utils import floatToGoString
+
+from pam_schemas.job import JobKind
+from pam_service.jobs.errors import QueueUnavailable
+from pam_service.jobs.ledger import Ledger
+from pam_service.jobs.queue import QUEUE_NAMES
+from pam_service.jobs.records import now
+from pam_service.jobs.tallies import DURATION_BUCKETS, ending_counts, live_workers
+
+
+def job_metrics(ledger: Ledger) -> list[Metric]:
+    try:
+        families = [*_queue_metrics(ledger), *_ending_metrics(ledger)]
+    except QueueUnavailable:
+        families = []
+    up = GaugeMetricFamily("pam_redis_up", "1 if Redis answers.", value=int(bool(families)))
+    return [up, *families]
+
+
+def _queue_metrics(ledger: Ledger) -> Iterator[Metric]:
+    depth, age, running, workers = (
+        GaugeMetricFamily(name, meaning, labels=["queue"])
+        for name, meaning in (
+            ("pam_queue_depth", "Jobs waiting for a worker."),
+            ("pam_queue_oldest_age_seconds", "How long the oldest of them has waited."),
+            ("pam_jobs_running", "Jobs that a worker has taken."),
+            ("pam_workers", "Workers that were heard from lately."),
+        )
+    )
+    for queue in QUEUE_NAMES:
+        queued = ledger.in_stage(queue, "queued")
+        depth.add_metric([queue], len(queued))
+        age.add_metric([queue], (now() - queued[0].created_at).total_seconds() if queued else 0)
+        running.add_metric([queue], len(ledger.in_stage(queue, "running")))
+        workers.add_metric([queue], live_workers(ledger.redis, queue))
+    yield from (depth, age, running, workers)
+
+
+def _ending_metrics(ledger: Ledger) -> Iterator[Metric]:
+    counts = ending_counts(ledger.redis)
+    outcomes = CounterMetricFamily(
+        "pam_jobs", "Ended jobs: `succeeded`, or the code of the error.", labels=["kind", "outcome"]
+    )
+    for (figure, *labels), count in sorted(counts.items()):
+        if figure == "outcome":
+            outcomes.add_metric(labels, count)
+    yield outcomes
+
+    durations = HistogramMetricFamily(
+        "pam_job_duration_seconds", "From a job's first start to its end.", labels=["kind"]
+    )
+    for kind in get_args(JobKind):
+        totals = accumulate(counts["bucket", kind, str(bound)] for bound in DURATION_BUCKETS)
+        buckets = list(zip(map(floatToGoString, DURATION_BUCKETS), totals, strict=True))
+        durations.add_metric([kind], buckets, counts["milliseconds", kind] / 1000)
+    yield durations

@@ -1,0 +1,56 @@
+"""The RQ side. A queued RQ job is only a ticket: it names a record, which holds the truth."""
+
+from contextlib import suppress
+from typing import get_args
+
+from redis import Redis
+from redis.client import Pipeline
+from rq import Queue
+from rq.exceptions import NoSuchJobError
+from rq.job import Job
+from rq.serializers import JSONSerializer
+
+from pam_service.jobs.records import JobRecord, QueueName
+
+QUEUE_NAMES: tuple[QueueName, ...] = get_args(QueueName)
+TASK = "pam_workers.tasks.run_job"
+TICKET_VERSION = 1
+
+
+def rq_queue(name: QueueName, redis: Redis) -> Queue:
+    return Queue(f"pam-{name}", connection=redis, serializer=JSONSerializer)
+
+
+class Tickets:
+    def __init__(self, redis: Redis) -> None:
+        self._redis = redis
+        self._queues = {name: rq_queue(name, redis) for name in QUEUE_NAMES}
+
+    def issue(self, record: JobRecord, transaction: Pipeline) -> None:
+        self._queues[record.queue].enqueue_call(
+            TASK,
+            args=(TICKET_VERSION, record.id, record.ticket),
+            job_id=_ticket_id(record),
+            description=record.kind,
+            timeout=-1,  # the worker enforces the limit from outside the job's process
+            result_ttl=0,
+            failure_ttl=60,
+            at_front=record.ticket > 1,  # it has waited its turn already
+            pipeline=transaction,
+        )
+
+    def waiting(self, queue: QueueName, records: list[JobRecord]) -> list[bool]:
+        """Whether each record's ticket is still in the queue."""
+        in_queue = set(self._queues[queue].get_job_ids())
+        return [_ticket_id(record) in in_queue for record in records]
+
+    def withdraw(self, record: JobRecord) -> None:
+        """Remove the ticket from wherever it is: the queue, or the registries of a dead worker."""
+        ticket_id = _ticket_id(record)
+        self._queues[record.queue].intermediate_queue.remove(ticket_id)
+        with suppress(NoSuchJobError):
+            Job.fetch(ticket_id, connection=self._redis, serializer=JSONSerializer).delete()
+
+
+def _ticket_id(record: JobRecord) -> str:
+    return f"{record.id}-{record.ticket}"

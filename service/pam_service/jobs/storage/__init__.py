@@ -1,0 +1,77 @@
+"""Jobs' files, always encrypted, in a folder or an S3 bucket."""
+
+import io
+from pathlib import Path
+from typing import BinaryIO
+
+from pam_service.jobs.records import is_job_id
+from pam_service.jobs.storage.backend import Backend
+from pam_service.jobs.storage.encryption import CHUNK_BYTES, DecryptingReader, EncryptingWriter
+from pam_service.jobs.storage.folder import FolderBackend
+from pam_service.jobs.storage.keys import Keyring, key_file_secrets
+from pam_service.settings import Settings, SettingsError
+
+
+class Storage:
+    """Methods raise `StorageUnavailable`, `StorageFull` or `UnreadableStoredFile`."""
+
+    def __init__(self, backend: Backend, keyring: Keyring) -> None:
+        self._backend = backend
+        self._keyring = keyring
+
+    def create(self, job_id: str, file: str) -> EncryptingWriter:
+        return EncryptingWriter(
+            self._backend.create(job_id, file), self._keyring, f"{job_id}/{file}"
+        )
+
+    def open(self, job_id: str, file: str) -> BinaryIO:
+        blob = self._backend.open(job_id, file)
+        reader = DecryptingReader(blob, self._keyring, f"{job_id}/{file}")
+        return io.BufferedReader(reader, 4 * CHUNK_BYTES)
+
+    def put(self, job_id: str, file: str, data: bytes) -> None:
+        with self.create(job_id, file) as writer:
+            writer.write(data)
+
+    def get(self, job_id: str, file: str) -> bytes:
+        with self.open(job_id, file) as stream:
+            return stream.read()
+
+    def listing(self, job_id: str | None = None) -> dict[str, list[str]]:
+        """The files of one job or of all, by job. What is not named like a job is not ours."""
+        found = self._backend.listing(job_id)
+        return {name: files for name, files in found.items() if is_job_id(name)}
+
+    def delete(self, job_id: str, files: list[str]) -> None:
+        self._backend.delete(job_id, files)
+
+    def erase(self, job_id: str) -> None:
+        self.delete(job_id, self.listing(job_id).get(job_id, []))
+
+    def has_room(self, size: int) -> bool:
+        return self._backend.has_room(size)
+
+    def check(self) -> None:
+        self._backend.check()
+
+
+def open_storage(settings: Settings) -> Storage:
+    """Makes the folder and the key file if they are missing. Sends nothing to S3."""
+    url = settings.storage_url or str(settings.data_dir / "storage")
+    if url.startswith("s3://"):
+        if not settings.encryption_keys:
+            raise SettingsError(
+                "S3 storage needs PAM_ENCRYPTION_KEYS, the same for every process. "
+                "Make a key with: openssl rand -base64 32"
+            )
+        from pam_service.jobs.storage.s3 import S3Backend  # boto3 is large
+
+        return Storage(S3Backend(url), Keyring(settings.encryption_keys))
+    try:
+        secrets = settings.encryption_keys or key_file_secrets(settings.data_dir)
+        return Storage(FolderBackend(Path(url)), Keyring(secrets))
+    except OSError as error:
+        raise SettingsError(
+            f"{error.filename or url} cannot be used: {error.strerror}. "
+            "Choose another place with PAM_DATA_DIR or PAM_STORAGE_URL."
+        ) from error

@@ -1,0 +1,101 @@
+"""Files in a folder: one subfolder for each job, open to the service's user alone."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from pam_service.jobs.errors import (
+    StorageFull,
+    StorageUnavailable,
+    UnreadableStoredFile,
+    is_out_of_space,
+)
+
+# Uploads leave this much free, for a Redis that may write to the same disk.
+_RESERVE_BYTES = 4 << 20
+
+
+@contextmanager
+def _on_disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if is_out_of_space(error):
+            raise StorageFull from error
+        raise StorageUnavailable(error.strerror or type(error).__name__) from error
+
+
+class FolderBackend:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    @_on_disk()
+    def create(self, job_id: str, file: str) -> "FileSink":
+        (self._root / job_id).mkdir(mode=0o700, exist_ok=True)
+        return FileSink(self._root / job_id / file)
+
+    @_on_disk()
+    def open(self, job_id: str, file: str) -> "FileBlob":
+        try:
+            return FileBlob(self._root / job_id / file)
+        except FileNotFoundError as error:
+            raise UnreadableStoredFile("is missing from the storage") from error
+
+    @_on_disk()
+    def listing(self, job_id: str | None) -> dict[str, list[str]]:
+        found = {}
+        for name in [job_id] if job_id else os.listdir(self._root):
+            # Deleted meanwhile, or not ours, like a volume's lost+found.
+            with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+                found[name] = os.listdir(self._root / name)
+        return found
+
+    @_on_disk()
+    def delete(self, job_id: str, files: list[str]) -> None:
+        for file in files:
+            (self._root / job_id / file).unlink(missing_ok=True)
+        with suppress(OSError):  # it goes with its last file
+            (self._root / job_id).rmdir()
+
+    @_on_disk()
+    def has_room(self, size: int) -> bool:
+        return shutil.disk_usage(self._root).free >= size + _RESERVE_BYTES
+
+    @_on_disk()
+    def check(self) -> None:
+        with tempfile.TemporaryFile(dir=self._root, buffering=0) as probe:
+            probe.write(b"?")
+
+
+class FileSink:
+    def __init__(self, path: Path) -> None:
+        self._file = os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb")
+
+    @_on_disk()
+    def write(self, data: bytes) -> None:
+        self._file.write(data)
+
+    @_on_disk()
+    def commit(self) -> None:
+        self._file.close()
+
+    def abandon(self) -> None:
+        with suppress(OSError):
+            self._file.close()
+
+
+class FileBlob:
+    def __init__(self, path: Path) -> None:
+        self._file = path.open("rb", buffering=0)
+        self.size = os.fstat(self._file.fileno()).st_size
+
+    @_on_disk()
+    def read_at(self, offset: int, count: int) -> bytes:
+        return os.pread(self._file.fileno(), count, offset)
+
+    def close(self) -> None:
+        self._file.close()

@@ -1,0 +1,162 @@
+"""A job's record and its files together: the steps of its life that touch both."""
+
+from contextlib import suppress
+from datetime import timedelta
+
+import msgspec
+import structlog
+from msgspec.structs import replace
+
+from pam_schemas.job import Job, JobLinks
+from pam_schemas.problem import Problem
+from pam_schemas.progress import Progress
+from pam_service.jobs.connection import connect, reaching_redis
+from pam_service.jobs.errors import ServiceError, UnreadableStoredFile
+from pam_service.jobs.ledger import Change, Ledger
+from pam_service.jobs.records import Failure, JobRecord, Output, now
+from pam_service.jobs.storage import open_storage
+from pam_service.settings import Settings
+
+# How often the holder of a job renews its lease and looks whether the job is still wanted.
+HEARTBEAT_SECONDS = 0.3
+MAX_TRIES = 3
+_WORKER_LOST = Failure(
+    "worker-lost",
+    f"The job's process died {MAX_TRIES} times, most often for want of memory on the worker's "
+    "machine. Send less at a time, or give the operator this request id.",
+)
+log = structlog.get_logger()
+
+
+class JobStore:
+    """Methods that take a record act only if the job is still as that record shows it.
+
+    So an attempt that was given up for dead, and was not, can change nothing.
+    """
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.ledger = Ledger(connect(settings), settings.lease_seconds)
+        self.storage = open_storage(settings)
+
+    def claim(self, job_id: str, ticket: int) -> JobRecord | None:
+        def start(record: JobRecord) -> JobRecord | None:
+            if (record.stage, record.ticket) != ("queued", ticket):
+                return None
+            return replace(
+                record,
+                stage="running",
+                tries=record.tries + 1,
+                started_at=record.started_at or now(),
+                progress=Progress("starting"),
+            )
+
+        return self.ledger.update(job_id, start)
+
+    def is_current(self, seen: JobRecord) -> bool:
+        record = self.ledger.get(seen.id)
+        return record is not None and record.continues(seen)
+
+    def report_progress(self, seen: JobRecord, progress: Progress) -> None:
+        self._update(seen, lambda record: replace(record, progress=progress))
+
+    def finish(
+        self,
+        seen: JobRecord,
+        failure: Failure | None = None,
+        outputs: dict[Output, int] | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        """End the job. This one step publishes the outputs."""
+        moment = now()
+        ended = self._update(
+            seen,
+            lambda record: replace(
+                record,
+                stage="failed" if failure else "succeeded",
+                failure=failure,
+                outputs=outputs or {},
+                progress=progress or record.progress,
+                finished_at=moment,
+                expires_at=moment + timedelta(seconds=self.settings.retention_seconds),
+            ),
+        )
+        if ended:
+            self.tidy(seen.id)
+            seconds = round((moment - (ended.started_at or moment)).total_seconds(), 3)
+            code = {"code": failure.code} if failure else {}
+            log.info(f"job {ended.stage}", **ended.log_fields, **code, seconds=seconds)
+
+    def retry(self, seen: JobRecord, last_failure: Failure = _WORKER_LOST) -> None:
+        """Queue a job again whose attempt broke off, or fail it if that was its last try."""
+        if seen.stage == "running" and seen.tries >= MAX_TRIES:
+            self.finish(seen, last_failure)
+        else:
+            self.requeue(seen, tries=seen.tries)
+
+    def requeue(self, seen: JobRecord, tries: int) -> None:
+        def queue(record: JobRecord) -> JobRecord:
+            ticket = record.ticket + 1
+            return replace(
+                record, stage="queued", ticket=ticket, tries=tries, progress=Progress("queued")
+            )
+
+        if self._update(seen, queue):
+            log.warning("job queued again", **seen.log_fields, tries=tries)
+            self.tidy(seen.id)
+
+    def remove(self, seen: JobRecord) -> None:
+        """Erase the job, in whatever stage. A worker that runs it notices and stops."""
+        self.ledger.remove(seen.id)
+        self.storage.erase(seen.id)
+        self.withdraw_ticket(seen)
+
+    @reaching_redis()
+    def withdraw_ticket(self, seen: JobRecord) -> None:
+        self.ledger.tickets.withdraw(seen)
+
+    def tidy(self, job_id: str) -> None:
+        """Erase the files that the job no longer needs. The sweeper makes up for a failure."""
+        with suppress(ServiceError):
+            self.erase_unneeded(self.storage.listing(job_id))
+
+    def erase_unneeded(self, listing: dict[str, list[str]]) -> None:
+        # A record is written before its files and read here after them, so no live file is lost.
+        records = {record.id: record for record in self.ledger.get_many(list(listing))}
+        for job_id, files in listing.items():
+            record = records.get(job_id)
+            unneeded = [file for file in files if not (record and record.needs(file))]
+            if unneeded or record is None:
+                self.storage.delete(job_id, unneeded)
+
+    def present(self, record: JobRecord) -> Job:
+        assert record.stage != "uploading"
+        return Job(
+            id=record.id,
+            kind=record.kind,
+            status=record.stage,
+            progress=record.progress,
+            created_at=record.created_at,
+            started_at=record.started_at,
+            finished_at=record.finished_at,
+            expires_at=record.expires_at,
+            error=self.problem_of(record),
+            links=JobLinks.of(self.settings.root_path, record.id, record.kind),
+        )
+
+    def problem_of(self, record: JobRecord) -> Problem | None:
+        if record.failure is None:
+            return None
+        detail = record.failure.detail
+        if detail is None:
+            try:
+                stored = self.storage.get(record.id, record.file_of("problem"))
+                return msgspec.json.decode(stored, type=Problem)
+            except UnreadableStoredFile as error:
+                detail = error.detail
+        return Problem.of(record.failure.code, detail, request_id=record.request_id)
+
+    def _update(self, seen: JobRecord, change: Change) -> JobRecord | None:
+        return self.ledger.update(
+            seen.id, lambda record: change(record) if record.continues(seen) else None
+        )

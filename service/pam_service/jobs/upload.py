@@ -1,0 +1,210 @@
+"""An upload on its way into encrypted storage and then into the queue."""
+
+import asyncio
+import hashlib
+from collections.abc import Callable
+from concurrent.futures import Executor, Future, wait
+from contextlib import suppress
+from typing import Self, TypeVar
+
+import msgspec
+import structlog
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pam_core.errors import LimitExceeded
+from pam_schemas.job import Job, JobKind
+from pam_service.jobs.callers import Caller
+from pam_service.jobs.errors import QueueUnavailable, ServiceError, StorageFull
+from pam_service.jobs.records import (
+    REQUEST_FILE,
+    JobRecord,
+    JobRequest,
+    UploadedFile,
+    new_job_id,
+    now,
+    upload_file,
+)
+from pam_service.jobs.storage.encryption import EncryptingWriter
+from pam_service.jobs.store import HEARTBEAT_SECONDS, JobStore
+
+T = TypeVar("T")
+_BATCH_BYTES = 1 << 20
+log = structlog.get_logger()
+
+
+class Upload:
+    """Entering holds a place in the queue. Leaving without `submit` erases everything.
+
+    Blocking steps run in a thread, one at a time, while the next batch arrives.
+    """
+
+    def __init__(
+        self,
+        store: JobStore,
+        threads: Executor,
+        kind: JobKind,
+        caller: Caller,
+        idempotency_key: str | None,
+        expected_bytes: int | None,
+    ) -> None:
+        self._store = store
+        self._threads = threads
+        self._record = JobRecord(
+            id=new_job_id(), kind=kind, owner=caller.owner, account=caller.account, created_at=now()
+        )
+        self._key = caller.scoped(idempotency_key) if idempotency_key else None
+        self._digest = hashlib.sha256(f"{self._key} {kind}".encode()) if self._key else None
+        self._expected_bytes = expected_bytes or 0
+        self._names: list[str] = []
+        self._writers: list[EncryptingWriter] = []
+        self._batch = bytearray()
+        self._step: Future[object] | None = None
+        self._queued = False
+
+    async def __aenter__(self) -> Self:
+        await self._run(self._reserve)
+        self._heartbeat = asyncio.create_task(self._keep_lease())
+        return self
+
+    async def __aexit__(self, *exc_info: object) -> None:
+        self._heartbeat.cancel()
+        if not self._queued:
+            # Shielded, so that it is done even for a request that is being cancelled.
+            await asyncio.shield(asyncio.wrap_future(self._threads.submit(self._discard)))
+
+    async def begin_file(self, name: str) -> None:
+        most = self._store.settings.max_upload_files
+        if len(self._names) == most:
+            raise LimitExceeded(
+                f"The upload has too many files: the limit is {most:,} (PAM_MAX_UPLOAD_FILES). "
+                "Send them as one ZIP."
+            )
+        await self._send_batch()
+        await self._run(self._open_next_file)
+        self._names.append(name)
+
+    async def write(self, chunk: bytes | bytearray | memoryview) -> None:
+        self._batch += chunk
+        if len(self._batch) >= _BATCH_BYTES:
+            await self._send_batch()
+
+    async def submit(self, options: Struct, request_id: str | None = None) -> Job:
+        await self._send_batch()
+        return await self._run(lambda: self._store.present(self._enqueue(options, request_id)))
+
+    async def _run(self, step: Callable[[], T]) -> T:
+        await self._finish_step()
+        future = self._threads.submit(step)
+        self._step = future  # type: ignore[assignment]
+        return await asyncio.wrap_future(future)
+
+    async def _send_batch(self) -> None:
+        if self._batch:
+            await self._finish_step()
+            self._step = self._threads.submit(self._store_batch, self._batch)
+            self._batch = bytearray()
+
+    async def _finish_step(self) -> None:
+        if self._step:
+            await asyncio.wrap_future(self._step)
+
+    async def _keep_lease(self) -> None:
+        while True:
+            await asyncio.sleep(HEARTBEAT_SECONDS)
+            with suppress(QueueUnavailable):
+                await asyncio.to_thread(self._store.ledger.renew_lease, self._record)
+
+    def _reserve(self) -> None:
+        settings, ledger = self._store.settings, self._store.ledger
+        if not self._store.storage.has_room(self._expected_bytes):
+            raise StorageFull
+        open_jobs, waiting = ledger.add(self._record)
+        if open_jobs > settings.max_open_jobs:
+            code = "too-many-jobs"
+            detail = (
+                f"You have {settings.max_open_jobs:,} jobs that have not ended, which is the limit "
+                "(PAM_MAX_OPEN_JOBS). Wait for one to end, or delete one."
+            )
+        elif waiting > settings.max_queue_length:
+            code = "queue-full"
+            detail = (
+                f"{settings.max_queue_length:,} jobs are waiting, which is the limit "
+                "(PAM_MAX_QUEUE_LENGTH). Try again shortly."
+            )
+        else:
+            return
+        if not (self._key and ledger.holder_of(self._key)):  # a retry adds no job
+            ledger.remove(self._record.id)
+            raise ServiceError(code, detail, retry_after=5)
+
+    def _open_next_file(self) -> None:
+        if self._writers:
+            self._writers[-1].commit()
+        name = upload_file(len(self._writers))
+        self._writers.append(self._store.storage.create(self._record.id, name))
+
+    def _store_batch(self, batch: bytearray) -> None:
+        self._writers[-1].write(batch)
+        if self._digest:
+            self._digest.update(batch)
+
+    def _enqueue(self, options: Struct, request_id: str | None) -> JobRecord:
+        if self._writers:
+            self._writers[-1].commit()
+        sizes = (writer.size for writer in self._writers)
+        request = msgspec.json.encode(
+            JobRequest(
+                files=list(map(UploadedFile, self._names, sizes)),
+                options=msgspec.to_builtins(options),
+            )
+        )
+        self._store.storage.put(self._record.id, REQUEST_FILE, request)
+        if self._digest:
+            self._digest.update(request)
+        fingerprint = self._digest.hexdigest() if self._digest else None
+
+        def queue(record: JobRecord) -> JobRecord:
+            if record.stage != "uploading":  # an earlier try went through, and its reply was lost
+                return record
+            return replace(
+                record,
+                stage="queued",
+                ticket=1,
+                created_at=now(),
+                request_id=request_id,
+                idempotency_key=self._key,
+                fingerprint=fingerprint,
+            )
+
+        record = self._store.ledger.update(self._record.id, queue)
+        if record is None:
+            return self._earlier_job(fingerprint)
+        self._queued = True
+        log.info("job queued", **record.log_fields)
+        return record
+
+    def _earlier_job(self, fingerprint: str | None) -> JobRecord:
+        earlier = self._store.ledger.holder_of(self._key) if self._key else None
+        if earlier is None:  # the lease ran out while Redis was away, and the upload was swept
+            raise QueueUnavailable
+        if earlier.fingerprint != fingerprint:
+            raise ServiceError(
+                "idempotency-key-reused",
+                "This Idempotency-Key came earlier with other files, other options or to another "
+                "route. Use a new key for each new request.",
+            )
+        return earlier
+
+    def _discard(self) -> None:
+        if self._step:
+            wait([self._step])
+        if self._queued:
+            return
+        # Whatever fails here is left to the sweeper. Files go first: Redis may need their space.
+        with suppress(ServiceError):
+            if self._writers:
+                self._writers[-1].abandon()
+            self._store.storage.erase(self._record.id)
+        with suppress(ServiceError):
+            self._store.ledger.remove(self._record.id)
