@@ -16,6 +16,7 @@ class ProblemType(NamedTuple):
 PROBLEM_TYPES = {
     "parameter-invalid": ProblemType(400, "A parameter is invalid"),
     "parameter-unknown": ProblemType(400, "A parameter is unknown"),
+    "request-malformed": ProblemType(400, "The request is not valid HTTP"),
     "upload-malformed": ProblemType(400, "The upload cannot be read"),
     "host-not-allowed": ProblemType(400, "The host name is not allowed"),
     "unauthenticated": ProblemType(401, "The caller is not identified"),
@@ -46,6 +47,7 @@ PROBLEM_TYPES = {
     "stored-file-unreadable": ProblemType(500, "A stored file cannot be read"),
     "queue-unavailable": ProblemType(503, "The queue is unavailable"),
     "storage-unavailable": ProblemType(503, "The storage is unavailable"),
+    "not-ready": ProblemType(503, "Jobs cannot run"),
     "storage-full": ProblemType(507, "The storage is full"),
 }
 
