@@ -4,3 +4,5 @@ from importlib.metadata import version
 
 VERSION = version("pam-service")
 PAM_VERSION = "1.0"
+# As `exported_by`, `extractor` and `importer` spell it.
+EXPORTER = f"pam-service/{VERSION}"

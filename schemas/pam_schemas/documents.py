@@ -2,9 +2,10 @@
 
 Documents that arrive from outside stay plain dictionaries, since a checksum covers them as
 written. These types leave out what is unset, and so give the form that both the specification
-and the official SDK accept.
+and the official SDK accept. Times are in UTC.
 """
 
+from datetime import datetime
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -35,8 +36,8 @@ class Block(Struct, omit_defaults=True, gc=False):
 
 
 class Temporal(Block):
-    created_at: str
-    updated_at: str | None = None
+    created_at: datetime
+    updated_at: datetime | None = None
 
 
 class ContentPart(Block):
@@ -78,7 +79,7 @@ class ToolCall(Block):
 class Message(Block):
     id: str
     role: Role
-    created_at: str
+    created_at: datetime
     provider_message_id: str | None = None
     parent_id: str | None = None
     children_ids: list[str] = []
@@ -177,7 +178,7 @@ class MemoryStore(Block):
     schema_version: str
     export_id: str
     exported_by: str
-    export_date: str
+    export_date: datetime
     owner: Owner
     memories: list[Memory]
     conversations_index: list[IndexEntry]

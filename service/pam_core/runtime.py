@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
+from pam_core.errors import InvalidOption
 from pam_core.limits import Limits
 from pam_schemas.progress import Progress
 
@@ -30,6 +31,11 @@ class Runtime:
     scratch_dir: Path | None = None
     # Used when the options ask for `sign`.
     signer: Signer | None = None
+
+    def signer_for(self, sign: bool) -> Signer | None:
+        if sign and self.signer is None:
+            raise InvalidOption("`sign` needs a signing key, and none is configured.")
+        return self.signer if sign else None
 
 
 DEFAULT_RUNTIME = Runtime()

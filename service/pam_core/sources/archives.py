@@ -2,6 +2,7 @@
 
 import errno
 import gzip
+import io
 import stat
 import struct
 import tarfile
@@ -10,13 +11,13 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import BinaryIO, Literal, NamedTuple
+from typing import BinaryIO, Literal, NamedTuple, cast
 
 from isal import igzip, isal_zlib
 
 from pam_core.errors import UnreadableArchive
 from pam_core.sources.budget import Budget
-from pam_core.sources.streams import Pipe, chunks, open_window
+from pam_core.sources.streams import chunks, open_pipe, open_window
 
 Packing = Literal["zip", "gzip", "tar"]
 
@@ -32,7 +33,7 @@ _DAMAGE = (
     gzip.BadGzipFile,
     igzip.BadGzipFile,
     zlib.error,
-    isal_zlib.error,
+    cast(type[Exception], isal_zlib.error),
     struct.error,
     EOFError,
     NotImplementedError,
@@ -156,10 +157,10 @@ def _open_zipped(archive: zipfile.ZipFile, info: zipfile.ZipInfo, name: str) -> 
         with _explaining_damage(name):
             return stream.read(size)
 
-    return Pipe(pull, stream.close)
+    return open_pipe(pull, stream.close)
 
 
-class _Clamped(Pipe):
+class _Clamped(io.BufferedIOBase):
     """A seekable stream that allocates no more than it holds, whatever a header claims."""
 
     def __init__(self, stream: BinaryIO, size: int) -> None:
@@ -178,9 +179,6 @@ class _Clamped(Pipe):
 
     def tell(self) -> int:
         return self._stream.tell()
-
-    def close(self) -> None:
-        """The stream's owner closes it."""
 
 
 class _DirectoryWatch(_Clamped):

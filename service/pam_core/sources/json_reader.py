@@ -123,7 +123,7 @@ class JsonReader:
             if self.peek() != b'"':
                 raise self._unexpected("expected a key in double quotes")
             key, offset = self.value()
-            self._expect(b":")
+            self.expect(b":")
             self.peek()
             before = self.offset
             yield _decode_key(key, offset), offset
@@ -136,12 +136,12 @@ class JsonReader:
             raise self._unexpected("trailing characters")
 
     def _entries(self, opening: bytes, closing: bytes) -> Iterator[int]:
-        self._expect(opening)
+        self.expect(opening)
         index = 0
         while self.peek() != closing:
             if index:
                 comma = self.offset
-                self._expect(b",", f"expected ',' or '{closing.decode()}'")
+                self.expect(b",", f"expected ',' or '{closing.decode()}'")
                 if self.peek() == closing:
                     if self._lenient:
                         break
@@ -150,7 +150,8 @@ class JsonReader:
             index += 1
         self._position += 1
 
-    def _expect(self, token: bytes, reason: str = "") -> None:
+    def expect(self, token: bytes, reason: str = "") -> None:
+        """Pass over one punctuation mark, which must come next."""
         if self.peek() != token:
             raise self._unexpected(reason or f"expected '{token.decode()}'")
         self._position += 1

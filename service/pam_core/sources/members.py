@@ -1,9 +1,12 @@
 """One file of an upload, wherever it lies."""
 
+import hashlib
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import BinaryIO
+
+from pam_core.sources.streams import chunks
 
 _LITTER = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"}
 
@@ -42,6 +45,13 @@ class Member:
     def read(self, size: int = -1) -> bytes:
         with self.open() as stream:
             return stream.read(size)
+
+    def sha256(self) -> str:
+        digest = hashlib.sha256()
+        with self.open() as stream:
+            for chunk in chunks(stream):
+                digest.update(chunk)
+        return digest.hexdigest()
 
 
 def clean_path(path: str) -> str:

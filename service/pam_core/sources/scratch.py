@@ -23,7 +23,8 @@ class Scratch:
     """An append-only file without a name, under a key that exists only in this process."""
 
     def __init__(self, folder: Path | None) -> None:
-        self._file = tempfile.SpooledTemporaryFile(_KEPT_IN_MEMORY, dir=folder)  # noqa: SIM115
+        where = str(folder) if folder else None
+        self._file = tempfile.SpooledTemporaryFile(_KEPT_IN_MEMORY, dir=where)  # noqa: SIM115
         self._key = algorithms.AES(os.urandom(32))
         self._writer = self._key_stream(0)
         self._size = 0

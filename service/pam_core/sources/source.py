@@ -58,7 +58,7 @@ class Source:
             self.members += [member] if inside is None else inside
 
     def open_nested_archives(self) -> None:
-        """Replace each archive by its contents, except for those that are a bundle's attachments."""
+        """Replace each archive by its contents, except for a bundle's attachments."""
         waiting, self.members = self.members[::-1], []
         while waiting:
             member = waiting.pop()

@@ -1,26 +1,34 @@
 """Makes file objects out of plain functions."""
 
+import errno
 import io
 import os
+import sys
 from collections.abc import Callable, Iterator
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 CHUNK_BYTES = 1 << 20
 
 ReadAt = Callable[[int, int], bytes]
 
 
-def chunks(stream: BinaryIO) -> Iterator[bytes]:
-    while chunk := stream.read(CHUNK_BYTES):
+def chunks(stream: BinaryIO, limit: int = sys.maxsize) -> Iterator[bytes]:
+    while limit > 0 and (chunk := stream.read(min(limit, CHUNK_BYTES))):
+        limit -= len(chunk)
         yield chunk
 
 
-class Pipe(io.BytesIO):
-    """A forward-only stream over `pull(size)`, which gives about that much, and b"" at the end.
+def open_pipe(pull: Callable[[int], bytes], close: Callable[[], None]) -> BinaryIO:
+    """A forward-only stream over `pull(size)`, which gives about that much, and b"" at the end."""
+    return cast(BinaryIO, _Pipe(pull, close))
 
-    It extends BytesIO for the sake of its type alone: nothing is kept in it.
-    """
 
+def open_window(read_at: ReadAt, start: int, size: int) -> BinaryIO:
+    """A seekable view of `size` bytes from `start` of something that can be read at any offset."""
+    return io.BufferedReader(_Window(read_at, start, size))
+
+
+class _Pipe(io.BufferedIOBase):
     def __init__(self, pull: Callable[[int], bytes], close: Callable[[], None]) -> None:
         self._pull = pull
         self._close = close
@@ -40,17 +48,15 @@ class Pipe(io.BytesIO):
 
     read1 = read
 
-    def seekable(self) -> bool:
-        return False
+    def readable(self) -> bool:
+        return True
 
     def close(self) -> None:
         self._close()
         super().close()
 
 
-class Window(io.RawIOBase):
-    """A seekable view of `size` bytes from `start` of something that can be read at any offset."""
-
+class _Window(io.RawIOBase):
     def __init__(self, read_at: ReadAt, start: int, size: int) -> None:
         self._read_at = read_at
         self._start = start
@@ -66,7 +72,7 @@ class Window(io.RawIOBase):
     def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
         position = offset + (0, self._position, self._size)[whence]
         if position < 0:
-            raise OSError(22, "Seek before the start")
+            raise OSError(errno.EINVAL, "Seek before the start")
         self._position = position
         return position
 
@@ -76,7 +82,3 @@ class Window(io.RawIOBase):
         buffer[: len(data)] = data
         self._position += len(data)
         return len(data)
-
-
-def open_window(read_at: ReadAt, start: int, size: int) -> BinaryIO:
-    return io.BufferedReader(Window(read_at, start, size))

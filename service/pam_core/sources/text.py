@@ -3,7 +3,7 @@
 import codecs
 from typing import BinaryIO, NamedTuple
 
-from pam_core.sources.streams import Pipe
+from pam_core.sources.streams import open_pipe
 
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -50,7 +50,7 @@ def as_utf8(stream: BinaryIO) -> tuple[BinaryIO, Encoding]:
         return (ahead and ahead.pop()) or stream.read(size)
 
     if encoding.codec == "utf-8":
-        return Pipe(pull, stream.close), encoding
+        return open_pipe(pull, stream.close), encoding
     decoder = codecs.getincrementaldecoder(encoding.codec)("replace")
 
     def pull_transcoded(size: int) -> bytes:
@@ -59,7 +59,7 @@ def as_utf8(stream: BinaryIO) -> tuple[BinaryIO, Encoding]:
             if (text := decoder.decode(data, final=not data)) or not data:
                 return text.encode()
 
-    return Pipe(pull_transcoded, stream.close), encoding
+    return open_pipe(pull_transcoded, stream.close), encoding
 
 
 def decode_leniently(data: bytes) -> tuple[str, bool]:

@@ -1,0 +1,73 @@
+"""The beginning of a file, for telling what it is."""
+
+import re
+from functools import cached_property
+
+from pam_core.sources import Member
+from pam_core.sources.text import as_utf8, decode_leniently
+
+# Takeout's HTML has about 141 KB of CSS before its first card.
+_TEXT_BYTES = 1 << 19
+_GLANCE_BYTES = 1024
+_MOST_TOKENS = 20_000
+_TOKEN = re.compile(r'"((?:[^"\\]++|\\.)*+)(?:"(\s*:)?|\Z)|[{}]', re.DOTALL)
+_JSON_START = re.compile(r'\s*(?:\[\s*(?:[\[\]{"]|null|\d+\s*,)|\{\s*["}])')
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+
+
+class Sample:
+    def __init__(self, member: Member) -> None:
+        self.member = member
+
+    @cached_property
+    def glance(self) -> str:
+        """The first kilobyte as text, whatever its encoding; "" for a binary file."""
+        text = self._read(_GLANCE_BYTES)
+        return "" if _CONTROL.search(text) else text
+
+    @cached_property
+    def text(self) -> str:
+        """The first 512 KiB as text; "" for a binary file."""
+        if not self.glance or self.member.size <= _GLANCE_BYTES // 2:
+            return self.glance
+        return self._read(_TEXT_BYTES)
+
+    @cached_property
+    def is_json(self) -> bool:
+        return bool(_JSON_START.match(self.glance))
+
+    @property
+    def is_html(self) -> bool:
+        return self.glance.lstrip().startswith("<")
+
+    def has(self, *paths: str) -> bool:
+        """Whether the JSON has all of these fields, as in "conversations.responses".
+
+        Arrays add no step, so an export and one record cut out of it look alike.
+        """
+        return self._outline[0].issuperset(paths)
+
+    def mentions(self, *keys: str) -> bool:
+        """Whether the JSON has all of these keys, at any depth."""
+        return self._outline[1].issuperset(keys)
+
+    @cached_property
+    def _outline(self) -> tuple[set[str], set[str]]:
+        paths: set[str] = set()
+        keys: set[str] = set()
+        prefixes, path = [""], ""
+        tokens = _TOKEN.finditer(self.text if self.is_json else "")
+        for _, token in zip(range(_MOST_TOKENS), tokens, strict=False):
+            if token[2]:
+                keys.add(token[1])
+                path = (prefixes[-1] + token[1])[:256]
+                paths.add(path)
+            elif token[1] is None and token[0] == "{":
+                prefixes.append(path and path + ".")
+            elif token[1] is None and len(prefixes) > 1:
+                path = prefixes.pop().removesuffix(".")
+        return paths, keys
+
+    def _read(self, size: int) -> str:
+        with as_utf8(self.member.open())[0] as stream:
+            return decode_leniently(stream.read(size))[0]
