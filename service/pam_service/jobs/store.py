@@ -53,9 +53,9 @@ class JobStore:
 
         return self.ledger.update(job_id, start)
 
-    def is_current(self, seen: JobRecord) -> bool:
+    def holds_ticket(self, seen: JobRecord) -> bool:
         record = self.ledger.get(seen.id)
-        return record is not None and record.continues(seen)
+        return record is not None and record.ticket == seen.ticket
 
     def report_progress(self, seen: JobRecord, progress: Progress) -> None:
         self._update(seen, lambda record: replace(record, progress=progress))

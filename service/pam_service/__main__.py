@@ -1,0 +1,3 @@
+from pam_service.cli import main
+
+main(prog_name="pam-service")

@@ -1,0 +1,3 @@
+from pam_workers.main import main
+
+main(prog_name="pam-worker")

@@ -1,0 +1,108 @@
+"""One try at a job, in the job's own process: do the work, then publish how it ended."""
+
+import dataclasses
+import os
+import time
+from contextlib import suppress
+
+import structlog
+from msgspec.structs import replace
+
+from pam_core.errors import InvalidInput, PamError
+from pam_core.runtime import Runtime
+from pam_schemas.problem import Problem
+from pam_schemas.progress import Progress
+from pam_service.jobs.errors import (
+    QueueUnavailable,
+    ServiceError,
+    StorageFull,
+    StorageUnavailable,
+    is_out_of_space,
+)
+from pam_service.jobs.records import Failure, JobRecord, Output
+from pam_service.jobs.store import JobStore
+from pam_service.settings import Settings
+from pam_workers.operations import perform, store_output
+from pam_workers.patience import patiently
+
+_PROGRESS_SECONDS = 0.25
+# With three tries, a job outlasts a restart of the storage server.
+_STORAGE_PAUSE_SECONDS = 5
+_INTERNAL_ERROR = Failure(
+    "internal-error",
+    "The job met a fault in the service. Give the operator this request id; the log says where.",
+)
+log = structlog.get_logger()
+
+
+def out_of_time(settings: Settings) -> Failure:
+    return _over_limit(f"ran for more than {settings.max_job_seconds:,} s", "PAM_MAX_JOB_SECONDS")
+
+
+def out_of_memory(settings: Settings) -> Failure:
+    what = f"needed more memory than it may have, at most {settings.max_job_memory_bytes:,} bytes"
+    return _over_limit(what, "PAM_MAX_JOB_MEMORY_BYTES")
+
+
+def _over_limit(what: str, setting: str) -> Failure:
+    return Failure(
+        "limit-exceeded",
+        f"The job {what} ({setting}). Send less at a time, or have the limit raised.",
+    )
+
+
+class Attempt:
+    def __init__(self, record: JobRecord, store: JobStore, runtime: Runtime) -> None:
+        self._record = record
+        self._store = store
+        self._runtime = dataclasses.replace(runtime, on_progress=self._note_progress)
+        self._progress = record.progress
+        self._next_report = 0.0
+
+    def run(self) -> None:
+        structlog.contextvars.bind_contextvars(**self._record.log_fields)
+        log.info("job started", pid=os.getpid(), tries=self._record.tries)
+        try:
+            failure, outputs = self._work()
+        except StorageUnavailable as error:
+            log.warning("storage unavailable", exc_info=error)
+            time.sleep(_STORAGE_PAUSE_SECONDS)
+            last_failure = Failure(error.code, error.detail)
+            patiently(lambda: self._store.retry(self._record, last_failure))
+            return
+        except Exception as error:
+            failure, outputs = self._explain(error), {}
+        progress = self._progress if failure else _completed(self._progress)
+        patiently(lambda: self._store.finish(self._record, failure, outputs, progress))
+
+    def _work(self) -> tuple[Failure | None, dict[Output, int]]:
+        record, storage = self._record, self._store.storage
+        try:
+            return None, perform(record, storage, self._runtime)
+        except PamError as error:
+            report = error.report if isinstance(error, InvalidInput) else None
+            problem = Problem.of(
+                error.code, str(error), request_id=record.request_id, report=report
+            )
+            return Failure(error.code), store_output(storage, record, "problem", problem)
+
+    def _explain(self, error: Exception) -> Failure:
+        if is_out_of_space(error):  # in the scratch folder
+            error = StorageFull()
+        if isinstance(error, ServiceError):
+            return Failure(error.code, error.detail)
+        if isinstance(error, MemoryError):
+            return out_of_memory(self._store.settings)
+        log.error("job met a fault", exc_info=error)
+        return _INTERNAL_ERROR
+
+    def _note_progress(self, progress: Progress) -> None:
+        self._progress = progress
+        if time.monotonic() >= self._next_report:
+            with suppress(QueueUnavailable):
+                self._store.report_progress(self._record, progress)
+            self._next_report = time.monotonic() + _PROGRESS_SECONDS
+
+
+def _completed(progress: Progress) -> Progress:
+    return replace(progress, phase="done", bytes_done=progress.bytes_total)

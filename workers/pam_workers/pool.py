@@ -1,0 +1,101 @@
+"""Loads everything once, then forks the workers and the sweeper and replaces any that dies."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+import structlog
+from redis import Redis, RedisError
+from rq.utils import get_version
+
+from pam_core.validation import warm_up
+from pam_service.jobs.store import JobStore
+from pam_service.settings import Settings, SettingsError
+from pam_service.supervisor.keeper import STOP_SIGNALS, Keeper
+from pam_workers.lifeline import die_with_parent
+from pam_workers.sweeper import run_sweeper
+from pam_workers.worker import run_worker
+
+# After draining, a worker needs a moment to hand its job back.
+_HAND_BACK_SECONDS = 3
+log = structlog.get_logger()
+
+
+class Fork:
+    """A `Child` that shares this process's loaded modules. This process must have no threads."""
+
+    def __init__(self, name: str, work: Callable[[], None]) -> None:
+        self.name = name
+        self._work = work
+
+    def start(self) -> None:
+        self._process = multiprocessing.get_context("fork").Process(
+            target=self._run, args=(os.getpid(),)
+        )
+        self._process.start()
+
+    def exit_code(self) -> int | None:
+        return self._process.exitcode
+
+    def terminate(self) -> None:
+        self._process.terminate()
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.join()
+
+    def _run(self, parent: int) -> None:
+        for number in STOP_SIGNALS:
+            # Ctrl-C reaches the whole group, but it is for the parent to act on.
+            signal.signal(number, signal.SIG_DFL if number == signal.SIGTERM else signal.SIG_IGN)
+        die_with_parent(parent)
+        try:
+            self._work()
+        except Exception:
+            log.exception("process failed", process=self.name)
+            raise SystemExit(1) from None
+
+
+def run_pool(settings: Settings) -> None:
+    if not settings.redis_url:
+        raise SettingsError(
+            "Workers need PAM_REDIS_URL. To run everything at once, use `pam-service serve`."
+        )
+    keeper = Keeper()
+    store = JobStore(settings)
+    _check_redis_version(store.ledger.redis)
+    runtime = settings.runtime()
+    warm_up(settings.schema_engine)
+    # The collector then never visits, and so never copies, what the children share with us.
+    gc.collect()
+    gc.freeze()
+
+    validator = partial(run_worker, "validations", store, runtime)
+    converter = partial(run_worker, "conversions", store, runtime)
+    children = [
+        *(Fork("validation worker", validator) for _ in range(settings.validation_workers)),
+        *(Fork("conversion worker", converter) for _ in range(settings.conversion_workers)),
+        Fork("sweeper", partial(run_sweeper, store)),
+    ]
+    try:
+        for child in children:
+            keeper.start(child)
+        keeper.keep_running()
+    finally:
+        keeper.stop(
+            children, deadline=time.monotonic() + settings.drain_seconds + _HAND_BACK_SECONDS
+        )
+
+
+def _check_redis_version(redis: Redis) -> None:
+    with suppress(RedisError):  # workers wait for a Redis that is not up yet
+        version = get_version(redis)
+        if version < (6, 2, 0):
+            raise SettingsError(
+                f"Redis {version[0]}.{version[1]} is too old. Use Redis 6.2 or later, or Valkey."
+            )

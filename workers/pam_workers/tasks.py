@@ -1,0 +1,12 @@
+"""The function that tickets name. Queued tickets outlive an upgrade, so it keeps its name."""
+
+from contextvars import ContextVar
+
+from pam_workers.attempt import Attempt
+
+# Set by the worker when it has claimed the ticket's job, before it forks.
+current_attempt: ContextVar[Attempt] = ContextVar("current_attempt")
+
+
+def run_job(version: int, job_id: str, ticket: int) -> None:
+    current_attempt.get().run()

@@ -1,0 +1,193 @@
+"""The RQ worker. It forks for each job and watches the job's process from outside."""
+
+import gc
+import os
+import select
+import signal
+import time
+from contextlib import suppress
+from types import FrameType
+
+import psutil
+import structlog
+from rq import Queue, Worker
+from rq.exceptions import StopRequested
+from rq.executions import Execution
+from rq.job import Job
+from rq.serializers import JSONSerializer
+from rq.timeouts import BaseDeathPenalty
+
+from pam_core.runtime import Runtime
+from pam_service.jobs.connection import connect, reaching_redis
+from pam_service.jobs.errors import QueueUnavailable
+from pam_service.jobs.queue import TASK, TICKET_VERSION, rq_queue
+from pam_service.jobs.records import Failure, JobRecord, QueueName
+from pam_service.jobs.store import HEARTBEAT_SECONDS, JobStore
+from pam_service.jobs.tallies import announce_worker
+from pam_workers.attempt import Attempt, out_of_memory, out_of_time
+from pam_workers.lifeline import die_with_parent
+from pam_workers.patience import patiently
+from pam_workers.tasks import current_attempt
+
+_WATCH_SECONDS = 0.05
+# Decoding makes millions of objects and next to no cycles; the default is 700.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 500_000
+log = structlog.get_logger()
+
+
+class _NoAlarm(BaseDeathPenalty):
+    """A job could catch RQ's timeout exception, or sit in C code and never see it."""
+
+    def setup_death_penalty(self) -> None:
+        pass
+
+    def cancel_death_penalty(self) -> None:
+        pass
+
+
+class JobWorker(Worker):
+    """RQ queues and forks. Leases, tries and stopping follow the job's record, not RQ's state."""
+
+    death_penalty_class = _NoAlarm
+    max_connection_wait_time = 1.0
+
+    def __init__(self, queue_name: QueueName, store: JobStore, runtime: Runtime) -> None:
+        self._queue_name = queue_name
+        self._store = store
+        self._settings = store.settings
+        self._runtime = runtime
+        self._busy = False
+        self._drain_deadline = float("inf")
+        connection = connect(store.settings)  # its own, since RQ changes the timeouts
+        super().__init__(
+            [rq_queue(queue_name, connection)],
+            connection=connection,
+            serializer=JSONSerializer,
+            worker_ttl=60,
+        )
+
+    @property
+    def dequeue_timeout(self) -> int:
+        return max(1, self._settings.lease_seconds // 3)
+
+    def bootstrap(self, *_: object, **__: object) -> None:
+        """Without RQ's log handlers, or its command thread, which would be there at each fork."""
+        self.register_birth()  # type: ignore[no-untyped-call]
+        log.info("worker started", queue=self._queue_name, pid=os.getpid())
+
+    def heartbeat(self, *args: object, **kwargs: object) -> None:
+        super().heartbeat(*args, **kwargs)  # type: ignore[arg-type]
+        if not self.is_horse:
+            with suppress(QueueUnavailable):
+                self._announce(self._settings.lease_seconds + self.dequeue_timeout)
+
+    def teardown(self) -> None:
+        with suppress(QueueUnavailable), reaching_redis():
+            self._announce(0)
+            super().teardown()  # type: ignore[no-untyped-call]
+
+    def request_stop(self, signum: int, frame: FrameType | None) -> None:
+        if self._stop_requested:
+            return
+        self._stop_requested = True
+        self._drain_deadline = time.monotonic() + self._settings.drain_seconds
+        if not self._busy:
+            raise StopRequested
+
+    def execute_job(self, job: Job, queue: Queue) -> None:
+        self._busy = True
+        try:
+            if record := self._claim(job):
+                current_attempt.set(Attempt(record, self._store, self._runtime))
+                self._run(job, queue, record)
+            else:  # the job was deleted, or has a newer ticket
+                job.delete()
+        finally:
+            self._busy = False
+
+    def _claim(self, job: Job) -> JobRecord | None:
+        match job.func_name, *job.args:
+            case name, version, str(job_id), int(ticket) if (name, version) == (
+                TASK,
+                TICKET_VERSION,
+            ):
+                return patiently(lambda: self._store.claim(job_id, ticket))
+        return None
+
+    def _run(self, job: Job, queue: Queue, record: JobRecord) -> None:
+        execution = self.prepare_execution(job)
+        # The job's process holds the writing end, so its exit wakes us at once.
+        exited, alive = os.pipe()
+        self.fork_work_horse(job, queue)
+        os.close(alive)
+        try:
+            exceeded = self._watch(record, exited)
+        finally:
+            os.close(exited)
+            exited_cleanly = self._reap(execution)
+
+        # None of these changes a job that the attempt has ended, or that is no longer ours.
+        if exceeded:
+            patiently(lambda: self._store.finish(record, exceeded))
+        elif time.monotonic() >= self._drain_deadline:
+            patiently(lambda: self._store.requeue(record, tries=record.tries - 1))
+        else:
+            patiently(lambda: self._store.retry(record))
+        patiently(lambda: self._store.withdraw_ticket(record))
+        if not exited_cleanly:  # it may have written on after the job was deleted
+            self._store.tidy(record.id)
+
+    def _watch(self, record: JobRecord, exited: int) -> Failure | None:
+        """Returns when the process has exited or must be stopped; with the limit, if it met one."""
+        started = last_heartbeat = time.monotonic()
+        while not select.select([exited], [], [], _WATCH_SECONDS)[0]:
+            clock = time.monotonic()
+            if clock - started > self._settings.max_job_seconds:
+                return out_of_time(self._settings)
+            if _resident_bytes(self.horse_pid) > self._settings.max_job_memory_bytes:
+                return out_of_memory(self._settings)
+            if clock >= self._drain_deadline:
+                break
+            if clock - last_heartbeat >= HEARTBEAT_SECONDS:
+                last_heartbeat = clock
+                if not self._still_wanted(record):
+                    break
+        return None
+
+    def _still_wanted(self, record: JobRecord) -> bool:
+        with suppress(QueueUnavailable):  # the job goes on while Redis is away
+            if not self._store.holds_ticket(record):
+                return False
+            self._store.ledger.renew_lease(record)
+            self._announce(self._settings.lease_seconds + self.dequeue_timeout)
+        return True
+
+    def _reap(self, execution: Execution) -> bool:
+        os.kill(self.horse_pid, signal.SIGKILL)  # nothing happens if it is exiting already
+        _, status = os.waitpid(self.horse_pid, 0)
+        self._horse_pid = 0
+        self.executions.pop(execution.id, None)
+        return status == 0
+
+    def _announce(self, seconds: int) -> None:
+        announce_worker(self._store.ledger.redis, self._queue_name, self.name, seconds)
+
+    def main_work_horse(self, job: Job, queue: Queue) -> None:
+        assert self.pid is not None
+        die_with_parent(self.pid)
+        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+        if self._queue_name == "conversions":
+            os.nice(self._settings.conversion_niceness)
+        super().main_work_horse(job, queue)
+
+
+def _resident_bytes(pid: int) -> int:
+    try:
+        return int(psutil.Process(pid).memory_info().rss)
+    except psutil.Error:
+        return 0
+
+
+def run_worker(queue_name: QueueName, store: JobStore, runtime: Runtime) -> None:
+    patiently(reaching_redis()(store.ledger.redis.ping))
+    JobWorker(queue_name, store, runtime).work()
