@@ -1,9 +1,10 @@
 """Collects faults, counting all of them and listing the first of each code."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
-from pam_core.rules import Fault, pointer
+from pam_core.rules import Fault, encodable, pointer
 from pam_schemas.catalogue import Severity
 from pam_schemas.report import Finding, Report, ReportKind, Summary
 
@@ -13,30 +14,50 @@ LISTED_PER_CODE = 100
 class Findings:
     def __init__(self, ignore: Iterable[str] = ()) -> None:
         self._ignored = frozenset(ignore)
-        self._severities: set[Severity] = set()
-        self.counts: Counter[str] = Counter()
+        # By severity too, so that a code's notes never crowd out its errors.
+        self._tally: dict[tuple[str, Severity], int] = {}
         self.listed: list[Fault] = []
+
+    @property
+    def counts(self) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for (code, _), count in self._tally.items():
+            counts[code] += count
+        return counts
 
     def add(self, fault: Fault, file: str | None = None) -> None:
         if fault.code in self._ignored:
             return
-        self.counts[fault.code] += 1
-        self._severities.add(fault.severity)
-        if self.counts[fault.code] <= LISTED_PER_CODE:
+        key = (fault.code, fault.severity)
+        count = self._tally[key] = self._tally.get(key, 0) + 1
+        if count <= LISTED_PER_CODE:
             fault.file = fault.file or file
+            if fault.diagnose is not None:
+                fault.hint, fault.diagnose = fault.diagnose() or fault.hint, None
             self.listed.append(fault)
 
     def extend(self, faults: Iterable[Fault], file: str | None = None) -> None:
         for fault in faults:
             self.add(fault, file)
 
+    @contextmanager
+    def tentative(self) -> Iterator[None]:
+        """What is added in this block is forgotten if the block raises."""
+        tally, listed = self._tally.copy(), len(self.listed)
+        try:
+            yield
+        except Exception:
+            self._tally = tally
+            del self.listed[listed:]
+            raise
+
     def report(self, kind: ReportKind, summary: Summary, *, strict: bool = False) -> Report:
-        failing = {"error", "warning"} if strict else {"error"}
+        errors, warnings = self._of("error"), self._of("warning")
         return Report(
-            valid=not failing & self._severities,
+            valid=not errors and not (strict and warnings),
             kind=kind,
-            errors=self._of("error"),
-            warnings=self._of("warning"),
+            errors=errors,
+            warnings=warnings,
             notes=self._of("note"),
             counts=dict(self.counts),
             summary=summary,
@@ -44,7 +65,15 @@ class Findings:
 
     def _of(self, severity: Severity) -> list[Finding]:
         return [
-            Finding(f.code, f.message, f.hint, f.file, pointer(f.path), f.line, f.column)
-            for f in self.listed
-            if f.severity == severity
+            Finding(
+                fault.code,
+                encodable(fault.message),
+                encodable(fault.hint),
+                fault.file and encodable(fault.file),
+                pointer(fault.path),
+                fault.line,
+                fault.column,
+            )
+            for fault in self.listed
+            if fault.severity == severity
         ]

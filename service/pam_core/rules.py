@@ -1,5 +1,7 @@
 """A rule is declared once, beside its check, and feeds reports, the catalogue and the docs."""
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from msgspec import Struct
@@ -7,6 +9,10 @@ from msgspec import Struct
 from pam_schemas.catalogue import Severity
 
 JsonPath = tuple[str | int, ...]
+
+_LONGEST_NAME = 80
+_LONGEST_STEP = 200
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,7 @@ class Rule:
         hint: str | None = None,
         severity: Severity | None = None,
         file: str | None = None,
+        diagnose: Callable[[], str | None] | None = None,
     ) -> "Fault":
         """A breach of this rule. What is not given is taken from the rule."""
         return Fault(
@@ -33,11 +40,12 @@ class Rule:
             message or self.summary,
             hint or self.hint,
             file,
+            diagnose=diagnose,
         )
 
 
 class Fault(Struct):
-    """A finding on its way to the report. Its line and column are looked up only if it is listed."""
+    """A finding on its way to the report. Line and column are looked up only if it is listed."""
 
     code: str
     severity: Severity
@@ -47,8 +55,25 @@ class Fault(Struct):
     file: str | None = None
     line: int | None = None
     column: int | None = None
+    # Works out a better hint. That may be costly, so it is called only if the fault is listed.
+    diagnose: Callable[[], str | None] | None = None
 
 
 def pointer(path: JsonPath) -> str:
-    """The RFC 6901 form of a path."""
-    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)
+    """The RFC 6901 form of a path. A key too long to be a name is cut short."""
+    steps = (_shortened(str(step), _LONGEST_STEP) for step in path)
+    return "".join("/" + step.replace("~", "~0").replace("/", "~1") for step in steps)
+
+
+def quoted(name: str) -> str:
+    """An id, key or file name as a message names it."""
+    return f"'{_shortened(name, _LONGEST_NAME)}'"
+
+
+def encodable(text: str) -> str:
+    """The text with U+FFFD for each half of a surrogate pair, which UTF-8 cannot hold."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def _shortened(text: str, longest: int) -> str:
+    return encodable(text if len(text) <= longest else text[:longest] + "…")

@@ -91,3 +91,9 @@ def signed_payload(store: dict[str, Any]) -> bytes:
             "owner_id": store["owner"]["id"],
         }
     )
+
+
+def signature_size(key: PublicKey) -> int:
+    if isinstance(key, rsa.RSAPublicKey):
+        return (key.key_size + 7) // 8
+    return 2 * (key.key_size // 8) if isinstance(key, ec.EllipticCurvePublicKey) else 64

@@ -1,0 +1,63 @@
+"""The little that is kept of a document, for the summary and the rules that span files.
+
+A field that the schema pass has reported is `MALFORMED` here too.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+from pam_core.rules import Fault
+from pam_core.validation.ids import Ids
+from pam_core.validation.reading import Batch
+from pam_schemas.official import DocumentKind
+from pam_schemas.report import Summary
+
+
+@dataclass(slots=True)
+class Facts:
+    """On its own: a file that could not be checked."""
+
+    kind: DocumentKind | None = None
+    version: str | None = None
+    summary: Summary = field(default_factory=Summary)
+
+
+class IndexEntry(NamedTuple):
+    id: str
+    platform: str
+    message_count: int | None
+    file: str | None  # None if the conversation is stored elsewhere, or nowhere
+    is_json: bool
+
+
+@dataclass(slots=True, kw_only=True)
+class StoreFacts(Facts):
+    memories: Ids
+    index: list[IndexEntry]
+    index_complete: bool
+    embedding_refs: dict[int, str]  # by the memory's index
+
+
+@dataclass(slots=True, kw_only=True)
+class ConversationFacts(Facts):
+    id: str
+    platform: str
+    message_count: int | None
+
+
+@dataclass(slots=True, kw_only=True)
+class EmbeddingsFacts(Facts):
+    embeddings: Ids
+    memory_ids: list[str]  # one for each embedding
+
+
+class DeepCheck(Protocol):
+    """The rules for one kind of document. It is made from the masked head."""
+
+    def add(self, batch: Batch, sound: list[Any]) -> Iterator[Fault]:
+        """`sound` is the batch's items, masked."""
+
+    def finish(self) -> Iterator[Fault]: ...
+
+    def facts(self) -> Facts: ...

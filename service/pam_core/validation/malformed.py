@@ -1,0 +1,45 @@
+"""Hides what the schema pass has reported, so that deep rules can trust the rest.
+
+After masking, every value has the type that the schema gives it, or is `MALFORMED`; so is every
+required field that was missing. That keeps a fault from being reported a second time.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from pam_core.rules import JsonPath
+
+
+class _Malformed:
+    """False and empty, yet not None; and whatever is looked up in it is malformed too."""
+
+    def __len__(self) -> int:
+        return 0
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(())
+
+    def __getitem__(self, key: object) -> Any:
+        return self
+
+    def get(self, key: object, default: object = None) -> Any:
+        return self
+
+
+MALFORMED: Any = _Malformed()
+
+
+def masked(value: Any, paths: Iterable[JsonPath]) -> Any:
+    """A copy with `MALFORMED` at each path. It shares what is not on the way to one."""
+    root = value.copy()
+    copies = {id(root)}
+    for *steps, last in paths:
+        container = root
+        for step in steps:
+            if container[step] is not MALFORMED and id(container[step]) not in copies:
+                container[step] = container[step].copy()
+                copies.add(id(container[step]))
+            container = container[step]
+        if container is not MALFORMED:
+            container[last] = MALFORMED
+    return root

@@ -1,0 +1,51 @@
+"""The made-up cases in tests/cases/validate, under both engines and both ways of reading."""
+
+import json
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from pam_core.runtime import Runtime
+from pam_core.validation import reading, validate_files
+from pam_schemas.options import ValidateOptions
+
+CASES = sorted((Path(__file__).parents[1] / "cases" / "validate").iterdir())
+
+
+def options_of(params):
+    ignore = params.pop("ignore", "")
+    return msgspec.convert(
+        {**params, "ignore": ignore.split(",") if ignore else []}, ValidateOptions, strict=False
+    )
+
+
+def labels(findings, in_bundle):
+    return sorted(
+        f"{f.code} {(f.file or '') if in_bundle else ''}{f.pointer}".strip() for f in findings
+    )
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+def test_case(case, monkeypatch):
+    expect = json.loads((case / "expect.json").read_bytes())
+    inputs = sorted((case / "input").iterdir())
+    options = options_of(expect.get("params", {}))
+
+    report = validate_files(inputs, options)
+
+    in_bundle = inputs[0].suffix == ".zip"
+    assert report.valid == expect["valid"]
+    assert labels(report.errors, in_bundle) == expect["errors"]
+    assert labels(report.warnings, in_bundle) == expect["warnings"]
+    assert report.summary.signature == expect.get("signature", report.summary.signature)
+    assert (
+        expect.get("says", "") in " ".join(f"{e.message} {e.hint}" for e in report.errors).lower()
+    )
+    if "line" in expect:
+        assert [error.line for error in report.errors] == [expect["line"]]
+    assert all(f.line and f.column for f in report.errors + report.warnings if f.file)
+
+    assert validate_files(inputs, options, Runtime(schema_engine="jsonschema")) == report
+    monkeypatch.setattr(reading, "WHOLE_BYTES", 0)
+    assert validate_files(inputs, options) == report
