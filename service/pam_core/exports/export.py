@@ -49,7 +49,7 @@ class Export:
         read: Callable[[Fields], Iterable[Result]],
         *,
         kind: str = "conversations",
-        inside: str | None = None,
+        inside: str | tuple[str, ...] = (),
         bare: bool = True,
     ) -> Iterator[Result]:
         """What `read` makes of each record in JSON files. One that it cannot read is skipped."""
@@ -65,14 +65,15 @@ class Export:
         member: Member,
         *,
         kind: str = "conversations",
-        inside: str | None = None,
+        inside: str | tuple[str, ...] = (),
         bare: bool = True,
     ) -> Iterator[Fields]:
         """The objects in a JSON file, one at a time; `find_records` tells which those are."""
+        keys = (inside,) if isinstance(inside, str) else inside
         try:
             with self._open_json(member) as stream:
                 reader = JsonReader(stream, self.limits, lenient=True)
-                for path, (data, offset) in find_records(reader, self.limits, inside, bare):
+                for path, (data, offset) in find_records(reader, self.limits, keys, bare):
                     self._ledger.place = Place(member, path, offset)
                     record = self._decode(data, kind, enclosing=len(path))
                     del data  # A record can be hundreds of megabytes.

@@ -23,6 +23,8 @@ class Sample:
     def glance(self) -> str:
         """The first kilobyte as text, whatever its encoding; "" for a binary file."""
         text = self._read(_GLANCE_BYTES)
+        if text.isspace():
+            text = self._read(_TEXT_BYTES).lstrip()[:_GLANCE_BYTES] or text
         return "" if _CONTROL.search(text) else text
 
     @cached_property
