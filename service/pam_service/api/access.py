@@ -1,0 +1,108 @@
+"""Who may call: host names, other sites' pages, keys and gateways."""
+
+import hashlib
+import hmac
+from ipaddress import ip_address
+
+from pam_service.api.problems import Refusal
+from pam_service.api.visit import Visit
+from pam_service.settings import Settings
+
+_LONGEST_CALLER_NAME = 512
+
+
+class Access:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._key_digests = [(name, _digest(key.encode())) for name, key in settings.api_keys]
+
+    def check_host(self, visit: Visit) -> None:
+        """Any web page can reach loopback by pointing a name of its own at it."""
+        settings = self._settings
+        if settings.auth is not None and not settings.allowed_hosts:
+            return
+        name = _without_port(visit.host.lower())
+        if name in ("127.0.0.1", "localhost") or name in settings.allowed_hosts:
+            return
+        try:
+            # Probes and scrapers call a deployment by its address, which no page can rebind.
+            allowed = ip_address(name).is_loopback or settings.auth is not None
+        except ValueError:
+            allowed = name.endswith(".localhost")
+        if not allowed:
+            raise Refusal(
+                "host-not-allowed",
+                "The service does not answer to this host name. Call it as localhost, "
+                "or add the name to PAM_ALLOWED_HOSTS.",
+            )
+
+    def check_site(self, visit: Visit, method: str) -> None:
+        """Browsers let any page POST anywhere, with the user's cookies and from their network."""
+        origin = visit.headers.get("origin")
+        if method in ("GET", "HEAD") or _is_same_origin(visit, origin):
+            return
+        if self._settings.auth == "keys" and method != "OPTIONS":
+            return  # a page has no key unless it was given one
+        if not {origin, "*"} & set(self._settings.cors_origins):
+            raise Refusal(
+                "forbidden",
+                "Pages of other sites may not call this service. "
+                "Add the page's origin to PAM_CORS_ORIGINS.",
+            )
+
+    def identify(self, visit: Visit) -> str | None:
+        """The caller's name, or None where callers are not identified."""
+        if self._settings.auth == "keys":
+            return self._holder_of_key(visit)
+        if self._settings.auth == "gateway":
+            return self._named_by_gateway(visit)
+        return None
+
+    def _holder_of_key(self, visit: Visit) -> str:
+        scheme, _, key = visit.headers.get("authorization", "").partition(" ")
+        given = _digest(key.strip().encode("latin-1"))
+        # Digests have one length and every key is compared, so the time taken tells nothing.
+        names = [name for name, digest in self._key_digests if hmac.compare_digest(digest, given)]
+        if scheme.lower() == "bearer" and names:
+            return names[0]
+        raise Refusal(
+            "unauthenticated",
+            "Send a valid API key as 'Authorization: Bearer KEY'. The operator hands them out.",
+            headers={"WWW-Authenticate": "Bearer"},
+        )
+
+    def _named_by_gateway(self, visit: Visit) -> str:
+        header = self._settings.gateway_header
+        if not visit.via_gateway:
+            raise Refusal(
+                "unauthenticated",
+                "This request did not come through the gateway (PAM_TRUSTED_PROXIES). "
+                "Call the service at the gateway's address.",
+            )
+        name = visit.headers.get(header.lower(), "")
+        # Of two such headers, one may be the caller's own claim.
+        if not name or "\n" in name or len(name) > _LONGEST_CALLER_NAME:
+            raise Refusal(
+                "unauthenticated",
+                f"The gateway must name the caller in one {header} header (PAM_GATEWAY_HEADER). "
+                "Sign in at the gateway.",
+            )
+        return name
+
+
+def _digest(key: bytes) -> bytes:
+    return hashlib.sha256(key).digest()
+
+
+def _without_port(host: str) -> str:
+    return host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+
+
+def _is_same_origin(visit: Visit, origin: str | None) -> bool:
+    if site := visit.headers.get("sec-fetch-site"):
+        return site in ("same-origin", "none")
+    if origin is None:  # no browser
+        return True
+    # Over plain HTTP browsers send Origin alone, and many gateways drop the port from Host.
+    authority = origin.partition("://")[2]
+    return visit.host in (authority, _without_port(authority))

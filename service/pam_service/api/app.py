@@ -1,0 +1,40 @@
+"""Puts the application together."""
+
+from litestar import Litestar
+from litestar.config.cors import CORSConfig
+from litestar.datastructures import State
+
+from pam_service.api.answers import INCLUDED_HEADER, LEFT_OUT_HEADER
+from pam_service.api.edge import Edge
+from pam_service.api.problems import answer_error
+from pam_service.api.routes import DOCUMENTED_ROUTES, pages
+from pam_service.api.service import ApiRequest, Service
+
+_HEADERS_FOR_OTHER_SITES = [
+    "Accept-Ranges",
+    "Content-Disposition",
+    "Content-Range",
+    "ETag",
+    "Location",
+    "Retry-After",
+    "X-Request-ID",
+    INCLUDED_HEADER,
+    LEFT_OUT_HEADER,
+]
+
+
+def create_app(service: Service) -> Edge:
+    origins = list(service.settings.cors_origins)
+    cors = CORSConfig(allow_origins=origins, expose_headers=_HEADERS_FOR_OTHER_SITES)
+    routes = Litestar(
+        [*DOCUMENTED_ROUTES, *pages.HANDLERS],
+        state=State({"service": service}),
+        lifespan=[service.jobs],
+        request_class=ApiRequest,
+        exception_handlers={Exception: answer_error},
+        cors_config=cors if origins else None,
+        openapi_config=None,
+        logging_config=None,  # its tracebacks would carry exception messages
+        debug=False,
+    )
+    return Edge(routes, service)

@@ -1,0 +1,100 @@
+"""A request's body as it arrives: timed, unzipped, and held to the upload limit."""
+
+import asyncio
+from collections.abc import AsyncIterator
+
+from isal import isal_zlib
+from litestar.types import Receive
+
+from pam_core.limits import MIB
+from pam_service.api.problems import ClientGone, Refusal
+from pam_service.settings import Settings
+
+_GZIP_WINDOW = 16 + isal_zlib.MAX_WBITS
+_UNZIPPED_PIECE_BYTES = MIB // 4
+_BYTES_FREE_OF_RATIO = 32 * MIB
+
+
+def open_body(
+    receive: Receive, headers: dict[str, str], settings: Settings
+) -> AsyncIterator[bytes]:
+    """Refuses at once what the headers rule out. Nothing is read until the result is iterated."""
+    if int(headers.get("content-length", 0)) > settings.max_upload_bytes:
+        raise _too_large(settings)
+    encoding = headers.get("content-encoding", "").lower()
+    if encoding in ("", "identity"):
+        return _received(receive, settings)
+    if encoding in ("gzip", "x-gzip"):
+        return _unzipped(_received(receive, settings), settings)
+    raise Refusal(
+        "encoding-unsupported",
+        "This Content-Encoding is not supported. Send the body as it is, or with gzip.",
+        headers={"Accept-Encoding": "gzip"},
+    )
+
+
+async def _received(receive: Receive, settings: Settings) -> AsyncIterator[bytes]:
+    size = 0
+    while True:
+        try:
+            async with asyncio.timeout(settings.max_upload_stall_seconds):
+                message = await receive()
+        except TimeoutError:
+            raise Refusal(
+                "upload-stalled",
+                f"Nothing arrived for {settings.max_upload_stall_seconds} seconds "
+                "(PAM_MAX_UPLOAD_STALL_SECONDS). Send the upload again.",
+                headers={"Connection": "close"},
+            ) from None
+        if message["type"] != "http.request":
+            raise ClientGone
+        size += len(message["body"])
+        if size > settings.max_upload_bytes:
+            raise _too_large(settings)
+        if message["body"]:
+            yield message["body"]
+        if not message["more_body"]:
+            return
+
+
+async def _unzipped(chunks: AsyncIterator[bytes], settings: Settings) -> AsyncIterator[bytes]:
+    member = isal_zlib.decompressobj(_GZIP_WINDOW)
+    zipped_size = size = 0
+    async for chunk in chunks:
+        zipped_size += len(chunk)
+        allowed = max(_BYTES_FREE_OF_RATIO, zipped_size * settings.limits.max_expansion_ratio)
+        while True:
+            if member.eof:  # gzip streams may follow one another
+                member = isal_zlib.decompressobj(_GZIP_WINDOW)
+            try:
+                piece = member.decompress(chunk, _UNZIPPED_PIECE_BYTES)
+            except isal_zlib.error:  # type: ignore[misc]
+                raise _not_gzip("is not sound gzip data") from None
+            size += len(piece)
+            if size > settings.max_upload_bytes:
+                raise _too_large(settings)
+            if size > allowed:
+                raise settings.limits.exceeded("max_expansion_ratio", "The body expands too much")
+            if piece:
+                yield piece
+            chunk = member.unused_data if member.eof else member.unconsumed_tail
+            if not chunk and (member.eof or not piece):
+                break
+            await asyncio.sleep(0)  # one chunk may unzip to a great deal; let others in
+    if not member.eof:
+        raise _not_gzip("ends before its gzip data does")
+
+
+def _too_large(settings: Settings) -> Refusal:
+    return Refusal(
+        "limit-exceeded",
+        f"The upload is too large: the limit is {settings.max_upload_bytes:,} bytes "
+        "(PAM_MAX_UPLOAD_BYTES). Send less at a time, or have the limit raised.",
+    )
+
+
+def _not_gzip(fault: str) -> Refusal:
+    return Refusal(
+        "upload-malformed",
+        f"The body {fault}. Compress it again, or leave out 'Content-Encoding: gzip'.",
+    )

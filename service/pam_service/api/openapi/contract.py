@@ -1,0 +1,28 @@
+"""What a route declares about itself, beside its name and docstring."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from msgspec import Struct
+
+from pam_service.api.queries import NoQuery
+
+
+@dataclass(frozen=True)
+class Reply:
+    description: str
+    # By media type: the Python type of the body. `str` is text and `bytes` a file.
+    bodies: Mapping[str, Any] = field(default_factory=dict)
+    headers: Mapping[str, str] = field(default_factory=dict)  # name and meaning
+    example: Struct | None = None  # of the JSON body
+
+
+@dataclass(frozen=True)
+class Contract:
+    replies: Mapping[int, Reply]
+    query: type[Struct] = NoQuery
+    takes_upload: bool = False
+    request_headers: Mapping[str, str] = field(default_factory=dict)  # name and meaning
+    # Problem codes beyond those that any route, or any upload, may give.
+    problems: tuple[str, ...] = ()

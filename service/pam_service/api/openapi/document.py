@@ -1,0 +1,190 @@
+"""Assembles the document from the routes' names, docstrings and contracts."""
+
+import inspect
+import re
+from collections.abc import Iterable
+from itertools import groupby
+from typing import Any
+
+import msgspec
+from litestar import Router
+from litestar.handlers import HTTPRouteHandler
+from litestar.routes import HTTPRoute
+
+from pam_schemas import VERSION
+from pam_schemas.official import SCHEMA_NAMES
+from pam_schemas.problem import PROBLEM_TYPES, Problem
+from pam_service.api.openapi.contract import Contract, Reply
+from pam_service.api.openapi.replies import JSON
+from pam_service.api.openapi.schemas import Schema, Schemas, query_parameters
+from pam_service.api.problems import PROBLEM_JSON
+from pam_service.api.submission import IDEMPOTENCY_KEY
+
+_DESCRIPTION = """\
+Validates Portable AI Memory (PAM) files and converts AI providers' exports into PAM bundles.
+
+Every POST takes a raw body of any content type, or `multipart/form-data` with one or more `file` \
+parts. Formats are told by content, and options are query parameters.
+
+Every failure is an RFC 9457 problem with a stable `code`. An invalid document is not a failure: \
+the answer is a report."""
+
+_ANY_ROUTE_PROBLEMS = ("host-not-allowed", "internal-error")
+_API_PROBLEMS = ("parameter-invalid", "parameter-unknown", "unauthenticated", "rate-limited")
+_UPLOAD_PROBLEMS = (
+    "upload-malformed",
+    "forbidden",
+    "upload-stalled",
+    "limit-exceeded",
+    "encoding-unsupported",
+    "idempotency-key-reused",
+    "too-many-jobs",
+    "queue-full",
+    "queue-unavailable",
+    "storage-unavailable",
+    "storage-full",
+)
+_FILE = {"type": "string", "format": "binary"}
+_UPLOAD = {
+    "description": "JSON, CSV, HTML or text, loose or in ZIP, `.tgz` or `.gz` archives. "
+    "`Content-Encoding: gzip` works too.",
+    "required": True,
+    "content": {
+        "multipart/form-data": {
+            "schema": {
+                "type": "object",
+                "required": ["file"],
+                "properties": {
+                    "file": {
+                        "description": "One or more files, which together form one upload.",
+                        "type": "array",
+                        "minItems": 1,
+                        "items": _FILE,
+                    }
+                },
+            }
+        },
+        "application/octet-stream": {"schema": _FILE},
+    },
+}
+_IDEMPOTENCY_KEY = {
+    "name": "Idempotency-Key",
+    "in": "header",
+    "description": "The same request with the same key gives the same job, while that is kept.",
+    "schema": {"type": "string", "pattern": f"^{IDEMPOTENCY_KEY.pattern}$"},
+}
+_PATH_PARAMETERS = {
+    "id": {"description": "The job's `id`.", "schema": {"type": "string"}},
+    "kind": {
+        "description": "The kind of document.",
+        "schema": {"type": "string", "enum": list(SCHEMA_NAMES)},
+    },
+}
+_BEARER = {
+    "type": "http",
+    "scheme": "bearer",
+    "description": "An API key. Needed only where the operator has set `PAM_AUTH=keys`.",
+}
+
+
+def build_document(routers: Iterable[Router]) -> Schema:
+    schemas = Schemas()
+    paths: dict[str, Schema] = {}
+    for router in routers:
+        for route in router.routes:
+            assert isinstance(route, HTTPRoute)
+            for handler in sorted(route.route_handlers, key=_method_of):
+                if contract := handler.opt.get("contract"):
+                    operation = _operation(handler, contract, route.path_format, schemas)
+                    paths.setdefault(route.path_format, {})[_method_of(handler)] = operation
+    return {
+        "openapi": "3.1.0",
+        "info": {
+            "title": "pam-service",
+            "version": VERSION,
+            "description": _DESCRIPTION,
+            "license": {"name": "Apache-2.0", "identifier": "Apache-2.0"},
+        },
+        "servers": [{"url": "/"}],
+        "paths": paths,
+        "components": {
+            "schemas": dict(sorted(schemas.components.items())),
+            "securitySchemes": {"apiKey": _BEARER},
+        },
+    }
+
+
+def encode_document(document: Schema) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(document), indent=2) + b"\n"
+
+
+def _method_of(handler: HTTPRouteHandler) -> str:
+    """A handler for both GET and HEAD is documented under GET."""
+    return min(handler.http_methods).lower()
+
+
+def _operation(
+    handler: HTTPRouteHandler, contract: Contract, path: str, schemas: Schemas
+) -> Schema:
+    summary, _, description = (inspect.getdoc(handler.fn) or "").partition("\n\n")
+    in_api = path.startswith("/v1/")
+    problems = _ANY_ROUTE_PROBLEMS + (_API_PROBLEMS if in_api else ()) + contract.problems
+    parameters = [
+        {"name": name, "in": "path", "required": True} | _PATH_PARAMETERS[name]
+        for name in re.findall("{(.+?)}", path)
+    ]
+    parameters += query_parameters(contract.query)
+    parameters += [
+        {"name": name, "in": "header"} | _header(meaning)
+        for name, meaning in contract.request_headers.items()
+    ]
+    operation: Schema = {
+        "operationId": re.sub("_(.)", lambda match: match[1].upper(), handler.handler_name),
+        "tags": [handler.fn.__module__.rpartition(".")[2]],
+        "summary": summary.removesuffix("."),
+        "description": description.replace("\n", " ") or summary,
+        "security": [{}, {"apiKey": []}] if in_api else [],
+        "parameters": parameters,
+    }
+    if contract.takes_upload:
+        parameters.append(_IDEMPOTENCY_KEY)
+        operation["requestBody"] = _UPLOAD
+        problems += _UPLOAD_PROBLEMS
+    responses = _responses(contract, problems, schemas)
+    if handler.http_methods == {"HEAD"}:
+        for response in responses.values():
+            response.pop("content", None)
+    return operation | {"responses": responses}
+
+
+def _responses(contract: Contract, problems: Iterable[str], schemas: Schemas) -> dict[str, Schema]:
+    responses = {status: _response(reply, schemas) for status, reply in contract.replies.items()}
+    by_status = sorted({(PROBLEM_TYPES[code].status, code) for code in problems})
+    for status, group in groupby(by_status, key=lambda pair: pair[0]):
+        response = responses.setdefault(status, {"description": ""})
+        meanings = [f"`{code}`: {PROBLEM_TYPES[code].title}." for _, code in group]
+        response["description"] = " ".join([response["description"], *meanings]).strip()
+        response.setdefault("content", {})[PROBLEM_JSON] = {"schema": schemas.of_answer(Problem)}
+        if status in (429, 503):
+            response["headers"] = {
+                "Retry-After": _header("Seconds until it is worth trying again.")
+            }
+    return {str(status): responses[status] for status in sorted(responses)}
+
+
+def _response(reply: Reply, schemas: Schemas) -> Schema:
+    response: dict[str, Any] = {"description": reply.description}
+    if reply.headers:
+        response["headers"] = {name: _header(meaning) for name, meaning in reply.headers.items()}
+    if reply.bodies:
+        response["content"] = {
+            media_type: {"schema": _FILE if body is bytes else schemas.of_answer(body)}
+            for media_type, body in reply.bodies.items()
+        }
+    if reply.example:
+        response["content"][JSON]["example"] = reply.example
+    return response
+
+
+def _header(meaning: str) -> Schema:
+    return {"description": meaning, "schema": {"type": "string"}}

@@ -1,0 +1,86 @@
+"""JSON Schemas for the msgspec types, in the form that client generators read best."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct, inspect
+
+Schema = dict[str, Any]
+
+_REFERENCE = "#/components/schemas/{name}"
+
+
+class Schemas:
+    """Gives the schema of each type asked for, and collects the components those refer to."""
+
+    def __init__(self) -> None:
+        self.components: dict[str, Schema] = {}
+
+    def of_answer(self, annotation: Any) -> Schema:
+        (schema,), components = msgspec.json.schema_components(
+            [annotation], ref_template=_REFERENCE
+        )
+        for struct in _structs_in(inspect.type_info(annotation)):
+            _require_written_fields(components[struct.cls.__name__], struct)
+        self.components |= components
+        return schema
+
+
+def query_parameters(query: type[Struct]) -> list[Schema]:
+    parameters = []
+    for field in msgspec.structs.fields(query):
+        schema = _without_null(msgspec.json.schema(field.type))
+        description = schema.pop("description")
+        parameter = {"name": field.name, "in": "query", "description": description}
+        if schema.get("type") == "array":
+            parameter |= {"style": "form", "explode": False}
+        elif field.default is not None:
+            schema["default"] = field.default
+        parameters.append(parameter | {"schema": schema})
+    return parameters
+
+
+def _require_written_fields(schema: Schema, struct: inspect.StructType) -> None:
+    """To msgspec a field with a default is optional. In an answer it is always there."""
+    omits_defaults = struct.cls.__struct_config__.omit_defaults
+    schema["required"] = []
+    for field in struct.fields:
+        properties, name = schema["properties"], field.encode_name
+        properties[name].pop("default", None)
+        if field.required or not omits_defaults:
+            schema["required"].append(name)
+        elif field.default is None:
+            properties[name] = _without_null(properties[name])
+        _type_enum(properties[name])
+
+
+def _without_null(schema: Schema) -> Schema:
+    """For a value that is left out rather than null."""
+    if choices := schema.pop("anyOf", None):
+        (only,) = (choice for choice in choices if choice != {"type": "null"})
+        schema = only | schema
+    _type_enum(schema)
+    return schema
+
+
+def _type_enum(schema: Schema) -> None:
+    """Generators make an enum without a `type` into an untyped value."""
+    if "enum" in schema and all(isinstance(value, str) for value in schema["enum"]):
+        schema["type"] = "string"
+    if "items" in schema:
+        _type_enum(schema["items"])
+
+
+def _structs_in(kind: inspect.Type) -> list[inspect.StructType]:
+    match kind:
+        case inspect.StructType(fields=fields):
+            return [kind, *(struct for field in fields for struct in _structs_in(field.type))]
+        case inspect.UnionType(types=choices):
+            return [struct for choice in choices for struct in _structs_in(choice)]
+        case (
+            inspect.Metadata(type=inner)
+            | inspect.CollectionType(item_type=inner)
+            | inspect.DictType(value_type=inner)
+        ):
+            return _structs_in(inner)
+    return []

@@ -1,0 +1,85 @@
+"""The one place where errors become HTTP answers."""
+
+from typing import Any
+
+import msgspec
+import structlog
+from litestar import Request, Response
+from litestar.exceptions import (
+    ClientException,
+    MethodNotAllowedException,
+    NotFoundException,
+)
+
+from pam_core.errors import InvalidInput, PamError
+from pam_schemas.problem import Problem
+from pam_service.api.visit import Visit
+from pam_service.jobs import ServiceError
+
+PROBLEM_JSON = "application/problem+json"
+# Never sent, since nobody is listening. It keeps hang-ups apart from faults, as in nginx.
+CLIENT_GONE_STATUS = 499
+
+log = structlog.get_logger()
+
+
+class Refusal(Exception):
+    """A request that will not be carried out. Like any detail, its own never reaches a log."""
+
+    def __init__(self, code: str, detail: str, *, headers: dict[str, str] | None = None) -> None:
+        super().__init__(code)
+        self.problem = Problem.of(code, detail)
+        self.headers = headers or {}
+
+
+class ClientGone(Exception):
+    """The client hung up before it had its answer."""
+
+
+def answer_error(request: Request[Any, Any, Any], error: Exception) -> Response[bytes]:
+    visit = Visit.of(request.scope)
+    if isinstance(error, ClientGone):
+        return Response(b"", status_code=CLIENT_GONE_STATUS)
+    return problem_response(visit, *_explain(error, request.method))
+
+
+def problem_response(
+    visit: Visit, problem: Problem, headers: dict[str, str] | None = None
+) -> Response[bytes]:
+    visit.problem_code = problem.code
+    return Response(
+        msgspec.json.encode(msgspec.structs.replace(problem, request_id=visit.request_id)),
+        status_code=problem.status,
+        media_type=PROBLEM_JSON,
+        headers=headers,
+    )
+
+
+def _explain(error: Exception, method: str) -> tuple[Problem, dict[str, str]]:
+    match error:
+        case Refusal():
+            return error.problem, error.headers
+        case InvalidInput():
+            return Problem.of(error.code, str(error), report=error.report), {}
+        case PamError():
+            return Problem.of(error.code, str(error)), {}
+        case ServiceError():
+            retry = {} if error.retry_after is None else {"Retry-After": str(error.retry_after)}
+            return Problem.of(error.code, error.detail), retry
+        case NotFoundException():
+            return Problem.of("not-found", "There is no such route. /docs lists them all."), {}
+        case MethodNotAllowedException():
+            return _wrong_method(method, (error.headers or {}).get("allow", ""))
+        case ClientException():  # Litestar's router raises it for this one cause
+            return Problem.of("host-not-allowed", "Send a well-formed Host header."), {}
+    log.error("request failed", exc_info=error)
+    detail = "Something went wrong in the service. Try again, or give its operator the request id."
+    return Problem.of("internal-error", detail), {}
+
+
+def _wrong_method(method: str, allowed: str) -> tuple[Problem, dict[str, str]]:
+    allowed = ", ".join(sorted(allowed.split(", ")))
+    detail = f"This route takes {allowed}, not {method}."
+    if method == "POST":
+        detail += " If curl came here by a redirect, leave out '-X POST'."
+    return Problem.of("method-not-allowed", detail), {"Allow": allowed}

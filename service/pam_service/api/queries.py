@@ -1,0 +1,110 @@
+"""Each route's query string as one struct, from which parsing and OpenAPI both follow."""
+
+from typing import Annotated, Literal, TypeVar
+
+from msgspec import Meta, Struct
+
+from pam_schemas.options import (
+    ConvertOptions,
+    MergeOptions,
+    Name,
+    RenderOptions,
+    RepairOptions,
+    ReportFormat,
+    ValidateOptions,
+)
+
+Options = TypeVar("Options", bound=Struct)
+
+LONGEST_POLL_SECONDS = 60
+LONGEST_UPLOAD_WAIT_SECONDS = 600
+
+UploadWait = Annotated[
+    float,
+    Meta(
+        ge=0,
+        description="Seconds to wait for the result once the upload has arrived. "
+        f"More than {LONGEST_UPLOAD_WAIT_SECONDS} counts as {LONGEST_UPLOAD_WAIT_SECONDS}.",
+    ),
+]
+PollWait = Annotated[
+    float,
+    Meta(
+        ge=0,
+        description="Seconds to hold the answer while the job has not ended. "
+        f"More than {LONGEST_POLL_SECONDS} counts as {LONGEST_POLL_SECONDS}.",
+    ),
+]
+Filename = Annotated[
+    Name | None, Meta(description="The name of a raw body's file, as reports should show it.")
+]
+Format = Annotated[ReportFormat, Meta(description="The form of the report.")]
+Fail = Annotated[bool, Meta(description="Send an invalid report with status 422.")]
+Download = Annotated[
+    bool, Meta(description="Answer with a redirect that leads to the finished bundle.")
+]
+TextFormat = Annotated[
+    Literal["text", "json"], Meta(description="The text alone, or JSON with the counts too.")
+]
+
+
+class NoQuery(Struct, frozen=True):
+    pass
+
+
+class ValidateQuery(ValidateOptions, frozen=True, kw_only=True):
+    format: Format = "json"
+    fail: Fail = False
+    wait: UploadWait = 30
+    filename: Filename = None
+
+
+class ConvertQuery(ConvertOptions, frozen=True, kw_only=True):
+    download: Download = False
+    wait: UploadWait = 0
+    filename: Filename = None
+
+
+class RepairQuery(RepairOptions, frozen=True, kw_only=True):
+    download: Download = False
+    wait: UploadWait = 0
+    filename: Filename = None
+
+
+class MergeQuery(MergeOptions, frozen=True, kw_only=True):
+    download: Download = False
+    wait: UploadWait = 0
+    filename: Filename = None
+
+
+class RenderQuery(RenderOptions, frozen=True, kw_only=True):
+    format: TextFormat = "text"
+    wait: UploadWait = 30
+    filename: Filename = None
+
+
+class WaitQuery(Struct, frozen=True, kw_only=True):
+    wait: PollWait = 0
+
+    @property
+    def seconds(self) -> float:
+        return min(self.wait, LONGEST_POLL_SECONDS)
+
+
+class ReportQuery(WaitQuery, frozen=True, kw_only=True):
+    format: Format = "json"
+    fail: Fail = False
+
+
+class RenderingQuery(WaitQuery, frozen=True, kw_only=True):
+    format: TextFormat = "text"
+
+
+class PageQuery(Struct, frozen=True, kw_only=True):
+    limit: Annotated[int, Meta(ge=1, le=200, description="The most jobs to list.")] = 50
+    cursor: Annotated[Name | None, Meta(description="The previous page's `next_cursor`.")] = None
+
+
+def options_of(query: Struct, shape: type[Options]) -> Options:
+    """The operation's own options, without the parameters that concern HTTP alone."""
+    return shape(**{name: getattr(query, name) for name in shape.__struct_fields__})

@@ -1,0 +1,53 @@
+"""What the service knows: rules, importers and the official schemas."""
+
+from typing import Any
+
+from litestar import Response, get
+
+from pam_core import catalogue
+from pam_schemas.catalogue import ImporterInfo, RuleInfo
+from pam_schemas.official import SCHEMA_NAMES, schema_bytes
+from pam_service.api.answers import Answer, json_answer
+from pam_service.api.openapi.contract import Contract, Reply
+from pam_service.api.openapi.replies import JSON
+from pam_service.api.problems import Refusal
+from pam_service.api.queries import NoQuery
+from pam_service.api.service import ApiRequest
+
+
+@get("/rules", contract=Contract({200: Reply("Every rule.", {JSON: list[RuleInfo]})}))
+async def list_rules(request: ApiRequest) -> Answer:
+    """List the rules.
+
+    These are the codes that a report may name, and that `ignore` accepts.
+    """
+    request.read_query(NoQuery)
+    return json_answer(catalogue.rules())
+
+
+@get("/importers", contract=Contract({200: Reply("Every importer.", {JSON: list[ImporterInfo]})}))
+async def list_importers(request: ApiRequest) -> Answer:
+    """List the exports that can be converted.
+
+    Tells how to obtain each, and which values `provider` and `importer` accept.
+    """
+    request.read_query(NoQuery)
+    return json_answer(catalogue.importers())
+
+
+@get(
+    "/schemas/{kind:str}",
+    contract=Contract(
+        {200: Reply("The JSON Schema, byte for byte.", {JSON: dict[str, Any]})},
+        problems=("not-found",),
+    ),
+)
+async def get_schema(request: ApiRequest, kind: str) -> Answer:
+    """Get one of PAM's official JSON Schemas."""
+    request.read_query(NoQuery)
+    if kind not in SCHEMA_NAMES:
+        raise Refusal("not-found", f"There is no such schema. Ask for {', '.join(SCHEMA_NAMES)}.")
+    return Response(schema_bytes(kind), media_type=JSON)
+
+
+HANDLERS = [list_rules, list_importers, get_schema]

@@ -1,0 +1,82 @@
+"""Probes and metrics. They hold no content and need no key."""
+
+from typing import Annotated, Literal
+
+from litestar import MediaType, Response, route
+from msgspec import Meta, Struct
+
+from pam_schemas import VERSION
+from pam_service.api.answers import Answer, json_answer
+from pam_service.api.openapi.contract import Contract, Reply
+from pam_service.api.openapi.replies import JSON
+from pam_service.api.problems import Refusal
+from pam_service.api.service import ApiRequest
+
+_PROMETHEUS_TEXT = "text/plain; version=0.0.4"
+
+
+class Liveness(Struct):
+    """The process answers."""
+
+    status: Literal["ok"] = "ok"
+    version: Annotated[str, Meta(description="The version of the service.")] = VERSION
+
+
+class Readiness(Struct):
+    """Redis and the storage answer, and every queue has a worker."""
+
+    workers: Annotated[dict[str, int], Meta(description="Live workers by queue.")]
+    status: Literal["ready"] = "ready"
+
+
+@route(
+    "/healthz",
+    http_method=["GET", "HEAD"],
+    contract=Contract({200: Reply("The process is alive.", {JSON: Liveness})}),
+)
+async def get_liveness() -> Answer:
+    """Check that the process is alive.
+
+    Depends on nothing else, so a failure calls for a restart.
+    """
+    return json_answer(Liveness())
+
+
+@route(
+    "/readyz",
+    http_method=["GET", "HEAD"],
+    contract=Contract({200: Reply("Jobs can run.", {JSON: Readiness})}, problems=("not-ready",)),
+)
+async def get_readiness(request: ApiRequest) -> Answer:
+    """Check that jobs can run.
+
+    Tries Redis and the storage, and counts live workers. Small validations work without them.
+    """
+    state = await request.service.jobs.readiness()
+    if state.ready:
+        return json_answer(Readiness(state.workers))
+    faults = [] if state.storage else ["The storage cannot be used; check PAM_STORAGE_URL."]
+    if state.redis:
+        idle = [queue for queue, count in state.workers.items() if not count]
+        faults += [f"The {queue} queue has no worker; start pam-worker." for queue in idle]
+    else:
+        faults.append("Redis does not answer; check PAM_REDIS_URL.")
+    raise Refusal("not-ready", " ".join(faults), headers={"Retry-After": "5"})
+
+
+@route(
+    "/metrics",
+    http_method=["GET", "HEAD"],
+    contract=Contract({200: Reply("Prometheus text.", {MediaType.TEXT.value: str})}),
+)
+async def get_metrics(request: ApiRequest) -> Answer:
+    """Get Prometheus metrics.
+
+    Requests are counted for this process; queues, jobs and workers for the whole deployment.
+    """
+    service = request.service
+    text = service.metrics.exposition(await service.jobs.metrics())
+    return Response(text, media_type=_PROMETHEUS_TEXT)
+
+
+HANDLERS = [get_liveness, get_readiness, get_metrics]

@@ -1,0 +1,184 @@
+"""Jobs and their results."""
+
+from typing import Any
+
+import msgspec
+from litestar import Response, delete, get, head
+from litestar.response import Stream
+
+from pam_schemas.job import Job, JobPage
+from pam_service.api import answers
+from pam_service.api.answers import Answer
+from pam_service.api.openapi import replies
+from pam_service.api.openapi.contract import Contract, Reply
+from pam_service.api.problems import Refusal
+from pam_service.api.queries import NoQuery, PageQuery, RenderingQuery, ReportQuery, WaitQuery
+from pam_service.api.ranges import is_unchanged, requested_range
+from pam_service.api.service import ApiRequest
+
+_ZIP = "application/zip"
+_JOB_PROBLEMS = ("job-not-found", "not-found", "queue-unavailable")
+_RESULT_PROBLEMS = (
+    *_JOB_PROBLEMS,
+    "job-not-finished",
+    "job-failed",
+    "storage-unavailable",
+    "stored-file-unreadable",
+)
+_BUNDLE_HEADERS = {
+    "Content-Disposition": "A file name for the bundle.",
+    "ETag": "Stays the same for as long as the bundle is kept.",
+}
+_BUNDLE_CONTRACT = Contract(
+    {
+        200: Reply("The bundle.", {_ZIP: bytes}, _BUNDLE_HEADERS),
+        206: Reply(
+            "The part that `Range` asked for.",
+            {_ZIP: bytes},
+            _BUNDLE_HEADERS | {"Content-Range": "Where the part lies in the bundle."},
+        ),
+        303: Reply(
+            "With `wait`: the job is still running, so ask again.",
+            {replies.JSON: Job},
+            {"Location": "This same path."},
+        ),
+        304: Reply("The bundle is the one that `If-None-Match` names."),
+    },
+    WaitQuery,
+    request_headers={
+        "Range": "One range of bytes, such as `bytes=1000-`, to resume a download.",
+        "If-Range": "Honour `Range` only if the bundle has this `ETag`.",
+        "If-None-Match": "Answer 304 if the bundle has this `ETag`.",
+    },
+    problems=(*_RESULT_PROBLEMS, "range-not-satisfiable"),
+)
+
+
+@get(
+    "/jobs",
+    contract=Contract(
+        {200: Reply("A page of jobs, newest first.", {replies.JSON: JobPage})},
+        PageQuery,
+        problems=("forbidden", "queue-unavailable"),
+    ),
+)
+async def list_jobs(request: ApiRequest) -> Answer:
+    """List your jobs.
+
+    Offered only where callers are identified, by a key or by a gateway.
+    """
+    query = request.read_query(PageQuery)
+    if request.caller.name is None:
+        raise Refusal(
+            "forbidden",
+            "Jobs are listed only where callers are identified (PAM_AUTH). "
+            "Keep the id that each upload is answered with.",
+        )
+    page = await request.service.jobs.page(request.caller, query.limit, query.cursor)
+    jobs = [answers.with_links(job, request.visit.prefix) for job in page.jobs]
+    return answers.json_answer(msgspec.structs.replace(page, jobs=jobs))
+
+
+@get("/jobs/{id:str}", contract=Contract({200: replies.JOB}, WaitQuery, problems=_JOB_PROBLEMS))
+async def get_job(request: ApiRequest, id: str) -> Answer:
+    """Get a job.
+
+    With `wait`, the answer comes as soon as the job ends, so there is no need to poll quickly.
+    """
+    wait = request.read_query(WaitQuery).seconds
+    job = await request.service.jobs.get(id, request.caller, wait=wait)
+    return answers.json_answer(answers.with_links(job, request.visit.prefix))
+
+
+@delete(
+    "/jobs/{id:str}",
+    contract=Contract({204: Reply("The job is gone.")}, problems=(*_JOB_PROBLEMS, "forbidden")),
+)
+async def delete_job(request: ApiRequest, id: str) -> None:
+    """Delete a job.
+
+    Stops the job if it is running, and erases its upload and its results.
+    """
+    request.read_query(NoQuery)
+    await request.service.jobs.delete(id, request.caller)
+
+
+@get(
+    "/jobs/{id:str}/report",
+    contract=Contract(
+        {200: replies.REPORT, 422: replies.FAILING_REPORT}, ReportQuery, problems=_RESULT_PROBLEMS
+    ),
+)
+async def get_report(request: ApiRequest, id: str) -> Answer:
+    """Get a job's report.
+
+    After a conversion, repair or merge, it judges the new bundle and tells what was done.
+    """
+    query = request.read_query(ReportQuery)
+    await _wait_if_asked(request, id, query)
+    report = await request.service.jobs.report(id, request.caller)
+    return answers.report_answer(report, query.format, fail=query.fail)
+
+
+@get(
+    "/jobs/{id:str}/text",
+    contract=Contract({200: replies.RENDERING}, RenderingQuery, problems=_RESULT_PROBLEMS),
+)
+async def get_text(request: ApiRequest, id: str) -> Answer:
+    """Get a render job's text."""
+    query = request.read_query(RenderingQuery)
+    await _wait_if_asked(request, id, query)
+    rendering = await request.service.jobs.rendering(id, request.caller)
+    return answers.rendering_answer(rendering, as_json=query.format == "json")
+
+
+@get("/jobs/{id:str}/bundle", contract=_BUNDLE_CONTRACT)
+async def get_bundle(request: ApiRequest, id: str) -> Response[Any]:
+    """Download a job's bundle.
+
+    With `wait`, this redirects to itself for as long as the job runs, so a client that follows
+    redirects ends up with the bundle.
+    """
+    return await _bundle_answer(request, id)
+
+
+@head("/jobs/{id:str}/bundle", contract=_BUNDLE_CONTRACT)
+async def head_bundle(request: ApiRequest, id: str) -> Response[None]:
+    """Get a bundle's size and ETag."""
+    return await _bundle_answer(request, id)
+
+
+async def _wait_if_asked(request: ApiRequest, job_id: str, query: WaitQuery) -> Job | None:
+    if not query.wait:
+        return None
+    return await request.service.jobs.get(job_id, request.caller, wait=query.seconds)
+
+
+async def _bundle_answer(request: ApiRequest, job_id: str) -> Response[Any]:
+    query, visit = request.read_query(WaitQuery), request.visit
+    job = await _wait_if_asked(request, job_id, query)
+    if job and job.links.bundle and not job.ended:
+        return answers.bundle_redirect(job, visit.prefix, query.seconds)
+
+    bundle = await request.service.jobs.bundle(job_id, request.caller)
+    if is_unchanged(visit.headers, bundle.etag):
+        return Response(b"", status_code=304, headers={"ETag": bundle.etag})
+    part = requested_range(visit.headers, bundle.etag, bundle.size)
+    sent = part or range(bundle.size)
+    headers = {
+        "Accept-Ranges": "bytes",
+        # Only a piece of the id: the whole of it would let anyone who sees the name fetch the file.
+        "Content-Disposition": f'attachment; filename="pam-bundle-{job_id[:8]}.zip"',
+        "Content-Length": str(len(sent)),
+        "ETag": bundle.etag,
+    }
+    if part:
+        headers["Content-Range"] = f"bytes {part.start}-{part.stop - 1}/{bundle.size}"
+    status = 206 if part else 200
+    if request.method == "HEAD":
+        return Response(b"", status_code=status, media_type=_ZIP, headers=headers)
+    chunks = bundle.read(sent.start, sent.stop)
+    return Stream(chunks, status_code=status, media_type=_ZIP, headers=headers)
+
+
+HANDLERS = [list_jobs, get_job, delete_job, get_report, get_text, get_bundle, head_bundle]

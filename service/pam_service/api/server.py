@@ -1,0 +1,49 @@
+"""Runs the API under uvicorn."""
+
+import gc
+import socket
+
+import uvicorn
+
+from pam_core.validation import warm_up
+from pam_service.api.app import create_app
+from pam_service.api.protocol import HttpProtocol
+from pam_service.api.service import Service
+from pam_service.settings import Settings
+
+# Longer than gateways keep an idle connection, so that they never reuse one as it closes.
+_KEEP_ALIVE_SECONDS = 75
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, service: Service) -> None:
+        settings = service.settings
+        config = uvicorn.Config(
+            create_app(service),
+            host=settings.host,
+            port=settings.port,
+            loop="uvloop",
+            http=HttpProtocol,
+            ws="none",
+            lifespan="on",
+            proxy_headers=False,  # the edge needs the true peer, to know whom to believe
+            server_header=False,
+            access_log=False,
+            log_config=None,
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=settings.drain_seconds,
+        )
+        super().__init__(config)
+        self._jobs = service.jobs
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._jobs.stop_waiting()
+        await super().shutdown(sockets)
+
+
+def run(settings: Settings) -> None:
+    """Serve until SIGTERM or SIGINT, then let running requests finish."""
+    server = _Server(Service(settings))
+    warm_up(settings.schema_engine)
+    gc.freeze()  # a full collection of all that has been imported would hold up requests
+    server.run()

@@ -1,0 +1,90 @@
+"""Where a request came from, once what a trusted gateway says about it is taken into account."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from ipaddress import IPv4Network, IPv6Network, ip_address
+
+from litestar.types import Scope
+
+from pam_service.settings import Settings
+
+_REQUEST_ID = re.compile(r"[A-Za-z0-9._:=/+-]{1,128}")
+_PREFIX = re.compile(r"(/[A-Za-z0-9_~-][A-Za-z0-9._~-]*)+")
+_ADDRESS_WITH_PORT = re.compile(r"\[(.+)\](?::\d+)?|([\d.]+):\d+")
+
+Networks = tuple[IPv4Network | IPv6Network, ...]
+
+
+@dataclass(slots=True)
+class Visit:
+    headers: dict[str, str]  # by lower-case name; a newline parts the values of a repeated one
+    request_id: str
+    address: str
+    host: str
+    prefix: str  # what stands before our paths, as the caller sees them
+    via_gateway: bool
+    caller_name: str | None = None
+    problem_code: str | None = None
+
+    @classmethod
+    def begin(cls, scope: Scope, settings: Settings) -> "Visit":
+        headers = _headers_of(scope)
+        request_id = headers.get("x-request-id", "")
+        peer = scope["client"][0] if scope["client"] else ""
+        visit = cls(
+            headers,
+            request_id if _REQUEST_ID.fullmatch(request_id) else os.urandom(12).hex(),
+            peer,
+            headers.get("host", ""),
+            settings.root_path,
+            _is_among(peer, settings.trusted_proxies),
+        )
+        if visit.via_gateway:
+            visit._believe_forwarded_headers(settings.trusted_proxies)
+        scope["state"]["visit"] = visit
+        return visit
+
+    @staticmethod
+    def of(scope: Scope) -> "Visit":
+        visit: Visit = scope["state"]["visit"]
+        return visit
+
+    def _believe_forwarded_headers(self, proxies: Networks) -> None:
+        # Each proxy appends its peer. What stands before the last stranger, that stranger wrote.
+        for hop in reversed(self._listed("x-forwarded-for")):
+            self.address = _without_port(hop)
+            if not _is_among(self.address, proxies):
+                break
+        if hosts := self._listed("x-forwarded-host"):
+            self.host = hosts[0]
+        prefix = self.headers.get("x-forwarded-prefix", "").rstrip("/")
+        if not self.prefix and _PREFIX.fullmatch(prefix):
+            self.prefix = prefix
+
+    def _listed(self, header: str) -> list[str]:
+        return self.headers.get(header, "").replace(",", " ").split()
+
+
+def _headers_of(scope: Scope) -> dict[str, str]:
+    headers: dict[str, str] = {}
+    for raw_name, raw_value in scope["headers"]:
+        name, value = raw_name.decode("latin-1"), raw_value.decode("latin-1")
+        headers[name] = f"{headers[name]}\n{value}" if name in headers else value
+    return headers
+
+
+def _without_port(address: str) -> str:
+    match = _ADDRESS_WITH_PORT.fullmatch(address)
+    return (match[1] or match[2]) if match else address
+
+
+@lru_cache(maxsize=1024)
+def _is_among(address: str, networks: Networks) -> bool:
+    try:
+        parsed = ip_address(address)
+    except ValueError:
+        return False
+    parsed = getattr(parsed, "ipv4_mapped", None) or parsed
+    return any(parsed in network for network in networks)
