@@ -10,6 +10,7 @@ from pam_schemas.progress import Progress
 
 JobKind = Literal["validate", "convert", "repair", "merge", "render"]
 JobStatus = Literal["queued", "running", "succeeded", "failed"]
+Instant = Annotated[datetime, Meta(tz=True)]
 
 _EXAMPLE_ID = "5f0c1e7ab2d94c6e8a3b7d1f9e2c4a60"
 
@@ -39,11 +40,11 @@ class Job(Struct, frozen=True):
         JobStatus, Meta(description="A validation that found errors has still `succeeded`.")
     ]
     progress: Progress
-    created_at: Annotated[datetime, Meta(description="When the upload was accepted.")]
-    started_at: Annotated[datetime | None, Meta(description="When a worker first took the job.")]
-    finished_at: Annotated[datetime | None, Meta(description="When the job ended.")]
+    created_at: Annotated[Instant, Meta(description="When the upload was accepted.")]
+    started_at: Annotated[Instant | None, Meta(description="When a worker first took the job.")]
+    finished_at: Annotated[Instant | None, Meta(description="When the job ended.")]
     expires_at: Annotated[
-        datetime | None, Meta(description="When the job and its results will be erased.")
+        Instant | None, Meta(description="When the job and its results will be erased.")
     ]
     error: Annotated[Problem | None, Meta(description="Why the job failed.")]
     links: JobLinks

@@ -11,11 +11,11 @@ from typing import Self, TypeVar
 
 import msgspec
 import structlog
-from pam_schemas.rendering import Rendering
 from prometheus_client.core import Metric
 
 from pam_core.errors import InvalidOption
 from pam_schemas.job import Job, JobKind, JobPage
+from pam_schemas.rendering import Rendering
 from pam_schemas.report import Report
 from pam_service.jobs.callers import Caller
 from pam_service.jobs.download import Download

@@ -1,0 +1,37 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: worker
+spec:
+  replicas: 2
+  selector:
+    matchLabels: {app: pam-worker}
+  template:
+    metadata:
+      labels: {app: pam-worker}
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      terminationGracePeriodSeconds: 30 # longer than PAM_DRAIN_SECONDS
+      securityContext:
+        runAsNonRoot: true
+        fsGroup: 10001
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: worker
+          image: pam-service
+          command: [pam-worker]
+          envFrom:
+            - configMapRef: {name: pam-settings}
+            - secretRef: {name: pam-secrets}
+          resources:
+            requests: {cpu: "1", memory: 1Gi}
+            limits: {memory: 5Gi} # above two jobs at PAM_MAX_JOB_MEMORY_BYTES
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: scratch, mountPath: /tmp}
+      volumes:
+        - {name: scratch, emptyDir: {}}

@@ -1,0 +1,29 @@
+import json
+import subprocess
+import sys
+
+SCRIPT = """
+import logging, structlog
+from pam_service.logs import configure_logging
+from pam_service.settings import Settings
+
+configure_logging(Settings())
+try:
+    try:
+        {}["my diagnosis"]
+    except KeyError as error:
+        raise ValueError("my diagnosis") from error
+except ValueError:
+    structlog.get_logger().exception("ours")
+    logging.getLogger("uvicorn.error").exception("a library's")
+"""
+
+
+def test_a_logged_exception_has_its_types_and_places_but_no_message():
+    log = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True).stderr
+    lines = [json.loads(line) for line in log.splitlines()]
+    assert [line["event"] for line in lines] == ["ours", "a library's"]
+    for line in lines:
+        assert [link["type"] for link in line["exceptions"]] == ["ValueError", "KeyError"]
+        assert line["exceptions"][1]["frames"] == ["<string>:9 <module>"]
+    assert "diagnosis" not in log
