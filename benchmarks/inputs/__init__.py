@@ -1,0 +1,1 @@
+"""Seeded inputs. Each function writes `count` records to a path."""

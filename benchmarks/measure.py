@@ -1,0 +1,94 @@
+"""Times a command or a request, and watches the memory that it takes."""
+
+import json
+import os
+import re
+import subprocess
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from tests.support.service import Service
+
+MIB = 1 << 20
+_WRK_SCRIPT = """
+wrk.method = "POST"
+wrk.body = io.open("{body}", "rb"):read("*a")
+done = function(summary, latency)
+  local e = summary.errors
+  io.write(string.format("RESULT %f %f %d\\n", summary.requests / summary.duration * 1e6,
+    latency:percentile(99) / 1e3, e.connect + e.read + e.write + e.status + e.timeout))
+end
+"""
+
+
+@dataclass
+class Peak:
+    mib: float = 0
+
+
+def run_command(*command: object) -> tuple[float, float]:
+    """The seconds and the peak MiB of a program that must succeed."""
+    started = time.perf_counter()
+    process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - started
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise RuntimeError(f"{command} exited with {process.returncode}")
+    return seconds, usage.ru_maxrss / 1024
+
+
+def post(service: Service, operation: str, path: Path) -> tuple[float, dict[str, Any], str | None]:
+    """Seconds from the upload's first byte to the report or the finished job; the report; the job."""
+    url = f"{service.url}/v1/{operation}?wait=60"
+    curl = ["curl", "-sS", "--fail-with-body", "--noproxy", "*", "-X", "POST", "-T", path, url]
+    started = time.perf_counter()
+    answer = json.loads(subprocess.run(curl, check=True, capture_output=True).stdout)
+    while answer.get("status") in ("queued", "running"):
+        answer = service.client.get(answer["links"]["self"], params={"wait": 60}).json()
+    seconds = time.perf_counter() - started
+    if "links" not in answer:
+        return seconds, answer, None
+    report = service.client.get(answer["links"]["report"]).raise_for_status().json()
+    return seconds, report, answer["links"]["self"]
+
+
+@contextmanager
+def watching_memory(service: Service) -> Iterator[Peak]:
+    """The largest resident size that any one of the service's processes reaches. Linux only."""
+    peak, done = Peak(), threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.03):
+            for process in service.family():
+                with suppress(OSError, psutil.Error):
+                    status = Path(f"/proc/{process.pid}/status").read_text()
+                    if found := re.search(r"VmHWM:\s+(\d+)", status):
+                        peak.mib = max(peak.mib, int(found[1]) / 1024)
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield peak
+    finally:
+        done.set()
+        watcher.join()
+
+
+def load(url: str, body: Path, connections: int, seconds: int = 5) -> tuple[float, float]:
+    """Requests per second and the 99th percentile in ms, by wrk. No request may fail."""
+    script = body.with_suffix(".lua")
+    script.write_text(_WRK_SCRIPT.format(body=body))
+    command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "-s", str(script), url]
+    output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    rate, p99, failures = output.partition("RESULT")[2].split()
+    if int(failures):
+        raise RuntimeError(f"{failures} requests to {url} failed")
+    return float(rate), float(p99)
