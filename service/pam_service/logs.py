@@ -3,6 +3,7 @@
 import logging
 import sys
 import traceback
+import warnings
 from pathlib import Path
 
 import structlog
@@ -38,12 +39,29 @@ def configure_logging(settings: Settings) -> None:
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(
         structlog.stdlib.ProcessorFormatter(
-            processors=[structlog.stdlib.ProcessorFormatter.remove_processors_meta, *steps]
+            processors=[
+                structlog.stdlib.ProcessorFormatter.remove_processors_meta,
+                _first_line,
+                *steps,
+            ]
         )
     )
     logging.basicConfig(level=max(level, logging.INFO), handlers=[handler], force=True)
     for name in _CHATTY_LIBRARIES:
         logging.getLogger(name).setLevel(max(level, logging.WARNING))
+    warnings.showwarning = _log_warning  # type: ignore[assignment]
+
+
+def _log_warning(
+    message: object, category: type[Warning], file: str, line: int, *_: object
+) -> None:
+    structlog.get_logger().warning("Python warning", type=category.__name__, at=f"{file}:{line}")
+
+
+def _first_line(logger: WrappedLogger, method: str, event: EventDict) -> EventDict:
+    """Libraries put tracebacks, and asyncio the exception itself, on the lines that follow."""
+    event["event"] = str(event["event"]).partition("\n")[0]
+    return event
 
 
 def _outline_exception(logger: WrappedLogger, method: str, event: EventDict) -> EventDict:

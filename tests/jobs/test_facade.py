@@ -7,6 +7,8 @@ import pytest
 from pam_core.errors import InvalidOption, LimitExceeded
 from pam_schemas.options import ConvertOptions
 from pam_service.jobs import Caller, Jobs, ServiceError, facade
+from pam_service.jobs.errors import QueueUnavailable
+from pam_service.jobs.ledger import Ledger
 from pam_service.jobs.records import Failure
 from pam_workers.sweeper import Sweeper
 
@@ -237,3 +239,18 @@ async def test_without_redis_jobs_are_unavailable_and_the_rest_goes_on(
         readiness = await jobs.readiness()
         assert (readiness.ready, readiness.redis, readiness.storage) == (False, False, True)
         assert [family.samples[0].value for family in await jobs.metrics()] == [0]
+
+
+async def test_a_job_that_redis_took_without_replying_keeps_its_upload(jobs, store, monkeypatch):
+    update = Ledger.update
+
+    def lose_the_reply(*arguments):
+        update(*arguments)
+        raise QueueUnavailable
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Ledger, "update", lose_the_reply)
+        assert await refusal(submit(jobs, key="k")) == "queue-unavailable"
+    retried = await submit(jobs, key="k")
+    assert list(store.storage.listing()) == [retried.id]
+    assert store.storage.get(retried.id, "upload-0") == b"{}"

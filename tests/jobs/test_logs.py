@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 SCRIPT = """
-import logging, structlog
+import logging, structlog, warnings
 from pam_service.logs import configure_logging
 from pam_service.settings import Settings
 
@@ -15,15 +15,16 @@ try:
         raise ValueError("my diagnosis") from error
 except ValueError:
     structlog.get_logger().exception("ours")
-    logging.getLogger("uvicorn.error").exception("a library's")
+    logging.getLogger("uvicorn.error").exception("a library's\\nfuture: my diagnosis")
+warnings.warn("Duplicate name: my diagnosis")
 """
 
 
 def test_a_logged_exception_has_its_types_and_places_but_no_message():
     log = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True).stderr
     lines = [json.loads(line) for line in log.splitlines()]
-    assert [line["event"] for line in lines] == ["ours", "a library's"]
-    for line in lines:
+    assert [line["event"] for line in lines] == ["ours", "a library's", "Python warning"]
+    for line in lines[:2]:
         assert [link["type"] for link in line["exceptions"]] == ["ValueError", "KeyError"]
         assert line["exceptions"][1]["frames"] == ["<string>:9 <module>"]
     assert "diagnosis" not in log

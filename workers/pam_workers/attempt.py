@@ -70,8 +70,11 @@ class Attempt:
             last_failure = Failure(error.code, error.detail)
             patiently(lambda: self._store.retry(self._record, last_failure))
             return
-        except Exception as error:
+        except BaseException as error:  # a panic in Rust too: RQ would put its text in Redis
             failure, outputs = self._explain(error), {}
+        if failure:
+            with suppress(ServiceError):  # on a full disk, Redis needs the space to take the news
+                self._store.storage.delete(self._record.id, [self._record.file_of("bundle")])
         progress = self._progress if failure else _completed(self._progress)
         patiently(lambda: self._store.finish(self._record, failure, outputs, progress))
 
@@ -86,7 +89,7 @@ class Attempt:
             )
             return Failure(error.code), store_output(storage, record, "problem", problem)
 
-    def _explain(self, error: Exception) -> Failure:
+    def _explain(self, error: BaseException) -> Failure:
         if is_out_of_space(error):  # in the scratch folder
             error = StorageFull()
         if isinstance(error, ServiceError):

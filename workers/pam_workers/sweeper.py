@@ -41,8 +41,8 @@ class Sweeper:
         """Erase expired jobs and, when it is this sweeper's turn, files that no job needs."""
         ledger, storage = self._store.ledger, self._store.storage
         for job_id in ledger.expired(_EXPIRED_PER_ROUND):
-            if ledger.remove(job_id):
-                storage.erase(job_id)
+            storage.erase(job_id)  # first, since a Redis on a full disk refuses the removal
+            ledger.remove(job_id)
         with reaching_redis():
             turn = ledger.redis.set(
                 _STORAGE_TURN, "", ex=self._store.settings.sweep_seconds, nx=True

@@ -163,7 +163,8 @@ class JobWorker(Worker):
         return True
 
     def _reap(self, execution: Execution) -> bool:
-        os.kill(self.horse_pid, signal.SIGKILL)  # nothing happens if it is exiting already
+        with suppress(ProcessLookupError):
+            os.kill(self.horse_pid, signal.SIGKILL)  # nothing happens if it is exiting already
         _, status = os.waitpid(self.horse_pid, 0)
         self._horse_pid = 0
         self.executions.pop(execution.id, None)

@@ -27,11 +27,14 @@ class CannotStart(click.ClickException):
 @contextmanager
 def checked_settings(**flags: object) -> Iterator["Settings"]:
     """Sets up logging, and turns a `SettingsError` into a message and exit code 2."""
+    import resource
+
     import structlog
 
     from pam_service.logs import configure_logging
     from pam_service.settings import Settings, SettingsError, misspelt_variables
 
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump would be plaintext on disk
     # Flags go into the environment, where child processes find them too.
     os.environ.update(
         {f"PAM_{name.upper()}": str(value) for name, value in flags.items() if value is not None}

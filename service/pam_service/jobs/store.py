@@ -107,8 +107,10 @@ class JobStore:
 
     def remove(self, seen: JobRecord) -> None:
         """Erase the job, in whatever stage. A worker that runs it notices and stops."""
-        self.ledger.remove(seen.id)
-        self.storage.erase(seen.id)
+        try:
+            self.ledger.remove(seen.id)
+        finally:  # a Redis on a full disk refuses the removal until files have gone
+            self.storage.erase(seen.id)
         self.withdraw_ticket(seen)
 
     @reaching_redis()

@@ -61,6 +61,7 @@ class Upload:
         self._batch = bytearray()
         self._step: Future[object] | None = None
         self._queued = False
+        self._may_be_queued = False
 
     async def __aenter__(self) -> Self:
         await self._run(self._reserve)
@@ -177,6 +178,7 @@ class Upload:
                 fingerprint=fingerprint,
             )
 
+        self._may_be_queued = True  # if Redis fails now, we cannot tell whether it took the job
         record = self._store.ledger.update(self._record.id, queue)
         if record is None:
             return self._earlier_job(fingerprint)
@@ -199,12 +201,13 @@ class Upload:
     def _discard(self) -> None:
         if self._step:
             wait([self._step])
-        if self._queued:
-            return
-        # Whatever fails here is left to the sweeper. Files go first: Redis may need their space.
+        if self._writers:
+            self._writers[-1].abandon()
+        # Whatever fails here is left to the sweeper.
+        if not self._may_be_queued:
+            with suppress(ServiceError):  # first, since Redis may be down or need the space
+                self._store.storage.erase(self._record.id)
         with suppress(ServiceError):
-            if self._writers:
-                self._writers[-1].abandon()
-            self._store.storage.erase(self._record.id)
-        with suppress(ServiceError):
-            self._store.ledger.remove(self._record.id)
+            self._store.ledger.remove(self._record.id, when=self._record.continues)
+        if self._may_be_queued:
+            self._store.tidy(self._record.id)

@@ -1,7 +1,6 @@
 """Files in a folder: one subfolder for each job, open to the service's user alone."""
 
 import os
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,8 +13,9 @@ from pam_service.jobs.errors import (
     is_out_of_space,
 )
 
-# Uploads leave this much free, for a Redis that may write to the same disk.
-_RESERVE_BYTES = 4 << 20
+# Left free for a Redis that may write to the same disk; on a small disk, a twentieth of it.
+_RESERVE_BYTES = 64 << 20
+_BYTES_BETWEEN_CHECKS = 1 << 20
 
 
 @contextmanager
@@ -26,6 +26,12 @@ def _on_disk() -> Iterator[None]:
         if is_out_of_space(error):
             raise StorageFull from error
         raise StorageUnavailable(error.strerror or type(error).__name__) from error
+
+
+def _has_room(disk: os.statvfs_result, size: int) -> bool:
+    reserve = min(_RESERVE_BYTES, disk.f_blocks * disk.f_frsize // 20)
+    # Some network file systems give no size at all.
+    return disk.f_blocks == 0 or disk.f_bavail * disk.f_frsize >= size + reserve
 
 
 class FolderBackend:
@@ -63,7 +69,7 @@ class FolderBackend:
 
     @_on_disk()
     def has_room(self, size: int) -> bool:
-        return shutil.disk_usage(self._root).free >= size + _RESERVE_BYTES
+        return _has_room(os.statvfs(self._root), size)
 
     @_on_disk()
     def check(self) -> None:
@@ -74,9 +80,15 @@ class FolderBackend:
 class FileSink:
     def __init__(self, path: Path) -> None:
         self._file = os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb")
+        self._unchecked_bytes = 0
 
     @_on_disk()
     def write(self, data: bytes) -> None:
+        self._unchecked_bytes += len(data)
+        if self._unchecked_bytes >= _BYTES_BETWEEN_CHECKS:
+            self._unchecked_bytes = 0
+            if not _has_room(os.fstatvfs(self._file.fileno()), len(data)):
+                raise StorageFull
         self._file.write(data)
 
     @_on_disk()

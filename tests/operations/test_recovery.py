@@ -1,0 +1,145 @@
+"""Each part is killed while a job is half done; the result must be that of an undisturbed job."""
+
+import socket
+
+import psutil
+import pytest
+
+from tests.operations.steps import converted, ended, files_of, freeze_half_way, start_conversion
+from tests.support.service import accepts_connections, is_alive, running_service, wait_for
+
+
+@pytest.fixture(scope="module")
+def shared_service(tmp_path_factory):
+    with running_service(tmp_path_factory.mktemp("recovery")) as service:
+        yield service
+
+
+@pytest.fixture
+def service(shared_service):
+    wait_for(lambda: accepts_connections(shared_service.port))
+    wait_for(lambda: shared_service.client.get("/readyz").is_success)
+    return shared_service
+
+
+def kill_job_process(service, process):
+    process.kill()
+
+
+def kill_worker(service, process):
+    worker = process.parent()
+    process.resume()
+    worker.kill()
+
+
+def kill_worker_and_job_process(service, process):
+    process.parent().kill()
+    process.kill()
+
+
+def kill_all_workers(service, process):
+    service.part("pam_workers").kill()
+
+
+def kill_redis(service, process):
+    service.part("redis-server", "valkey-server").kill()
+    process.resume()
+
+
+def kill_api(service, process):
+    service.part("pam_service api").kill()
+    process.resume()
+
+
+def kill_everything(service, process):
+    service.kill()
+    service.start()
+    service.wait_until_listening()
+
+
+@pytest.mark.parametrize(
+    "kill",
+    [
+        kill_job_process,
+        kill_worker,
+        kill_worker_and_job_process,
+        kill_all_workers,
+        kill_redis,
+        kill_api,
+        kill_everything,
+    ],
+)
+def test_a_job_outlives_the_kill(service, export, undisturbed, kill):
+    job_id = start_conversion(service.client, export)
+    process = freeze_half_way(service, job_id)
+    kill(service, process)
+    assert converted(service.client, job_id) == undisturbed
+    wait_for(lambda: not is_alive(process))
+    wait_for(
+        lambda: (
+            sorted(name.split(".")[0] for name in files_of(service, job_id)) == ["bundle", "report"]
+        )
+    )
+
+
+def test_a_job_that_keeps_killing_its_process_fails_after_three_tries(service, export):
+    job_id = start_conversion(service.client, export)
+    for attempt in (1, 2, 3):
+        freeze_half_way(service, job_id, attempt).kill()
+    assert ended(service.client, job_id)["error"]["code"] == "worker-lost"
+    wait_for(lambda: not files_of(service, job_id))
+    assert len(service.events("job started", job=job_id[:12])) == 3
+
+
+def test_a_job_that_outlasts_its_lease_and_a_redis_outage_runs_once(service, export, undisturbed):
+    job_id = start_conversion(service.client, export)
+    process = freeze_half_way(service, job_id)
+    supervisor = psutil.Process(service.process.pid)
+    supervisor.suspend()
+    try:
+        redis = service.part("redis-server", "valkey-server")
+        redis.kill()
+        wait_for(lambda: not is_alive(redis))
+        assert service.client.get(f"/v1/jobs/{job_id}").json()["code"] == "queue-unavailable"
+        assert service.client.post("/v1/validate", content=b"{}").status_code == 200
+        psutil.wait_procs([process], timeout=int(service.environment["PAM_LEASE_SECONDS"]) + 0.5)
+    finally:
+        supervisor.resume()
+    wait_for(lambda: service.client.get("/readyz").is_success)
+    psutil.wait_procs([process], timeout=2)  # time for the sweeper to make a mistake
+    process.resume()
+    assert converted(service.client, job_id) == undisturbed
+    assert len(service.events("job started", job=job_id[:12])) == 1
+
+
+def test_delete_stops_a_running_job_and_erases_it(service, export):
+    job_id = start_conversion(service.client, export)
+    process = freeze_half_way(service, job_id)
+    assert service.client.delete(f"/v1/jobs/{job_id}").status_code == 204
+    assert not files_of(service, job_id)
+    wait_for(lambda: not is_alive(process))
+    assert service.client.get(f"/v1/jobs/{job_id}").status_code == 404
+
+
+def test_a_validation_does_not_wait_behind_conversions(service, export):
+    job_ids = []
+    for _ in range(2):
+        job_ids.append(start_conversion(service.client, export))
+        freeze_half_way(service, job_ids[-1])
+    validation = service.client.post("/v1/validate?wait=0", content=b"{}").json()
+    assert ended(service.client, validation["id"])["status"] == "succeeded"
+    for job_id in job_ids:
+        service.client.delete(f"/v1/jobs/{job_id}")
+
+
+@pytest.mark.parametrize("breaks_off", ["client", "api"])
+def test_an_upload_that_breaks_off_leaves_nothing(service, breaks_off):
+    before = set(service.storage_dir.iterdir())
+    with socket.create_connection(("127.0.0.1", service.port)) as client:
+        head = b"POST /v1/convert HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9000000\r\n\r\n"
+        client.sendall(head + bytes(3_000_000))
+        (folder,) = wait_for(lambda: set(service.storage_dir.iterdir()) - before)
+        if breaks_off == "api":
+            service.part("pam_service api").kill()
+    wait_for(lambda: not folder.exists())
+    assert set(service.storage_dir.iterdir()) <= before
