@@ -1,0 +1,137 @@
+"""ChatGPT's data export.
+
+Conversations are trees in `conversations.json`, or in shards of it. The Privacy Portal packs the
+same files into ZIPs inside a ZIP. There is no list of saved memories, so they are gathered from
+the places where they show.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from pam_core.exports import Account, Export, FileKind, Importer, Record, Sample
+from pam_core.exports.fields import Fields, object_at, objects_at, take_id, take_texts, text_at
+from pam_core.exports.warnings import FILE_SKIPPED, PART_MISSING
+from pam_core.importers.chatgpt.assets import NAME_MAP, Assets, is_asset
+from pam_core.importers.chatgpt.codex import read_task
+from pam_core.importers.chatgpt.conversations import read_conversation, read_feedback
+from pam_core.importers.chatgpt.memories import read_summaries
+from pam_schemas.catalogue import Generation, ImporterInfo
+
+CLASSIC = Generation(
+    "chatgpt-importer/2023.04",
+    "Classic exports, in one file or in shards: with system messages, tool calls and tool output",
+    "files",
+)
+SLIM = Generation(
+    "chatgpt-importer/2026.06",
+    "Slim exports, from the settings or the Privacy Portal: user and assistant messages, .dat "
+    "files and, since November 2026, memory summaries",
+    "files",
+)
+
+_SHARD = re.compile(r"conversations(-\d{1,9})?\.json")
+
+
+def _holds_conversations(sample: Sample) -> bool:
+    return any(
+        sample.has(*(wrapper + field for field in fields))
+        for wrapper in ("", "conversations.")
+        for fields in (
+            ("title", "mapping"),
+            ("title", "create_time", "conversation_id"),
+            ("current_node",),
+        )
+    ) or sample.mentions("mapping", "message", "author")
+
+
+def _is_summaries(sample: Sample) -> bool:
+    if sample.member.name == "conversation_summaries.json":
+        return sample.is_json
+    return sample.is_json and all(rf"\"{key}\":" in sample.glance for key in ("memory", "reason"))
+
+
+def _is_user(sample: Sample) -> bool:
+    named = sample.member.name == "user.json"
+    return sample.has("id") and (named or sample.has("chatgpt_plus_user"))
+
+
+CLASSIC_CHATS = FileKind(lambda s: _holds_conversations(s) and s.mentions("children"), CLASSIC)
+SLIM_CHATS = FileKind(_holds_conversations, SLIM)
+CODEX = FileKind(lambda s: s.has("turns.input_items") or s.has("turns.output_items"))
+SUMMARIES = FileKind(_is_summaries)
+USER = FileKind(_is_user, companion=True)
+MANIFEST = FileKind(lambda s: s.has("logical_files") or s.has("export_files"), companion=True)
+LIBRARY = FileKind(lambda s: s.has("file_id", "file_name"), companion=True)
+FEEDBACK = FileKind(lambda s: s.has("conversation_id", "rating"), companion=True)
+FILE_NAMES = FileKind(lambda s: s.member.name == NAME_MAP and s.is_json, companion=True)
+GROUP_CHATS = FileKind(
+    lambda s: s.member.name == "group_chats.json" and s.mentions("messages"), companion=True
+)
+
+
+def read(export: Export) -> Iterator[Record]:
+    yield from export.each(export.files(USER), _account, kind="accounts")
+    _warn_of_what_is_absent(export)
+    assets = Assets(export, names=export.files(FILE_NAMES), library=export.files(LIBRARY))
+    feedback = read_feedback(export, export.files(FEEDBACK))
+    yield from export.each(
+        export.files(CLASSIC_CHATS, SLIM_CHATS),
+        partial(read_conversation, export=export, assets=assets, feedback=feedback),
+        inside="conversations",
+    )
+    yield from export.each(export.files(CODEX), read_task)
+    yield from export.each(export.files(SUMMARIES), read_summaries, kind="memories")
+    yield from assets.unreferenced()
+
+
+def _account(user: Fields) -> Iterator[Account]:
+    """The rest of the record is an e-mail address and a phone number."""
+    if account := take_id(user, "id"):
+        yield Account(account)
+
+
+def _warn_of_what_is_absent(export: Export) -> None:
+    sent = {member.name for member in export.members}
+    for shard in export.each(export.files(MANIFEST), _listed_shards, kind="manifests"):
+        if shard not in sent:
+            export.warn(PART_MISSING, f"The manifest lists {shard}, which was not sent.")
+    for member in export.files(GROUP_CHATS):
+        export.at(member)
+        export.warn(FILE_SKIPPED, "Group chats are not converted.", "Keep the export for them.")
+
+
+def _listed_shards(manifest: Fields) -> list[str]:
+    paths = take_texts(object_at(manifest, "logical_files", "conversations.json"), "files")
+    paths += [text_at(file, "path") for file in objects_at(manifest, "export_files")]
+    return sorted(filter(_SHARD.fullmatch, {path.rpartition("/")[2] for path in paths}))
+
+
+IMPORTER = Importer(
+    info=ImporterInfo(
+        provider="chatgpt",
+        name="ChatGPT",
+        how_to_export=(
+            "In ChatGPT, open Settings, then Data controls, then Export data. Download the ZIP "
+            "from the e-mail you receive, and send it unchanged. A download from OpenAI's Privacy "
+            "Portal works too."
+        ),
+        keeps=(
+            "Every chat with its edits and retries, reasoning, sources, voice transcripts, Canvas "
+            "documents, Codex tasks, and attached and generated files. Custom instructions and "
+            "saved memories, wherever the export shows them."
+        ),
+        lacks=(
+            "The full list of saved memories: ask ChatGPT to list them, and send its answer too. "
+            "Some attached files. Since mid-2026, also tool output and custom instructions, so an "
+            "older export is worth keeping. Group chats are not converted."
+        ),
+        generations=[CLASSIC, SLIM],
+    ),
+    kinds=(
+        *(CLASSIC_CHATS, SLIM_CHATS, CODEX, SUMMARIES),
+        *(USER, MANIFEST, LIBRARY, FEEDBACK, FILE_NAMES, GROUP_CHATS),
+    ),
+    read=read,
+    stores=is_asset,
+)

@@ -1,0 +1,140 @@
+"""The export's files: where they lie, what they were called, and which message they belong to."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from pam_core.exports import Export, File
+from pam_core.exports.fields import Fields, object_at, take_count, take_text, take_time, text_at
+from pam_core.sources import Member
+
+NAME_MAP = "conversation_asset_file_names.json"
+
+_ID = re.compile(r"file[-_][A-Za-z0-9]+")
+_ASSET_FOLDER = re.compile(r"(^|/)(dalle-generations|textdocs|[0-9a-f-]{36}/audio)(/|$)")
+_PORTAL_FILES = re.compile(r"(^|/)Files_[^/]*-files-\d+")
+_INDEX_FILE = re.compile(r"(conversation[\w-]*|library_files|export_manifest|user)\.json")
+_SANDBOX_LINK = re.compile(r"\(sandbox:(/(?:[^()\n]|\([^()\n]*\)){1,500})\)|sandbox:(/[^\s)>`]+)")
+
+
+def is_asset(member: Member) -> bool:
+    name = member.name
+    if _ID.match(name) or name.endswith(".dat") or _ASSET_FOLDER.search(member.folder):
+        return True
+    in_portal = _PORTAL_FILES.search(f"{member.origin.name}/{member.folder}")
+    return bool(in_portal) and not _INDEX_FILE.fullmatch(name)
+
+
+def id_in(pointer: str) -> str:
+    """The file's id in `file-service://file-1`, `sediment://file_1` or `sediment://x#file_1#y`."""
+    steps = pointer.rpartition("://")[2].partition("?")[0].split("#")
+    return next(filter(_ID.match, steps), steps[0])
+
+
+class LibraryEntry(NamedTuple):
+    file_id: str
+    name: str
+    mime_type: str
+    size: int | None
+    created: datetime | None
+    message_id: str
+    is_generated: bool
+
+
+class Assets:
+    def __init__(self, export: Export, names: list[Member], library: list[Member]) -> None:
+        self._members = sorted(
+            filter(is_asset, export.members), key=lambda member: (member.name, member.path)
+        )
+        self._member_names = [member.name for member in self._members]
+        self._original_names = {
+            stored: original
+            for member in names
+            for record in export.records(member, kind="file names")
+            for stored, original in record.items()
+            if isinstance(original, str)
+        }
+        self._referenced: set[str] = set()
+        # Under the file's id, and under the library's own.
+        self._library: dict[str, LibraryEntry] = {}
+        self.by_message: defaultdict[str, list[LibraryEntry]] = defaultdict(list)
+        self.by_chat: defaultdict[str, list[LibraryEntry]] = defaultdict(list)
+        self._by_chat_and_name: dict[tuple[str, str], str] = {}
+        for member in library:
+            for record in export.records(member, kind="attachments"):
+                self._catalogue(record)
+
+    def file(self, file_id: str, stated: Fields | None = None) -> File:
+        """The file with this id. What a message has `stated` about it is taken from there."""
+        stated = stated or {}
+        entry = self._library.get(file_id) or self._library.get(text_at(stated, "library_file_id"))
+        member = self._find(file_id) or (self._find(entry.file_id) if entry else None)
+        self._referenced.add(entry.file_id if entry else file_id)
+        name = take_text(stated, "name") or (entry and entry.name)
+        mime_type = take_text(stated, "mime_type") or take_text(stated, "mimeType")
+        size = take_count(stated, "size") or take_count(stated, "size_bytes")
+        return File(
+            name=name or (self._name_of(member) if member else None),
+            member=member,
+            mime_type=mime_type or (entry.mime_type if entry else None),
+            size=size or (entry.size if entry else None),
+            provider_id=file_id,
+        )
+
+    def linked_in(self, text: str, chat_id: str, attached: list[File]) -> Iterator[File]:
+        """Files that a reply offers for download. Their links hold a name but no id."""
+        known = {file.name for file in attached}
+        for link in _SANDBOX_LINK.finditer(text):
+            name = unquote((link[1] or link[2].rstrip(".,")).rpartition("/")[2])
+            if name and name not in known:
+                known.add(name)
+                file_id = self._by_chat_and_name.get((chat_id, name))
+                yield self.file(file_id) if file_id else File(name=name)
+
+    def is_referenced(self, entry: LibraryEntry) -> bool:
+        return entry.file_id in self._referenced
+
+    def unreferenced(self) -> Iterator[File]:
+        """The library's other files, and then all that lie about; each is carried only once."""
+        for entry in self._library.values():
+            if not self.is_referenced(entry):
+                yield self.file(entry.file_id)
+        for member in self._members:
+            yield File(name=self._name_of(member), member=member)
+
+    def _catalogue(self, record: Fields) -> None:
+        library_id = text_at(object_at(record, "id"), "id") or text_at(record, "id")
+        entry = LibraryEntry(
+            text_at(record, "file_id") or library_id,
+            text_at(record, "file_name"),
+            text_at(record, "mime_type"),
+            take_count(record, "file_size_bytes"),
+            take_time(record, "created_at"),
+            text_at(record, "origination_message_id"),
+            bool(record.get("image_gen_generation_id")),
+        )
+        if not entry.file_id or entry.file_id in self._library:
+            return
+        self._library[entry.file_id] = self._library[library_id or entry.file_id] = entry
+        if entry.message_id:
+            self.by_message[entry.message_id].append(entry)
+        if chat_id := text_at(record, "origination_thread_id"):
+            self.by_chat[chat_id].append(entry)
+            self._by_chat_and_name[chat_id, entry.name] = entry.file_id
+
+    def _find(self, file_id: str) -> Member | None:
+        """In every naming scheme, a file's name begins with its id."""
+        names = self._member_names
+        for start in (f"{file_id}.", f"{file_id}-", f"{file_id}_", file_id) if file_id else ():
+            index = bisect_left(names, start)
+            name = names[index] if index < len(names) else ""
+            if name == file_id or (start != file_id and name.startswith(start)):
+                return self._members[index]
+        return None
+
+    def _name_of(self, member: Member) -> str:
+        return self._original_names.get(member.name, "").rpartition("/")[2] or member.name

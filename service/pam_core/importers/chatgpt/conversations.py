@@ -1,0 +1,119 @@
+"""A conversation is a `mapping` of nodes, in no useful order, each of which names its parent."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from pam_core.exports import Chat, Export, Fact, Turn
+from pam_core.exports.fields import (
+    Fields,
+    leftovers,
+    take_flag,
+    take_id,
+    take_object,
+    take_text,
+    take_texts,
+    take_time,
+    text_at,
+)
+from pam_core.exports.warnings import RECORD_SKIPPED
+from pam_core.importers.chatgpt.assets import Assets
+from pam_core.importers.chatgpt.messages import MessageReader
+from pam_core.sources import Member
+
+_ROOT = "client-created-root"
+_NODE_FIELDS = frozenset({"id", "message", "parent", "children"})
+
+
+def read_conversation(
+    record: Fields, export: Export, assets: Assets, feedback: Mapping[str, list[Fields]]
+) -> Iterator[Chat | Fact]:
+    chat = Chat(
+        id=take_id(record, "id") or take_id(record, "conversation_id"),
+        title=take_text(record, "title"),
+        created=take_time(record, "create_time"),
+        updated=take_time(record, "update_time"),
+        model=take_text(record, "default_model_slug"),
+        archived=take_flag(record, "is_archived"),
+    )
+    if record.get("conversation_id") == chat.id:
+        record.pop("conversation_id", None)
+    if gpt := text_at(record, "conversation_template_id") or text_at(record, "gizmo_id"):
+        chat.tags.append("project" if gpt.startswith("g-p-") else "custom-gpt")
+    reader = MessageReader(chat, export, assets)
+    _add_nodes(chat, take_object(record, "mapping"), reader, export)
+    if record.get("mapping"):
+        _skip_unreadable(export, "The `mapping` is not an object, and is kept in raw_metadata.")
+    _restore_generated_images(chat, assets)
+    chat.raw = leftovers({"feedback": feedback.get(chat.id or ""), **record})
+    yield chat
+    yield from reader.facts
+
+
+def read_feedback(export: Export, members: list[Member]) -> dict[str, list[Fields]]:
+    """The user's ratings, by conversation."""
+    feedback = defaultdict(list)
+    for member in members:
+        for row in export.records(member, kind="ratings"):
+            row.pop("user_id", None)
+            feedback[take_text(row, "conversation_id")].append(leftovers(row))
+    feedback.pop("", None)
+    return feedback
+
+
+def _add_nodes(chat: Chat, mapping: Fields, reader: MessageReader, export: Export) -> None:
+    listed_parents: dict[str, str] | None = None
+    for node_id, node in mapping.items():
+        if type(node) is not dict:
+            node = {"message": node}
+        message, parent = node.get("message"), node.get("parent")
+        if type(parent) is not str:
+            if message and listed_parents is None:
+                listed_parents = _parents_by_children(mapping)
+            parent = (listed_parents or {}).get(node_id)
+        if not parent or (parent == _ROOT and _ROOT not in mapping):
+            parent = None
+        turns = reader.turns(message, node_id) if type(message) is dict else ()
+        if message and type(message) is not dict:
+            _skip_unreadable(export, f"The message {node_id[:100]!r} is not an object.")
+        if turns and not _NODE_FIELDS.issuperset(node):
+            others = {key: value for key, value in node.items() if key not in _NODE_FIELDS}
+            turns[0].raw = leftovers(others) | (turns[0].raw or {})
+        chat.add(*turns, id=node_id, parent=parent, time=turns[0].time if turns else None)
+
+
+def _parents_by_children(mapping: Fields) -> dict[str, str]:
+    """Classic nodes list their children too, which mends a lost `parent`."""
+    return {
+        child: node_id
+        for node_id, node in mapping.items()
+        if type(node) is dict
+        for child in take_texts(node, "children")
+    }
+
+
+def _skip_unreadable(export: Export, message: str) -> None:
+    export.warn(RECORD_SKIPPED, message)
+    export.skip("messages", "the record could not be read")
+
+
+def _restore_generated_images(chat: Chat, assets: Assets) -> None:
+    """Slim exports drop the message that held a generated image, but the library dates it."""
+    entries = [
+        entry
+        for entry in assets.by_chat.get(chat.id or "", ())
+        if entry.is_generated and not assets.is_referenced(entry)
+    ]
+    if not entries:
+        return
+    dated = sorted((node.time, node.id) for node in chat.nodes.values() if node.time)
+    for entry in entries:
+        time = entry.created
+        earlier = bisect_right(dated, time, key=lambda node: node[0]) if time else len(dated)
+        raw = {"restored_from": "library_files.json"}
+        chat.add(
+            Turn("assistant", files=[assets.file(entry.file_id)], raw=raw),
+            id=entry.message_id or entry.file_id,
+            parent=dated[max(earlier - 1, 0)][1] if dated else None,
+            time=time,
+        )

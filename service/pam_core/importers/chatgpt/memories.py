@@ -1,0 +1,82 @@
+"""The places in which ChatGPT's memory shows. Most are history, and repeat from chat to chat."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from pam_core.exports import Fact
+from pam_core.exports.fields import Fields, leftovers, object_at, objects_at, take_text, text_at
+from pam_core.exports.lenient_json import embedded_json
+from pam_core.exports.times import parse_time
+from pam_schemas.documents import MemoryType
+
+_FORGET = re.compile(r"\s*(please )?forget\b", re.IGNORECASE)
+_BETWEEN_ENTRIES = re.compile(r"\r?\n\r?\n|\n(?=\d+\. \[)")
+_ENTRY = re.compile(r"\s*(?:\d+\.\s+)?(?:\[(\d{4}-\d\d-\d\d)\]\.?\s*)?(.*)", re.DOTALL)
+_CUSTOM_INSTRUCTIONS: tuple[tuple[MemoryType, str, str], ...] = (
+    ("identity", "about_user_message", "user_profile"),
+    ("instruction", "about_model_message", "user_instructions"),
+)
+_CITED_MEMORIES = ("user_memory", "general_memory")
+_NOT_A_SUMMARY = re.compile(r"(^|_)(id|at|time|version)$")
+
+
+def written(text: str) -> Fact | None:
+    """The fact in a call to the `bio` tool, unless the call asks to forget one."""
+    return None if _FORGET.match(text) else Fact(text, raw={"source": "bio"})
+
+
+def in_snapshot(content: Fields) -> Iterator[Fact]:
+    """Entries such as `1. [2024-08-02]. Likes tea.`"""
+    for paragraph in _BETWEEN_ENTRIES.split(text_at(content, "model_set_context")):
+        entry = _ENTRY.match(paragraph)
+        if entry and entry[2]:
+            yield Fact(entry[2], created=parse_time(entry[1]), raw={"source": "model_set_context"})
+
+
+def take_custom_instructions(content: Fields, metadata: Fields) -> Iterator[Fact]:
+    """The metadata has clean copies. In the content, the provider's words enclose the user's."""
+    clean = object_at(metadata, "user_context_message_data")
+    for kind, clean_key, wrapped_key in _CUSTOM_INSTRUCTIONS:
+        if text := take_text(clean, clean_key) or _fenced(text_at(content, wrapped_key)):
+            yield Fact(text, kind, method="explicit_user_input", raw={"source": wrapped_key})
+
+
+def _fenced(text: str) -> str:
+    return text.partition("```")[2].rpartition("```")[0] if text.count("```") > 1 else text
+
+
+def cited(metadata: Fields) -> Iterator[Fact]:
+    for wrapper in objects_at(metadata, "conversation_context_citation_metadata"):
+        citation = object_at(wrapper, "citation")
+        if citation.get("conversation_context_type") in _CITED_MEMORIES:
+            snippet, title = text_at(citation, "snippet"), text_at(citation, "title")
+            details = {key: citation.get(key) for key in ("memory_id", "reason")}
+            yield Fact(
+                snippet or title,
+                summary=title if snippet else None,
+                status="retracted" if wrapper.get("deleted") is True else "active",
+                raw={"source": citation["conversation_context_type"], **leftovers(details)},
+            )
+
+
+def read_summaries(value: Any, key: str = "") -> Iterator[Fact]:
+    """`conversation_summaries.json` maps opaque ids to text, or to JSON in a string."""
+    raw = {"source": "conversation_summaries", "key": key}
+    if isinstance(value, str):
+        parsed = embedded_json(value)
+        if isinstance(parsed, dict | list):
+            yield from read_summaries(parsed, key)
+        elif not _NOT_A_SUMMARY.search(key):
+            yield Fact(value, "context", raw=raw)
+    elif isinstance(value, list):
+        for item in value:
+            yield from read_summaries(item, key)
+    elif isinstance(value, dict) and "memory" in value:
+        memory = value.pop("memory")
+        for fact in read_summaries(memory):
+            fact.type, fact.raw = "fact", leftovers({**fact.raw, **raw, **value})
+            yield fact
+    elif isinstance(value, dict):
+        for inner_key, item in value.items():
+            yield from read_summaries(item, inner_key)

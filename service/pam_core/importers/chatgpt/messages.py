@@ -1,0 +1,188 @@
+"""Turns the messages of one conversation into turns, and notes the memories they show."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from pam_core.exports import Chat, Export, Fact, File, Turn
+from pam_core.exports.content import pruned, take_role
+from pam_core.exports.fields import (
+    Fields,
+    leftovers,
+    object_at,
+    take_id,
+    take_object,
+    take_objects,
+    take_text,
+    take_time,
+    text_at,
+)
+from pam_core.importers.chatgpt import memories
+from pam_core.importers.chatgpt.assets import Assets, id_in
+from pam_core.importers.chatgpt.content import find_pointers, take_body
+from pam_core.importers.chatgpt.markers import has_markers, resolve_markers, take_citations
+from pam_core.importers.chatgpt.tools import make_call, take_research_report
+from pam_schemas.documents import ContentPart, Role
+
+ROLES: dict[str, Role] = {
+    "user": "user",
+    "assistant": "assistant",
+    "system": "system",
+    "developer": "system",
+    "tool": "tool",
+}
+_REASONING = ("thoughts", "reasoning_recap")
+_INJECTED = ("user_editable_context", "model_editable_context")
+# Metadata that adds to a message, or changes what it is.
+_TELLING_METADATA = frozenset(
+    {
+        "aggregate_result",
+        "attachments",
+        "chatgpt_sdk",
+        "citations",
+        "content_references",
+        "conversation_context_citation_metadata",
+        "is_user_system_message",
+        "is_visually_hidden_from_conversation",
+        "reasoning_status",
+        "user_context_message_data",
+    }
+)
+
+
+class MessageReader:
+    def __init__(self, chat: Chat, export: Export, assets: Assets) -> None:
+        self._chat = chat
+        self._export = export
+        self._assets = assets
+        self.facts: list[Fact] = []
+
+    def turns(self, message: Fields, node_id: str) -> tuple[Turn, ...]:
+        """No turn for a message that holds nothing, and two for one that holds a report."""
+        if message.get("id") == node_id:
+            del message["id"]
+        if message.get("recipient") == "all":
+            del message["recipient"]
+        author = take_object(message, "author")
+        metadata = leftovers(take_object(message, "metadata"))
+        turn = Turn(
+            take_role(author, "role", ROLES, self._export), time=take_time(message, "create_time")
+        )
+        if turn.role == "assistant":
+            turn.model = take_text(metadata, "model_slug") or self._chat.model
+        report = None
+        if node_id in self._assets.by_message or not _take_plain_text(turn, message, metadata):
+            report = take_research_report(metadata)
+            self._fill(turn, message, metadata, node_id)
+        turn.raw = raw = leftovers(message)
+        if metadata:
+            raw["metadata"] = metadata
+        if any(author.values()):
+            raw["author"] = leftovers(author)
+        if report:
+            return turn, *self.turns(report, "")
+        if turn.text or _holds_more_than_text(turn, metadata):
+            return (turn,)
+        self._export.skip("messages", "the message is empty")
+        return ()
+
+    def _fill(self, turn: Turn, message: Fields, metadata: Fields, node_id: str) -> None:
+        content = take_object(message, "content") or {"parts": message.pop("content", None)}
+        kind = text_at(content, "content_type")
+        instructions = list(memories.take_custom_instructions(content, metadata))
+        facts = [*instructions, *memories.in_snapshot(content), *memories.cited(metadata)]
+        body = take_body(content, self._export)
+        turn.text = "\n\n".join(body.texts or [fact.content for fact in instructions])
+        turn.citations = body.citations
+        if kind in _INJECTED or (turn.role == "user" and _is_injected(metadata)):
+            turn.role, turn.model = "system", None
+        if turn.role == "assistant":
+            facts += self._fill_reply(turn, message, metadata, kind)
+        elif turn.role == "tool" and "\ue200" in turn.text:
+            resolve_markers(turn, metadata)
+        turn.citations += take_citations(metadata)
+        pointers = [*body.pointers, *find_pointers(object_at(metadata, "aggregate_result"))]
+        turn.files = self._files(turn, pointers, metadata, node_id)
+        if kind == "code" and turn.text:
+            language = take_text(content, "language")
+            code = ContentPart("code", turn.text, None if language in ("", "unknown") else language)
+            turn.text, turn.parts = "", [code]
+        if (rest := pruned(content)) and rest != {"content_type": "text"}:
+            message["content"] = rest
+        self._note(facts, node_id, turn.time)
+
+    def _fill_reply(self, turn: Turn, message: Fields, metadata: Fields, kind: str) -> list[Fact]:
+        tool = take_text(message, "recipient")
+        if not tool:
+            reasoning = metadata.get("reasoning_status") == "is_reasoning"
+            turn.thought = kind in _REASONING or reasoning or message.get("channel") == "analysis"
+            if kind != "code" and has_markers(turn.text):
+                resolve_markers(turn, metadata)
+            return []
+        make_call(turn, tool)
+        if tool.partition(".")[0] != "bio":
+            return []
+        if fact := memories.written(turn.text):
+            return [fact]
+        self._export.skip("memories", "it is a request to forget, and stays in its conversation")
+        return []
+
+    def _files(
+        self, turn: Turn, pointers: list[tuple[str, Fields]], metadata: Fields, node_id: str
+    ) -> list[File]:
+        """One upload can be listed as an attachment, by a pointer and in the library."""
+        listed = take_objects(metadata, "attachments")
+        mentions = [(take_id(entry, "id") or "", entry) for entry in listed]
+        mentions += [(id_in(pointer), dict(holder)) for pointer, holder in pointers]
+        mentions += [(entry.file_id, {}) for entry in self._assets.by_message.get(node_id, ())]
+        by_id: dict[str | int, File] = {}
+        for position, (file_id, stated) in enumerate(mentions):
+            by_id.setdefault(file_id or position, self._assets.file(file_id, stated))
+        files = list({file.member or key: file for key, file in reversed(by_id.items())}.values())
+        files.reverse()
+        if turn.role == "assistant" and "sandbox:" in turn.text:
+            files += list(self._assets.linked_in(turn.text, self._chat.id or "", files))
+        if rest := [entry for entry in map(leftovers, listed) if entry]:
+            metadata.setdefault("attachments", rest)
+        return files
+
+    def _note(self, facts: Iterable[Fact], node_id: str, time: datetime | None) -> None:
+        chat = self._chat
+        for fact in facts:
+            fact.chat_id, fact.message_id = chat.id, node_id or None
+            fact.created = fact.created or time or chat.created
+            if fact.type == "instruction":
+                chat.system_instruction = chat.system_instruction or fact.content
+            self.facts.append(fact)
+
+
+def _take_plain_text(turn: Turn, message: Fields, metadata: Fields) -> bool:
+    """The short way for most messages, which hold one string and nothing that bears on it."""
+    content = message.get("content")
+    if type(content) is not dict or len(content) != 2 or content.get("content_type") != "text":
+        return False
+    parts = content.get("parts")
+    if type(parts) is not list or len(parts) != 1 or type(text := parts[0]) is not str:
+        return False
+    if "recipient" in message or message.get("channel") == "analysis":
+        return False
+    if not _TELLING_METADATA.isdisjoint(metadata):
+        return False
+    if turn.role != "user" and (has_markers(text) or "sandbox:" in text):
+        return False
+    turn.text = text
+    del message["content"]
+    return True
+
+
+def _is_injected(metadata: Fields) -> bool:
+    flags = ("is_visually_hidden_from_conversation", "is_user_system_message")
+    return any(metadata.get(flag) is True for flag in flags)
+
+
+def _holds_more_than_text(turn: Turn, metadata: Fields) -> bool:
+    """Flags and ids do not count; a list of search hits or a tool's state does."""
+    content = object_at(turn.raw or {}, "content")
+    details = [value for key, value in metadata.items() if key != "finish_details"]
+    return bool(turn.parts or turn.files or turn.citations or turn.tool_calls) or any(
+        isinstance(value, dict | list) for value in (*details, *content.values())
+    )

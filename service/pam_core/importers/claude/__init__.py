@@ -1,0 +1,153 @@
+"""Claude's data export.
+
+It comes as one ZIP, or as a list of links and one ZIP for each category. A team's export holds
+many people, so every record names its account.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+from pam_core.exports import Account, Export, FileKind, Importer, Record, Sample
+from pam_core.exports.fields import Fields, take_id
+from pam_core.exports.warnings import FILE_SKIPPED
+from pam_core.importers.claude.artifacts import Artifacts, is_artifact_file
+from pam_core.importers.claude.conversations import read_conversation
+from pam_core.importers.claude.design_chats import read_design_chat
+from pam_core.importers.claude.manifest import check_parts
+from pam_core.importers.claude.memories import read_memories
+from pam_core.importers.claude.projects import Projects
+from pam_schemas.catalogue import Generation, ImporterInfo
+
+TEXT_ONLY = Generation(
+    "claude-importer/2024.10", "Messages as plain text, with artifacts inline", "files"
+)
+WEB_APP = Generation("claude-importer/2024.11", "One chat, saved from the web app", "files")
+BLOCKS = Generation(
+    "claude-importer/2025.02", "Messages as blocks of text, thinking and tool use", "files"
+)
+BRANCHING = Generation(
+    "claude-importer/2026.05",
+    "Messages that name their parent, in one ZIP with folders or in one ZIP for each category",
+    "files",
+)
+
+
+def _chats_with(*fields: str, generation: Generation) -> FileKind:
+    def matches(sample: Sample) -> bool:
+        return any(
+            sample.has(*(wrapper + field for field in ("chat_messages", *fields)))
+            for wrapper in ("", "conversations.")
+        )
+
+    return FileKind(matches, generation)
+
+
+def _with_any(*fields: str) -> FileKind:
+    return FileKind(lambda sample: any(map(sample.has, fields)))
+
+
+def _is_design_chat(sample: Sample) -> bool:
+    filed = sample.member.folder.endswith("design_chats")
+    telling = ("project", "messages.content.contentBlocks", "messages.content.authorAccountUuid")
+    return sample.has("messages") and (
+        filed or (sample.has("uuid") and any(map(sample.has, telling)))
+    )
+
+
+CHATS = (
+    _chats_with("current_leaf_message_uuid", generation=WEB_APP),
+    _chats_with("chat_messages.parent_message_uuid", generation=BRANCHING),
+    _chats_with("chat_messages.content", generation=BLOCKS),
+    _chats_with(generation=TEXT_ONLY),
+)
+DESIGN_CHATS = FileKind(_is_design_chat)
+MEMORIES = _with_any("conversations_memory", "project_memories", "memory_files")
+PROJECTS = FileKind(
+    lambda s: (
+        s.has("is_starter_project") or s.has("uuid", "prompt_template") or s.has("uuid", "docs")
+    )
+)
+ARTIFACT = FileKind(lambda s: s.has("active_version") or s.has("id", "owner_account"))
+MANIFEST = _with_any("data_files.export_url", "data_files.category")
+CODE_SESSIONS = _with_any("claude_code_cloud")
+USERS = FileKind(
+    lambda s: s.has("uuid", "email_address") or s.has("uuid", "full_name"), companion=True
+)
+
+_CATEGORIES = {
+    "conversations": CHATS,
+    "design_chats": (DESIGN_CHATS,),
+    "memories": (MEMORIES,),
+    "projects": (PROJECTS,),
+    "frames": (ARTIFACT,),
+    "claude_code_cloud": (CODE_SESSIONS,),
+    "light_metadata": (USERS,),
+}
+
+
+def read(export: Export) -> Iterator[Record]:
+    yield from export.each(export.files(USERS), _account, kind="accounts")
+    sent = {category: export.files(*kinds) for category, kinds in _CATEGORIES.items()}
+    check_parts(export, export.files(MANIFEST), sent)
+    projects = Projects(export)
+    yield from export.each(export.files(PROJECTS), projects.read, kind="projects")
+    yield from export.each(
+        export.files(MEMORIES), partial(read_memories, projects=projects), kind="memories"
+    )
+    artifacts = Artifacts(export, export.files(ARTIFACT))
+    yield from export.each(
+        export.files(*CHATS),
+        partial(read_conversation, export=export, artifacts=artifacts),
+        inside="conversations",
+    )
+    yield from export.each(
+        export.files(DESIGN_CHATS), partial(read_design_chat, export=export, projects=projects)
+    )
+    yield from artifacts.files()
+    _skip_code_sessions(export)
+
+
+def _account(user: Fields) -> Iterator[Account]:
+    """The rest of the record is a name, an e-mail address and a phone number."""
+    if account := take_id(user, "uuid"):
+        yield Account(account)
+
+
+def _skip_code_sessions(export: Export) -> None:
+    """Their records have no known shape, so neither their text nor their owner can be told."""
+    kind = "Claude Code records"
+    for member in export.files(CODE_SESSIONS):
+        records = export.records(member, kind=kind, inside="claude_code_cloud", bare=False)
+        if count := sum(1 for _ in records):
+            export.at(member)
+            export.skip(kind, "their format is not known", count)
+            export.warn(
+                FILE_SKIPPED, "Claude Code sessions are not converted.", "Keep the export for them."
+            )
+
+
+IMPORTER = Importer(
+    info=ImporterInfo(
+        provider="claude",
+        name="Claude",
+        how_to_export=(
+            "In Claude, open Settings, then Privacy, then Export data, and follow the link in the "
+            "e-mail you receive. If it gives you a ZIP, send that. If it gives you a small "
+            "manifest file, open the links in it within a day, and send all the ZIPs together."
+        ),
+        keeps=(
+            "Every chat with its edits and retries, thinking, tool use, sources, artifacts and the "
+            "text of attached documents. Design chats, Claude's memory, and each project's "
+            "instructions and documents."
+        ),
+        lacks=(
+            "Pictures and the original files that you attached, which model answered, and which "
+            "project a chat belongs to. Claude Code sessions are not converted."
+        ),
+        generations=[TEXT_ONLY, WEB_APP, BLOCKS, BRANCHING],
+    ),
+    kinds=(*CHATS, DESIGN_CHATS, MEMORIES, PROJECTS, ARTIFACT, MANIFEST, CODE_SESSIONS, USERS),
+    read=read,
+    stores=is_artifact_file,
+    holds_teams=True,
+)

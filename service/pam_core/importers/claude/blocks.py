@@ -1,0 +1,134 @@
+"""The blocks of a message's `content`."""
+
+import msgspec
+
+from pam_core.exports import Export, File, Turn
+from pam_core.exports.content import pruned, take_prose, take_unknown
+from pam_core.exports.fields import (
+    Fields,
+    leftovers,
+    object_at,
+    objects_at,
+    take_id,
+    take_object,
+    take_text,
+    take_texts,
+    text_at,
+)
+from pam_core.exports.warnings import TEXT_TRUNCATED
+from pam_core.importers.claude.artifacts import Artifacts
+from pam_core.importers.claude.turns import Turns, document
+from pam_schemas.documents import Citation, ContentPart, ToolCall
+
+# The field of a tool's input that holds a whole document.
+_DOCUMENT_FIELDS = {"artifacts": "content", "create_file": "file_text", "write_file": "content"}
+_FILE_ITEMS = ("image", "local_resource")
+
+
+def call_turn(call: Fields) -> Turn:
+    """A call to a tool. A document that it writes, or its new wording, becomes the content."""
+    name, call_id = take_text(call, "name"), take_id(call, "id")
+    arguments = take_object(call, "input")
+    text = take_text(arguments, _DOCUMENT_FIELDS.get(name, "file_text"))
+    if text:
+        # A second copy for the screen, often cut short.
+        object_at(call, "display_content").pop("json_block", None)
+    text = text or text_at(arguments, "new_str")
+    return Turn(
+        "assistant",
+        parts=[document(text, arguments)] if text else None,
+        tool_calls=[ToolCall(name, call_id, arguments or take_text(call, "input") or None)],
+        raw=leftovers(call),
+    )
+
+
+def say_unknown(block: Fields, turns: Turns, export: Export) -> None:
+    turns.say(take_unknown(block, text_at(block, "type"), export))
+    turns.note(block)
+
+
+class BlockReader:
+    """Reads the blocks of one conversation, in which later ones refer to earlier ones."""
+
+    def __init__(self, export: Export, artifacts: Artifacts) -> None:
+        self._export = export
+        self._artifacts = artifacts
+        self._page_titles: dict[str, str] = {}
+        self._tool_names: dict[str, str] = {}
+        self._linked_artifacts: set[str] = set()
+
+    def read(self, block: Fields, turns: Turns) -> None:
+        if block.get("cut_off") is True or block.get("truncated") is True:
+            self._export.warn(TEXT_TRUNCATED)
+        match block.get("type"):
+            case "text":
+                citations = [self._citation(entry) for entry in objects_at(block, "citations")]
+                turns.say(take_text(block, "text"), citations)
+                turns.note(block)
+            case "thinking":
+                text = take_text(block, "thinking") or take_prose(block)
+                turns.add(Turn("assistant", text, thought=True, raw=pruned(block)))
+            case "tool_use":
+                self._tool_names[text_at(block, "id")] = text_at(block, "name")
+                files = self._published(block)
+                turns.add(msgspec.structs.replace(call_turn(block), files=files))
+            case "tool_result":
+                turns.add(self._result(block))
+            case "injected_prompt_block":
+                turns.add(Turn("system", take_text(block, "prompt"), raw=leftovers(block)))
+            case "token_budget":
+                turns.note(block)
+            case _:
+                say_unknown(block, turns, self._export)
+
+    def _citation(self, entry: Fields) -> Citation:
+        url = text_at(object_at(entry, "details"), "url") or text_at(entry, "url")
+        title = text_at(entry, "title") or self._page_titles.get(url)
+        return Citation(title, url, take_text(entry, "snippet"))
+
+    def _result(self, block: Fields) -> Turn:
+        files = self._published(block)
+        items = objects_at(block, "content")
+        files += [_file(item) for item in items if item.get("type") in _FILE_ITEMS]
+        citations = [self._page(item) for item in items if item.get("type") == "knowledge"]
+        texts = [take_text(block, "content"), *take_texts(block, "content")]
+        texts += map(_take_item_text, items)
+        turn = Turn("tool", "\n\n".join(filter(None, texts)), files=files, citations=citations)
+        # In place of a large result, the text has a stub.
+        data = object_at(block, "structured_content")
+        if data and "artifact_id" not in data:
+            spelt = msgspec.json.encode(data).decode()
+            if len(spelt) > len(turn.text):
+                turn.parts = [ContentPart("code", spelt, "json")]
+                del block["structured_content"]
+        block["name"] = block.get("name") or self._tool_names.get(text_at(block, "tool_use_id"))
+        turn.raw = pruned(block)
+        return turn
+
+    def _page(self, item: Fields) -> Citation:
+        title, url = take_text(item, "title"), take_text(item, "url")
+        self._page_titles[url] = title
+        return Citation(title, url)
+
+    def _published(self, block: Fields) -> list[File]:
+        """The files of the artifact that a block points to, where the chat first does so."""
+        artifact_id = text_at(object_at(block, "structured_content"), "artifact_id") or text_at(
+            object_at(block, "display_content"), "published_artifact_id"
+        )
+        if not artifact_id or artifact_id in self._linked_artifacts:
+            return []
+        self._linked_artifacts.add(artifact_id)
+        return list(self._artifacts.of(artifact_id))
+
+
+def _file(item: Fields) -> File:
+    name = take_text(item, "name") or text_at(item, "file_path").rpartition("/")[2]
+    is_image = item["type"] == "image"
+    return File(
+        name=name, provider_id=take_id(item, "file_uuid"), type="image" if is_image else None
+    )
+
+
+def _take_item_text(item: Fields) -> str:
+    known = item.get("type") in ("text", "knowledge", "image_gallery", *_FILE_ITEMS)
+    return take_text(item, "text") if known else take_prose(item)

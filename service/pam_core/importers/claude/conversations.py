@@ -1,0 +1,90 @@
+"""A conversation is a list of messages, which since 2026 name their parents."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from pam_core.exports import Chat, Export, Turn
+from pam_core.exports.content import take_role
+from pam_core.exports.fields import (
+    Fields,
+    leftovers,
+    take_id,
+    take_object,
+    take_objects,
+    take_text,
+    take_time,
+)
+from pam_core.exports.order import oldest_first
+from pam_core.exports.records import Link
+from pam_core.exports.warnings import RECORD_SKIPPED, TEXT_TRUNCATED
+from pam_core.importers.claude.artifacts import Artifacts
+from pam_core.importers.claude.blocks import BlockReader
+from pam_core.importers.claude.turns import Turns
+from pam_core.importers.claude.uploads import take_uploads
+from pam_schemas.documents import Role
+
+_NO_PARENT = "00000000-0000-4000-8000-000000000000"
+ROLES: dict[str, Role] = {
+    "human": "user",
+    "user": "user",
+    "assistant": "assistant",
+    "system": "system",
+}
+
+
+def read_conversation(record: Fields, export: Export, artifacts: Artifacts) -> Iterator[Chat]:
+    chat = Chat(
+        id=take_id(record, "uuid"),
+        title=take_text(record, "name"),
+        created=take_time(record, "created_at"),
+        updated=take_time(record, "updated_at"),
+        model=take_text(record, "model"),
+        account=take_id(take_object(record, "account"), "uuid"),
+    )
+    blocks = BlockReader(export, artifacts)
+    for message in _in_dialogue_order(take_messages(record, "chat_messages", export)):
+        message_id, time = take_id(message, "uuid"), take_time(message, "created_at")
+        parent = take_id(message, "parent_message_uuid") or Link.PREVIOUS
+        turns = _turns(message, blocks, chat.model, export)
+        chat.add(*turns, id=message_id, parent=None if parent == _NO_PARENT else parent, time=time)
+    chat.raw = leftovers(record)
+    yield chat
+
+
+def take_messages(record: Fields, key: str, export: Export) -> list[Fields]:
+    messages = take_objects(record, key)
+    if rest := record.get(key):
+        count = len(rest) if isinstance(rest, list) else 1
+        export.warn(RECORD_SKIPPED, f"{count:,} message(s) are not objects; see raw_metadata.")
+        export.skip("messages", "the record could not be read", count)
+    return messages
+
+
+def _turns(message: Fields, blocks: BlockReader, model: str | None, export: Export) -> list[Turn]:
+    turns = Turns(take_role(message, "sender", ROLES, export))
+    content = message.pop("content", None)
+    for block in content if isinstance(content, list) else [content]:
+        if isinstance(block, dict):
+            blocks.read(block, turns)
+        elif block is not None:
+            turns.say(str(block))
+    # Beside blocks, `text` mixes the answer with reasoning and with notices in place of tools.
+    flat_copy = take_text(message, "text")
+    if not turns.has_spoken:
+        turns.say_rest_of(flat_copy)
+    if message.get("truncated") is True:
+        export.warn(TEXT_TRUNCATED)
+    return turns.finish(take_uploads(message), message, model)
+
+
+def _in_dialogue_order(messages: list[Fields]) -> list[Fields]:
+    """Without parents the list is the order, unless the times give a likelier dialogue."""
+    if any("parent_message_uuid" in message for message in messages) or not _repeats(messages):
+        return messages
+    # A reply has the time of its question.
+    questions_first = sorted(messages, key=lambda message: message.get("sender") != "human")
+    return min(messages, oldest_first(questions_first, "created_at"), key=_repeats)
+
+
+def _repeats(messages: list[Fields]) -> int:
+    return sum(first.get("sender") == second.get("sender") for first, second in pairwise(messages))

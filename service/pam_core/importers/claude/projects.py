@@ -1,0 +1,52 @@
+"""Projects, whose description, instructions and documents are the user's standing context."""
+
+from collections.abc import Iterator
+
+from pam_core.exports import Export, Fact
+from pam_core.exports.fields import (
+    Fields,
+    leftovers,
+    take_id,
+    take_object,
+    take_objects,
+    take_text,
+    take_time,
+    text_at,
+)
+
+
+class Projects:
+    def __init__(self, export: Export) -> None:
+        self._export = export
+        # By project id, for the memories and design chats that name a project.
+        self.names: dict[str, str] = {}
+        self.owners: dict[str, str | None] = {}
+
+    def read(self, project: Fields) -> Iterator[Fact]:
+        project_id, name = text_at(project, "uuid"), text_at(project, "name")
+        account = take_id(take_object(project, "creator"), "uuid")
+        if project_id:
+            self.names[project_id], self.owners[project_id] = name, account
+        if project.get("is_starter_project") is True:
+            self._export.skip("projects", "it is the provider's example")
+            return
+        created, updated = take_time(project, "created_at"), take_time(project, "updated_at")
+        description, prompt = (
+            take_text(project, "description"),
+            take_text(project, "prompt_template"),
+        )
+        facts = [
+            Fact(description, "project", created, updated, summary=name),
+            Fact(prompt, "instruction", created, updated, summary=name),
+        ]
+        facts = [fact for fact in facts if fact.content.strip()]
+        for doc in take_objects(project, "docs"):
+            text, time = take_text(doc, "content"), take_time(doc, "created_at") or created
+            summary = text_at(doc, "filename")
+            facts.append(Fact(text, "context", time, summary=summary, raw=leftovers(doc)))
+        if not facts:
+            self._export.skip("projects", "it has no description, instructions or documents")
+        for fact in facts:
+            fact.account, fact.tags, fact.method = account, [name], "explicit_user_input"
+            fact.raw["project"] = leftovers(project)
+            yield fact

@@ -1,0 +1,124 @@
+"""Splits one message, which can hold reasoning, tool use and the answer, into turns."""
+
+import re
+
+from pam_core.exports import File, Turn
+from pam_core.exports.fields import Fields, leftovers, text_at
+from pam_schemas.documents import Citation, ContentPart, Role
+
+_INLINE = re.compile(
+    r'<(antThinking|antArtifact)\b((?:[^<>"]|"[^"\n]{0,1000}"){0,1000})>(.*?)(?:</\1>|\Z)',
+    re.DOTALL,
+)
+_ATTRIBUTE = re.compile(r'\b(\w{1,40})="([^"]*)"')
+_NOTICE = re.compile(r"```\s*This block is not supported on your current device[^`]{0,20}```")
+_LANGUAGES = {
+    "text/html": "html",
+    "image/svg+xml": "svg",
+    "application/vnd.ant.react": "jsx",
+    "application/vnd.ant.mermaid": "mermaid",
+}
+_PROSE_TYPES = ("text/markdown", "text/plain", "md", "txt")
+
+
+def document(text: str, description: Fields) -> ContentPart:
+    """An artifact or a created file, described by a `type` and a `language`, or by a `path`."""
+    _, dot, suffix = text_at(description, "path").rpartition("/")[2].rpartition(".")
+    kind = text_at(description, "type") or (suffix if dot else "")
+    if kind in _PROSE_TYPES:
+        return ContentPart("text", text)
+    language = text_at(description, "language") or _LANGUAGES.get(kind) or (dot and suffix)
+    return ContentPart("code", text, language or None)
+
+
+class Turns:
+    """What the sender says forms one turn until something else comes between."""
+
+    def __init__(self, role: Role) -> None:
+        self.role = role
+        self._turns: list[Turn] = []
+        self._parts: list[ContentPart] = []
+        self._citations: list[Citation] = []
+        self._details: list[Fields] = []
+        # Every text so far, with its inline tags, for telling whether a flat copy adds anything.
+        self._texts: list[str] = []
+        self.has_spoken = False
+
+    def add(self, turn: Turn) -> None:
+        self._close()
+        self._turns.append(turn)
+        if turn.thought:
+            self._texts.append(turn.text)
+
+    def say(self, text: str, citations: list[Citation] | None = None) -> None:
+        if text:
+            self._texts.append(text)
+            self.has_spoken = True
+        self._citations += citations or ()
+        position = 0
+        for tag in _INLINE.finditer(text) if self.role == "assistant" and "<ant" in text else ():
+            self._append(ContentPart("text", text[position : tag.start()].strip()))
+            position = tag.end()
+            if tag[1] == "antThinking":
+                self._close()
+                self._turns.append(Turn("assistant", tag[3].strip(), thought=True))
+            else:
+                attributes = dict(_ATTRIBUTE.findall(tag[2]))
+                self._append(document(tag[3].strip("\n"), attributes))
+                self.note({"artifact": attributes})
+        self._append(ContentPart("text", text[position:].strip() if position else text))
+
+    def say_rest_of(self, flat_copy: str) -> None:
+        """A message repeats its blocks as one string. Keep whatever only that string has."""
+        rest = _NOTICE.sub("", flat_copy) if "```" in flat_copy else flat_copy
+        position = 0
+        for text in map(str.strip, self._texts):
+            while rest[position : position + 1].isspace():
+                position += 1
+            if rest.startswith(text, position):
+                position += len(text)
+        rest = rest[position:].strip() if self._texts else rest
+        if rest.strip() and rest not in "".join(self._texts):
+            self.say(rest)
+
+    def note(self, block: Fields) -> None:
+        """Keep the fields of a block that has no turn of its own."""
+        if (rest := leftovers(block)) and rest != {"type": "text"}:
+            self._details.append(rest)
+
+    def finish(self, files: list[File], raw: Fields, model: str | None = None) -> list[Turn]:
+        """The turns. The sender's first one has the message's files and fields."""
+        self._close()
+        own = next((t for t in self._turns if t.role == self.role and not t.thought), None)
+        if own is None and (files or not self._turns):
+            self._turns.append(own := Turn(self.role))
+        own = own or self._turns[0]
+        own.files = files + (own.files or [])
+        own.raw = leftovers({"blocks": self._details, **raw, **(own.raw or {})})
+        for turn in self._turns:
+            turn.model = model if turn.role == "assistant" else None
+        return self._turns
+
+    def _append(self, part: ContentPart) -> None:
+        if part.text:
+            self._parts.append(part)
+
+    def _close(self) -> None:
+        parts, citations = self._parts, self._citations
+        if not (parts or citations):
+            return
+        self._parts, self._citations = [], []
+        if all(part.type == "text" for part in parts):
+            text = _joined([part.text or "" for part in parts])
+            self._turns.append(Turn(self.role, text, citations=citations))
+        else:
+            self._turns.append(Turn(self.role, parts=parts, citations=citations))
+
+
+def _joined(texts: list[str]) -> str:
+    """A citation can split a sentence over several blocks."""
+    pieces = texts[:1]
+    for text in texts[1:]:
+        runs_on = pieces[-1][-1].isspace() or text[0].isspace() or text[0] in ".,;:)"
+        pieces += [text] if runs_on else ["\n\n", text]
+    return "".join(pieces)
