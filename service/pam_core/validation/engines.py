@@ -32,7 +32,8 @@ def compile_schema(schema: Schema, engine: SchemaEngine) -> Checker:
         from pam_core.validation.reference_engine import compile_reference
 
         return compile_reference(schema)
-    validator = jsonschema_rs.Draft202012Validator(schema, validate_formats=True)
+    # The mask spares it from spelling out each faulty value in a message that is never read.
+    validator = jsonschema_rs.Draft202012Validator(schema, validate_formats=True, mask="")
 
     def violations(instance: Any) -> Iterator[Violation]:
         for error in validator.iter_errors(instance):

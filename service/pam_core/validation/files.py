@@ -1,6 +1,8 @@
 """Validates files, folders and archives."""
 
-from collections.abc import Iterable, Sequence
+import gc
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from pam_core.errors import LimitExceeded, UnreadableArchive
 from pam_core.findings import Findings
@@ -124,7 +126,7 @@ class _Validation:
     def _check_file(self, name: str, member: Member) -> Facts:
         try:
             # Bad bytes may come to light late in a large file. They are then its only finding.
-            with self._findings.tentative():
+            with self._findings.tentative(), _collector_paused():
                 facts = self._checker.check(name, read_document(member, self._limits))
         except NotJson as error:
             fault, facts = error.fault(), Facts()
@@ -159,6 +161,18 @@ class _Validation:
                     hint="Validate with deep checks on to run every rule.",
                 )
             )
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Decoded JSON has no cycles, and looking for them would take longer than decoding it."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _may_be_document(name: str) -> bool:

@@ -17,6 +17,8 @@ _GO_SPACE = _PYTHON_SPACE.translate(dict.fromkeys(range(0x1C, 0x20)))
 _JAVASCRIPT_SPACE = _GO_SPACE.replace("\x85", "\ufeff")
 _ASCII_SPACE = " \t\n\r\f\v"
 _GO_REGEXP_SPACE = " \t\n\r\f"
+_ACCENTS = range(0x300, 0x370)
+_LOCALE_WEIGHTS = dict.fromkeys(_ACCENTS) | {ord(c): rank for rank, c in enumerate(" _-,;:!?.@/#")}
 
 
 def _lower_as_go(text: str) -> str:
@@ -88,15 +90,10 @@ def content_hash_mistake(content: str, declared: str) -> str | None:
     return next((way.mistake for way in _NORMALISINGS if way.hash(content) == declared), None)
 
 
-def _locale_key(memory_id: str) -> tuple[list[tuple[int, str]], str]:
+def _locale_key(memory_id: str) -> tuple[str, str]:
     """Close to ICU's root order: punctuation, digits, letters; lowercase first among equals."""
     letters = unicodedata.normalize("NFD", memory_id.casefold())
-    weights = [
-        (2, char) if char.isalnum() else (1, char) if char != "_" else (0, char)
-        for char in letters
-        if not unicodedata.combining(char)
-    ]
-    return weights, memory_id.swapcase()
+    return letters.translate(_LOCALE_WEIGHTS), memory_id.swapcase()
 
 
 _WRONG_ORDERS: dict[str, Callable[[str], Any]] = {

@@ -46,6 +46,7 @@ NUMBER_PRECISION = Rule(
 
 # Up to this size, decoded memories are kept so that a wrong checksum can be explained in full.
 _DIAGNOSED_BYTES = 2 << 20
+_ONLY_TEXT = frozenset({str})
 
 
 def check_content_hashes(memories: list[Any], start: int, ids: Ids) -> Iterator[Fault]:
@@ -102,15 +103,14 @@ class IntegrityCheck:
             self._memories += written
             if self._form_bytes > _DIAGNOSED_BYTES:
                 self._memories.clear()
-            if self._sdk_difference is None:
-                self._sdk_difference = sdk_form.first_difference(sound, forms, start)
+        self._sdk_difference = self._sdk_difference or sdk_form.first_difference(sound, start)
         yield from self._check_integers(sound, start)
 
     def _check_integers(self, memories: list[Any], start: int) -> Iterator[Fault]:
         """Outside `metadata`, the schema allows no number so large."""
         for index, memory in enumerate(memories, start):
             metadata = memory.get("metadata")
-            if not metadata or {str}.issuperset(map(type, metadata.values())):
+            if not metadata or _ONLY_TEXT.issuperset(map(type, metadata.values())):
                 continue
             for path, value in walk(metadata, ("memories", index, "metadata")):
                 if isinstance(value, int) and abs(value) > MAX_SAFE_INTEGER:

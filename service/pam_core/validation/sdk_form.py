@@ -13,14 +13,17 @@ SDK_DIFFERS = Rule(
     hint="Repair writes a form that both accept.",
 )
 
-_TIMES = {
+# The blocks of a memory, and the times in each.
+_BLOCKS = {
     "temporal": ("created_at", "updated_at", "valid_from", "valid_until"),
     "confidence": ("last_reinforced",),
     "provenance": ("extracted_at",),
+    "access": (),
+    "metadata": (),
 }
-_BLOCKS = (*_TIMES, "access", "metadata")
 _ACCESS_DEFAULTS = {"visibility": "private", "exportable": True, "shared_with": []}
-_STABLE_TIME = re.compile(r".{10}T.{8}(\.(?!0{6})\d{6})?Z")
+_LEAVE_OUT_NULL = "leave out a field that is null"
+_is_stable_time = re.compile(r".{10}T.{8}(?:Z|\.(?!0{6})\d{6}Z)").fullmatch
 _TIME_PARTS = re.compile(r"(.{10}).(.{8})(?:\.(\d+))?(.*)")
 
 
@@ -28,44 +31,41 @@ def differs_at(*path: str | int, cure: str) -> Fault:
     return SDK_DIFFERS.at(*path, hint=f"The first cause is here: {cure}. {SDK_DIFFERS.hint}")
 
 
-def first_difference(memories: list[Any], forms: list[bytes], start: int) -> Fault | None:
-    """`forms` holds the canonical form of each memory."""
-    for index, memory in enumerate(memories):
-        if cause := _cause(memory, may_hold_null=b":null" in forms[index]):
-            return differs_at("memories", start + index, *cause[0], cure=cause[1])
+def first_difference(memories: list[Any], start: int) -> Fault | None:
+    for index, memory in enumerate(memories, start):
+        if memory and (cause := _cause(memory)):
+            return differs_at("memories", index, *cause[0], cure=cause[1])
     return None
 
 
-def _cause(memory: Any, *, may_hold_null: bool) -> tuple[JsonPath, str] | None:
-    if memory.get("status") is None or memory.get("tags") is None:
+def _cause(memory: dict[str, Any]) -> tuple[JsonPath, str] | None:
+    if "status" not in memory or "tags" not in memory:
         return (), "always write 'status' and 'tags'"
-    if may_hold_null and (path := _first_null(memory)):
-        return path, "leave out a field that is null"
-    if (access := memory.get("access")) is not None and len(access) < len(_ACCESS_DEFAULTS):
+    if None in memory.values():
+        return (_first_null(memory),), _LEAVE_OUT_NULL
+    if "access" in memory and len(memory["access"]) < len(_ACCESS_DEFAULTS):
         return ("access",), "write all three keys of 'access', or leave it out"
-    for name, fields in _TIMES.items():
-        if block := memory.get(name):
-            for field in fields:
-                if (time := block.get(field)) and not _STABLE_TIME.fullmatch(time):
-                    return (name, field), "end times in Z, with no fraction or one of six digits"
+    for name, times in _BLOCKS.items():
+        if not (block := memory.get(name)):
+            continue
+        if None in block.values():
+            return (name, _first_null(block)), _LEAVE_OUT_NULL
+        for field in times:
+            if field in block and block[field] and not _is_stable_time(block[field]):
+                return (name, field), "end times in Z, with no fraction or one of six digits"
     return None
 
 
-def _first_null(memory: Any) -> JsonPath | None:
-    for field, value in memory.items() if memory else ():
-        if value is None:
-            return (field,)
-        if field in _BLOCKS and value and None in value.values():
-            return (field, next(key for key in value if value[key] is None))
-    return None
+def _first_null(block: dict[str, Any]) -> str:
+    return next(key for key, value in block.items() if value is None)
 
 
 def as_the_sdk_hashes(memory: dict[str, Any]) -> dict[str, Any]:
     rewritten = {"status": "active", "tags": []} | _without_nulls(memory)
-    for name in _BLOCKS:
+    for name, times in _BLOCKS.items():
         if isinstance(block := rewritten.get(name), dict):
             block = _without_nulls(block)
-            for field in _TIMES.get(name, ()):
+            for field in times:
                 if isinstance(block.get(field), str):
                     block[field] = _rewritten_time(block[field])
             rewritten[name] = _ACCESS_DEFAULTS | block if name == "access" else block
