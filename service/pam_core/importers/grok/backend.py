@@ -1,0 +1,101 @@
+"""`prod-grok-backend.json`: four arrays, of conversations, projects, tasks and Imagine posts.
+
+The sign-in and billing files beside it are not read.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from pam_core.exports import Account, Chat, Export, Fact, Record
+from pam_core.exports.content import pruned
+from pam_core.exports.fields import (
+    Fields,
+    take_id,
+    take_object,
+    take_objects,
+    take_text,
+    take_time,
+)
+from pam_core.exports.order import oldest_first
+from pam_core.importers.grok.assets import Assets
+from pam_core.importers.grok.responses import requested_model, turns_of
+from pam_core.sources import Member
+from pam_schemas.documents import MemoryType
+
+_ACCOUNT_FOLDER = re.compile(r"export_data/([^/]+)/")
+_PROJECT_TEXTS: dict[str, MemoryType] = {
+    "custom_personality": "instruction",
+    "description": "project",
+}
+_LEFT_OUT = {
+    "media_posts": "an Imagine post is neither a conversation nor a memory",
+    "tasks": "a scheduled task is neither a conversation nor a memory",
+}
+
+
+def read(members: list[Member], export: Export) -> Iterator[Record]:
+    for member in members:
+        if found := _ACCOUNT_FOLDER.search(member.path):
+            yield Account(found[1])
+    assets = Assets(export)
+    arrays = ("conversations", "projects", *_LEFT_OUT)
+    yield from export.each(members, partial(_item, assets=assets, export=export), inside=arrays)
+    yield from assets.unreferenced()
+
+
+def _item(record: Fields, assets: Assets, export: Export) -> Iterator[Record]:
+    array = str(next(iter(export.place.path), ""))
+    if array in _LEFT_OUT:
+        export.skip(array, _LEFT_OUT[array])
+    elif array == "projects":
+        yield from _project(record, export)
+    else:
+        yield _chat(record, assets, export)
+
+
+def _chat(record: Fields, assets: Assets, export: Export) -> Chat:
+    responses = [_unwrapped(item, "response") for item in take_objects(record, "responses")]
+    about = _unwrapped(record, "conversation")
+    chat = Chat(
+        id=take_id(about, "id") or take_id(about, "conversation_id"),
+        title=take_text(about, "title"),
+        created=take_time(about, "create_time"),
+        updated=take_time(about, "modify_time"),
+        account=take_id(about, "user_id"),
+        raw=pruned(about),
+    )
+    is_tree = any(response.get("parent_response_id") for response in responses)
+    if not is_tree:
+        responses = oldest_first(responses, "create_time")
+    ids = [take_id(response, "_id") or take_id(response, "response_id") for response in responses]
+    asked_for = dict(zip(ids, map(requested_model, responses), strict=True))
+    previous = None
+    for response_id, response in zip(ids, responses, strict=True):
+        parent = take_id(response, "parent_response_id") if is_tree else previous
+        time = take_time(response, "create_time")
+        for key, known in (("conversation_id", chat.id), ("xai_user_id", chat.account)):
+            if response.get(key) == known:
+                response.pop(key, None)
+        turns = turns_of(response, asked_for.get(parent, "") if parent else "", assets, export)
+        previous = chat.add(*turns, id=response_id, parent=parent, time=time)
+    return chat
+
+
+def _unwrapped(wrapper: Fields, key: str) -> Fields:
+    """The record, joined by what stands beside it, such as `share_link`."""
+    record = take_object(wrapper, key)
+    return wrapper | record
+
+
+def _project(project: Fields, export: Export) -> Iterator[Fact]:
+    name = take_text(project, "name")
+    created, updated = take_time(project, "create_time"), take_time(project, "modify_time")
+    account = take_id(project, "user_id")
+    texts = {kind: take_text(project, key).strip() for key, kind in _PROJECT_TEXTS.items()}
+    if not any(texts.values()):
+        export.skip("projects", "the project has no instructions")
+    raw = pruned({"project": name, **project})
+    for kind, text in texts.items():
+        if text:
+            yield Fact(text, kind, created, updated, tags=[name], account=account, raw=raw)

@@ -1,0 +1,206 @@
+"""Mistral's Le Chat, now Vibe: `chat-<id>.json` is one chat's messages, in no order.
+
+Its uploads lie in `chat-<id>-files/`.
+"""
+
+import json
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+
+from pam_core.exports import Chat, Export, File, FileKind, Importer, Record, Sample, Turn
+from pam_core.exports.content import (
+    file_at,
+    pruned,
+    take_citation,
+    take_first_text,
+    take_prose,
+    take_role,
+    take_unknown,
+)
+from pam_core.exports.fields import (
+    Fields,
+    object_at,
+    objects_at,
+    take_id,
+    take_object,
+    take_text,
+    take_time,
+    text_at,
+)
+from pam_core.exports.lenient_json import embedded_json
+from pam_core.exports.order import oldest_first
+from pam_core.sources import Member
+from pam_schemas.catalogue import Generation, ImporterInfo
+from pam_schemas.documents import ContentPart, Role, ToolCall
+
+CHAT_FILES = Generation("mistral-importer/2026.01", "One file of messages for each chat", "reports")
+
+_CHAT_NAME = re.compile(r"chat-(?!export)(.+)\.json")
+_UPLOAD_PATH = re.compile(r"(?:^|/)chat-([^/]+)-files/(.+)")
+_ROLES: dict[str, Role] = {
+    "user": "user",
+    "assistant": "assistant",
+    "system": "system",
+    "tool": "tool",
+}
+
+# By "<chat id>/<file name>".
+_Uploads = dict[str, Member]
+
+
+def _is_messages(sample: Sample) -> bool:
+    return (
+        sample.has("contentChunks", "role")
+        or sample.has("chatId", "role", "content")
+        # A long first message hides the fields behind it.
+        or sample.has("chatId", "version", "content")
+    )
+
+
+def _is_empty_chat(sample: Sample) -> bool:
+    return bool(_CHAT_NAME.fullmatch(sample.member.name)) and _squeezed(sample.glance) == "[]"
+
+
+MESSAGES = FileKind(_is_messages, CHAT_FILES)
+EMPTY_CHAT = FileKind(_is_empty_chat, companion=True)
+
+
+def read(export: Export) -> Iterator[Record]:
+    stored = {member: key for member in export.members if (key := _upload_key(member))}
+    uploads = {key: member for member, key in stored.items()}
+    for member in export.files(MESSAGES, EMPTY_CHAT):
+        for chat_id, messages in _by_chat(member, export).items():
+            export.at(member)
+            chats = []
+            with export.guard():
+                chats.append(_chat(chat_id, messages, uploads, export))
+            yield from chats
+    # Those that a message has brought along are not carried again.
+    for member in stored:
+        export.at(member)
+        yield File(name=member.name, member=member)
+
+
+def _upload_key(member: Member) -> str | None:
+    found = _UPLOAD_PATH.search(member.path)
+    return f"{found[1]}/{found[2]}" if found else None
+
+
+def _by_chat(member: Member, export: Export) -> dict[str | None, list[Fields]]:
+    messages = list(export.records(member, kind="messages"))
+    ids = [take_id(message, "chatId") for message in messages]
+    named = _CHAT_NAME.fullmatch(member.name)
+    usual_id = next(filter(None, ids), named[1] if named else None)
+    chats: defaultdict[str | None, list[Fields]] = defaultdict(list, {usual_id: []})
+    for chat_id, message in zip(ids, messages, strict=True):
+        chats[chat_id or usual_id].append(message)
+    return chats
+
+
+def _chat(chat_id: str | None, messages: list[Fields], uploads: _Uploads, export: Export) -> Chat:
+    chat = Chat(id=chat_id)
+    previous = None
+    for message in oldest_first(messages, "createdAt"):
+        message_id, time = take_id(message, "id"), take_time(message, "createdAt")
+        files = [_upload(entry, chat_id, uploads) for entry in objects_at(message, "files")]
+        # A further version of a message is its sibling.
+        earlier = chat.nodes.get(message_id or "")
+        parent = earlier.parent if earlier else previous
+        previous = chat.add(
+            *_turns(message, files, export), id=message_id, parent=parent, time=time
+        )
+    return chat
+
+
+def _upload(entry: Fields, chat_id: str | None, uploads: _Uploads) -> File:
+    name = unicodedata.normalize("NFC", take_text(entry, "name"))
+    return File(name=name, member=uploads.get(f"{chat_id}/{name}"))
+
+
+def _turns(message: Fields, files: list[File], export: Export) -> list[Turn]:
+    main = Turn(take_role(message, "role", _ROLES, export), files=files)
+    before: list[Turn] = []
+    texts, parts, citations = [], [], []
+    for chunk in objects_at(message, "contentChunks"):
+        kind = text_at(chunk, "type")
+        if kind == "text" and text_at(object_at(chunk, "_context"), "type") == "reasoning":
+            before.append(Turn("assistant", take_text(chunk, "text"), thought=True))
+        elif kind == "text":
+            texts.append(take_text(chunk, "text"))
+        elif kind == "tool_call":
+            before += _tool_turns(chunk)
+        elif kind == "reference":
+            citations.append(take_citation(chunk))
+        elif kind == "image_url":
+            files += _images(chunk)
+        elif kind == "custom_element":
+            parts.append(ContentPart("text", take_prose(chunk)))
+        else:
+            parts.append(ContentPart("text", take_unknown(chunk, kind, export)))
+        if kind == "text" and len(chunk) == 1:
+            chunk.clear()
+    reasoning = "".join(turn.text for turn in before if turn.thought)
+    main.text = _one_of(take_text(message, "content").removeprefix(reasoning), "".join(texts))
+    parts += map(_canvas, objects_at(message, "canvas"))
+    main.parts = [part for part in parts if part.text]
+    main.citations, main.raw = citations, pruned(message)
+    return [*before, main]
+
+
+def _one_of(content: str, chunked: str) -> str:
+    """`content` repeats the text chunks. Should they ever differ, both are kept."""
+    if _squeezed(chunked) in _squeezed(content):
+        return content
+    return chunked if _squeezed(content) in _squeezed(chunked) else f"{chunked}\n\n{content}"
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())
+
+
+def _tool_turns(chunk: Fields) -> Iterator[Turn]:
+    spelled = take_text(chunk, "publicArguments")
+    arguments = take_object(chunk, "publicArguments") or embedded_json(spelled)
+    given = arguments if type(arguments) is dict else spelled or None
+    call = ToolCall(take_text(chunk, "name"), take_id(chunk, "id"), given)
+    yield Turn("assistant", tool_calls=[call])
+    if result := chunk.pop("publicResult", None):
+        yield Turn(
+            "tool", result if type(result) is str else json.dumps(result, ensure_ascii=False)
+        )
+
+
+def _images(chunk: Fields) -> Iterator[File]:
+    for outer in ("imageUrl", "image_url", "url"):
+        holder, key = (inner, "url") if (inner := object_at(chunk, outer)) else (chunk, outer)
+        if image := file_at(text_at(holder, key)):
+            del holder[key]
+            image.type = "image"
+            yield image
+
+
+def _canvas(canvas: Fields) -> ContentPart:
+    text = take_first_text(canvas, "content", "text") or take_prose(canvas)
+    if language := take_text(canvas, "language"):
+        return ContentPart("code", text, language)
+    return ContentPart("text", text)
+
+
+IMPORTER = Importer(
+    info=ImporterInfo(
+        provider="mistral",
+        name="Mistral Le Chat (Vibe)",
+        how_to_export=(
+            "Sign in at admin.mistral.ai, choose Export among your account's settings, and send "
+            "the ZIP as it is."
+        ),
+        keeps="Conversations with their tool calls, Canvas documents and uploaded files.",
+        lacks="Titles, models and memories. Generated pictures are only links.",
+        generations=[CHAT_FILES],
+    ),
+    kinds=(MESSAGES, EMPTY_CHAT),
+    read=read,
+    stores=lambda member: _upload_key(member) is not None,
+)

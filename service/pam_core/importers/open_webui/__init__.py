@@ -1,0 +1,139 @@
+"""Open WebUI: an array of chats, each with its tree of messages in `chat.history.messages`.
+
+Older files lack the `chat` wrapper. An administrator's export holds everyone's chats.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+from pam_core.exports import Chat, Export, FileKind, Importer, Record, Sample, Turn
+from pam_core.exports.content import pruned
+from pam_core.exports.fields import (
+    Fields,
+    object_at,
+    objects_at,
+    take_flag,
+    take_id,
+    take_object,
+    take_objects,
+    take_text,
+    take_texts,
+    take_time,
+    text_at,
+)
+from pam_core.importers.open_webui.files import drop_profiles, take_file
+from pam_core.importers.open_webui.messages import turns_of
+from pam_schemas.catalogue import Generation, ImporterInfo
+
+BARE = Generation("open-webui-importer/2024.01", "Chats without the `chat` wrapper", "reports")
+WRAPPED = Generation("open-webui-importer/2026.05", "Chats with tags and folders", "files")
+
+# Sharing a chat stores a copy of it, under this prefix and the chat's id in place of an owner.
+_SHARED_COPY = "shared-"
+
+
+def _has_history(sample: Sample, wrapper: str) -> bool:
+    # A picture inside the flat list can push the history beyond the sample.
+    paths = ("history.messages", "history.currentId", "messages.childrenIds")
+    return any(sample.has(wrapper + path) for path in paths)
+
+
+WRAPPED_CHATS = FileKind(partial(_has_history, wrapper="chat."), WRAPPED)
+BARE_CHATS = FileKind(partial(_has_history, wrapper=""), BARE)
+
+
+def read(export: Export) -> Iterator[Record]:
+    return export.each(export.files(WRAPPED_CHATS, BARE_CHATS), partial(_chat, export=export))
+
+
+def _chat(record: Fields, export: Export) -> Iterator[Record]:
+    if text_at(record, "user_id").startswith(_SHARED_COPY):
+        export.skip("conversations", "it is the shared copy of another conversation")
+        return
+    drop_profiles(record)
+    body = object_at(record, "chat") or record
+    ids = [take_id(record, "id"), take_id(body, "id")]
+    titles = [take_text(record, "title"), take_text(body, "title")]
+    chat = Chat(
+        id=ids[0] or ids[1],
+        title=titles[0] or titles[1],
+        created=take_time(record, "created_at") or take_time(body, "timestamp"),
+        updated=take_time(record, "updated_at"),
+        system_instruction=take_text(object_at(body, "params"), "system")
+        or take_text(body, "system"),
+        archived=take_flag(record, "archived"),
+        tags=_tags(record, body),
+        account=take_id(record, "user_id"),
+    )
+    _add_messages(chat, body, export)
+    # The chat lists its messages' files again, and others that were given to it as a whole.
+    turns = (turn for node in chat.nodes.values() for turn in node.turns)
+    attached = {file.provider_id for turn in turns for file in turn.files or ()}
+    files = [file for file in map(take_file, objects_at(body, "files")) if file.data]
+    chat.raw = pruned(record)
+    yield chat
+    for file in files:
+        if not file.provider_id or file.provider_id not in attached:
+            file.account = chat.account
+            yield file
+
+
+def _tags(record: Fields, body: Fields) -> list[str]:
+    """Their spelling stays in raw metadata, since PAM's tags are lower-case ASCII."""
+    plain = take_texts(dict(object_at(record, "meta")), "tags") + take_texts(dict(body), "tags")
+    return plain + [text_at(tag, "name") for tag in objects_at(body, "tags")]
+
+
+def _add_messages(chat: Chat, body: Fields, export: Export) -> None:
+    root = None
+    if chat.system_instruction:
+        root = chat.add(Turn("system", chat.system_instruction), time=chat.created)
+    previous = root
+    for message_id, message in _messages(body):
+        is_linked = "parentId" in message
+        parent = (take_id(message, "parentId") or root) if is_linked else previous
+        message.pop("childrenIds", None)
+        time = take_time(message, "timestamp")
+        previous = chat.add(*turns_of(message, export), id=message_id, parent=parent, time=time)
+
+
+def _messages(body: Fields) -> Iterator[tuple[str | None, Fields]]:
+    """The tree, and whatever is only in `messages`, the flat list that repeats one branch."""
+    history = object_at(body, "history")
+    mapping = object_at(history, "messages")
+    tree = {key: message for key in list(mapping) if (message := take_object(mapping, key))}
+    texts = {text_at(message, "content") for message in tree.values()}
+    for key, message in tree.items():
+        take_id(message, "id")
+        yield key, message
+    listed = set()
+    for message in take_objects(history, "messages") + take_objects(body, "messages"):
+        message_id = take_id(message, "id")
+        if message_id is None:
+            if text_at(message, "content") not in texts:
+                yield None, message
+        elif message_id not in tree and message_id not in listed:
+            listed.add(message_id)
+            yield message_id, message
+
+
+IMPORTER = Importer(
+    info=ImporterInfo(
+        provider="open-webui",
+        name="Open WebUI",
+        how_to_export=(
+            "Open Settings, then Data Controls (Chats in older versions), choose Export Chats, "
+            "and send the JSON file. If an administrator exported everyone's chats, pick one "
+            "person with `account`."
+        ),
+        keeps=(
+            "Conversations with every branch and every model's reply, reasoning, tool calls, "
+            "sources, tags, embedded pictures and the text read from uploaded documents."
+        ),
+        lacks="Memories, folder names, and files that stay on the server.",
+        generations=[BARE, WRAPPED],
+    ),
+    kinds=(WRAPPED_CHATS, BARE_CHATS),
+    read=read,
+    holds_teams=True,
+)
