@@ -46,7 +46,7 @@ def run_command(*command: object) -> tuple[float, float]:
 
 
 def post(service: Service, operation: str, path: Path) -> tuple[float, dict[str, Any], str | None]:
-    """Seconds from the upload's first byte to the report or the finished job; the report; the job."""
+    """Seconds from the first byte sent to the report or the ended job; the report; the job."""
     url = f"{service.url}/v1/{operation}?wait=60"
     curl = ["curl", "-sS", "--fail-with-body", "--noproxy", "*", "-X", "POST", "-T", path, url]
     started = time.perf_counter()

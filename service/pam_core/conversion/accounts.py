@@ -33,7 +33,13 @@ class Accounts:
     def admits(self, assignment: Assignment, account: str | None) -> bool:
         """Whether a record of this account belongs in the bundle."""
         if account is None:
-            return True
+            # In a team's export, a record without an owner may be anyone's.
+            people = (
+                {*self._owners[assignment.platform], *self._named[assignment.platform]}
+                if self._chosen
+                else ()
+            )
+            return not (assignment.importer.holds_teams and len(people) > 1)
         self._known.add(account)
         owners = self._owners[assignment.platform]
         owners[account] += 1

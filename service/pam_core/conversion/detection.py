@@ -25,7 +25,7 @@ class Detection:
 
 
 class Detector:
-    """Opens nested archives level by level, since only an export tells which are attachments."""
+    """Opens archives level by level, since only an export tells which are attachments."""
 
     def __init__(self, source: Source, importers: Sequence[Importer], ledger: Ledger) -> None:
         self._source = source
@@ -69,6 +69,8 @@ class Detector:
                     return inside
             self._claim(sample)
         except UnreadableArchive as error:
+            if member.loose:
+                raise
             self._ledger.place = Place(member)
             self._ledger.warn(FILE_SKIPPED, "The file is damaged or locked.", str(error))
             self._ledger.advice = self._ledger.advice or error

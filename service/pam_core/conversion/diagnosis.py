@@ -26,7 +26,7 @@ def explain_unrecognised(source: Source) -> PamError:
     members = source.members
     if not any(member.size for member in members):
         return ExportEmpty("The upload is empty. Send the export as the provider gave it to you.")
-    if any(member.path == "xl/workbook.xml" for member in members) and len(members) < 100:
+    if all(member.name.lower().endswith(".xlsx") for member in members):
         return ExportUnrecognised(
             "The upload is an Excel workbook. Send the original CSV file, or save it as CSV."
         )

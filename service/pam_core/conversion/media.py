@@ -12,6 +12,7 @@ from pam_schemas.documents import AttachmentType
 _SUFFIX = re.compile(r"\.[a-z0-9]{1,8}\Z")
 _MIME_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+")
 _UNTELLING_SUFFIXES = {".dat", ".bin"}
+_NEVER_TEXT = re.compile(r"\.(pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|epub|png|jpe?g|gif|webp|heic)")
 _UNKNOWN = "application/octet-stream"
 _PLAYED: tuple[AttachmentType, ...] = ("image", "audio", "video")
 _DOCUMENT = re.compile(r"^text/|pdf|document|msword|ms-excel|ms-powerpoint|rtf")
@@ -40,6 +41,8 @@ def identify(head: bytes | None, name: str | None, stated: str | None) -> Media:
     mime_type = stated if stated and stated != _UNKNOWN and _MIME_TYPE.match(stated) else None
     mime_type = mime_type or _known_types().types_map[True].get(suffix)
     is_text = head is not None and _is_text(head)
+    if is_text and stated == "text/plain" and _NEVER_TEXT.fullmatch(suffix):
+        suffix = ".txt"  # The export holds the text extracted from the file, not the file.
     sniffed = filetype.guess(head) if head and not is_text else None
     # Exports mislabel pictures, but a ZIP's name says more about it than its bytes do.
     if sniffed and (sniffed.mime.startswith("image/") or not (mime_type or suffix)):

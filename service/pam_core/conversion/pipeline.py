@@ -32,7 +32,7 @@ from pam_schemas.options import ConvertOptions
 from pam_schemas.progress import Progress
 from pam_schemas.report import Report
 
-_ANOTHER_ACCOUNT = "it belongs to another account"
+_ANOTHER_ACCOUNT = "it is not known to belong to the chosen account"
 _NOT_ASKED_FOR = "conversations were not asked for"
 
 
@@ -46,7 +46,7 @@ def convert_files(
     check_options(options)
     runtime.signer_for(options.sign)
     runtime.on_progress(Progress("opening"))
-    with open_source(inputs, runtime, nested=False) as source:
+    with open_source(inputs, runtime, unpack=False) as source:
         return _Conversion(source, bundle, options).run()
 
 

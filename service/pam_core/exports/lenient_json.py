@@ -7,9 +7,14 @@ from typing import Any
 
 import msgspec
 
+from pam_core.errors import LimitExceeded
+from pam_core.limits import Limits
+from pam_core.sources.json_depth import require_depth
 from pam_core.sources.text import decode_leniently
 
 _decode = msgspec.json.Decoder().decode
+# Anything deeper stays a string, so that the document it ends up in can still be read.
+_EMBEDDED_LIMITS = Limits(max_json_depth=64)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -29,9 +34,11 @@ def decode_json(data: bytes) -> tuple[Any, str | None]:
 def embedded_json(text: str) -> Any:
     """The value in a string that may hold JSON; None if it does not."""
     try:
-        return decode_json(text.encode())[0]
-    except (ValueError, RecursionError):
+        value = decode_json(text.encode())[0]
+        require_depth(value, _EMBEDDED_LIMITS)
+    except (ValueError, RecursionError, LimitExceeded):
         return None
+    return value
 
 
 def _finite(spelling: str) -> float | str:

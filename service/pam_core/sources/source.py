@@ -41,29 +41,24 @@ class Source:
 
     def add_inputs(self, inputs: Sequence[Input]) -> None:
         loose = Origin("", loose=True)
-        files = []
         for given in inputs:
             if isinstance(given, Path) and given.is_dir():
                 members = self._admit(self._folder_entries(given), Origin(given.resolve().name))
-                self.members += members
             else:
                 file = _as_input_file(given)
                 members = [Member(clean_path(file.name) or "upload", file.size, loose, file.open)]
-                files += members
+                self._budget.add_entries(1)
+            self.members += members
             self._seekable.update(members)
             self._budget.uploaded += sum(member.size for member in members)
-        self._budget.add_entries(len(files))
-        for member in files:
-            inside = self.contents(member)
-            self.members += [member] if inside is None else inside
 
-    def open_nested_archives(self) -> None:
+    def unpack(self) -> None:
         """Replace each archive by its contents, except for a bundle's attachments."""
         waiting, self.members = self.members[::-1], []
         while waiting:
             member = waiting.pop()
             named_so = _ARCHIVE_NAME.search(member.path) and "attachments/" not in member.path
-            inside = self.contents(member) if named_so else None
+            inside = self.contents(member) if member.loose or named_so else None
             if inside is None:
                 self.members.append(member)
             else:
@@ -149,12 +144,12 @@ def _as_input_file(given: Input) -> InputFile:
 
 @contextmanager
 def open_source(
-    inputs: Sequence[Input], runtime: Runtime = DEFAULT_RUNTIME, *, nested: bool = True
+    inputs: Sequence[Input], runtime: Runtime = DEFAULT_RUNTIME, *, unpack: bool = True
 ) -> Iterator[Source]:
-    """Open the inputs. With `nested` off, archives inside folders and archives stay closed."""
+    """Open the inputs. With `unpack` off, the caller opens archives, by `Source.contents`."""
     with ExitStack() as resources:
         source = Source(runtime, resources)
         source.add_inputs(inputs)
-        if nested:
-            source.open_nested_archives()
+        if unpack:
+            source.unpack()
         yield source
