@@ -1,0 +1,49 @@
+"""Turns the HTML in an export into Markdown or plain text."""
+
+from html import unescape
+
+import html_to_markdown
+from selectolax.lexbor import LexborHTMLParser
+
+# Nothing is escaped beyond need, so that LaTeX and identifiers read as they were written.
+_OPTIONS = html_to_markdown.ConversionOptions(
+    bullets="-",
+    br_in_tables=True,
+    compact_tables=True,
+    extract_metadata=False,
+    preserve_tags=["sub", "sup"],
+    # It would take some elements for a page's navigation, and drop them.
+    preprocessing=html_to_markdown.PreprocessingOptions(enabled=False),
+)
+
+
+def to_markdown(html: str) -> str:
+    """What the converter refuses or would cut short, such as deep nesting, becomes plain text."""
+    try:
+        result = html_to_markdown.convert(html, _OPTIONS)
+    except html_to_markdown.ConversionError:
+        return to_plain_text(html).strip()
+    return (to_plain_text(html) if result.warnings else result.content or "").strip()
+
+
+def to_plain_text(html: str) -> str:
+    """The text with its white space as it stands, and a line break for each `<br>`."""
+    if "<" not in html:
+        return unescape(html)
+    tree = parse_fragment(html)
+    for line_break in tree.css("br"):
+        line_break.replace_with("\n")
+    return tree.text()
+
+
+def addresses_in(html: str) -> list[str]:
+    """Where its links lead and its pictures and sounds come from, in order."""
+    if "href" not in html and "src" not in html:
+        return []
+    elements = (node.attributes for node in parse_fragment(html).css("[href], [src]"))
+    return list(filter(None, (each.get("href") or each.get("src") for each in elements)))
+
+
+def parse_fragment(html: str) -> LexborHTMLParser:
+    # Inside a body, leading white space counts and no element moves to the head.
+    return LexborHTMLParser("<body>" + html)

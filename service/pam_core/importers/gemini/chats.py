@@ -1,0 +1,188 @@
+"""Gathers the log's exchanges into chats: by chat id where there is one, otherwise by time."""
+
+import hashlib
+import math
+import re
+from bisect import bisect
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from pam_core.exports import Chat, Export, Turn
+from pam_core.exports.fields import Fields
+from pam_core.exports.warnings import CONTENT_UNKNOWN, GROUPING_GUESSED
+from pam_core.importers.gemini.exchanges import (
+    Exchange,
+    is_gemini,
+    names_no_product,
+    read_exchanges,
+)
+from pam_core.importers.gemini.files import StoredFiles
+from pam_core.importers.gemini.replies import Said
+from pam_core.sources import Member
+from pam_schemas.documents import Role
+
+_HOUR = 3600
+# A longer silence than this ends a chat.
+_PAUSE = _HOUR / 2
+_LONGEST_GUESSED_CHAT = 1000  # exchanges
+_LONGEST_TITLE = 80
+_AFTER_ALL = 1e12  # seconds
+# Every zone is a number of quarter hours from UTC, and no two are further apart than this.
+_ZONE_STEP, _ZONE_RANGE = _HOUR // 4, 26 * _HOUR
+_NOT_WORDING = re.compile(r"\W+")
+
+
+class _Entry(Struct, gc=False):
+    exchange: Exchange
+    # Seconds since 1970. A record without a time has that of the record above it.
+    moment: float
+    # The log runs newest first, so among equal times the higher number is the earlier.
+    number: int
+    log: int
+    path: tuple[str | int, ...]
+    line: int | None
+
+
+class Chats:
+    def __init__(self, export: Export, logs: list[Member], files: StoredFiles) -> None:
+        self.saw_gemini = False
+        self._export = export
+        self._logs = logs
+        self._files = files
+        self._by_chat = export.shelf(_Entry)
+        self._by_hour = export.shelf(_Entry)
+        self._timeline: list[tuple[float, str]] = []
+        self._seen: dict[bytes, tuple[int, float, list[str]]] = {}
+        self._count = 0
+
+    def collect(self, log: int, records: Iterable[Fields]) -> None:
+        export, moment, warned = self._export, _AFTER_ALL, False
+        for record in records:
+            for exchange in reversed(self._read(record)):
+                if exchange.has_unknown_label and not warned:
+                    warned = True
+                    message = "Some titles have an unknown label, and were kept whole as prompts."
+                    export.warn(CONTENT_UNKNOWN, message, "They may hold a few words of Google's.")
+                moment = exchange.time.timestamp() if exchange.time else moment
+                self._count += 1
+                place = export.place
+                self._shelve(_Entry(exchange, moment, self._count, log, place.path, place.line))
+
+    def __iter__(self) -> Iterator[Chat]:
+        self._timeline.sort()
+        guessed = 0
+        for entries in _runs(self._without_a_chat()):
+            guessed += 1
+            yield self._chat(None, entries)
+        if guessed:
+            message = f"{guessed:,} conversation(s) were made of prompts that lie close in time."
+            self._export.warn(GROUPING_GUESSED, message)
+        for chat_id in self._by_chat:
+            yield self._chat(chat_id, _oldest_first(self._by_chat[chat_id]))
+
+    def _read(self, record: Fields) -> list[Exchange]:
+        if not (is_gemini(record) or names_no_product(record)):
+            self._export.skip("activities", "it belongs to another Google product")
+            return []
+        self.saw_gemini = True
+        exchanges = []
+        with self._export.guard("activities"):
+            exchanges = read_exchanges(record)
+            if not exchanges:
+                self._export.skip("activities", "it is an event, such as feedback, and no message")
+        return exchanges
+
+    def _shelve(self, entry: _Entry) -> None:
+        chat_ids = entry.exchange.chat_ids
+        if len(self._logs) > 1 and (known_in := self._known_in(entry)) is not None:
+            chat_ids = [chat_id for chat_id in chat_ids if chat_id not in known_in]
+            if not chat_ids:
+                self._export.skip("activities", "another log in the upload has the same record")
+                return
+        # A branched chat shares its earlier turns with the chat that it came from.
+        for chat_id in chat_ids:
+            self._by_chat.put(chat_id, entry)
+        if chat_ids:
+            self._timeline.append((entry.moment, chat_ids[0]))
+        else:
+            self._by_hour.put(entry.moment // _HOUR, entry)
+
+    def _known_in(self, entry: _Entry) -> list[str] | None:
+        """The chats in which an earlier log has this exchange, even if its zone was misread."""
+        exchange = entry.exchange
+        sides = filter(None, [exchange.prompt, *exchange.replies])
+        wording = _NOT_WORDING.sub("", "".join(said.text for said in sides))
+        text = f"{math.floor(entry.moment) % _ZONE_STEP} {wording}"
+        key = hashlib.blake2b(text.encode(), digest_size=16).digest()
+        log, moment, chat_ids = self._seen.setdefault(
+            key, (entry.log, entry.moment, exchange.chat_ids)
+        )
+        return chat_ids if log != entry.log and abs(moment - entry.moment) < _ZONE_RANGE else None
+
+    def _without_a_chat(self) -> Iterator[_Entry]:
+        """Oldest first. A Canvas never has a chat id, and joins the chat that was going on."""
+        for hour in sorted(self._by_hour):
+            for entry in _oldest_first(self._by_hour[hour]):
+                chat_id = None if entry.exchange.prompt else self._chat_near(entry.moment)
+                if chat_id is None:
+                    yield entry
+                    continue
+                self._by_chat.put(chat_id, entry)
+                self._point_at(entry)
+                self._export.warn(GROUPING_GUESSED, "A Canvas joined the chat nearest in time.")
+
+    def _chat_near(self, moment: float) -> str | None:
+        index = bisect(self._timeline, (moment, ""))
+        neighbours = self._timeline[max(index - 1, 0) : index + 1]
+        gaps = [(abs(time - moment), chat_id) for time, chat_id in neighbours]
+        return next((chat_id for gap, chat_id in sorted(gaps) if gap <= _PAUSE), None)
+
+    def _chat(self, chat_id: str | None, entries: list[_Entry]) -> Chat:
+        chat = Chat(id=chat_id, title=_title(entry.exchange for entry in entries))
+        tail = None
+        for entry in entries:
+            exchange, log = entry.exchange, self._logs[entry.log]
+            if exchange.prompt:
+                turn = self._turn("user", exchange.prompt, log)
+                tail = chat.add(turn, parent=tail, time=exchange.time)
+            drafts = [
+                chat.add(self._turn("assistant", reply, log), parent=tail, time=exchange.time)
+                for reply in exchange.replies
+            ]
+            tail = drafts[0] if drafts else tail
+        self._point_at(entries[0])
+        return chat
+
+    def _turn(self, role: Role, said: Said, log: Member) -> Turn:
+        files = [self._files.find(stored, log, name) for stored, name in said.files.items()]
+        return Turn(role, said.text, files=files, citations=said.citations, raw=said.raw)
+
+    def _point_at(self, entry: _Entry) -> None:
+        self._export.at(self._logs[entry.log], *entry.path, line=entry.line)
+
+
+def _oldest_first(entries: list[_Entry]) -> list[_Entry]:
+    return sorted(entries, key=lambda entry: (entry.moment, -entry.number))
+
+
+def _runs(entries: Iterable[_Entry]) -> Iterator[list[_Entry]]:
+    run: list[_Entry] = []
+    for entry in entries:
+        if run and (entry.moment - run[-1].moment > _PAUSE or len(run) == _LONGEST_GUESSED_CHAT):
+            yield run
+            run = []
+        run.append(entry)
+    if run:
+        yield run
+
+
+def _title(exchanges: Iterable[Exchange]) -> str | None:
+    """The export has no titles, so the first line of the first prompt stands in."""
+    canvas_title = None
+    for exchange in exchanges:
+        if exchange.prompt is None:
+            canvas_title = canvas_title or str(exchange.replies[0].raw.get("canvas_title", ""))
+        elif line := exchange.prompt.text.lstrip()[: _LONGEST_TITLE + 1].partition("\n")[0]:
+            return line.strip() if len(line) <= _LONGEST_TITLE else line[:-2].rstrip() + "…"
+    return canvas_title

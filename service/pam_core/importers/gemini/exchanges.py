@@ -1,0 +1,161 @@
+"""One record of the activity log: a prompt with its replies, a Canvas document, or an event."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+
+from pam_core.exports.fields import (
+    Fields,
+    leftovers,
+    objects_at,
+    take_objects,
+    take_text,
+    take_texts,
+    take_time,
+    text_at,
+)
+from pam_core.importers.gemini import labels
+from pam_core.importers.gemini.mapping import take_mapped_pairs
+from pam_core.importers.gemini.replies import Said, read_reply
+from pam_schemas.documents import Citation
+
+_UPLOAD = re.compile(r"-\s+(.+)")
+_MAPPED_CHAT_LINK = re.compile(r"/c/([\w-]+)")
+_WEB_SOURCE = re.compile(r"https?://(?!gemini\.google\.com/gem|googleusercontent\.com/)")
+
+
+class Exchange(Struct, gc=False):
+    prompt: Said | None
+    # Alternatives, of which the first is taken for the one that was shown.
+    replies: list[Said]
+    time: datetime | None = None
+    chat_ids: list[str] = []
+    has_unknown_label: bool = False
+
+
+def is_gemini(record: Fields) -> bool:
+    """Android and Chrome name the app or site in `header`, which may well be Gemini's."""
+    products, header = record.get("products"), text_at(record, "header")
+    if labels.PRODUCT.search(str(products)):
+        return True
+    is_chat = record.get("safeHtmlItem") or labels.split_label(text_at(record, "title"), header)
+    return bool(labels.PRODUCT.search(header) and (is_chat or not _names_products(record)))
+
+
+def names_no_product(record: Fields) -> bool:
+    return not (text_at(record, "header") or _names_products(record))
+
+
+def _names_products(record: Fields) -> bool:
+    products = record.get("products")
+    return type(products) is list and any(type(product) is str for product in products)
+
+
+def read_exchanges(record: Fields) -> list[Exchange]:
+    """Oldest first; none for an event, such as feedback."""
+    time, chat_ids = take_time(record, "time"), list(dict.fromkeys(_take_chat_ids(record)))
+    exchanges = [Exchange(*pair) for pair in take_mapped_pairs(record)]
+    if exchanges:
+        _take_files(record, exchanges[0])
+    elif exchange := _take_exchange(record):
+        exchanges = [exchange]
+    for exchange in exchanges:
+        exchange.time, exchange.chat_ids = time, chat_ids
+    if exchanges:
+        first = exchanges[0].prompt or exchanges[0].replies[0]
+        first.raw = leftovers(record) | first.raw
+    return exchanges
+
+
+def _take_chat_ids(record: Fields) -> Iterator[str]:
+    url = text_at(record, "titleUrl")
+    if link := labels.CHAT_LINK.match(url) or _MAPPED_CHAT_LINK.search(url):
+        del record["titleUrl"]
+        yield link[1]
+    others = []
+    for detail in take_objects(record, "details"):
+        if link := labels.CHAT_LINK.match(text_at(detail, "url") or text_at(detail, "name")):
+            yield link[1]
+        else:
+            others.append(detail)
+    _put_back(record, "details", others)
+
+
+def _take_exchange(record: Fields) -> Exchange | None:
+    title = take_text(record, "title")
+    replies = _take_replies(record)
+    labelled = labels.split_label(title, text_at(record, "header"))
+    name = labels.canvas_name(title)
+    if name is None and not replies and record.get("subtitles") and labels.may_name_a_canvas(title):
+        name = title
+    if name is not None:
+        return _take_canvas(record, name, replies)
+    if not (labelled or replies) and labels.is_event(title):
+        return None
+    prompt = Said(labelled.prompt if labelled else title)
+    if labelled and labelled.label != labels.USUAL_LABEL:
+        prompt.raw["label"] = labelled.label
+    exchange = Exchange(prompt, replies, has_unknown_label=bool(title and not labelled))
+    _take_files(record, exchange)
+    return exchange if title or exchange.replies or prompt.files else None
+
+
+def _take_replies(record: Fields) -> list[Said]:
+    replies = [read_reply(html) for html in take_texts(record, "safeHtmlItem")]
+    others = []
+    for item in take_objects(record, "safeHtmlItem"):
+        if html := take_text(item, "html"):
+            replies.append(read_reply(html))
+            replies[-1].raw |= leftovers(item)
+        elif leftovers(item):
+            others.append(item)
+    _put_back(record, "safeHtmlItem", others)
+    return replies
+
+
+def _take_canvas(record: Fields, name: str, replies: list[Said]) -> Exchange:
+    """The whole document is in the subtitles."""
+    subtitles = take_objects(record, "subtitles")
+    pieces = [take_text(subtitle, "name") for subtitle in subtitles]
+    _put_back(record, "subtitles", list(filter(leftovers, subtitles)))
+    document = replies[0] if replies else Said("")
+    document.text = "\n\n".join(filter(None, [*pieces, document.text]))
+    document.raw["canvas_title"] = name
+    exchange = Exchange(None, replies or [document])
+    _take_files(record, exchange)
+    return exchange
+
+
+def _take_files(record: Fields, exchange: Exchange) -> None:
+    """Subtitles name the uploads and web sources. `attachedFiles` has generated pictures too."""
+    asker = exchange.prompt or exchange.replies[0]
+    notes = []
+    for subtitle in take_objects(record, "subtitles"):
+        name, url = text_at(subtitle, "name"), text_at(subtitle, "url")
+        upload = _UPLOAD.fullmatch(name)
+        if url and (upload or "://" not in url):
+            asker.files[url] = upload[1] if upload else name
+        elif _WEB_SOURCE.match(url) and exchange.replies:
+            exchange.replies[0].citations.append(Citation(name, url))
+        else:
+            notes.append(subtitle)
+    _put_back(record, "subtitles", notes)
+    for stored in [take_text(record, "imageFile"), *take_texts(record, "audioFiles")]:
+        if stored and not any(stored in reply.files for reply in exchange.replies):
+            asker.files.setdefault(stored, "")
+    known = {*asker.files, *(stored for reply in exchange.replies for stored in reply.files)}
+    others = [name for name in take_texts(record, "attachedFiles") if name and name not in known]
+    generated = any(
+        "generated" in text_at(note, "name") for note in objects_at(record, "subtitles")
+    )
+    if others and generated and not exchange.replies:
+        exchange.replies.append(Said(""))
+    (exchange.replies[0] if others and generated else asker).files.update(dict.fromkeys(others, ""))
+
+
+def _put_back(record: Fields, key: str, items: list[Any]) -> None:
+    if items:
+        record[key] = [*record.get(key, ()), *items]

@@ -1,0 +1,122 @@
+"""Gemini in Workspace: one chat in each `conversation_<id>.txt`, which holds JSON."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from typing import NamedTuple
+
+from pam_core.exports import Chat, Export, Sample, Turn
+from pam_core.exports.fields import (
+    Fields,
+    leftovers,
+    objects_at,
+    take_count,
+    take_object,
+    take_objects,
+    take_text,
+    take_texts,
+    take_time,
+)
+from pam_core.exports.warnings import CONTENT_UNKNOWN
+from pam_core.importers.gemini.files import StoredFiles
+from pam_schemas.documents import Citation
+
+_ID_IN_NAME = re.compile(r"conversation_(\d+)")
+
+
+class _Placed(NamedTuple):
+    key: str
+    time: datetime | None
+
+
+def is_chat(sample: Sample) -> bool:
+    return sample.has("conversation_turns")
+
+
+def read_chat(record: Fields, export: Export, files: StoredFiles) -> Iterator[Chat]:
+    member = export.place.member
+    named = _ID_IN_NAME.match(member.name)
+    chat = Chat(
+        id=named[1] if named else None,
+        title=take_text(record, "title"),
+        created=take_time(record, "creation_time"),
+        updated=take_time(record, "last_modification_time"),
+    )
+    by_index: defaultdict[int, list[_Placed]] = defaultdict(list)
+    for fields, read_turns in _sides(record, export):
+        index, time = take_count(fields, "turn_index"), take_time(fields, "turn_last_modified")
+        images = [files.find(name, member) for name in take_texts(fields, "images") if name]
+        turns = read_turns(fields)
+        turns[-1].files, turns[-1].raw = images, leftovers(fields)
+        # An index repeats after an edit or a regeneration, which begins a branch.
+        if index is not None and by_index[index - 1]:
+            key = chat.add(*turns, parent=_latest_before(time, by_index[index - 1]), time=time)
+        elif index is not None and by_index[index]:
+            key = chat.add(*turns, parent=chat.nodes[by_index[index][0].key].parent, time=time)
+        else:
+            key = chat.add(*turns, time=time)
+        if index is not None:
+            by_index[index].append(_Placed(key, time))
+    chat.raw = leftovers(record)
+    yield chat
+
+
+def _sides(
+    record: Fields, export: Export
+) -> Iterator[tuple[Fields, Callable[[Fields], list[Turn]]]]:
+    for item in take_objects(record, "conversation_turns"):
+        prompt, reply = take_object(item, "user_turn"), take_object(item, "system_turn")
+        if prompt:
+            yield item | prompt, _prompt
+        if reply:
+            yield item | reply, _reply
+        if not (prompt or reply):
+            export.warn(CONTENT_UNKNOWN, "A turn is neither the user's nor the assistant's.")
+            record.setdefault("conversation_turns", []).append(item)
+
+
+def _latest_before(time: datetime | None, candidates: list[_Placed]) -> str:
+    earlier = (each for each in reversed(candidates) if time and each.time and each.time <= time)
+    return next(earlier, candidates[-1]).key
+
+
+def _prompt(fields: Fields) -> list[Turn]:
+    return [Turn("user", take_text(fields, "prompt"))]
+
+
+def _reply(fields: Fields) -> list[Turn]:
+    thoughts = [
+        take_text(thought, key)
+        for thought in objects_at(fields, "model_thoughts")
+        for key in ("headline", "description")
+    ]
+    pieces = [take_text(fields, "text"), *take_texts(fields, "text")]
+    citations = _take_citations(fields)
+    for item in objects_at(fields, "text"):
+        pieces += [take_text(item, "preamble"), take_text(item, "data")]
+        pieces += [take_text(card, "content") for card in objects_at(item, "cards")]
+        citations += _take_citations(item)
+        _drop_emptied(item, "cards")
+    _drop_emptied(fields, "text", "model_thoughts")
+    reply = Turn("assistant", "\n\n".join(filter(None, pieces)), citations=citations)
+    if thinking := "\n\n".join(filter(None, thoughts)):
+        return [Turn("assistant", thinking, thought=True), reply]
+    return [reply]
+
+
+def _take_citations(fields: Fields) -> list[Citation]:
+    citations = [
+        Citation(take_text(citation, "display_text"), take_text(citation, "url"))
+        for citation in objects_at(fields, "citations")
+    ]
+    _drop_emptied(fields, "citations")
+    return citations
+
+
+def _drop_emptied(fields: Fields, *keys: str) -> None:
+    for key in keys:
+        if type(fields.get(key)) is list:
+            fields[key] = [
+                item for item in fields[key] if type(item) is not dict or leftovers(item)
+            ]
