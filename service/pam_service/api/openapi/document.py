@@ -58,7 +58,6 @@ _UPLOAD = {
                     "file": {
                         "description": "One or more files, which together form one upload.",
                         "type": "array",
-                        "minItems": 1,
                         "items": _FILE,
                     }
                 },
