@@ -1,0 +1,1 @@
+"""What repairing, merging, rendering and signing share: reading PAM files and writing them anew."""
