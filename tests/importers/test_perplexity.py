@@ -69,3 +69,11 @@ def test_blocks_give_the_answer_once_with_its_sources_and_any_unknown_text():
     assert result.messages[1]["citations"] == [{"title": "Bees", "url": "https://bees.example/"}]
     assert result.conversations[0]["title"] == "Range"
     assert "content-unknown" in result.warnings
+
+
+def test_the_accounts_name_and_the_threads_key_stay_out():
+    entry = {"query_str": "Bees?", "author_username": "sam77", "read_write_token": "opens-it"}
+    result = convert({"perplexity_2.json": {"entries": [entry]}})
+
+    assert transcript(result) == [("user", "Bees?")]
+    assert not any(map(result.holds, ["sam77", "opens-it"]))

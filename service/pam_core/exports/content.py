@@ -12,6 +12,8 @@ from pam_schemas.documents import Citation, Role
 
 _PROSE_KEYS = ("text", "content", "answer", "thinking", "summary", "code", "output", "result")
 _TYPE_NAME = re.compile(r"[\w:.-]{1,60}", re.ASCII)
+# Ids, type names, times and links have no letter before a space, and none beyond ASCII.
+_WORDS = re.compile(r"[A-Za-z][,.:;!?]?\s|[^\x00-\x7f]")
 _DATA_URL = re.compile(r"data:([^;,]*)[^,]{0,200};base64,")
 _URL_SAFE_DIGITS = b"-_"
 
@@ -30,21 +32,27 @@ def take_role(record: Fields, key: str, names: Mapping[str, Role], export: Expor
     return "assistant"
 
 
-def take_prose(record: Fields) -> str:
+def take_prose(record: Fields, *, under_any_name: bool = False) -> str:
     """The text at any depth, under the names that text usually has."""
     pieces = []
-    for key in list(record):
-        if key in _PROSE_KEYS:
+    for key, value in list(record.items()):
+        if key in _PROSE_KEYS or (under_any_name and _has_words(value)):
             pieces += [take_text(record, key), *take_texts(record, key)]
-        pieces += map(take_prose, filter(None, [object_at(record, key), *objects_at(record, key)]))
+        for child in filter(None, [object_at(record, key), *objects_at(record, key)]):
+            pieces.append(take_prose(child, under_any_name=under_any_name))
     return "\n\n".join(filter(None, pieces))
 
 
 def take_unknown(record: Fields, kind: str, export: Export) -> str:
     """The text of content that the importer does not know, with the warning for it."""
-    named = f" {kind!r}" if _TYPE_NAME.fullmatch(kind) else ""
-    export.warn(CONTENT_UNKNOWN, f"A message holds content of the unknown type{named}.")
-    return take_prose(record)
+    named = f", {kind!r}" if _TYPE_NAME.fullmatch(kind) else ""
+    export.warn(CONTENT_UNKNOWN, f"A message holds an unknown type of content{named}.")
+    return take_prose(record, under_any_name=True)
+
+
+def _has_words(value: object) -> bool:
+    strings = value if type(value) is list else [value]
+    return any(type(text) is str and _WORDS.search(text) for text in strings)
 
 
 def take_citation(source: Fields) -> Citation:

@@ -85,8 +85,8 @@ def _turns(message: Fields, export: Export) -> list[Turn]:
     turns: list[Turn] = []
     for fragment in fragments:
         turns += _fragment_turns(fragment, main, export)
-    if text := take_prose(message) if not fragments else "":
-        turns.append(Turn(main.role, text))
+    if not fragments and text_at(message, "content"):
+        turns.append(Turn(main.role, take_unknown(message, "", export)))
     # Files, sources and other fields go with the request or the answer itself.
     if turns and turns[-1].role == main.role and turns[-1].text and not turns[-1].thought:
         main.text = turns.pop().text

@@ -53,6 +53,7 @@ _Uploads = dict[str, Member]
 def _is_messages(sample: Sample) -> bool:
     return (
         sample.has("contentChunks", "role")
+        or sample.has("contentChunks", "chatId")
         or sample.has("chatId", "role", "content")
         # A long first message hides the fields behind it.
         or sample.has("chatId", "version", "content")

@@ -5,6 +5,7 @@ Beside the official export there are two shapes that a browser extension writes.
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 
 from pam_core.exports import Chat, Export, FileKind, Importer, Sample, Turn
 from pam_core.exports.content import pruned, take_citation, take_first_text, take_unknown
@@ -36,6 +37,8 @@ OFFICIAL = Generation("perplexity-importer/2026.09", "The official data export",
 
 _TITLE_KEYS = ("context_title", "thread_title", "title")
 _THREAD_ID_KEYS = ("context_uuid", "thread_id", "thread_uuid")
+# An extension saves what the site sent, with the account's name and a key to the thread.
+_PRIVATE_KEYS = ("author_username", "author_image", "read_write_token")
 
 
 def _is_official(sample: Sample) -> bool:
@@ -91,6 +94,8 @@ def _answers(record: Fields, export: Export) -> Iterator[Chat]:
 def _chat(about: Fields, entries: list[Fields], export: Export) -> Chat:
     # The extension has no record for the thread, and repeats its id and title in each entry.
     holders = [about, *entries]
+    for holder, key in product(holders, _PRIVATE_KEYS):
+        holder.pop(key, None)
     ids = [take_first_text(holder, *_THREAD_ID_KEYS) for holder in holders]
     titles = [take_first_text(holder, *_TITLE_KEYS) for holder in holders]
     chat = Chat(

@@ -33,6 +33,7 @@ def _is_first(sample: Sample) -> bool:
 def _is_current(sample: Sample) -> bool:
     return (
         _holds(sample, "conversation", "responses")
+        or _holds(sample, "conversation.modify_time")
         or _holds(sample, "responses.response.sender")
         or sample.has("conversations", "media_posts")
         or sample.has("media_posts.original_prompt")
