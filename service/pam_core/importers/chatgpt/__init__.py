@@ -34,15 +34,15 @@ _SHARD = re.compile(r"conversations(-\d{1,9})?\.json")
 
 
 def _holds_conversations(sample: Sample) -> bool:
-    return any(
+    signs = [("title", "mapping"), ("current_node",)]
+    # A conversation can lack its mapping, and then looks like a row of these lists.
+    if not sample.member.name.startswith(("shared_", "sectioned_")):
+        signs.append(("title", "create_time", "conversation_id"))
+    return sample.mentions("mapping", "message", "author") or any(
         sample.has(*(wrapper + field for field in fields))
         for wrapper in ("", "conversations.")
-        for fields in (
-            ("title", "mapping"),
-            ("title", "create_time", "conversation_id"),
-            ("current_node",),
-        )
-    ) or sample.mentions("mapping", "message", "author")
+        for fields in signs
+    )
 
 
 def _is_summaries(sample: Sample) -> bool:
@@ -82,6 +82,8 @@ def read(export: Export) -> Iterator[Record]:
     )
     yield from export.each(export.files(CODEX), read_task)
     yield from export.each(export.files(SUMMARIES), read_summaries, kind="memories")
+    for member in export.files(LIBRARY):
+        export.at(member)
     yield from assets.unreferenced()
 
 

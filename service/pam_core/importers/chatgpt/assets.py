@@ -95,13 +95,10 @@ class Assets:
                 file_id = self._by_chat_and_name.get((chat_id, name))
                 yield self.file(file_id) if file_id else File(name=name)
 
-    def is_referenced(self, entry: LibraryEntry) -> bool:
-        return entry.file_id in self._referenced
-
     def unreferenced(self) -> Iterator[File]:
         """The library's other files, and then all that lie about; each is carried only once."""
         for entry in self._library.values():
-            if not self.is_referenced(entry):
+            if entry.file_id not in self._referenced:
                 yield self.file(entry.file_id)
         for member in self._members:
             yield File(name=self._name_of(member), member=member)

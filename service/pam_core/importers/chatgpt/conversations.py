@@ -99,15 +99,15 @@ def _skip_unreadable(export: Export, message: str) -> None:
 
 def _restore_generated_images(chat: Chat, assets: Assets) -> None:
     """Slim exports drop the message that held a generated image, but the library dates it."""
-    entries = [
-        entry
-        for entry in assets.by_chat.get(chat.id or "", ())
-        if entry.is_generated and not assets.is_referenced(entry)
-    ]
+    entries = [entry for entry in assets.by_chat.get(chat.id or "", ()) if entry.is_generated]
     if not entries:
         return
+    turns = (turn for node in chat.nodes.values() for turn in node.turns)
+    shown = {file.provider_id for turn in turns for file in turn.files or ()}
     dated = sorted((node.time, node.id) for node in chat.nodes.values() if node.time)
     for entry in entries:
+        if entry.file_id in shown:
+            continue
         time = entry.created
         earlier = bisect_right(dated, time, key=lambda node: node[0]) if time else len(dated)
         raw = {"restored_from": "library_files.json"}

@@ -14,8 +14,9 @@ from pam_core.exports.lenient_json import embedded_json
 from pam_schemas.documents import Citation
 
 _MARKER = re.compile("( ?)(\ue200([^\ue200\ue201]*)\ue201|【[^【】†\n]{0,200}†([^【】\n]*)】)")
-_STRAY = {0xE202: " "} | dict.fromkeys([0xE200, 0xE201, 0xE203, 0xE204, 0xE205, 0xE206])
-_ANY_MARK = re.compile("[\ue200-\ue206†]")
+# These wrap ordinary text, or are left of a marker that was cut short.
+_STRAY = re.compile("[\ue200-\ue206]")
+_MARKS = "\ue200\ue201\ue203\ue204\ue206†"
 _SOURCE_ID = re.compile(r"(turn\d+[a-z_]+\d+,?\s*)+")
 _WITHOUT_MARKER = ("sources_footnote", "followup_a")
 _BLOCK = re.compile(
@@ -23,11 +24,13 @@ _BLOCK = re.compile(
     r"(.*?)(?:\n?:::[ \t]*$|\Z)",
     re.DOTALL | re.MULTILINE,
 )
-_HEADLINE = re.compile(r'\b(?:subject|title)="([^"]+)"')
+_HEADLINE = re.compile(r'\b(subject|title)="([^"]+)"')
 
 
 def has_markers(text: str) -> bool:
-    return ":::" in text or (not text.isascii() and _ANY_MARK.search(text) is not None)
+    # Looking for one character is many times faster than looking for several.
+    has_block = ":" in text and ":::" in text
+    return has_block or (not text.isascii() and any(mark in text for mark in _MARKS))
 
 
 def resolve_markers(turn: Turn, metadata: Fields) -> None:
@@ -52,7 +55,7 @@ def resolve_markers(turn: Turn, metadata: Fields) -> None:
         space = marker[1] if words or text[marker.end() : marker.end() + 1].isalnum() else ""
         pieces += [text[position : marker.start()], space, words]
         position = marker.end()
-    text = "".join([*pieces, text[position:]]).translate(_STRAY)
+    text = _STRAY.sub("", "".join([*pieces, text[position:]]).replace("\ue202", " "))
     originals += [["block", block[1]] for block in _BLOCK.finditer(text) if block[1]]
     turn.text = _BLOCK.sub(_unwrapped, text)
     turn.citations = [*(turn.citations or ()), *citations]
@@ -113,4 +116,5 @@ def _words_in(argument: str) -> str:
 
 
 def _unwrapped(block: re.Match[str]) -> str:
-    return "\n\n".join([*_HEADLINE.findall(block[1] or ""), block[2]])
+    headlines = [f"{name.title()}: {words}" for name, words in _HEADLINE.findall(block[1] or "")]
+    return "\n\n".join([*headlines, block[2]])

@@ -18,7 +18,7 @@ _CUSTOM_INSTRUCTIONS: tuple[tuple[MemoryType, str, str], ...] = (
     ("instruction", "about_model_message", "user_instructions"),
 )
 _CITED_MEMORIES = ("user_memory", "general_memory")
-_NOT_A_SUMMARY = re.compile(r"(^|_)(id|at|time|version)$")
+_NOT_A_SUMMARY = re.compile(r"(^|_)(id|at|time|version|reason|confidence)$")
 
 
 def written(text: str) -> Fact | None:

@@ -20,6 +20,7 @@ from pam_core.importers.chatgpt import memories
 from pam_core.importers.chatgpt.assets import Assets, id_in
 from pam_core.importers.chatgpt.content import find_pointers, take_body
 from pam_core.importers.chatgpt.markers import has_markers, resolve_markers, take_citations
+from pam_core.importers.chatgpt.plain import plain_turn
 from pam_core.importers.chatgpt.tools import make_call, take_research_report
 from pam_schemas.documents import ContentPart, Role
 
@@ -32,21 +33,6 @@ ROLES: dict[str, Role] = {
 }
 _REASONING = ("thoughts", "reasoning_recap")
 _INJECTED = ("user_editable_context", "model_editable_context")
-# Metadata that adds to a message, or changes what it is.
-_TELLING_METADATA = frozenset(
-    {
-        "aggregate_result",
-        "attachments",
-        "chatgpt_sdk",
-        "citations",
-        "content_references",
-        "conversation_context_citation_metadata",
-        "is_user_system_message",
-        "is_visually_hidden_from_conversation",
-        "reasoning_status",
-        "user_context_message_data",
-    }
-)
 
 
 class MessageReader:
@@ -62,22 +48,17 @@ class MessageReader:
             del message["id"]
         if message.get("recipient") == "all":
             del message["recipient"]
-        author = take_object(message, "author")
-        metadata = leftovers(take_object(message, "metadata"))
-        turn = Turn(
-            take_role(author, "role", ROLES, self._export), time=take_time(message, "create_time")
-        )
-        if turn.role == "assistant":
+        if node_id not in self._assets.by_message and (turn := plain_turn(message, self._chat)):
+            return (turn,)
+        author, metadata = take_object(message, "author"), take_object(message, "metadata")
+        role = take_role(author, "role", ROLES, self._export)
+        turn = Turn(role, time=take_time(message, "create_time"))
+        if role == "assistant":
             turn.model = take_text(metadata, "model_slug") or self._chat.model
-        report = None
-        if node_id in self._assets.by_message or not _take_plain_text(turn, message, metadata):
-            report = take_research_report(metadata)
-            self._fill(turn, message, metadata, node_id)
-        turn.raw = raw = leftovers(message)
-        if metadata:
-            raw["metadata"] = metadata
-        if any(author.values()):
-            raw["author"] = leftovers(author)
+        report = take_research_report(metadata)
+        self._fill(turn, message, metadata, node_id)
+        metadata = leftovers(metadata)
+        turn.raw = leftovers({"metadata": metadata, "author": leftovers(author), **message})
         if report:
             return turn, *self.turns(report, "")
         if turn.text or _holds_more_than_text(turn, metadata):
@@ -91,7 +72,7 @@ class MessageReader:
         instructions = list(memories.take_custom_instructions(content, metadata))
         facts = [*instructions, *memories.in_snapshot(content), *memories.cited(metadata)]
         body = take_body(content, self._export)
-        turn.text = "\n\n".join(body.texts or [fact.content for fact in instructions])
+        turn.text = written = "\n\n".join(body.texts or [fact.content for fact in instructions])
         turn.citations = body.citations
         if kind in _INJECTED or (turn.role == "user" and _is_injected(metadata)):
             turn.role, turn.model = "system", None
@@ -102,7 +83,7 @@ class MessageReader:
         turn.citations += take_citations(metadata)
         pointers = [*body.pointers, *find_pointers(object_at(metadata, "aggregate_result"))]
         turn.files = self._files(turn, pointers, metadata, node_id)
-        if kind == "code" and turn.text:
+        if kind == "code" and turn.text and turn.text == written:
             language = take_text(content, "language")
             code = ContentPart("code", turn.text, None if language in ("", "unknown") else language)
             turn.text, turn.parts = "", [code]
@@ -119,6 +100,8 @@ class MessageReader:
                 resolve_markers(turn, metadata)
             return []
         make_call(turn, tool)
+        if tool.startswith("canmore.") and has_markers(turn.text):
+            resolve_markers(turn, metadata)
         if tool.partition(".")[0] != "bio":
             return []
         if fact := memories.written(turn.text):
@@ -155,25 +138,6 @@ class MessageReader:
             self.facts.append(fact)
 
 
-def _take_plain_text(turn: Turn, message: Fields, metadata: Fields) -> bool:
-    """The short way for most messages, which hold one string and nothing that bears on it."""
-    content = message.get("content")
-    if type(content) is not dict or len(content) != 2 or content.get("content_type") != "text":
-        return False
-    parts = content.get("parts")
-    if type(parts) is not list or len(parts) != 1 or type(text := parts[0]) is not str:
-        return False
-    if "recipient" in message or message.get("channel") == "analysis":
-        return False
-    if not _TELLING_METADATA.isdisjoint(metadata):
-        return False
-    if turn.role != "user" and (has_markers(text) or "sandbox:" in text):
-        return False
-    turn.text = text
-    del message["content"]
-    return True
-
-
 def _is_injected(metadata: Fields) -> bool:
     flags = ("is_visually_hidden_from_conversation", "is_user_system_message")
     return any(metadata.get(flag) is True for flag in flags)
@@ -181,8 +145,9 @@ def _is_injected(metadata: Fields) -> bool:
 
 def _holds_more_than_text(turn: Turn, metadata: Fields) -> bool:
     """Flags and ids do not count; a list of search hits or a tool's state does."""
-    content = object_at(turn.raw or {}, "content")
+    if turn.parts or turn.files or turn.citations or turn.tool_calls:
+        return True
+    if object_at(turn.raw or {}, "content").keys() - {"content_type", "language"}:
+        return True
     details = [value for key, value in metadata.items() if key != "finish_details"]
-    return bool(turn.parts or turn.files or turn.citations or turn.tool_calls) or any(
-        isinstance(value, dict | list) for value in (*details, *content.values())
-    )
+    return any(isinstance(value, dict | list) for value in details)

@@ -92,7 +92,9 @@ def read(export: Export) -> Iterator[Record]:
     projects = Projects(export)
     yield from export.each(export.files(PROJECTS), projects.read, kind="projects")
     yield from export.each(
-        export.files(MEMORIES), partial(read_memories, projects=projects), kind="memories"
+        export.files(MEMORIES),
+        partial(read_memories, export=export, projects=projects),
+        kind="memories",
     )
     artifacts = Artifacts(export, export.files(ARTIFACT))
     yield from export.each(

@@ -22,7 +22,7 @@ class Artifacts:
         self._titles: dict[tuple[str, str], str] = {}
         for member in descriptions:
             for record in export.records(member, kind="artifacts"):
-                artifact_id = member.folder.rpartition("/")[2]
+                artifact_id = member.folder.rpartition("/")[2] or text_at(record, "id")
                 self._owners[artifact_id] = take_id(record, "owner_account")
                 for version in objects_at(record, "versions"):
                     self._titles[artifact_id, text_at(version, "id")] = text_at(version, "title")
@@ -35,15 +35,16 @@ class Artifacts:
                 export.skip("attachments", "it is the provider's own part of an artifact")
             else:
                 self._files[found[1]].append(self._file(member, found[1], found[2]))
-        for artifact_id in self._owners.keys() - self._files.keys():
-            self._files[artifact_id].append(self._absent(artifact_id))
+        self._not_yet_missed = self._owners.keys() - self._files.keys()
 
     def of(self, artifact_id: str) -> list[File]:
+        self._not_yet_missed.discard(artifact_id)
         return self._files.get(artifact_id) or [self._absent(artifact_id)]
 
     def files(self) -> Iterator[File]:
         for artifact_id in sorted(self._files):
             yield from self._files[artifact_id]
+        yield from map(self._absent, sorted(self._not_yet_missed))
 
     def _absent(self, artifact_id: str) -> File:
         return File(provider_id=artifact_id, account=self._owners.get(artifact_id))

@@ -3,18 +3,19 @@
 import re
 from collections.abc import Iterator
 
-from pam_core.exports import Fact
+from pam_core.exports import Export, Fact
 from pam_core.exports.fields import (
     Fields,
     leftovers,
     object_at,
-    objects_at,
     take_id,
+    take_objects,
     take_text,
     take_time,
     text_at,
 )
 from pam_core.exports.memory_text import split_entries, type_named_by
+from pam_core.exports.warnings import RECORD_SKIPPED
 from pam_core.importers.claude.projects import Projects
 
 _HEADER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
@@ -24,15 +25,18 @@ _TAG = re.compile(r"\[([a-z]{2,20})\]\s+")
 _SOURCE = re.compile(r" ?\[s:([^\[\]]{1,200})\]")
 
 
-def read_memories(record: Fields, projects: Projects) -> Iterator[Fact]:
+def read_memories(record: Fields, export: Export, projects: Projects) -> Iterator[Fact]:
     account = take_id(record, "account_uuid")
-    facts = list(_in_summary(text_at(record, "conversations_memory")))
+    facts = list(_in_summary(take_text(record, "conversations_memory")))
     by_project = object_at(record, "project_memories")
-    for project_id in by_project:
-        summary = text_at(by_project, project_id)
+    for project_id in list(by_project):
+        summary = take_text(by_project, project_id)
         facts += [_of_project(fact, project_id, projects) for fact in _in_summary(summary)]
-    for file in objects_at(record, "memory_files"):
+    for file in take_objects(record, "memory_files"):
         facts += _in_file(file, projects)
+    if unread := sum(isinstance(value, dict | list) for value in leftovers(record).values()):
+        export.warn(RECORD_SKIPPED, f"{unread:,} field(s) of the memory have an unknown shape.")
+        export.skip("memories", "the record could not be read", unread)
     for fact in facts:
         fact.account = account
         yield fact
@@ -58,17 +62,15 @@ def _in_file(file: Fields, projects: Projects) -> Iterator[Fact]:
     header: dict[str, str] = {}
     if found := _HEADER.match(body):
         header, body = dict(_HEADER_FIELD.findall(found[1])), body[found.end() :]
-    description = header.pop("description", "")
     folder, _, rest = text_at(file, "path").strip("/").partition("/")
     entries = [(entry.text, entry.heading) for entry in split_entries(body)]
-    for text, heading in entries or [(description, "")]:
+    for text, heading in entries or [(header.get("description", ""), "")]:
         tag = _TAG.match(text)
         details = {"tag": tag and tag[1], "references": _SOURCE.findall(text), "heading": heading}
         fact = Fact(
             _SOURCE.sub("", text[tag.end() :] if tag else text),
             type_named_by(folder, type_named_by(heading)),
             updated=updated,
-            summary=description if entries else None,
             tags=[header.get("name", "")],
             method="llm_inference" if details["tag"] == "inferred" else "api_export",
             raw=leftovers({**header, **file, **details}),

@@ -37,7 +37,7 @@ class Projects:
         )
         facts = [
             Fact(description, "project", created, updated, summary=name),
-            Fact(prompt, "instruction", created, updated, summary=name),
+            Fact(prompt, "instruction", created, updated),
         ]
         facts = [fact for fact in facts if fact.content.strip()]
         for doc in take_objects(project, "docs"):

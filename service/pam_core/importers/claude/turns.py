@@ -47,7 +47,7 @@ class Turns:
     def add(self, turn: Turn) -> None:
         self._close()
         self._turns.append(turn)
-        if turn.thought:
+        if turn.thought or turn.role == "system":
             self._texts.append(turn.text)
 
     def say(self, text: str, citations: list[Citation] | None = None) -> None:
@@ -78,7 +78,7 @@ class Turns:
             if rest.startswith(text, position):
                 position += len(text)
         rest = rest[position:].strip() if self._texts else rest
-        if rest.strip() and rest not in "".join(self._texts):
+        if rest.strip() and not (self.has_spoken and rest in "".join(self._texts)):
             self.say(rest)
 
     def note(self, block: Fields) -> None:
@@ -94,7 +94,9 @@ class Turns:
             self._turns.append(own := Turn(self.role))
         own = own or self._turns[0]
         own.files = files + (own.files or [])
-        own.raw = leftovers({"blocks": self._details, **raw, **(own.raw or {})})
+        own.raw = leftovers(raw) | (own.raw or {})
+        if self._details:
+            own.raw["other_blocks"] = self._details
         for turn in self._turns:
             turn.model = model if turn.role == "assistant" else None
         return self._turns
@@ -107,12 +109,13 @@ class Turns:
         parts, citations = self._parts, self._citations
         if not (parts or citations):
             return
-        self._parts, self._citations = [], []
+        turn = Turn(self.role, citations=citations, raw=leftovers({"blocks": self._details}))
         if all(part.type == "text" for part in parts):
-            text = _joined([part.text or "" for part in parts])
-            self._turns.append(Turn(self.role, text, citations=citations))
+            turn.text = _joined([part.text or "" for part in parts])
         else:
-            self._turns.append(Turn(self.role, parts=parts, citations=citations))
+            turn.parts = parts
+        self._turns.append(turn)
+        self._parts, self._citations, self._details = [], [], []
 
 
 def _joined(texts: list[str]) -> str:

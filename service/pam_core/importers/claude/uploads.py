@@ -19,7 +19,7 @@ def take_uploads(message: Fields) -> list[File]:
     listed = max(first, second, key=len)
     for entry in listed:
         name, file_id = take_text(entry, "file_name"), take_id(entry, "file_uuid")
-        if unpaired[name]:
+        if name and unpaired[name]:
             unpaired[name].popleft().provider_id = file_id
         else:
             is_image = entry.get("file_kind") == "image"

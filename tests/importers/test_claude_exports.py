@@ -1,0 +1,167 @@
+"""Claude's exports as a whole: parts, memory, projects, published artifacts and teams."""
+
+import msgspec
+import pytest
+
+from pam_core.errors import ExportIncomplete, OwnerAmbiguous
+from tests.support.claude import TIME, chat, convert_messages, message
+from tests.support.conversion import case_files, convert, zipped
+
+
+def types(result):
+    return {content: memory["type"] for content, memory in result.memories.items()}
+
+
+def test_the_manifest_alone_is_refused_with_the_names_of_its_parts():
+    with pytest.raises(ExportIncomplete, match=r"conversations-001\.zip"):
+        convert(case_files("claude-manifest-only"))
+
+
+def test_a_part_that_was_not_sent_is_named_and_a_renamed_one_is_not():
+    files = case_files("claude-manifest-parts")
+    del files["conversations-001.zip"]
+    files["memories-000 (1).zip"] = files.pop("memories-000.zip")
+    report = convert(files).report
+
+    assert [(w.code, "conversations-001" in w.message) for w in report.warnings] == [
+        ("part-missing", True)
+    ]
+
+
+def test_account_details_and_logins_stay_out():
+    user = {"uuid": "account-1", "email_address": "r@example.com", "verified_phone_number": "+1555"}
+    metadata = {"users.json": [user], "login_history.json": {"login_events": [{"ip": "192.0.2.7"}]}}
+    result = convert_messages(message("human", "Hi"), files={"meta.zip": zipped(metadata)})
+
+    for secret in ("r@example.com", "+1555", "192.0.2.7"):
+        assert not result.holds(secret)
+        assert secret.encode() not in msgspec.json.encode(result.report)
+
+
+def test_claude_code_sessions_are_counted_and_warned_about():
+    sessions = {"messages.json": {"claude_code_cloud": [{"id": 1}, {"id": 2}]}}
+    result = convert_messages(message("human", "Hi"), files=sessions)
+
+    assert result.warnings == {"file-skipped"}
+    assert [reason.count for reason in result.report.conversion.skip_reasons] == [2]
+
+
+def test_a_summary_gives_a_memory_for_each_paragraph_and_bullet():
+    summary = (
+        "**Work context**\nBinds books.\n\n**Brief history**\n\n*Recent months*\n\nMoved house.\n\n"
+        "---\n\n**Other instructions**\n\n- Be brief\n- No emoji"
+    )
+    record = {"conversations_memory": summary, "project_memories": {"p1": "Uses linen thread."}}
+
+    assert types(convert({"memories.json": [record]})) == {
+        "Binds books.": "context",
+        "Moved house.": "context",
+        "Be brief": "instruction",
+        "No emoji": "instruction",
+        "Uses linen thread.": "project",
+    }
+
+
+@pytest.mark.parametrize(
+    ("path", "kind"),
+    [
+        ("/profile.md", "identity"),
+        ("/preferences.md", "preference"),
+        ("/people/jo.md", "relationship"),
+        ("/areas/tools.md", "fact"),
+        ("/projects/p1/overview.md", "project"),
+    ],
+)
+def test_a_memory_file_is_typed_by_its_path(path, kind):
+    content = "---\nname: x\ndescription: a: b\n---\n- [stated] knits [s:01ab]\n- [inferred] sews\n"
+    file = {"path": path, "content": content, "updated_at": TIME}
+    result = convert({"memories/a1.json": {"memory_files": [file], "account_uuid": "a1"}})
+
+    assert types(result) == {"knits": kind, "sews": kind}
+    assert result.memories["sews"]["provenance"]["extraction_method"] == "llm_inference"
+    assert result.memories["knits"]["temporal"]["created_at"] == TIME
+
+
+def test_a_memory_container_of_an_unknown_shape_is_not_lost_in_silence():
+    record = {"conversations_memory": "Knits.", "memory_cards": [{"text": "Sews."}]}
+
+    assert "record-skipped" in convert({"memories.json": [record]}).warnings
+
+
+def test_a_project_gives_memories_and_the_starter_project_none():
+    project = {
+        "uuid": "p1",
+        "description": "A quilt",
+        "prompt_template": "Use inches",
+        "docs": [{"filename": "a/b.pdf", "content": "Cut squares"}],
+    }
+    starter = {"uuid": "p2", "is_starter_project": True, "description": "How to use Claude"}
+    result = convert({"projects.json": [project, starter]})
+
+    assert types(result) == {
+        "A quilt": "project",
+        "Use inches": "instruction",
+        "Cut squares": "context",
+    }
+    assert result.report.conversion.skipped["projects"] == 1
+
+
+def test_an_artifact_over_two_zips_is_attached_without_the_providers_files():
+    description = {"id": "a1", "active_version": "v1", "versions": [{"id": "v1", "title": "Map"}]}
+    first = {"artifacts/a1/artifact.json": description, "artifacts/a1/versions/v1.html": "<p>1</p>"}
+    second = {
+        "artifacts/a1/versions/v2.files.json": [{"path": "data.json"}],
+        "artifacts/a1/versions/v2/data.json": [chat(message("human", "Not a chat"), id="c2")],
+        "artifacts/a1/versions/v2/artifact-type/runtime.js": "run()",
+        "artifacts/a2/page.md": "# Page",
+    }
+    call = {
+        "type": "tool_use",
+        "name": "Artifact",
+        "display_content": {"published_artifact_id": "a1"},
+    }
+    frames = {"frames-000.zip": zipped(first), "frames-001.zip": zipped(second)}
+    result = convert_messages(message("assistant", call), files=frames)
+
+    (said,) = result.messages
+    assert [file["name"] for file in said["attachments"]] == ["Map.html", "data.json"]
+    assert [file.name for file in result.report.conversion.unlinked_attachments] == ["page.md"]
+    assert result.report.conversion.skipped["attachments"] == 2
+
+
+def team_export():
+    files = {"users.json": [{"uuid": "ann", "full_name": "Ann"}]}
+    files["conversations.json"] = [
+        chat(message("human", f"Chat of {who}"), id=who, account=who) for who in ("ann", "bob")
+    ]
+    for who in ("ann", "bob"):
+        said = {
+            "role": "user",
+            "content": {"content": f"Design of {who}", "authorAccountUuid": who},
+        }
+        files |= {
+            f"memories/{who}.json": {"conversations_memory": f"Fact of {who}", "account_uuid": who},
+            f"projects/{who}.json": {
+                "uuid": who,
+                "prompt_template": f"Rule of {who}",
+                "creator": {"uuid": who},
+            },
+            f"design_chats/{who}.json": {"uuid": f"d-{who}", "messages": [said]},
+            f"artifacts/{who}/artifact.json": {"id": who, "owner_account": who},
+            f"artifacts/{who}/page.md": f"Page of {who}",
+        }
+    return files
+
+
+def test_a_team_export_needs_an_account():
+    with pytest.raises(OwnerAmbiguous):
+        convert(team_export())
+
+
+def test_an_account_gets_all_that_is_its_own_and_nothing_else():
+    result = convert(team_export(), account="bob")
+
+    assert result.store["owner"]["id"] == "bob"
+    for thing in ("Chat", "Design", "Fact", "Rule", "Page"):
+        assert result.holds(f"{thing} of bob")
+        assert not result.holds(f"{thing} of ann")
