@@ -23,8 +23,8 @@ _POINT_ZERO = re.compile(rb"\.0[,}\]\n]")
 # With digits made 0 and all that can follow a number made a comma, few places need a closer look.
 _NUMBER_SHAPES = bytes.maketrans(b"123456789-}]\n", b"0000000000,,,")
 _EXPONENT_OR_SIXTEEN_DIGITS = re.compile(
-    rb",(?<=0,)(?:(?<=e0,)|(?<=e00,)|(?<=e000,)|(?<=e0000,)|(?<=[^.0]0{16},)|(?<=^0{16},)"
-    rb"|(?<=[^.0]0{17},)|(?<=0{18},))"
+    rb",(?<=0,)(?:(?<=e0,)|(?<=e00,)|(?<=e000,)|(?<=e0000,)"
+    rb"|(?<=0{16},)(?<!\.0{16},)(?<!\.0{17},))"  # a long fraction is spelt alike by both
 )
 
 

@@ -9,6 +9,7 @@ import pytest
 from pam_core.runtime import Runtime
 from pam_core.validation import reading, validate_files
 from pam_schemas.options import ValidateOptions
+from tests.support.validation import labels
 
 CASES = sorted((Path(__file__).parents[1] / "cases" / "validate").iterdir())
 
@@ -17,12 +18,6 @@ def options_of(params):
     ignore = params.pop("ignore", "")
     return msgspec.convert(
         {**params, "ignore": ignore.split(",") if ignore else []}, ValidateOptions, strict=False
-    )
-
-
-def labels(findings, in_bundle):
-    return sorted(
-        f"{f.code} {(f.file or '') if in_bundle else ''}{f.pointer}".strip() for f in findings
     )
 
 

@@ -1,7 +1,7 @@
 """Checks one document: its kind and version, its schema, then its deep rules."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,12 +11,14 @@ from pam_core.validation import kinds
 from pam_core.validation.conversation import ConversationCheck
 from pam_core.validation.embeddings import EmbeddingsCheck
 from pam_core.validation.facts import DeepCheck, Facts
-from pam_core.validation.reading import Document
+from pam_core.validation.reading import Batch, Document
 from pam_core.validation.schema import schema_pass
 from pam_core.validation.store import StoreCheck
 from pam_schemas.official import DocumentKind
 from pam_schemas.report import Summary
 
+# An engine gathers all the violations of a batch at once, so this bounds their memory.
+_BATCH_ITEMS = 500
 _DEEP_CHECKS: dict[DocumentKind, Callable[[dict[str, Any]], DeepCheck]] = {
     "memory-store": StoreCheck,
     "conversation": ConversationCheck,
@@ -33,7 +35,7 @@ class DocumentChecker:
     findings: Findings
     engine: SchemaEngine
     deep: bool = True
-    # Told how far into a large file the check has come.
+    # Told after each batch how far into the file it ended, or 0 for a file that was read whole.
     on_offset: Callable[[int], None] = _ignore_offset
 
     def check(self, name: str, document: Document) -> Facts:
@@ -54,8 +56,7 @@ class DocumentChecker:
         deep = _DEEP_CHECKS[kind](head) if self.deep else None
         lengths: dict[str, int] = {}
         types: list[str] = []
-        for batch in document.batches():
-            self.findings.extend(batch.faults, name)
+        for batch in self._batches(name, document):
             if schema.has_list(batch.field):
                 sound, faults = schema.check_batch(batch)
                 self.findings.extend(faults, name)
@@ -63,8 +64,6 @@ class DocumentChecker:
                 lengths[batch.field] = batch.start + len(sound)
                 if batch.field == "memories":
                     types += [memory["type"] for memory in sound]
-            if batch.end_offset:
-                self.on_offset(batch.end_offset)
         if deep:
             self.findings.extend(deep.finish(), name)
             facts = deep.facts()
@@ -74,6 +73,13 @@ class DocumentChecker:
         facts.kind, facts.version = kind, head["schema_version"]
         _count(facts.summary, kind, lengths, types)
         return facts
+
+    def _batches(self, name: str, document: Document) -> Iterator[Batch]:
+        for batch in document.batches():
+            self.findings.extend(batch.faults, name)
+            for part in batch.split(_BATCH_ITEMS):
+                yield part
+                self.on_offset(batch.end_offset)
 
 
 def _count(summary: Summary, kind: DocumentKind, lengths: dict[str, int], types: list[str]) -> None:

@@ -154,6 +154,8 @@ class _Validation:
         taken = {member for bundle in self._bundles for member in bundle.files.values()}
         if outside := [member.path for member in self._source.members if member not in taken]:
             self._findings.add(_not_checked(outside, "Files outside the bundle"))
+        if links := self._source.links:
+            self._findings.add(_not_checked(links, "Links and special files"))
         if not self._options.deep:
             self._findings.add(
                 SKIPPED.at(

@@ -25,7 +25,6 @@ ENCODING = Rule(
 
 # A larger document is read twice: once for its outline, and once in batches.
 WHOLE_BYTES = 1 << 20
-_BATCH_ITEMS = 500
 
 
 class Batch(NamedTuple):
@@ -36,6 +35,11 @@ class Batch(NamedTuple):
     items: list[Any]
     faults: list[Fault]
     end_offset: int = 0
+
+    def split(self, size: int) -> Iterator["Batch"]:
+        """The same items, at most `size` at a time, and without the faults."""
+        for at in range(0, len(self.items), size):
+            yield Batch(self.field, self.start + at, self.items[at : at + size], [])
 
     def place(self, fault: Fault) -> None:
         """Turn a path within `items` into a path within the document."""
@@ -56,8 +60,7 @@ class Document:
 
         def batches() -> Iterator[Batch]:
             for field, items in lists.items():
-                for start in range(0, len(items), _BATCH_ITEMS):
-                    yield Batch(field, start, items[start : start + _BATCH_ITEMS], [])
+                yield Batch(field, 0, items, [])
 
         return cls(value | {field: [] for field in lists} if lists else value, batches, faults)
 

@@ -45,13 +45,14 @@ def _is_date_time(value: object) -> bool:
 
 
 @cache
-def _anchored(pattern: str) -> re.Pattern[str]:
-    """Python's `$` also matches before a final newline; JSON Schema's does not."""
+def _as_ecmascript(pattern: str) -> re.Pattern[str]:
+    """Python's `$` also matches before a final newline, and its `.` takes other line breaks."""
+    pattern = re.sub(r"(?<!\\)\.", r"[^\\n\\r\\u2028\\u2029]", pattern)
     return re.compile(re.sub(r"\$$", r"\\Z", pattern))
 
 
 def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[ValidationError]:
-    if isinstance(value, str) and not _anchored(pattern).search(value):
+    if isinstance(value, str) and not _as_ecmascript(pattern).search(value):
         yield ValidationError("does not match")
 
 

@@ -70,7 +70,7 @@ class SignatureCheck:
     def check(self, checksum_holds: bool | None) -> Iterator[Fault]:
         if self._block is None:
             return
-        if is_before(self._block["signed_at"], self._store["export_date"]):
+        if is_before(self._block["signed_at"], self._store.get("export_date")):
             yield BEFORE_EXPORT.at("signature", "signed_at")
         if self._block and "integrity" not in self._store:
             yield WITHOUT_CHECKSUM.at("signature")
