@@ -1,0 +1,27 @@
+// Asks which assistant wrote a list of memories, since plain text does not tell.
+
+import { importers } from "../api/catalogues.js";
+import { h } from "./dom.js";
+
+export function assistantField() {
+  const select = h(
+    "select",
+    { name: "provider", required: true },
+    h("option", { value: "" }, "Choose…"),
+  );
+  const field = h("label", { class: "field" }, "Which assistant wrote it?", select);
+  importers().then(
+    (all) =>
+      select.append(
+        ...providersAmong(all).map((info) => h("option", { value: info.provider }, info.name)),
+      ),
+    (error) => field.append(h("span", { class: "refusal", role: "alert" }, error.message)),
+  );
+  return field;
+}
+
+export function providersAmong(all) {
+  return all
+    .filter((info) => info.provider)
+    .sort((one, other) => one.name.localeCompare(other.name));
+}

@@ -1,0 +1,45 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.tab import PATIENCE_MILLISECONDS, Tab
+from tests.support.service import running_service
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """For one module only: while Playwright runs, no other test could start an event loop."""
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        pytest.skip("Chromium is not on PATH")
+    expect.set_options(timeout=PATIENCE_MILLISECONDS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+
+
+@pytest.fixture(scope="session")
+def service(tmp_path_factory):
+    with running_service(tmp_path_factory.mktemp("service")) as service:
+        yield service
+
+
+@pytest.fixture
+def open_tab(browser):
+    """Every tab must end with no script error, no blocked content and no request elsewhere."""
+    tabs = []
+
+    def open_tab(root, path="/", **context_options):
+        tabs.append(Tab(browser.new_context(**context_options), root))
+        tabs[-1].page.goto(root + path)
+        return tabs[-1]
+
+    yield open_tab
+    for tab in tabs:
+        tab.page.context.close()
+    assert [complaint for tab in tabs for complaint in tab.complaints] == []
+
+
+@pytest.fixture
+def tab(open_tab, service):
+    return open_tab(service.url)
