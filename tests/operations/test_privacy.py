@@ -28,7 +28,7 @@ def everything_in(redis):
 def test_content_is_in_no_log_metric_record_or_file_and_goes_with_its_retention(tmp_path):
     settings = {
         "PAM_AUTH": "keys",
-        "PAM_API_KEYS": f"{SECRET}:key",
+        "PAM_API_KEYS": "alice@example.org:key",
         "PAM_RETENTION_SECONDS": 5,
         "PAM_LOG_LEVEL": "debug",
     }
@@ -60,6 +60,7 @@ def test_content_is_in_no_log_metric_record_or_file_and_goes_with_its_retention(
 
         for text in (service.log(), client.get("/metrics").text, everything_in(redis)):
             assert SECRET not in text
+        assert "alice" not in everything_in(redis)
         assert not any(SECRET.encode() in path.read_bytes() for path in service.stored_files())
 
         wait_for(lambda: not any(service.storage_dir.iterdir()))

@@ -66,7 +66,7 @@ def open_storage(settings: Settings) -> Storage:
             )
         from pam_service.jobs.storage.s3 import S3Backend  # boto3 is large
 
-        return Storage(S3Backend(url), Keyring(settings.encryption_keys))
+        return Storage(S3Backend(url, settings.scratch_dir), Keyring(settings.encryption_keys))
     try:
         secrets = settings.encryption_keys or key_file_secrets(settings.data_dir)
         return Storage(FolderBackend(Path(url)), Keyring(secrets))

@@ -1,10 +1,13 @@
 """Files in an S3 bucket. The endpoint, region and credentials come from the `AWS_*` variables."""
 
 import os
+import shutil
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any
 from urllib.parse import urlsplit
 
 import boto3
@@ -17,6 +20,7 @@ from pam_service.settings import SettingsError
 _PART_BYTES = 8 << 20
 _FIRST_FETCH_BYTES = 256 << 10
 _LARGEST_FETCH_BYTES = 8 << 20
+_JUMPS_BEFORE_COPYING = 16
 _FULL_CODES = ("XMinioStorageFull", "XMinioAdminBucketQuotaExceeded", "QuotaExceeded", "507")
 _CONFIG = Config(
     connect_timeout=3,
@@ -45,7 +49,8 @@ def _reaching_s3() -> Iterator[None]:
 
 
 class S3Backend:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, scratch_dir: Path | None) -> None:
+        self._scratch_dir = scratch_dir
         parts = urlsplit(url)
         self._bucket = parts.netloc
         self._prefix = f"{parts.path.strip('/')}/".lstrip("/")
@@ -60,7 +65,7 @@ class S3Backend:
         return S3Sink(self._client, self._place(job_id, file))
 
     def open(self, job_id: str, file: str) -> "S3Blob":
-        return S3Blob(self._client, self._place(job_id, file))
+        return S3Blob(self._client, self._place(job_id, file), self._scratch_dir)
 
     @_reaching_s3()
     def listing(self, job_id: str | None) -> dict[str, list[str]]:
@@ -143,24 +148,41 @@ class S3Sink:
 
 
 class S3Blob:
-    """Reads ahead, and further ahead the longer the reading goes on in order."""
+    """Reads ahead, and further ahead the longer the reading goes on in order.
 
-    def __init__(self, client: Any, place: dict[str, str]) -> None:
+    A reader that jumps about, as in a ZIP of many small files, would pay a request for each
+    jump. It gets a local copy instead, which is still ciphertext and has no name on the disk.
+    """
+
+    def __init__(self, client: Any, place: dict[str, str], scratch_dir: Path | None) -> None:
         self._client = client
         self._place = place
+        self._scratch_dir = scratch_dir
+        self._jumps = 0
+        self._copy: IO[bytes] | None = None
         self._fetch(0, _FIRST_FETCH_BYTES)
+        self._head = self._held  # kept, since opening a file reads its end before its start
 
-    def read_at(self, offset: int, count: int) -> memoryview:
+    def read_at(self, offset: int, count: int) -> bytes | memoryview:
+        if self._copy:
+            return os.pread(self._copy.fileno(), count, offset)
         end = min(offset + count, self.size)
+        if end <= len(self._head):
+            return self._head[offset:end]
         held_end = self._start + len(self._held)
         if offset < self._start or end > held_end:
             in_order = self._start <= offset <= held_end
             ahead = min(4 * len(self._held), _LARGEST_FETCH_BYTES) if in_order else 0
             self._fetch(offset, max(count, ahead, _FIRST_FETCH_BYTES))
+            self._jumps += not in_order
+            if self._jumps == _JUMPS_BEFORE_COPYING and not in_order:
+                self._copy_if_there_is_room()
         return self._held[offset - self._start : end - self._start]
 
     def close(self) -> None:
-        self._held = memoryview(b"")
+        self._head = self._held = memoryview(b"")
+        if self._copy:
+            self._copy.close()
 
     @_reaching_s3()
     def _fetch(self, offset: int, count: int) -> None:
@@ -170,3 +192,14 @@ class S3Blob:
         self._start, self._held = offset, memoryview(answer["Body"].read())
         # A server may answer a range that covers the whole file as a plain request.
         self.size = int(answer.get("ContentRange", "").rpartition("/")[2] or len(self._held))
+
+    def _copy_if_there_is_room(self) -> None:
+        with suppress(OSError), _reaching_s3(), ExitStack() as unless_done:
+            folder = self._scratch_dir or tempfile.gettempdir()
+            if shutil.disk_usage(folder).free < 2 * self.size:  # jobs need scratch space too
+                return
+            copy = unless_done.enter_context(tempfile.TemporaryFile(dir=folder))
+            shutil.copyfileobj(self._client.get_object(**self._place)["Body"], copy, 1 << 20)
+            copy.flush()
+            unless_done.pop_all()
+            self._copy = copy
