@@ -1,0 +1,55 @@
+import subprocess
+import sys
+
+import openapi_spec_validator
+import pytest
+
+from pam_schemas.problem import PROBLEM_TYPES
+from tests.support.calls import ROOT
+from tests.support.contract import DOCUMENT, DOCUMENT_FILE
+
+SCHEMAS = DOCUMENT["components"]["schemas"]
+OPERATIONS = [operation for path in DOCUMENT["paths"].values() for operation in path.values()]
+
+
+def test_the_committed_document_is_current():
+    command = [sys.executable, "-m", "pam_service.api.openapi"]
+    generated = subprocess.run(command, capture_output=True, check=True).stdout
+    assert generated == DOCUMENT_FILE.read_bytes(), (
+        "Run: python -m pam_service.api.openapi > openapi/openapi.json"
+    )
+
+
+def test_the_service_serves_the_committed_document(client):
+    assert client.get("/openapi.json").json() == DOCUMENT
+
+
+def test_the_document_is_valid_openapi():
+    assert DOCUMENT["openapi"].startswith("3.1")
+    openapi_spec_validator.validate(DOCUMENT)
+
+
+def test_every_operation_parameter_and_schema_is_described():
+    parameters = [parameter for operation in OPERATIONS for parameter in operation["parameters"]]
+    assert [
+        part
+        for part in (*OPERATIONS, *parameters, *SCHEMAS.values())
+        if not part.get("description")
+    ] == []
+
+
+@pytest.mark.parametrize("name", ["Report", "Finding", "Summary", "Job", "Progress"])
+def test_fields_that_are_always_sent_are_required(name):
+    assert SCHEMAS[name]["required"] == list(SCHEMAS[name]["properties"])
+
+
+def test_fields_that_may_be_left_out_are_optional():
+    assert SCHEMAS["Problem"]["required"] == ["type", "title", "status", "code", "detail"]
+
+
+def test_the_guide_names_every_route_parameter_and_problem():
+    guide = (ROOT / "docs/api.md").read_text()
+    names = {parameter["name"] for operation in OPERATIONS for parameter in operation["parameters"]}
+    names -= {"id", "kind"}
+    assert [name for name in (*names, *PROBLEM_TYPES) if f"`{name}`" not in guide] == []
+    assert [path for path in DOCUMENT["paths"] if path not in guide] == []
