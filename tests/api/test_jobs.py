@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.calls import EDITED_STORE, EXPORT, STORE, ended_job, problem
+from tests.support.calls import EXPORT, STORE, ended_job, problem
 from tests.support.conversion import unzipped
 
 
@@ -31,7 +31,7 @@ def test_a_job_runs_from_upload_to_erasure(client):
 
 @pytest.mark.parametrize(
     ("route", "files"),
-    [("convert", [EXPORT]), ("repair", [EDITED_STORE]), ("merge", [STORE, STORE])],
+    [("convert", [EXPORT]), ("repair", [STORE.replace(b'"content": "', b'"content": "Edited. ')]), ("merge", [STORE, STORE])],
 )
 def test_download_leads_to_a_valid_bundle(client, route, files):
     parts = [("file", (f"{number}.json", data)) for number, data in enumerate(files)]
@@ -41,10 +41,10 @@ def test_download_leads_to_a_valid_bundle(client, route, files):
 
 
 def test_options_reach_the_worker(client):
-    job = ended_job(client, owner_id="Zoë & co", conversations=False)
+    job = ended_job(client, owner_id="Zoë & co")
     files = unzipped(client.get(job["links"]["bundle"]).content)
     assert json.loads(files["memory-store.json"])["owner"]["id"] == "Zoë & co"
-    assert not any(name.startswith("conversations/") for name in files)
+    assert ended_job(client, conversations=False)["error"]["code"] == "export-empty"
 
 
 def test_a_failed_job_gives_its_reason_in_place_of_results(client):

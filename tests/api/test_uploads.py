@@ -1,4 +1,5 @@
 import gzip
+import json
 import os
 
 import pytest
@@ -102,6 +103,12 @@ def test_a_small_archive_that_unpacks_large_goes_to_a_worker(client, idle_client
     assert len(archive) < 30_000
     assert idle_client.post("/v1/validate?wait=0.1", content=archive).status_code == 202
     assert client.post("/v1/validate", content=archive).json()["summary"]["memories"] > 0
+
+
+def test_a_small_file_with_very_many_faults_goes_to_a_worker(idle_client):
+    store = json.dumps(json.loads(STORE) | {"memories": [{}] * 60_000})
+    assert len(store) < 256 * 1024
+    assert idle_client.post("/v1/validate?wait=0.1", content=store).status_code == 202
 
 
 def test_an_upload_is_stored_encrypted(idle_service, idle_client):

@@ -1,8 +1,10 @@
 """Works on small uploads in the API process, with no Redis and no storage."""
 
 import asyncio
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
@@ -10,47 +12,69 @@ from pam_core.errors import LimitExceeded
 from pam_core.runtime import Runtime
 from pam_core.sources.archives import HEAD_BYTES, is_packed
 from pam_core.sources.inputs import InputFile
+from pam_schemas.progress import Progress
 from pam_service.api.queries import Options
 
 Result = TypeVar("Result")
 Operation = Callable[[Sequence[InputFile], Options, Runtime], Result]
 
-# Up to this size, the work is over before a thread could have taken it.
+# Up to this size, the work is usually over before a thread could have taken it.
 _EVENT_LOOP_BYTES = 32 * 1024
+# Small is not always quick: a few bytes can be many faults.
+_EVENT_LOOP_CPU_SECONDS = 0.01
+_THREAD_CPU_SECONDS = 0.5
 # What a small archive may unpack to before it counts as a large upload.
 _UNPACKED_PER_INLINE_BYTE = 4
 _MOST_ENTRIES = 1000
 
 
+class _OutOfTime(Exception):
+    pass
+
+
 class InlineWork:
+    """Tries the event loop, then a thread, and gives up where a worker would do better."""
+
     def __init__(self, runtime: Runtime, max_bytes: int) -> None:
         self.max_bytes = max_bytes
         self._runtime = runtime
         limits = runtime.limits
-        tight_limits = replace(
-            limits,
-            max_unpacked_bytes=min(
-                limits.max_unpacked_bytes, max_bytes * _UNPACKED_PER_INLINE_BYTE
-            ),
-            max_entries=min(limits.max_entries, _MOST_ENTRIES),
+        unpacked_bytes = min(limits.max_unpacked_bytes, max_bytes * _UNPACKED_PER_INLINE_BYTE)
+        entries = min(limits.max_entries, _MOST_ENTRIES)
+        self._archive_runtime = replace(
+            runtime, limits=replace(limits, max_unpacked_bytes=unpacked_bytes, max_entries=entries)
         )
-        self._tight_runtime = replace(runtime, limits=tight_limits)
         # One thread: more would only take turns at the interpreter, and crowd out the event loop.
         self._thread = ThreadPoolExecutor(1, "inline")
 
     async def attempt(
         self, operation: Operation[Options, Result], files: list[InputFile], options: Options
     ) -> Result | None:
-        """The result, or None if the upload unpacks to so much that a worker should take it."""
+        """The result, or None if the upload proves to be too much work for this process."""
         packed = any(is_packed(file.open().read(HEAD_BYTES)) for file in files)
+        runtime = self._archive_runtime if packed else self._runtime
+
+        def run(cpu_seconds: float) -> Result:
+            return operation(files, options, _stopping_after(cpu_seconds, runtime))
+
         if not packed and len(files) == 1 and files[0].size <= _EVENT_LOOP_BYTES:
-            return operation(files, options, self._runtime)
-        runtime = self._tight_runtime if packed else self._runtime
+            with suppress(_OutOfTime):
+                return run(_EVENT_LOOP_CPU_SECONDS)
         try:
-            return await asyncio.get_running_loop().run_in_executor(
-                self._thread, operation, files, options, runtime
-            )
+            return await asyncio.wrap_future(self._thread.submit(run, _THREAD_CPU_SECONDS))
+        except _OutOfTime:
+            return None
         except LimitExceeded:
             if packed:
                 return None
             raise
+
+
+def _stopping_after(cpu_seconds: float, runtime: Runtime) -> Runtime:
+    deadline = time.thread_time() + cpu_seconds
+
+    def check_time(_: Progress) -> None:
+        if time.thread_time() > deadline:
+            raise _OutOfTime
+
+    return replace(runtime, on_progress=check_time)
