@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from datetime import timedelta
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
@@ -14,6 +15,9 @@ _LANGUAGES = (
     "ar he bg ca hr sk sl sr lt lv et ms fil bn de_AT es_MX pt_PT fr_CA"
 )
 _QUOTED_OR_FIELD = re.compile(r"'([^']*)'|[A-Za-z]+")
+_MONTH_PREFIX = re.compile(r"([^\W\dA-Za-z]+)MMM")
+_FORMS = [(use, width) for use in ("format", "stand-alone") for width in ("abbreviated", "wide")]
+_NOON = 12 * 3600
 _BETWEEN_WORDS = re.compile(r"[\d\s,،/()\[\]{}:-]+")
 # CLDR has these only in patterns that Babel does not offer, or not at all.
 _JOINING_WORDS = ("at", "of", "st", "nd", "rd", "th", "er", "o", "t", "um", "uhr", "à", "às", "kl")
@@ -34,7 +38,7 @@ _ZONES_BY_HOURS = {
     0: "UTC GMT WET WEZ Z",
     1: "CET MEZ BST WEST WESZ WAT SEČ",
     2: "CEST MESZ EET OEZ SAST CAT SELČ",
-    3: "EEST OESZ MSK TRT EAT IDT",
+    3: "EEST OESZ MSK МСК TRT EAT IDT",
     4: "GST",
     5: "PKT",
     5.5: "IST",
@@ -90,24 +94,38 @@ def meaning_of(words: tuple[str, ...]) -> Meaning | None:
 @cache
 def _vocabulary(language: str) -> dict[str, Meaning]:
     locale = Locale.parse(language)
-    patterns = [
-        *(each.pattern for each in (*locale.date_formats.values(), *locale.time_formats.values())),
-        *map(str, locale.datetime_formats.values()),
-    ]
-    literals = [_QUOTED_OR_FIELD.sub(r" \1 ", pattern) for pattern in patterns]
-    forms = [(use, width) for use in ("format", "stand-alone") for width in ("abbreviated", "wide")]
-    weekdays = [name for use, width in forms for name in locale.days[use][width].values()]
-    fillers = words_in(" ".join([*_JOINING_WORDS, *literals, *weekdays]))
-    vocabulary = dict.fromkeys(fillers, Meaning())
-    for use, width in forms:
-        for month, name in locale.months[use][width].items():
-            # A name such as "8月" or "thg 8" leaves the number to say which month it is.
-            meaning = Meaning() if re.search(r"\d", name) else Meaning(month)
-            for word in words_in(name):
-                is_shared = sum(word in words_in(n) for n in locale.months[use][width].values()) > 1
-                vocabulary[word] = Meaning() if is_shared else meaning
-    halves: tuple[Half, Half] = ("am", "pm")
-    for half in halves:
-        local_name = locale.day_periods["format"]["abbreviated"].get(half, half)
-        vocabulary |= dict.fromkeys((half, *words_in(local_name)), Meaning(half=half))
-    return vocabulary
+    formats = (locale.date_formats, locale.time_formats, locale.datetime_formats)
+    patterns = " ".join(
+        getattr(each, "pattern", each) for kind in formats for each in kind.values()
+    )
+    weekdays = [name for use, width in _FORMS for name in locale.days[use][width].values()]
+    fillers = [*_JOINING_WORDS, _QUOTED_OR_FIELD.sub(r" \1 ", patterns), *weekdays]
+    months = _months(locale)
+    for prefix in set(_MONTH_PREFIX.findall(patterns)):
+        months |= {prefix + word: meaning for word, meaning in months.items()}
+    return _halves(locale) | dict.fromkeys(words_in(" ".join(fillers)), Meaning()) | months
+
+
+def _months(locale: Locale) -> dict[str, Meaning]:
+    months: dict[str, Meaning] = {}
+    for use, width in _FORMS:
+        names = {month: words_in(name) for month, name in locale.months[use][width].items()}
+        uses = Counter(word for words in names.values() for word in words)
+        # In "8月" or "thg 8" the word is that of every month, and the number tells which.
+        for month, words in names.items():
+            months |= {word: Meaning(month if uses[word] == 1 else None) for word in words}
+    return months
+
+
+def _halves(locale: Locale) -> dict[str, Meaning]:
+    """Chinese also names the part of the day, such as the evening."""
+    periods: dict[str, Half] = {"am": "am", "pm": "pm"}
+    halves = {period: Meaning(half=half) for period, half in periods.items()}
+    for period, (rule, *_) in locale.day_period_rules.get(None, {}).items():
+        if rule.get("from", 0) < rule.get("before", 0):
+            periods[period] = "am" if rule["from"] < _NOON else "pm"
+    for period, half in periods.items():
+        words = words_in(locale.day_periods["format"]["abbreviated"].get(period, ""))
+        if len(words) == 1 or period == half:
+            halves = dict.fromkeys(words, Meaning(half=half)) | halves
+    return halves

@@ -2,26 +2,41 @@
 
 from html import unescape
 
-import html_to_markdown
+import html_to_markdown as library
 from selectolax.lexbor import LexborHTMLParser
 
 # Nothing is escaped beyond need, so that LaTeX and identifiers read as they were written.
-_OPTIONS = html_to_markdown.ConversionOptions(
+_OPTIONS = library.ConversionOptions(
     bullets="-",
     br_in_tables=True,
     compact_tables=True,
     extract_metadata=False,
+    hidden_content=library.HiddenContent.ALL,
     preserve_tags=["sub", "sup"],
     # It would take some elements for a page's navigation, and drop them.
-    preprocessing=html_to_markdown.PreprocessingOptions(enabled=False),
+    preprocessing=library.PreprocessingOptions(
+        enabled=False, preset=library.PreprocessingPreset.MINIMAL
+    ),
+    # The defaults, but as members: as strings they are looked up anew for every reply.
+    code_block_style=library.CodeBlockStyle.BACKTICKS,
+    heading_style=library.HeadingStyle.ATX,
+    highlight_style=library.HighlightStyle.DOUBLE_EQUAL,
+    inline_data_media=library.InlineDataMedia.KEEP,
+    link_style=library.LinkStyle.INLINE,
+    list_indent_type=library.ListIndentType.SPACES,
+    newline_style=library.NewlineStyle.SPACES,
+    output_format=library.OutputFormat.MARKDOWN,
+    tier_strategy=library.TierStrategy.AUTO,
+    url_escape_style=library.UrlEscapeStyle.ANGLE,
+    whitespace_mode=library.WhitespaceMode.NORMALIZED,
 )
 
 
 def to_markdown(html: str) -> str:
     """What the converter refuses or would cut short, such as deep nesting, becomes plain text."""
     try:
-        result = html_to_markdown.convert(html, _OPTIONS)
-    except html_to_markdown.ConversionError:
+        result = library.convert(html, _OPTIONS)
+    except library.ConversionError:
         return to_plain_text(html).strip()
     return (to_plain_text(html) if result.warnings else result.content or "").strip()
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Set
 from itertools import zip_longest
 from typing import NamedTuple
@@ -24,7 +25,7 @@ csv.field_size_limit(2**31 - 1)
 
 class Row(NamedTuple):
     line: int
-    # By the column's name in lower case, without spaces or punctuation. Empty cells are left out.
+    # By `as_key` of the column's name. Empty cells are left out.
     cells: dict[str, str]
 
 
@@ -104,18 +105,19 @@ class Table:
 def _find_header(text: str, columns: Set[str]) -> _Header | None:
     """Whatever stands above the header, such as a title or a `sep=` line, is no part of it."""
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
-        if not all(column in _key(line) for column in columns):
+        if not all(column in as_key(line) for column in columns):
             continue
         for delimiter in _DELIMITERS:
             names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            keys = [_key(name) for name in names]
+            keys = [as_key(name) for name in names]
             if columns <= set(keys):
                 return _Header(number, _distinct(keys), delimiter, delimiter + " " in line)
     return None
 
 
-def _key(name: str) -> str:
-    return _NOT_IN_A_KEY.sub("", name).casefold()
+def as_key(name: str) -> str:
+    """One spelling for a name, however it was padded, punctuated or capitalised."""
+    return _NOT_IN_A_KEY.sub("", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def _distinct(keys: list[str]) -> list[str]:
@@ -134,6 +136,6 @@ def _by_column(cells: list[str], header: _Header) -> dict[str, str]:
 def _repeats(header: _Header, cells: list[str]) -> bool:
     """Files that were joined have their header again."""
     return all(
-        not key or _key(cell[:100]) == key
+        not key or as_key(cell[:100]) == key
         for key, cell in zip_longest(header.keys, cells, fillvalue="")
     )

@@ -23,9 +23,9 @@ _CLOCKS = (
 _OFFSET = r"(?P<sign>[+−-])(?P<hours>\d\d?)(?::?(?P<minutes>\d\d))?"
 _NAMED_OFFSET = re.compile(rf"(?:GMT|UTC) ?{_OFFSET}")
 _BARE_OFFSET = re.compile(rf"{_OFFSET}$")
-_ZONE_NAME = re.compile(r"(?<![^\W\d])(?![AP]M\b)(?:[A-ZČ]{2,5}|Z)\b")
+_ZONE_NAME = re.compile(r"(?<![^\W\d])(?![AP]M\b)(?:[A-ZČ]{2,5}|МСК|Z)\b")
 _DOTTED = re.compile(r"\d\. ?\d\d?\. ?\d")
-_PADDED_AND_ZONELESS = re.compile(r"\s*0\d\D[\d\s/:,-]*")
+_PADDED_AND_ZONELESS = re.compile(r"\s*0\d[/-]\d+[/-][\d\s:,]*")
 _NUMBER = re.compile(r"\d+")
 _CHINA = timedelta(hours=8)
 _BUDDHIST_ERA = 543  # years ahead, in Thai dates

@@ -8,13 +8,11 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import cache
-
-from babel.dates import get_month_names
 
 from pam_core.exports import Export, Fact, FileKind, Importer, Sample
 from pam_core.exports.memory_text import Entry, split_entries, type_named_by
 from pam_core.exports.warnings import TIME_GUESSED
+from pam_core.exports.written_times import read_time
 from pam_schemas.catalogue import Generation, ImporterInfo
 
 ANSWER = Generation("pasted-text-importer/2026.03", "Text in any list or paragraph form", "reports")
@@ -26,9 +24,9 @@ _DATED = re.compile(
     r"|(?P<bare>[\w ,./-]{4,24}?)(?:\s+[-–—]|:)\s+"
 )
 _NO_DATE = re.compile(r"unknown|undated|no date|n/?a|date\b.*|not (available|known)|\?+", re.I)
-_YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.](\d\d?|XX|\?\?)(?:[-/.](\d\d?|XX|\?\?))?)?", re.I)
-_YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})")
-_SPELLED = re.compile(r"(?:(\d\d?)\w{0,2}\.? )?([^\W\d]+)\.?(?: (\d\d?)\w{0,2})?,? (\d{4})")
+_PARTIAL_DATE = re.compile(r"(\d{4})(?:[-/.](?:(\d\d?)|XX|\?\?))?(?:[-/.](?:XX|\?\?))?", re.I)
+# An earlier date is from before assistants had memory, and belongs to the fact itself.
+_FIRST_YEAR = 2022
 _REMARK = re.compile(
     r"\b(here (is|are)|here['’]s|complete (set|list)|nothing else|let me know|that['’]s (all|every)"
     r"|this is (all|every)|I (have|remember|hold|can|don['’]t)|would you like)\b",
@@ -81,43 +79,27 @@ def _fact(entry: Entry, export: Export) -> Fact:
     found = _DATED.match(entry.text)
     if found and found.end() < len(entry.text):
         spelling = (found["enclosed"] or found["bare"]).strip()
-        fact.created = _date(spelling, export)
-        if fact.created:
-            fact.raw["date"] = spelling
+        time = _date(spelling, export)
+        if time and time.year >= _FIRST_YEAR:
+            fact.created, fact.raw["date"] = time, spelling
         if fact.created or _NO_DATE.fullmatch(spelling):
             fact.content = entry.text[found.end() :]
     return fact
 
 
 def _date(text: str, export: Export) -> datetime | None:
-    with suppress(ValueError, KeyError):
-        if found := _YEAR_FIRST.fullmatch(text):
-            return _day(*found.groups())
-        if found := _SPELLED.fullmatch(text):
-            return _day(found[4], str(_months()[found[2].lower()]), found[1] or found[3])
-        if found := _YEAR_LAST.fullmatch(text):
-            first, second = int(found[1]), int(found[2])
-            if first != second and max(first, second) <= 12:
-                export.warn(TIME_GUESSED, "A date could be read two ways; its year alone is used.")
-                return _day(found[3], None, None)
-            return _day(found[3], str(min(first, second)), str(max(first, second)))
-    return None
-
-
-def _day(year: str, month: str | None, day: str | None) -> datetime | None:
-    """None for a year before assistants had memory, which belongs to the fact itself."""
-    month_number, day_number = (int(n) if n and n.isdigit() else 1 for n in (month, day))
-    return datetime(int(year), month_number, day_number, tzinfo=UTC) if year >= "2022" else None
-
-
-@cache
-def _months() -> dict[str, int]:
-    return {
-        name.lower().rstrip("."): number
-        for locale in ("pt", "es", "fr", "de", "en_GB", "en")
-        for width in ("abbreviated", "wide")
-        for number, name in get_month_names(width, locale=locale).items()
-    }
+    if partial := _PARTIAL_DATE.fullmatch(text):
+        with suppress(ValueError):
+            return datetime(int(partial[1]), int(partial[2] or 1), 1, tzinfo=UTC)
+    # Without a year in full, numbers such as "1.2.30" are part of the fact.
+    written = read_time(text) if re.search(r"(?<!\d)\d{4}(?!\d)", text) else None
+    if written is None:
+        return None
+    time = written.pick(day_first=True)
+    if written.is_ambiguous and time.year >= _FIRST_YEAR:
+        export.warn(TIME_GUESSED, "A date could be read two ways; its year alone is used.")
+        return datetime(time.year, 1, 1, tzinfo=UTC)
+    return time
 
 
 IMPORTER = Importer(

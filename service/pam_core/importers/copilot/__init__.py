@@ -21,6 +21,7 @@ CUT_HISTORY = FileKind(activity.has_cut_replies, CUT_REPLIES)
 HISTORY = FileKind(activity.HISTORY.matches, WHOLE_REPLIES)
 CHAT_ACTIVITY = FileKind(activity.CHAT_ACTIVITY.matches, APPS)
 WINDOWS_APPS = FileKind(activity.WINDOWS_APPS.matches, APPS)
+INCOMPLETE = FileKind(lambda sample: bool(activity.missing_column(sample)))
 PAGE = FileKind(graph.is_page, GRAPH)
 
 
@@ -31,6 +32,8 @@ def read(export: Export) -> Iterator[Chat]:
         yield from activity.read_chat_activity(export, member)
     for member in export.files(WINDOWS_APPS):
         yield from activity.read_windows_apps(export, member)
+    for member in export.files(INCOMPLETE):
+        activity.refuse_incomplete(export, member)
     yield from graph.read_pages(export, export.files(PAGE))
 
 
@@ -51,7 +54,7 @@ IMPORTER = Importer(
         ),
         generations=[CUT_REPLIES, APPS, GRAPH, WHOLE_REPLIES],
     ),
-    kinds=(CUT_HISTORY, HISTORY, CHAT_ACTIVITY, WINDOWS_APPS, PAGE),
+    kinds=(CUT_HISTORY, HISTORY, CHAT_ACTIVITY, WINDOWS_APPS, INCOMPLETE, PAGE),
     read=read,
     holds_teams=True,
 )

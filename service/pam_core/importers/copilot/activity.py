@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import attrgetter
 
+from pam_core.errors import ExportUnrecognised
 from pam_core.exports import Chat, Export, File, Sample, Turn
 from pam_core.exports.tables import sample_rows
+from pam_core.exports.warnings import FILE_SKIPPED
 from pam_core.importers.copilot.links import resolve_links
 from pam_core.importers.copilot.rows import Entries, Entry, Layout, is_cut, role_of
 from pam_core.sources import Member
@@ -21,6 +23,20 @@ def has_cut_replies(sample: Sample) -> bool:
         role_of(row.cells.get("author", "")) == "assistant" and is_cut(row.cells.get("message", ""))
         for row in sample_rows(sample, HISTORY.telling_columns)
     )
+
+
+def missing_column(sample: Sample) -> str | None:
+    """Only of a file that was sent by itself, since other tables have such columns too."""
+    layouts = (HISTORY, CHAT_ACTIVITY, WINDOWS_APPS) if sample.member.loose else ()
+    return next(filter(None, (layout.missing_column(sample) for layout in layouts)), None)
+
+
+def refuse_incomplete(export: Export, member: Member) -> None:
+    problem = f"looks like Copilot's, but lacks the column {missing_column(Sample(member))!r}."
+    advice = "Send the file as it was downloaded."
+    export.at(member)
+    export.warn(FILE_SKIPPED, f"The table {problem}", advice)
+    export.advise(ExportUnrecognised(f"The table {member.name!r} {problem} {advice}"))
 
 
 def read_history(export: Export, member: Member) -> Iterator[Chat]:

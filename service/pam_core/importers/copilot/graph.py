@@ -3,6 +3,7 @@
 A chat's items may lie on any page, in any order, and more than once.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -22,6 +23,7 @@ from pam_core.exports.warnings import GROUPING_GUESSED, PART_MISSING
 from pam_core.importers.copilot.interactions import read_interaction
 from pam_core.sources import Member
 
+_NEXT_LINK = re.compile(r'"@odata\.nextLink"\s*:\s*"')
 _NO_TIME = datetime.max.replace(tzinfo=UTC)
 
 
@@ -56,7 +58,8 @@ def read_pages(export: Export, pages: list[Member]) -> Iterator[Chat]:
                 session_of_request[item.request] = session
             else:
                 strays.put(item.request, item)
-    if pages and all(_lacks_its_sequel(page) for page in pages):
+    if pages and all(map(_has_a_sequel, pages)):
+        export.at(pages[-1])
         export.warn(PART_MISSING, "Every page links to a next one, so the last page is missing.")
     for request in strays:
         if request and request in session_of_request:
@@ -83,13 +86,10 @@ def _items(export: Export, page: Member, number: int) -> Iterator[tuple[str | No
                 yield session, _Item(number, id, text_at(fields, "requestId"), time, fields)
 
 
-def _lacks_its_sequel(page: Member) -> bool:
-    """A file that holds several pages may hold the last one too."""
+def _has_a_sequel(page: Member) -> bool:
+    """A file may hold several pages, each of which names its context."""
     text = Sample(page).text
-    return text.lstrip().startswith("{") and (
-        text.count('"@odata.nextLink": "') + text.count('"@odata.nextLink":"')
-        == max(text.count('"@odata.context"'), 1)
-    )
+    return len(_NEXT_LINK.findall(text)) >= max(text.count('"@odata.context"'), 1)
 
 
 def _in_order(items: list[_Item], export: Export) -> list[_Item]:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from pam_core.exports import Export, File, Turn
+from pam_core.exports.content import pruned
 from pam_core.exports.fields import (
     Fields,
-    leftovers,
     object_at,
     objects_at,
     take_id,
@@ -46,7 +46,7 @@ def read_interaction(item: Fields, export: Export) -> Turn:
         for link in objects_at(item, "links")
     ]
     turn = Turn(role, _said_once(body, "\n\n".join(blocks), *copies), files=files)
-    turn.citations, turn.raw = citations, _pruned(item)
+    turn.citations, turn.raw = citations, pruned(item)
     if role == "assistant":
         turn.text = _FOOTNOTE.sub(r"[\1]", turn.text)
         turn.citations += _numbered_sources(turn.text, {citation.url for citation in citations})
@@ -117,10 +117,3 @@ def _numbered_sources(text: str, known: set[str | None]) -> list[Citation]:
     links = MARKDOWN_LINK.finditer(text)
     urls = (link["url"] for link in links if link["label"].strip("^").isdigit())
     return [Citation(url=url) for url in urls if url not in known and "citationMarker" not in url]
-
-
-def _pruned(item: Fields) -> Fields:
-    for key in ("attachments", "links"):
-        if objects_at(item, key) == item.get(key):
-            item[key] = list(filter(None, map(leftovers, item[key])))
-    return leftovers(item)

@@ -11,7 +11,7 @@ MARKDOWN_LINK = re.compile(
     r'\((?P<url>(?:[^\s()\[]|\[(?![^\[\]]*+\]\()|\([^\s()]*+\))++)(?: "(?P<title>[^"\n]*+)")?\)'
 )
 _SUGGESTION = "ca://s?q="
-_MARKER = re.compile(r"(?<=[?&])citationMarker=([^&#]*)&|[?&]citationMarker=([^&#]*)")
+_MARKER = re.compile(r"(?<=[?&])citationMarker=([^&#]*)&|[?&]citationMarker=([^&#]*)(?![^#])")
 
 
 def resolve_links(turn: Turn) -> None:

@@ -9,12 +9,14 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from pam_core.exports import BrokenRecord, Export, Sample
-from pam_core.exports.tables import Row, Table, has_columns
+from pam_core.exports.tables import Row, Table, as_key, has_columns
 from pam_core.exports.warnings import CONTENT_UNKNOWN, TEXT_TRUNCATED, TIME_GUESSED
 from pam_core.exports.written_times import DateOrder, date_order, read_time
+from pam_core.rules import Rule
 from pam_core.sources import Member
 
 _USERS = ("human", "user")
+_ASSISTANTS = ("ai", "assistant", "bot", "copilot")
 # 100 UTF-16 units and three dots; one less where the cut fell inside an emoji.
 _CUT_LENGTHS = (102, 103)
 
@@ -29,6 +31,13 @@ class Layout:
     @property
     def telling_columns(self) -> set[str]:
         return {self.title, self.text}
+
+    def missing_column(self, sample: Sample) -> str | None:
+        """The one column for lack of which the file is not of this layout."""
+        columns = {self.title, self.time, self.text, self.author or self.text}
+        return next(
+            (c for c in sorted(self.telling_columns) if has_columns(sample, columns - {c})), None
+        )
 
     def matches(self, sample: Sample) -> bool:
         return has_columns(sample, self.telling_columns)
@@ -45,7 +54,7 @@ class Entry(Struct, gc=False):
 
 def role_of(author: str) -> Literal["user", "assistant"] | None:
     """The assistant goes by many names."""
-    author = author.strip().lower()
+    author = as_key(author)
     return "user" if author in _USERS else "assistant" if author else None
 
 
@@ -83,15 +92,17 @@ class Entries:
     def _entry(self, row: Row) -> Entry:
         layout, cells = self._layout, row.cells
         title, text = cells.pop(layout.title, "").strip(), cells.pop(layout.text, "")
-        author = cells.pop(layout.author, "").strip() if layout.author else "user"
+        author = cells.get(layout.author, "") if layout.author else "user"
         if not (text or (author and layout.time in cells)):
             raise BrokenRecord("the row has no message, and lacks its author or its time")
-        if not author:
-            self._export.warn(CONTENT_UNKNOWN, "A row names no author, so its role is a guess.")
-        elif author.lower() not in (*_USERS, "ai"):
-            cells["author"] = author
-        time = self._take_time(row)
-        return Entry(row.line, title, role_of(author), text, time, cells)
+        name = as_key(author)
+        if name in (*_USERS, *_ASSISTANTS):
+            cells.pop(layout.author or "", None)
+        elif not name:
+            self._doubt(row, CONTENT_UNKNOWN, "Where a row names no author, its role is a guess.")
+        else:
+            self._doubt(row, CONTENT_UNKNOWN, "An unknown author was taken for the assistant.")
+        return Entry(row.line, title, role_of(name), text, self._take_time(row), cells)
 
     def _take_time(self, row: Row) -> datetime | None:
         """A spelling that leaves any doubt stays among the row's other cells."""
@@ -103,11 +114,14 @@ class Entries:
             first = "day" if order.day_first else "month"
             self._doubt(
                 row,
+                TIME_GUESSED,
                 f"The file's dates do not show whether the day or the month comes first. "
                 f"The {first} was taken to come first.",
             )
         elif written.unclear_zone:
-            self._doubt(row, f"The time zone {written.unclear_zone} is unknown or ambiguous.")
+            self._doubt(
+                row, TIME_GUESSED, f"The time zone {written.unclear_zone} is unknown or ambiguous."
+            )
         else:
             del row.cells[self._layout.time]
         return written.pick(day_first=order.day_first)
@@ -116,9 +130,9 @@ class Entries:
     def _order(self) -> DateOrder:
         return date_order(row.cells.get(self._layout.time, "") for row in self._table)
 
-    def _doubt(self, row: Row, message: str) -> None:
+    def _doubt(self, row: Row, rule: Rule, message: str) -> None:
+        """Warn once for the file, at the first row in question."""
         if message not in self._doubts:
             self._doubts.add(message)
             self._export.at(self._member, line=row.line)
-            hint = "Each message keeps its date as written, in raw_metadata."
-            self._export.warn(TIME_GUESSED, message, hint)
+            self._export.warn(rule, message, "Each such cell is kept as written, in raw_metadata.")

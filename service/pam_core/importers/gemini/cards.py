@@ -29,7 +29,7 @@ _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
 _CAPTION_LABEL = re.compile(r"<b>([^<]*)</b>")
 _UPLOAD = re.compile(r"\s*-(?:\s|&nbsp;)+<a\s")
 _NOTE = re.compile(
-    r".*<a\s.*|Attached\s\d+\sfiles?\.|\d+\sgenerated\s(?:image|video)s?\."
+    r"Attached\s\d+\sfiles?\.|\d+\sgenerated\s(?:image|video)s?\."
     r"|http://googleusercontent\.com/\w+/\d+|.{1,200}\swas\sused\sin\sthis\schat\.(?:\sManage.*)?"
 )
 
@@ -139,7 +139,7 @@ def _body(html: str) -> Fields:
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
         # In any language, a short line with a number in it announces the uploads.
         counts_uploads = _UPLOAD.match(following) and len(line) < 40 and re.search(r"\d", line)
-        if counts_uploads or _NOTE.fullmatch(line.strip()):
+        if counts_uploads or "<a " in line or _NOTE.fullmatch(line.strip()):
             notes.append(_note(line))
         else:
             prompt.append(to_plain_text(line))

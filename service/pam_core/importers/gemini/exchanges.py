@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any
 
 from msgspec import Struct
 
+from pam_core.exports import BrokenRecord
+from pam_core.exports.content import pruned, take_citation
 from pam_core.exports.fields import (
     Fields,
-    leftovers,
+    object_at,
     objects_at,
-    take_objects,
     take_text,
     take_texts,
     take_time,
@@ -20,9 +20,8 @@ from pam_core.exports.fields import (
 from pam_core.importers.gemini import labels
 from pam_core.importers.gemini.mapping import take_mapped_pairs
 from pam_core.importers.gemini.replies import Said, read_reply
-from pam_schemas.documents import Citation
 
-_UPLOAD = re.compile(r"-\s+(.+)")
+_UPLOAD = re.compile(r"\A-\s+")
 _MAPPED_CHAT_LINK = re.compile(r"/c/([\w-]+)")
 _WEB_SOURCE = re.compile(r"https?://(?!gemini\.google\.com/gem|googleusercontent\.com/)")
 
@@ -66,7 +65,7 @@ def read_exchanges(record: Fields) -> list[Exchange]:
         exchange.time, exchange.chat_ids = time, chat_ids
     if exchanges:
         first = exchanges[0].prompt or exchanges[0].replies[0]
-        first.raw = leftovers(record) | first.raw
+        first.raw = pruned(record) | first.raw
     return exchanges
 
 
@@ -75,13 +74,11 @@ def _take_chat_ids(record: Fields) -> Iterator[str]:
     if link := labels.CHAT_LINK.match(url) or _MAPPED_CHAT_LINK.search(url):
         del record["titleUrl"]
         yield link[1]
-    others = []
-    for detail in take_objects(record, "details"):
-        if link := labels.CHAT_LINK.match(text_at(detail, "url") or text_at(detail, "name")):
-            yield link[1]
-        else:
-            others.append(detail)
-    _put_back(record, "details", others)
+    for detail in objects_at(record, "details"):
+        for key in ("url", "name"):
+            if link := labels.CHAT_LINK.match(text_at(detail, key)):
+                del detail[key]
+                yield link[1]
 
 
 def _take_exchange(record: Fields) -> Exchange | None:
@@ -100,27 +97,23 @@ def _take_exchange(record: Fields) -> Exchange | None:
         prompt.raw["label"] = labelled.label
     exchange = Exchange(prompt, replies, has_unknown_label=bool(title and not labelled))
     _take_files(record, exchange)
-    return exchange if title or exchange.replies or prompt.files else None
+    if not (title or exchange.replies or prompt.files):
+        raise BrokenRecord("it has no title and no reply")
+    return exchange
 
 
 def _take_replies(record: Fields) -> list[Said]:
-    replies = [read_reply(html) for html in take_texts(record, "safeHtmlItem")]
-    others = []
-    for item in take_objects(record, "safeHtmlItem"):
-        if html := take_text(item, "html"):
-            replies.append(read_reply(html))
-            replies[-1].raw |= leftovers(item)
-        elif leftovers(item):
-            others.append(item)
-    _put_back(record, "safeHtmlItem", others)
-    return replies
+    pieces = [take_text(item, "html") for item in objects_at(record, "safeHtmlItem")]
+    pieces += [
+        *take_texts(record, "safeHtmlItem"),
+        take_text(object_at(record, "safeHtmlItem"), "html"),
+    ]
+    return [read_reply(html) for html in pieces if html]
 
 
 def _take_canvas(record: Fields, name: str, replies: list[Said]) -> Exchange:
     """The whole document is in the subtitles."""
-    subtitles = take_objects(record, "subtitles")
-    pieces = [take_text(subtitle, "name") for subtitle in subtitles]
-    _put_back(record, "subtitles", list(filter(leftovers, subtitles)))
+    pieces = [take_text(subtitle, "name") for subtitle in objects_at(record, "subtitles")]
     document = replies[0] if replies else Said("")
     document.text = "\n\n".join(filter(None, [*pieces, document.text]))
     document.raw["canvas_title"] = name
@@ -132,17 +125,12 @@ def _take_canvas(record: Fields, name: str, replies: list[Said]) -> Exchange:
 def _take_files(record: Fields, exchange: Exchange) -> None:
     """Subtitles name the uploads and web sources. `attachedFiles` has generated pictures too."""
     asker = exchange.prompt or exchange.replies[0]
-    notes = []
-    for subtitle in take_objects(record, "subtitles"):
-        name, url = text_at(subtitle, "name"), text_at(subtitle, "url")
-        upload = _UPLOAD.fullmatch(name)
-        if url and (upload or "://" not in url):
-            asker.files[url] = upload[1] if upload else name
+    for subtitle in objects_at(record, "subtitles"):
+        url = text_at(subtitle, "url")
+        if url and ("://" not in url or _UPLOAD.match(text_at(subtitle, "name"))):
+            asker.files[subtitle.pop("url")] = _UPLOAD.sub("", take_text(subtitle, "name"))
         elif _WEB_SOURCE.match(url) and exchange.replies:
-            exchange.replies[0].citations.append(Citation(name, url))
-        else:
-            notes.append(subtitle)
-    _put_back(record, "subtitles", notes)
+            exchange.replies[0].citations.append(take_citation(subtitle))
     for stored in [take_text(record, "imageFile"), *take_texts(record, "audioFiles")]:
         if stored and not any(stored in reply.files for reply in exchange.replies):
             asker.files.setdefault(stored, "")
@@ -154,8 +142,3 @@ def _take_files(record: Fields, exchange: Exchange) -> None:
     if others and generated and not exchange.replies:
         exchange.replies.append(Said(""))
     (exchange.replies[0] if others and generated else asker).files.update(dict.fromkeys(others, ""))
-
-
-def _put_back(record: Fields, key: str, items: list[Any]) -> None:
-    if items:
-        record[key] = [*record.get(key, ()), *items]

@@ -23,28 +23,26 @@ def is_stored(member: Member) -> bool:
 
 
 def _in_gemini_folder(member: Member) -> bool:
-    return bool(PRODUCT.search(member.folder.rpartition("/")[2]))
+    return bool(PRODUCT.search(_folder_name(member)))
+
+
+def _folder_name(member: Member) -> str:
+    return member.folder.rpartition("/")[2]
 
 
 class StoredFiles:
     def __init__(self, members: list[Member], beside: list[Member]) -> None:
         """`beside` are the files that refer to them. Other products' folders are not looked in."""
-        folders = {member.folder for member in beside}
-        products = {folder.split("/")[-2:][0] + "/" + folder.split("/")[-1] for folder in folders}
-        referrers = set(beside)
+        folders = {"", *map(_folder_name, beside)}
         self._members = [
             member
             for member in sorted(members, key=lambda member: member.path)
-            if member not in referrers
-            and (
-                member.folder in folders or member.loose or member.folder.endswith(tuple(products))
-            )
+            if _folder_name(member) in folders or _in_gemini_folder(member)
         ]
         self._by_path = {(member.folder, member.name): member for member in self._members}
         self._by_name = {member.name: member for member in self._members}
         # Takeout sometimes stores a file under another extension than the log gives it.
         self._by_stem = {_stem(m.name): m for m in self._members if _STORED_NAME.search(m.name)}
-        self._has_referrers = bool(beside)
 
     def find(self, stored: str, referrer: Member, name: str = "") -> File:
         if "://" in stored:
@@ -57,8 +55,8 @@ class StoredFiles:
 
     def __iter__(self) -> Iterator[File]:
         """All of them, so that those which no message names are carried too."""
-        for member in self._members if self._has_referrers else ():
-            # A full Takeout may have a log that only mentions Gemini, among another's files.
+        for member in self._members:
+            # Beside a log that only mentions Gemini lie another product's files.
             if is_stored(member) and (_in_gemini_folder(member) or "_turn_" in member.name):
                 yield File(name=member.name, member=member)
 

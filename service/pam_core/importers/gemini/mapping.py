@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pam_core.exports.fields import Fields, leftovers, object_at, objects_at, take_text, text_at
+from pam_core.exports.content import pruned
+from pam_core.exports.fields import Fields, object_at, objects_at, take_text, text_at
 from pam_core.exports.lenient_json import embedded_json
 from pam_core.importers.gemini.replies import Said
 
@@ -22,8 +23,7 @@ def _take_details(record: Fields) -> list[Pair]:
         if name not in ("request", "response") or not text_at(detail, "value"):
             continue
         del detail["name"]
-        said = Said(take_text(detail, "value"), raw=leftovers(detail))
-        detail.clear()
+        said = Said(take_text(detail, "value"))
         if name == "response" and pairs:
             pairs[-1][1].append(said)
         elif name == "response":
@@ -32,8 +32,6 @@ def _take_details(record: Fields) -> list[Pair]:
             pairs[-1] = (said, pairs[-1][1])
         else:
             pairs.append((said, []))
-    if pairs:
-        record["details"] = list(filter(None, record["details"]))
     return pairs
 
 
@@ -43,13 +41,8 @@ def _take_interactions(record: Fields) -> list[Pair]:
     for item in objects_at(record, "userInteractions"):
         interaction = object_at(item, "userInteraction") or item
         request, response = _take_side(interaction, "request"), _take_side(interaction, "response")
-        if said := request or response:
-            said.raw |= leftovers(interaction)
-            interaction.clear()
+        if request or response:
             pairs.append((request, [response] if response else []))
-    if pairs:
-        items = record["userInteractions"]
-        record["userInteractions"] = [i for i in items if not isinstance(i, dict) or leftovers(i)]
     return pairs
 
 
@@ -60,7 +53,7 @@ def _take_side(interaction: Fields, key: str) -> Said | None:
     structure = embedded_json(text_at(interaction, key)) if is_array else value
     if texts := list(_take_texts(structure)):
         del interaction[key]
-        return Said("\n\n".join(texts), raw={key: structure})
+        return Said("\n\n".join(texts), raw=pruned({key: structure}))
     return Said(text) if (text := take_text(interaction, key)) else None
 
 

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from pam_core.exports import Chat, Export, Sample, Turn
+from pam_core.exports.content import pruned
 from pam_core.exports.fields import (
     Fields,
     leftovers,
@@ -48,7 +49,7 @@ def read_chat(record: Fields, export: Export, files: StoredFiles) -> Iterator[Ch
         index, time = take_count(fields, "turn_index"), take_time(fields, "turn_last_modified")
         images = [files.find(name, member) for name in take_texts(fields, "images") if name]
         turns = read_turns(fields)
-        turns[-1].files, turns[-1].raw = images, leftovers(fields)
+        turns[-1].files, turns[-1].raw = images, pruned(fields)
         # An index repeats after an edit or a regeneration, which begins a branch.
         if index is not None and by_index[index - 1]:
             key = chat.add(*turns, parent=_latest_before(time, by_index[index - 1]), time=time)
@@ -97,8 +98,6 @@ def _reply(fields: Fields) -> list[Turn]:
         pieces += [take_text(item, "preamble"), take_text(item, "data")]
         pieces += [take_text(card, "content") for card in objects_at(item, "cards")]
         citations += _take_citations(item)
-        _drop_emptied(item, "cards")
-    _drop_emptied(fields, "text", "model_thoughts")
     reply = Turn("assistant", "\n\n".join(filter(None, pieces)), citations=citations)
     if thinking := "\n\n".join(filter(None, thoughts)):
         return [Turn("assistant", thinking, thought=True), reply]
@@ -106,17 +105,7 @@ def _reply(fields: Fields) -> list[Turn]:
 
 
 def _take_citations(fields: Fields) -> list[Citation]:
-    citations = [
+    return [
         Citation(take_text(citation, "display_text"), take_text(citation, "url"))
         for citation in objects_at(fields, "citations")
     ]
-    _drop_emptied(fields, "citations")
-    return citations
-
-
-def _drop_emptied(fields: Fields, *keys: str) -> None:
-    for key in keys:
-        if type(fields.get(key)) is list:
-            fields[key] = [
-                item for item in fields[key] if type(item) is not dict or leftovers(item)
-            ]
