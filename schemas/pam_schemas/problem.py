@@ -47,6 +47,7 @@ PROBLEM_TYPES = {
     "stored-file-unreadable": ProblemType(500, "A stored file cannot be read"),
     "queue-unavailable": ProblemType(503, "The queue is unavailable"),
     "storage-unavailable": ProblemType(503, "The storage is unavailable"),
+    "shutting-down": ProblemType(503, "The service is stopping"),
     "not-ready": ProblemType(503, "Jobs cannot run"),
     "storage-full": ProblemType(507, "The storage is full"),
 }

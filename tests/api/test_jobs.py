@@ -31,7 +31,11 @@ def test_a_job_runs_from_upload_to_erasure(client):
 
 @pytest.mark.parametrize(
     ("route", "files"),
-    [("convert", [EXPORT]), ("repair", [STORE.replace(b'"content": "', b'"content": "Edited. ')]), ("merge", [STORE, STORE])],
+    [
+        ("convert", [EXPORT]),
+        ("repair", [STORE.replace(b'"content": "', b'"content": "Edited. ')]),
+        ("merge", [STORE, STORE]),
+    ],
 )
 def test_download_leads_to_a_valid_bundle(client, route, files):
     parts = [("file", (f"{number}.json", data)) for number, data in enumerate(files)]

@@ -1,16 +1,59 @@
-"""Probes, metrics, logs and catalogues."""
+"""Faults, stopping, probes, metrics, logs and catalogues."""
 
+import asyncio
+
+import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from pam_schemas.official import SCHEMA_NAMES, schema_bytes
+from pam_service.api.app import create_app
+from pam_service.api.routes import uploads
+from pam_service.api.service import Service
+from pam_service.settings import Settings
 from tests.support.calls import (
     EDITED_STORE,
     EXPORT,
+    connection,
     ended_job,
     problem,
+    read_response,
+    request_head,
 )
-from tests.support.service import wait_for
+from tests.support.service import running_redis, running_service, wait_for
+
+
+def test_a_fault_is_a_problem_that_gives_nothing_away(tmp_path, monkeypatch):
+    def fail(*_):
+        raise ValueError("private words")
+
+    async def post():
+        transport = httpx.ASGITransport(create_app(Service(Settings(data_dir=tmp_path))))
+        async with httpx.AsyncClient(transport=transport) as client:
+            return await client.post("http://localhost/v1/validate", content=EDITED_STORE)
+
+    monkeypatch.setattr(uploads, "validate_files", fail)
+    assert "private" not in str(problem(asyncio.run(post()), 500, "internal-error"))
+
+
+def test_stopping_ends_long_polls_and_refuses_unfinished_uploads(tmp_path):
+    with (
+        running_redis() as redis_url,
+        running_service(tmp_path, "api", PAM_REDIS_URL=redis_url, PAM_DRAIN_SECONDS=1) as api,
+        connection(api) as polling,
+        connection(api) as uploading,
+    ):
+        job = api.client.post("/v1/convert", content=EXPORT).headers["location"]
+        before = set(api.stored_files())
+        polling.sendall(request_head(f"{job}?wait=60", {}, "GET"))
+        uploading.sendall(request_head("/v1/convert", {"Content-Length": 10**7}) + bytes(2_000_000))
+        wait_for(lambda: set(api.stored_files()) != before)
+
+        api.process.terminate()
+        assert read_response(polling).json()["status"] == "queued"
+        api.process.wait(30)
+        problem(read_response(uploading), 503, "shutting-down")
+        assert set(api.stored_files()) == before
 
 
 def test_ready_needs_workers_and_alive_does_not(client, idle_client):

@@ -1,5 +1,6 @@
 """What every request passes through on its way to the routes. Plain ASGI, to stay cheap."""
 
+import asyncio
 import logging
 import time
 
@@ -19,6 +20,11 @@ _DEFAULT_HEADERS = {
     b"content-security-policy": b"default-src 'none'; frame-ancestors 'none'",
     b"x-content-type-options": b"nosniff",
 }
+_SHUTTING_DOWN = Refusal(
+    "shutting-down",
+    "The service was stopped before it could answer. Send the request again.",
+    headers={"Retry-After": "5", "Connection": "close"},
+)
 
 log = structlog.get_logger()
 
@@ -54,21 +60,19 @@ class Edge:
         # Each request is a task with a context of its own, so nothing needs unbinding.
         structlog.contextvars.bind_contextvars(request_id=visit.request_id)
         try:
-            await self._answer(visit, scope, receive, send_with_headers)
-        finally:
-            self._record(visit, scope, status, time.perf_counter() - started)
-
-    async def _answer(self, visit: Visit, scope: HTTPScope, receive: Receive, send: Send) -> None:
-        try:
             self._service.access.check_host(visit)
             self._service.access.check_site(visit, scope["method"])
+            if visit.prefix:
+                scope["path"] = self._without_prefix(scope["path"], visit.prefix)
+            await self._routes(scope, receive, send_with_headers)
         except Refusal as refusal:
-            response = problem_response(visit, refusal.problem)
-            await response.to_asgi_response(None, Request(scope))(scope, receive, send)
-            return
-        if visit.prefix:
-            scope["path"] = self._without_prefix(scope["path"], visit.prefix)
-        await self._routes(scope, receive, send)
+            await _refuse(refusal, scope, receive, send_with_headers)
+        except asyncio.CancelledError:  # the server is stopping, and the time to drain is up
+            if status:
+                raise
+            await _refuse(_SHUTTING_DOWN, scope, receive, send_with_headers)
+        finally:
+            self._record(visit, scope, status, time.perf_counter() - started)
 
     def _without_prefix(self, path: str, prefix: str) -> str:
         """A gateway may have kept the prefix or stripped it, and a prefix may be named `/v1`."""
@@ -91,6 +95,11 @@ class Edge:
             problem=visit.problem_code,
             caller=visit.caller_name,
         )
+
+
+async def _refuse(refusal: Refusal, scope: HTTPScope, receive: Receive, send: Send) -> None:
+    response = problem_response(Visit.of(scope), refusal.problem, refusal.headers)
+    await response.to_asgi_response(None, Request(scope))(scope, receive, send)
 
 
 def _first_segment(path: str) -> str:

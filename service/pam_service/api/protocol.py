@@ -16,26 +16,28 @@ class HttpProtocol(HttpToolsProtocol):
 
     def data_received(self, data: bytes) -> None:
         self._unset_keepalive_if_required()
-        try:
-            self.parser.feed_data(data)
-        except httptools.HttpParserUpgrade as upgrade:
-            self._parse_without_upgrade(data[upgrade.args[0] :])
-        except httptools.HttpParserError:
-            self._refuse()
+        while True:
+            try:
+                self.parser.feed_data(data)
+                return
+            except httptools.HttpParserUpgrade as upgrade:
+                if self.parser.get_method() == b"CONNECT":
+                    break
+                data = self._head_without_upgrade() + data[upgrade.args[0] :]
+                self.parser = httptools.HttpRequestParser(self)
+            except httptools.HttpParserError:
+                break
+        self._refuse()
 
     def _should_upgrade(self) -> bool:
         # Keeps the base class from starting the request before it has been parsed again.
         return True
 
-    def _parse_without_upgrade(self, rest: bytes) -> None:
-        kept = [b"%s: %s\r\n" % header for header in self.headers if header[0] != b"upgrade"]
-        if len(kept) == len(self.headers):  # CONNECT, which asks for a tunnel
-            self._refuse()
-            return
+    def _head_without_upgrade(self) -> bytes:
         version = self.parser.get_http_version().encode()
         request_line = b"%s %s HTTP/%s\r\n" % (self.parser.get_method(), self.url, version)
-        self.parser = httptools.HttpRequestParser(self)
-        self.data_received(b"".join([request_line, *kept, b"\r\n", rest]))
+        kept = [b"%s: %s\r\n" % header for header in self.headers if header[0] != b"upgrade"]
+        return b"".join([request_line, *kept, b"\r\n"])
 
     def _refuse(self) -> None:
         refusal = Refusal(

@@ -1,5 +1,6 @@
 """Runs the API under uvicorn."""
 
+import asyncio
 import gc
 import socket
 
@@ -13,6 +14,7 @@ from pam_service.settings import Settings
 
 # Longer than gateways keep an idle connection, so that they never reuse one as it closes.
 _KEEP_ALIVE_SECONDS = 75
+_CLEAN_UP_SECONDS = 2
 
 
 class _Server(uvicorn.Server):
@@ -39,6 +41,9 @@ class _Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._jobs.stop_waiting()
         await super().shutdown(sockets)
+        # uvicorn cancels the requests that outlast the drain, but does not let them clean up.
+        if cancelled := self.server_state.tasks:
+            await asyncio.wait(cancelled, timeout=_CLEAN_UP_SECONDS)
 
 
 def run(settings: Settings) -> None:

@@ -43,7 +43,7 @@ class Visit:
         )
         if visit.via_gateway:
             visit._believe_forwarded_headers(settings.trusted_proxies)
-        scope["state"]["visit"] = visit
+        scope.setdefault("state", {})["visit"] = visit
         return visit
 
     @staticmethod

@@ -43,6 +43,7 @@ _UPLOAD_PROBLEMS = (
     "queue-unavailable",
     "storage-unavailable",
     "storage-full",
+    "shutting-down",
 )
 _FILE = {"type": "string", "format": "binary"}
 _UPLOAD = {

@@ -3,6 +3,7 @@
 from typing import Any
 
 from litestar import Response, get
+from litestar.params import FromPath
 
 from pam_core import catalogue
 from pam_schemas.catalogue import ImporterInfo, RuleInfo
@@ -42,7 +43,7 @@ async def list_importers(request: ApiRequest) -> Answer:
         problems=("not-found",),
     ),
 )
-async def get_schema(request: ApiRequest, kind: str) -> Answer:
+async def get_schema(request: ApiRequest, kind: FromPath[str]) -> Answer:
     """Get one of PAM's official JSON Schemas."""
     request.read_query(NoQuery)
     if kind not in SCHEMA_NAMES:

@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 from litestar import Response, delete, get, head
+from litestar.params import FromPath
 from litestar.response import Stream
 
 from pam_schemas.job import Job, JobPage
@@ -80,7 +81,7 @@ async def list_jobs(request: ApiRequest) -> Answer:
 
 
 @get("/jobs/{id:str}", contract=Contract({200: replies.JOB}, WaitQuery, problems=_JOB_PROBLEMS))
-async def get_job(request: ApiRequest, id: str) -> Answer:
+async def get_job(request: ApiRequest, id: FromPath[str]) -> Answer:
     """Get a job.
 
     With `wait`, the answer comes as soon as the job ends, so there is no need to poll quickly.
@@ -94,7 +95,7 @@ async def get_job(request: ApiRequest, id: str) -> Answer:
     "/jobs/{id:str}",
     contract=Contract({204: Reply("The job is gone.")}, problems=(*_JOB_PROBLEMS, "forbidden")),
 )
-async def delete_job(request: ApiRequest, id: str) -> None:
+async def delete_job(request: ApiRequest, id: FromPath[str]) -> None:
     """Delete a job.
 
     Stops the job if it is running, and erases its upload and its results.
@@ -109,7 +110,7 @@ async def delete_job(request: ApiRequest, id: str) -> None:
         {200: replies.REPORT, 422: replies.FAILING_REPORT}, ReportQuery, problems=_RESULT_PROBLEMS
     ),
 )
-async def get_report(request: ApiRequest, id: str) -> Answer:
+async def get_report(request: ApiRequest, id: FromPath[str]) -> Answer:
     """Get a job's report.
 
     After a conversion, repair or merge, it judges the new bundle and tells what was done.
@@ -124,7 +125,7 @@ async def get_report(request: ApiRequest, id: str) -> Answer:
     "/jobs/{id:str}/text",
     contract=Contract({200: replies.RENDERING}, RenderingQuery, problems=_RESULT_PROBLEMS),
 )
-async def get_text(request: ApiRequest, id: str) -> Answer:
+async def get_text(request: ApiRequest, id: FromPath[str]) -> Answer:
     """Get a render job's text."""
     query = request.read_query(RenderingQuery)
     await _wait_if_asked(request, id, query)
@@ -133,7 +134,7 @@ async def get_text(request: ApiRequest, id: str) -> Answer:
 
 
 @get("/jobs/{id:str}/bundle", contract=_BUNDLE_CONTRACT)
-async def get_bundle(request: ApiRequest, id: str) -> Response[Any]:
+async def get_bundle(request: ApiRequest, id: FromPath[str]) -> Response[Any]:
     """Download a job's bundle.
 
     With `wait`, this redirects to itself for as long as the job runs, so a client that follows
@@ -143,7 +144,7 @@ async def get_bundle(request: ApiRequest, id: str) -> Response[Any]:
 
 
 @head("/jobs/{id:str}/bundle", contract=_BUNDLE_CONTRACT)
-async def head_bundle(request: ApiRequest, id: str) -> Response[None]:
+async def head_bundle(request: ApiRequest, id: FromPath[str]) -> Response[None]:
     """Get a bundle's size and ETag."""
     return await _bundle_answer(request, id)
 

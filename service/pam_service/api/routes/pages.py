@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from litestar import MediaType, Response, route
+from litestar.params import FromPath
 
 from pam_service.api.answers import Answer
 from pam_service.api.openapi.document import build_document, encode_document
@@ -49,7 +50,7 @@ async def upload_page(request: ApiRequest) -> Answer:
 
 
 @route("/static/{name:path}", http_method=["GET", "HEAD"])
-async def upload_page_file(request: ApiRequest, name: str) -> Answer:
+async def upload_page_file(request: ApiRequest, name: FromPath[str]) -> Answer:
     return _send(request, _find(_web_files(), name))
 
 
@@ -59,7 +60,7 @@ async def docs_page(request: ApiRequest) -> Answer:
 
 
 @route("/docs/{name:str}", http_method=["GET", "HEAD"])
-async def docs_page_file(request: ApiRequest, name: str) -> Answer:
+async def docs_page_file(request: ApiRequest, name: FromPath[str]) -> Answer:
     return _send(request, _find(_docs_files(), name))
 
 
