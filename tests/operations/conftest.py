@@ -12,8 +12,8 @@ from tests.support.chat_exports import bundle_digests, chatgpt_export
 
 @pytest.fixture(scope="session")
 def export():
-    """Large enough that its conversion can be caught half-way."""
-    return chatgpt_export(800)
+    """Large enough that its conversion can be caught half-way, and that S3 takes it in parts."""
+    return chatgpt_export(500)
 
 
 @pytest.fixture(scope="session")

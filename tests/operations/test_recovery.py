@@ -143,3 +143,14 @@ def test_an_upload_that_breaks_off_leaves_nothing(service, breaks_off):
             service.part("pam_service api").kill()
     wait_for(lambda: not folder.exists())
     assert set(service.storage_dir.iterdir()) <= before
+
+
+def test_deleting_jobs_as_they_start_and_end_upsets_nothing(service):
+    log_start = len(service.log())
+    for number in range(30):
+        job = service.client.post("/v1/validate?wait=0", content=b"{}").json()
+        if number % 2:
+            ended(service.client, job["id"])
+        assert service.client.delete(job["links"]["self"]).status_code == 204
+    assert '"level": "error"' not in service.log()[log_start:]
+    assert "restarting" not in service.log()[log_start:]

@@ -14,7 +14,7 @@ def chatgpt_export(conversations, words="kept"):
     return json.dumps([_conversation(n, words, rng) for n in range(conversations)]).encode()
 
 
-def _conversation(number, words, rng, turns=40):
+def _conversation(number, words, rng, turns=20):
     start = 1_700_000_000 + 3600 * number
     ids = [f"{number}-{turn}" for turn in range(turns)]
     mapping = {
@@ -28,7 +28,7 @@ def _conversation(number, words, rng, turns=40):
                 "create_time": start + turn,
                 "content": {
                     "content_type": "text",
-                    "parts": [f"{words} {rng.randbytes(120).hex()}"],
+                    "parts": [f"{words} {rng.randbytes(400).hex()}"],
                 },
             },
         }

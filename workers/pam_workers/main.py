@@ -2,7 +2,8 @@
 
 import click
 
-from pam_service.cli.serve import checked_settings
+from pam_service.startup import checked_settings
+from pam_workers.pool import run_pool
 
 
 @click.command()
@@ -13,6 +14,4 @@ def main() -> None:
     how many workers take from each queue.
     """
     with checked_settings() as settings:
-        from pam_workers.pool import run_pool
-
         run_pool(settings)

@@ -11,7 +11,7 @@ from types import FrameType
 import psutil
 import structlog
 from rq import Queue, Worker
-from rq.exceptions import StopRequested
+from rq.exceptions import InvalidJobOperation, StopRequested
 from rq.executions import Execution
 from rq.job import Job
 from rq.serializers import JSONSerializer
@@ -101,7 +101,8 @@ class JobWorker(Worker):
                 current_attempt.set(Attempt(record, self._store, self._runtime))
                 self._run(job, queue, record)
             else:  # the job was deleted, or has a newer ticket
-                job.delete()
+                with suppress(InvalidJobOperation):  # another process is withdrawing it
+                    job.delete()
         finally:
             self._busy = False
 

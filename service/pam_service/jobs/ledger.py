@@ -54,9 +54,11 @@ class Ledger:
         return self._transact(job_id, change)
 
     @reaching_redis()
-    def remove(self, job_id: str, when: Callable[[JobRecord], bool] = lambda _: True) -> bool:
-        removed = self._transact(job_id, lambda old: old if when(old) else None, remove=True)
-        return removed is not None
+    def remove(
+        self, job_id: str, when: Callable[[JobRecord], bool] = lambda _: True
+    ) -> JobRecord | None:
+        """Gives the record as it last stood; None if the job is gone or `when` declined."""
+        return self._transact(job_id, lambda old: old if when(old) else None, remove=True)
 
     @reaching_redis()
     def holder_of(self, idempotency_key: str) -> JobRecord | None:

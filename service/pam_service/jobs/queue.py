@@ -6,7 +6,7 @@ from typing import get_args
 from redis import Redis
 from redis.client import Pipeline
 from rq import Queue
-from rq.exceptions import NoSuchJobError
+from rq.exceptions import InvalidJobOperation, NoSuchJobError
 from rq.job import Job
 from rq.serializers import JSONSerializer
 
@@ -48,7 +48,7 @@ class Tickets:
         """Remove the ticket from wherever it is: the queue, or the registries of a dead worker."""
         ticket_id = _ticket_id(record)
         self._queues[record.queue].intermediate_queue.remove(ticket_id)
-        with suppress(NoSuchJobError):
+        with suppress(NoSuchJobError, InvalidJobOperation):  # gone already, or going
             Job.fetch(ticket_id, connection=self._redis, serializer=JSONSerializer).delete()
 
 

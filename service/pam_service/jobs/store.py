@@ -108,10 +108,11 @@ class JobStore:
     def remove(self, seen: JobRecord) -> None:
         """Erase the job, in whatever stage. A worker that runs it notices and stops."""
         try:
-            self.ledger.remove(seen.id)
+            removed = self.ledger.remove(seen.id)
         finally:  # a Redis on a full disk refuses the removal until files have gone
             self.storage.erase(seen.id)
-        self.withdraw_ticket(seen)
+        if removed and removed.stage == "queued":  # otherwise the ticket is its worker's to clear
+            self.withdraw_ticket(removed)
 
     @reaching_redis()
     def withdraw_ticket(self, seen: JobRecord) -> None:

@@ -5,6 +5,7 @@ A file's name is its encryption context, so one file cannot be passed off as ano
 so the reader is here.
 """
 
+import errno
 import hmac
 import io
 from typing import TYPE_CHECKING, Self
@@ -146,7 +147,7 @@ class DecryptingReader(io.RawIOBase):
     def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
         origin = {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._size}[whence]
         if origin + offset < 0:
-            raise OSError("Cannot seek before the start of the file.")
+            raise OSError(errno.EINVAL, "Cannot seek before the start of the file")
         self._position = origin + offset
         return self._position
 
