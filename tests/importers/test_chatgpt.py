@@ -109,7 +109,7 @@ def test_content_of_an_unknown_type_is_kept_with_a_warning():
 
     assert text_of(result.messages[0]) == "Tea?"
     assert result.messages[0]["raw_metadata"]["content"] == {"content_type": "poll", "votes": 2}
-    assert result.holds("A heron in flight")
+    assert text_of(result.messages[1]) == "A heron in flight"
     assert result.warnings == {"content-unknown"}
 
 

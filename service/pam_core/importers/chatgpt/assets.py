@@ -9,7 +9,17 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from pam_core.exports import Export, File
-from pam_core.exports.fields import Fields, object_at, take_count, take_text, take_time, text_at
+from pam_core.exports.fields import (
+    Fields,
+    leftovers,
+    object_at,
+    take_count,
+    take_id,
+    take_objects,
+    take_text,
+    take_time,
+    text_at,
+)
 from pam_core.sources import Member
 
 NAME_MAP = "conversation_asset_file_names.json"
@@ -29,7 +39,7 @@ def is_asset(member: Member) -> bool:
     return bool(in_portal) and not _INDEX_FILE.fullmatch(name)
 
 
-def id_in(pointer: str) -> str:
+def _id_in(pointer: str) -> str:
     """The file's id in `file-service://file-1`, `sediment://file_1` or `sediment://x#file_1#y`."""
     steps = pointer.rpartition("://")[2].partition("?")[0].split("#")
     return next(filter(_ID.match, steps), steps[0])
@@ -84,6 +94,22 @@ class Assets:
             size=size or (entry.size if entry else None),
             provider_id=file_id,
         )
+
+    def of_message(
+        self, message_id: str, pointers: list[tuple[str, Fields]], metadata: Fields
+    ) -> list[File]:
+        """One upload can be listed as an attachment, by a pointer and in the library."""
+        listed = take_objects(metadata, "attachments")
+        mentions = [(take_id(entry, "id") or "", entry) for entry in listed]
+        mentions += [(_id_in(pointer), dict(holder)) for pointer, holder in pointers]
+        mentions += [(entry.file_id, {}) for entry in self.by_message.get(message_id, ())]
+        files: dict[Member | str | int, File] = {}
+        for position, (file_id, stated) in enumerate(mentions):
+            file = self.file(file_id, stated)
+            files.setdefault(file.member or file_id or position, file)
+        if rest := [entry for entry in map(leftovers, listed) if entry]:
+            metadata.setdefault("attachments", rest)
+        return list(files.values())
 
     def linked_in(self, text: str, chat_id: str, attached: list[File]) -> Iterator[File]:
         """Files that a reply offers for download. Their links hold a name but no id."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from pam_core.exports import Export
 from pam_core.exports.content import take_prose, take_unknown
-from pam_core.exports.fields import Fields, objects_at, take_text, take_texts, text_at
+from pam_core.exports.fields import Fields, objects_at, take_text, take_texts
 from pam_schemas.documents import Citation
 
 _TEXT_FIELDS = {
@@ -67,7 +67,7 @@ def find_pointers(value: Any, holder: Fields | None = None) -> Iterator[tuple[st
 
 
 def _take(content: Fields, body: Body, export: Export) -> None:
-    kind = text_at(content, "content_type")
+    kind = take_text(content, "content_type")
     _take_parts(content, body, export)
     for thought in objects_at(content, "thoughts"):
         chunks = take_texts(thought, "chunks")
@@ -79,6 +79,7 @@ def _take(content: Fields, body: Body, export: Export) -> None:
         body.texts += filter(None, [take_text(content, key) for key in _TEXT_FIELDS[kind]])
     elif text := take_unknown(content, kind, export) if kind else take_prose(content):
         body.texts.append(text)
+    content.setdefault("content_type", kind)
 
 
 def _take_parts(content: Fields, body: Body, export: Export) -> None:

@@ -3,21 +3,19 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from pam_core.exports import Chat, Export, Fact, File, Turn
+from pam_core.exports import Chat, Export, Fact, Turn
 from pam_core.exports.content import pruned, take_role
 from pam_core.exports.fields import (
     Fields,
     leftovers,
     object_at,
-    take_id,
     take_object,
-    take_objects,
     take_text,
     take_time,
     text_at,
 )
 from pam_core.importers.chatgpt import memories
-from pam_core.importers.chatgpt.assets import Assets, id_in
+from pam_core.importers.chatgpt.assets import Assets
 from pam_core.importers.chatgpt.content import find_pointers, take_body
 from pam_core.importers.chatgpt.markers import has_markers, resolve_markers, take_citations
 from pam_core.importers.chatgpt.plain import plain_turn
@@ -82,7 +80,9 @@ class MessageReader:
             resolve_markers(turn, metadata)
         turn.citations += take_citations(metadata)
         pointers = [*body.pointers, *find_pointers(object_at(metadata, "aggregate_result"))]
-        turn.files = self._files(turn, pointers, metadata, node_id)
+        turn.files = self._assets.of_message(node_id, pointers, metadata)
+        if turn.role == "assistant" and "sandbox:" in turn.text:
+            turn.files += list(self._assets.linked_in(turn.text, self._chat.id or "", turn.files))
         if kind == "code" and turn.text and turn.text == written:
             language = take_text(content, "language")
             code = ContentPart("code", turn.text, None if language in ("", "unknown") else language)
@@ -108,25 +108,6 @@ class MessageReader:
             return [fact]
         self._export.skip("memories", "it is a request to forget, and stays in its conversation")
         return []
-
-    def _files(
-        self, turn: Turn, pointers: list[tuple[str, Fields]], metadata: Fields, node_id: str
-    ) -> list[File]:
-        """One upload can be listed as an attachment, by a pointer and in the library."""
-        listed = take_objects(metadata, "attachments")
-        mentions = [(take_id(entry, "id") or "", entry) for entry in listed]
-        mentions += [(id_in(pointer), dict(holder)) for pointer, holder in pointers]
-        mentions += [(entry.file_id, {}) for entry in self._assets.by_message.get(node_id, ())]
-        by_id: dict[str | int, File] = {}
-        for position, (file_id, stated) in enumerate(mentions):
-            by_id.setdefault(file_id or position, self._assets.file(file_id, stated))
-        files = list({file.member or key: file for key, file in reversed(by_id.items())}.values())
-        files.reverse()
-        if turn.role == "assistant" and "sandbox:" in turn.text:
-            files += list(self._assets.linked_in(turn.text, self._chat.id or "", files))
-        if rest := [entry for entry in map(leftovers, listed) if entry]:
-            metadata.setdefault("attachments", rest)
-        return files
 
     def _note(self, facts: Iterable[Fact], node_id: str, time: datetime | None) -> None:
         chat = self._chat

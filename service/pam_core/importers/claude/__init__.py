@@ -54,6 +54,11 @@ def _is_design_chat(sample: Sample) -> bool:
     )
 
 
+def _is_project(sample: Sample) -> bool:
+    fields = ("is_starter_project", "prompt_template", "docs")
+    return (sample.has("uuid") or sample.has("creator.uuid")) and any(map(sample.has, fields))
+
+
 CHATS = (
     _chats_with("current_leaf_message_uuid", generation=WEB_APP),
     _chats_with("chat_messages.parent_message_uuid", generation=BRANCHING),
@@ -62,11 +67,7 @@ CHATS = (
 )
 DESIGN_CHATS = FileKind(_is_design_chat)
 MEMORIES = _with_any("conversations_memory", "project_memories", "memory_files")
-PROJECTS = FileKind(
-    lambda s: (
-        s.has("is_starter_project") or s.has("uuid", "prompt_template") or s.has("uuid", "docs")
-    )
-)
+PROJECTS = FileKind(_is_project)
 ARTIFACT = FileKind(lambda s: s.has("active_version") or s.has("id", "owner_account"))
 MANIFEST = _with_any("data_files.export_url", "data_files.category")
 CODE_SESSIONS = _with_any("claude_code_cloud")

@@ -43,8 +43,9 @@ def call_turn(call: Fields) -> Turn:
 
 
 def say_unknown(block: Fields, turns: Turns, export: Export) -> None:
-    turns.say(take_unknown(block, text_at(block, "type"), export))
-    turns.note(block)
+    kind = take_text(block, "type")
+    turns.say(take_unknown(block, kind, export))
+    turns.note({"type": kind, **block})
 
 
 class BlockReader:
@@ -131,4 +132,4 @@ def _file(item: Fields) -> File:
 
 def _take_item_text(item: Fields) -> str:
     known = item.get("type") in ("text", "knowledge", "image_gallery", *_FILE_ITEMS)
-    return take_text(item, "text") if known else take_prose(item)
+    return take_text(item, "text") if known else take_prose(item, under_any_name=True)
