@@ -10,9 +10,9 @@ pam() {
         "${PAM_URL:-http://127.0.0.1:8000}$route" "$@"
 }
 
-if ! pam "/v1/convert?download=true" --fail-with-body --location -F "file=@$1" -o "$2.part"; then
+if ! pam "/v1/convert?download=true" --fail-with-body --location -F "file=@\"$1\"" -o "$2.part"; then
     [ ! -f "$2.part" ] || { cat "$2.part" >&2; rm "$2.part"; }  # it holds the reason
     exit 1
 fi
 mv "$2.part" "$2"
-pam "/v1/validate?format=text&fail=true" --fail-with-body -F "file=@$2"
+pam "/v1/validate?format=text&fail=true" --fail-with-body -F "file=@\"$2\""

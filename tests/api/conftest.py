@@ -1,21 +1,29 @@
 import pytest
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
-from tests.support.calls import NO_WORKERS
+from tests.support.calls import service_without_workers
 from tests.support.contract import checking_client
 from tests.support.service import running_service
 
 
 @pytest.fixture(scope="session")
 def service(tmp_path_factory):
-    with running_service(tmp_path_factory.mktemp("service"), PAM_CONVERSION_WORKERS="1") as running:
+    folder = tmp_path_factory.mktemp("service")
+    key = folder / "signing.pem"
+    key.write_bytes(
+        Ed25519PrivateKey.generate().private_bytes(
+            Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()
+        )
+    )
+    with running_service(folder, PAM_CONVERSION_WORKERS=1, PAM_SIGNING_KEY_FILE=key) as running:
         yield running
 
 
 @pytest.fixture(scope="session")
 def idle_service(tmp_path_factory):
-    """No workers, so its jobs stay queued."""
     folder = tmp_path_factory.mktemp("idle")
-    with running_service(folder, **NO_WORKERS) as running:
+    with service_without_workers(folder) as running:
         yield running
 
 

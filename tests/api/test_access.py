@@ -3,15 +3,14 @@ import pytest
 
 from tests.support.calls import (
     EXPORT,
-    NO_WORKERS,
     STORE,
     connection,
     problem,
     read_response,
     request_head,
+    service_without_workers,
 )
 from tests.support.contract import checking_client
-from tests.support.service import running_service
 
 FRIEND = "https://app.example.org"
 STRANGER = "https://elsewhere.example"
@@ -27,13 +26,12 @@ def user(name):
 
 @pytest.fixture(scope="module")
 def keyed_service(tmp_path_factory):
-    with running_service(
+    with service_without_workers(
         tmp_path_factory.mktemp("keys"),
         PAM_AUTH="keys",
         PAM_API_KEYS="ana:ana-key,ana:ana-spare,ben:ben-key,cy:cy-key",
         PAM_CORS_ORIGINS=FRIEND,
         PAM_ROOT_PATH="/tools/pam",
-        **NO_WORKERS,
     ) as running:
         yield running
 
@@ -47,12 +45,11 @@ def keyed(keyed_service):
 @pytest.fixture(scope="module")
 def gateway(tmp_path_factory):
     with (
-        running_service(
+        service_without_workers(
             tmp_path_factory.mktemp("gateway"),
             PAM_AUTH="gateway",
             PAM_TRUSTED_PROXIES="127.0.0.1",
             PAM_ALLOWED_HOSTS="pam.example.org",
-            **NO_WORKERS,
         ) as running,
         checking_client(running.url) as checked,
     ):

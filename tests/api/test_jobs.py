@@ -4,8 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.calls import EXPORT, STORE, ended_job, problem
+from tests.support.calls import EXPORT, ROOT, STORE, ended_job, problem
 from tests.support.conversion import unzipped
+
+BROKEN_EXAMPLE = (ROOT / "examples/broken-memory-store.json").read_bytes()
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +35,7 @@ def test_a_job_runs_from_upload_to_erasure(client):
     ("route", "files"),
     [
         ("convert", [EXPORT]),
-        ("repair", [STORE.replace(b'"content": "', b'"content": "Edited. ')]),
+        ("repair", [BROKEN_EXAMPLE]),
         ("merge", [STORE, STORE]),
     ],
 )
@@ -49,6 +51,11 @@ def test_options_reach_the_worker(client):
     files = unzipped(client.get(job["links"]["bundle"]).content)
     assert json.loads(files["memory-store.json"])["owner"]["id"] == "Zoë & co"
     assert ended_job(client, conversations=False)["error"]["code"] == "export-empty"
+
+
+def test_the_service_signs_on_request(client):
+    signed = client.get(ended_job(client, sign=True)["links"]["bundle"]).content
+    assert client.post("/v1/validate", content=signed).json()["summary"]["signature"] == "verified"
 
 
 def test_a_failed_job_gives_its_reason_in_place_of_results(client):

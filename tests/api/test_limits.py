@@ -4,13 +4,13 @@ import pytest
 
 from tests.support.calls import (
     EXPORT,
-    NO_WORKERS,
     STORE,
     connection,
     padded,
     problem,
     read_response,
     request_head,
+    service_without_workers,
 )
 from tests.support.contract import checking_client
 from tests.support.conversion import zipped
@@ -22,7 +22,7 @@ MAX_BYTES = 2_000_000
 @pytest.fixture(scope="module")
 def tight_service(tmp_path_factory):
     """Callers are told apart by X-Forwarded-For, so each test has quotas of its own."""
-    with running_service(
+    with service_without_workers(
         tmp_path_factory.mktemp("tight"),
         PAM_TRUSTED_PROXIES="127.0.0.1",
         PAM_MAX_UPLOAD_BYTES=str(MAX_BYTES),
@@ -31,7 +31,6 @@ def tight_service(tmp_path_factory):
         PAM_MAX_REQUESTS_PER_MINUTE="20",
         PAM_MAX_OPEN_JOBS="2",
         PAM_MAX_QUEUE_LENGTH="3",
-        **NO_WORKERS,
     ) as running:
         yield running
 

@@ -19,8 +19,9 @@ from tests.support.calls import (
     problem,
     read_response,
     request_head,
+    service_without_workers,
 )
-from tests.support.service import running_redis, running_service, wait_for
+from tests.support.service import wait_for
 
 
 def test_a_fault_is_a_problem_that_gives_nothing_away(tmp_path, monkeypatch):
@@ -38,8 +39,7 @@ def test_a_fault_is_a_problem_that_gives_nothing_away(tmp_path, monkeypatch):
 
 def test_stopping_ends_long_polls_and_refuses_unfinished_uploads(tmp_path):
     with (
-        running_redis() as redis_url,
-        running_service(tmp_path, "api", PAM_REDIS_URL=redis_url, PAM_DRAIN_SECONDS=1) as api,
+        service_without_workers(tmp_path, PAM_DRAIN_SECONDS=1) as api,
         connection(api) as polling,
         connection(api) as uploading,
     ):

@@ -42,8 +42,8 @@ def test_a_list_may_be_repeated_or_comma_separated(client):
 
 
 @pytest.mark.parametrize("route", ["convert", "repair", "merge"])
-def test_signing_without_a_key_is_refused(client, route):
-    response = client.post(f"/v1/{route}?sign=true", content=STORE)
+def test_signing_without_a_key_is_refused(idle_client, route):
+    response = idle_client.post(f"/v1/{route}?sign=true", content=STORE)
     assert "PAM_SIGNING_KEY_FILE" in problem(response, 422, "signing-key-unusable")["detail"]
 
 

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import httpx
 
+from tests.support.service import running_redis, running_service
+
 ROOT = Path(__file__).parents[2]
 CASES = ROOT / "tests/cases"
 STORE = (CASES / "validate/store-valid/input/document.json").read_bytes()
 EDITED_STORE = (CASES / "validate/content-edited/input/document.json").read_bytes()
 EXPORT = (CASES / "convert/claude-branches/input/conversations.json").read_bytes()
-NO_WORKERS = {"PAM_CONVERSION_WORKERS": 0, "PAM_VALIDATION_WORKERS": 0}
 
 
 def padded(document, size):
@@ -32,6 +33,16 @@ def ended_job(client, route="/v1/convert", content=EXPORT, **params):
     response = client.post(route, content=content, params={"wait": 60, **params})
     assert response.status_code == 200, response.text
     return response.json()
+
+
+@contextmanager
+def service_without_workers(folder, **settings):
+    """The API and Redis alone, so jobs stay queued."""
+    with (
+        running_redis() as redis_url,
+        running_service(folder, "api", PAM_REDIS_URL=redis_url, **settings) as service,
+    ):
+        yield service
 
 
 @contextmanager

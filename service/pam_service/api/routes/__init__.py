@@ -1,12 +1,15 @@
 """Every route. Those with a `contract` make up the OpenAPI document, tagged by their module."""
 
-from litestar import Router
+from typing import Any
+
+from litestar import Request, Router
 
 from pam_service.api.routes import catalogues, health, jobs, uploads
 from pam_service.api.service import ApiRequest
 
 
-async def _admit_caller(request: ApiRequest) -> None:
+async def _admit_caller(request: Request[Any, Any, Any]) -> None:
+    assert isinstance(request, ApiRequest)
     request.visit.caller_name = request.service.access.identify(request.visit)
     await request.service.jobs.check_rate(request.caller)
 
