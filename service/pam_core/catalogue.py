@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from difflib import get_close_matches
 from functools import cache
+from operator import attrgetter
 
 from pam_core import validation
 from pam_core.errors import InvalidOption
@@ -24,7 +25,10 @@ def importers() -> list[ImporterInfo]:
     # Validating needs no importer, and should not wait for them to load.
     from pam_core.importers import IMPORTERS, PASTED_TEXT
 
-    return [importer.info for importer in (*IMPORTERS, PASTED_TEXT)]
+    return [
+        *sorted((importer.info for importer in IMPORTERS), key=attrgetter("name")),
+        PASTED_TEXT.info,
+    ]
 
 
 def check_options(options: object) -> None:

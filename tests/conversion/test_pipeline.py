@@ -253,6 +253,7 @@ def test_a_damaged_part_is_a_warning_if_the_rest_converts():
         ({"x.json": '[{"title": "cut'}, "export-incomplete", "again"),
         ({"x.zip": zipped({"c.json": [chatgpt()]})[:-40]}, "archive-unreadable", "again"),
         ({"x.json": {"schema": "portable-ai-memory"}}, "export-unrecognised", "PAM"),
+        ({"x.json": f"```json\n{json.dumps([chatgpt()])}\n```"}, "export-unrecognised", "fence"),
         ({"x.txt": "- Likes tea"}, "export-unrecognised", "provider"),
         ({"x.7z": b"7z\xbc\xaf\x27\x1c\0"}, "export-unrecognised", "7z"),
         ({"Takeout/Keep/a.json": {"a": 1}, "Takeout/b": b"\0"}, "export-unrecognised", "Gemini"),
@@ -264,6 +265,13 @@ def test_an_upload_that_yields_nothing_says_why(files, code, says):
         convert(files)
 
     assert refusal.value.code == code
+
+
+@pytest.mark.parametrize("lead", ["", "x"])
+def test_a_sample_that_ends_among_escaped_quotes_is_still_told(lead):
+    text = lead + '"' * 400_000
+
+    assert convert({"c.json": [chatgpt(node("m", None, text))]}).said_by("user") == text
 
 
 def test_progress_rises_to_the_total():

@@ -62,12 +62,11 @@ class Detector:
     def _examine(self, member: Member) -> list[Member]:
         """Record whose file it is; if it is an archive, give its contents instead."""
         try:
-            sample = Sample(member)
-            if not sample.glance and not _ZIPPED_DOCUMENT.search(member.path):
+            if not _ZIPPED_DOCUMENT.search(member.path):
                 inside = self._source.contents(member)
                 if inside is not None:
                     return inside
-            self._claim(sample)
+            self._claim(Sample(member))
         except UnreadableArchive as error:
             if member.loose:
                 raise

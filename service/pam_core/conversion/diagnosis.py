@@ -65,6 +65,11 @@ def _explain_file(sample: Sample, source: Source) -> PamError | None:
         return ExportIncomplete(
             f"The file {name} ends in the middle of its JSON. Download the export again."
         )
+    if sample.is_wrapped_json:
+        return ExportUnrecognised(
+            f"The file {name} is JSON with a comment or a Markdown fence around it. Remove those "
+            "lines, or send the original file."
+        )
     head = member.read(8)
     if packing := next((p for magic, p in _OTHER_ARCHIVES.items() if head.startswith(magic)), None):
         return ExportUnrecognised(f"The upload is a {packing} archive. Send a ZIP or a .tgz file.")

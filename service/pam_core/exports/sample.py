@@ -10,8 +10,9 @@ from pam_core.sources.text import as_utf8, decode_leniently
 _TEXT_BYTES = 1 << 19
 _GLANCE_BYTES = 1024
 _MOST_TOKENS = 20_000
-_TOKEN = re.compile(r'"((?:[^"\\]++|\\.)*+)(?:"(\s*:)?|\Z)|[{}]', re.DOTALL)
+_TOKEN = re.compile(r'"((?:[^"\\]++|\\.)*+)(?:"(\s*:)?|\\?\Z)|[{}]', re.DOTALL)
 _JSON_START = re.compile(r'\s*(?:\[\s*(?:[\[\]{"]|null|\d+\s*,)|\{\s*["}])')
+_WRAPPING = re.compile(r"(?:\s*+(?:```|//|#|/\*).*\n)+")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
@@ -25,7 +26,8 @@ class Sample:
         text = self._read(_GLANCE_BYTES)
         if text.isspace():
             text = self._read(_TEXT_BYTES).lstrip()[:_GLANCE_BYTES] or text
-        return "" if _CONTROL.search(text) else text
+        is_binary = len(_CONTROL.findall(text)) > len(text) // 50 or text.startswith("%PDF")
+        return "" if is_binary else text
 
     @cached_property
     def text(self) -> str:
@@ -37,6 +39,12 @@ class Sample:
     @cached_property
     def is_json(self) -> bool:
         return bool(_JSON_START.match(self.glance))
+
+    @property
+    def is_wrapped_json(self) -> bool:
+        """Whether it is JSON under a Markdown fence or comment lines."""
+        wrapping = _WRAPPING.match(self.glance)
+        return bool(wrapping and _JSON_START.match(self.glance, wrapping.end()))
 
     @property
     def is_html(self) -> bool:

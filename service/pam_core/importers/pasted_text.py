@@ -37,7 +37,9 @@ _COMMENTARY = "it is the assistant's remark, not a memory"
 
 def _is_text(sample: Sample) -> bool:
     named_otherwise = sample.member.name.lower().endswith((".csv", ".js"))
-    return bool(sample.glance.strip()) and not (sample.is_json or sample.is_html or named_otherwise)
+    return bool(sample.glance.strip()) and not (
+        sample.is_json or sample.is_wrapped_json or sample.is_html or named_otherwise
+    )
 
 
 TEXT = FileKind(_is_text, ANSWER)
