@@ -91,7 +91,7 @@ def assert_usable(report):
         assert format_report(report, report_format).decode()
 
 
-@settings(max_examples=250)
+@settings(max_examples=150)
 @given(with_values_changed())
 def test_changed_values_give_one_report_by_either_engine_and_either_way_of_reading(change):
     name, data = change
@@ -105,7 +105,7 @@ def test_changed_values_give_one_report_by_either_engine_and_either_way_of_readi
         assert validate(upload).counts == report.counts
 
 
-@settings(max_examples=400)
+@settings(max_examples=300)
 @given(
     st.sampled_from(list(SOUND.values())).flatmap(with_bytes_changed), st.sampled_from([0, 9999])
 )

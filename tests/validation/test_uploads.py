@@ -169,6 +169,12 @@ def test_a_fault_late_in_a_large_store_is_placed(large_store, new, expected):
     assert report.errors[0].line == large_store.partition(b'"n2900"')[0].count(b"\n") + 1
 
 
+def test_damage_to_an_archive_is_not_taken_for_bad_json(large_store):
+    archive = zipped({"memory-store.json": large_store + b" " * (3 << 20)})
+
+    assert faults(validate(archive.replace(b'"n7"', b"?n7?"))) == ["archive-unreadable"]
+
+
 def test_a_long_cycle_needs_no_recursion():
     messages = [message(str(n), str((n + 1) % 20_000)) for n in range(20_000)]
 

@@ -35,6 +35,7 @@ SURROGATE = Rule(
 )
 
 _ESCAPED_COLON = re.compile(rb"\\u003[aA]")
+_ESCAPED_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 _STRING_OR_NUMBER = re.compile(rb'"(?:[^"\\]++|\\.)*+"|(-?\d[\d.eE+-]*)')
 _MAX_INTEGER_DIGITS = 4300  # more than Python will read
 
@@ -117,16 +118,12 @@ def _decode_slowly(data: bytes, limits: Limits, enclosing: int) -> Decoded:
     except RecursionError:
         raise limits.exceeded("max_json_depth", "The JSON is nested too deeply") from None
     require_depth(value, limits, enclosing=enclosing)
-    faults = list(find_surrogates(value)) if may_hold_surrogates(data) else []
+    faults = list(find_surrogates(value)) if _ESCAPED_SURROGATE.search(data) else []
     if repeats:
         for path, inner in walk(value):
             if id(inner) in repeats:
                 faults += [duplicate_key(*path, key) for key in repeats[id(inner)][1]]
     return Decoded(value, faults)
-
-
-def may_hold_surrogates(data: bytes) -> bool:
-    return b"\\ud" in data or b"\\uD" in data
 
 
 def _finite(spelling: str) -> float:

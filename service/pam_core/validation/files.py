@@ -9,6 +9,7 @@ from pam_core.findings import Findings
 from pam_core.rules import Fault, Rule, quoted
 from pam_core.runtime import DEFAULT_RUNTIME, Runtime
 from pam_core.sources import Input, Member, Source, open_source
+from pam_core.sources.streams import chunks
 from pam_core.validation import layout
 from pam_core.validation.bundle import check_across, check_store_present
 from pam_core.validation.document import DocumentChecker
@@ -129,6 +130,7 @@ class _Validation:
             with self._findings.tentative(), _collector_paused():
                 facts = self._checker.check(name, read_document(member, self._limits))
         except NotJson as error:
+            _require_intact(member)
             fault, facts = error.fault(), Facts()
             locate_offsets([(error.offset, fault)], member.open)
             self._findings.add(fault, name)
@@ -175,6 +177,14 @@ def _collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def _require_intact(member: Member) -> None:
+    """Bad JSON may be a damaged archive, whose CRC is checked only at the end of the file."""
+    if not member.loose:
+        with member.open() as stream:
+            for _ in chunks(stream):
+                pass
 
 
 def _may_be_document(name: str) -> bool:

@@ -10,7 +10,7 @@ from pam_core.findings import Findings
 from pam_core.rules import Fault
 from pam_core.runtime import DEFAULT_RUNTIME, Runtime
 from pam_core.validation.bundle import check_across, check_store_present
-from pam_core.validation.decoding import find_surrogates, may_hold_surrogates
+from pam_core.validation.decoding import find_surrogates
 from pam_core.validation.document import DocumentChecker
 from pam_core.validation.facts import Facts
 from pam_core.validation.positions import locate
@@ -32,7 +32,7 @@ class BundleCheck:
     def add(self, name: str, document: dict[str, Any], data: bytes | None = None) -> None:
         """`name` is the path in the bundle. Given the file's `data`, findings get their lines."""
         first_listed = len(self._findings.listed)
-        faults = list(find_surrogates(document)) if _holds_surrogates(document, data) else []
+        faults = list(find_surrogates(document)) if _holds_surrogates(document) else []
         facts = self._checker.check(name, Document.of_value(document, faults))
         self._documents[name] = facts
         if data is not None:
@@ -56,9 +56,7 @@ class BundleCheck:
             locate(faults, partial(io.BytesIO, data), self._limits)
 
 
-def _holds_surrogates(document: dict[str, Any], data: bytes | None) -> bool:
-    if data is not None and not may_hold_surrogates(data):
-        return False
+def _holds_surrogates(document: dict[str, Any]) -> bool:
     try:
         msgspec.json.encode(document)
     except UnicodeEncodeError:
