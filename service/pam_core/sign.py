@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from pam_core.bundle import BundleWriter, encode_store
 from pam_core.canonical import NotCanonical
-from pam_core.errors import InvalidInput
+from pam_core.errors import InvalidInput, InvalidOption
 from pam_core.integrity import seal
 from pam_core.rewriting.changes import ChangeLog
 from pam_core.rewriting.output import Output, places_in_bundle
 from pam_core.rewriting.parcels import Parcel, no_store, open_upload
 from pam_core.rewriting.reading import Json, read_pam
+from pam_core.rules import quoted
 from pam_core.runtime import DEFAULT_RUNTIME, Runtime
 from pam_core.sources import Input, InputFile
 from pam_core.validation.decoding import SURROGATE
@@ -29,6 +30,12 @@ def sign_files(
         if name is None or store is None:
             raise no_store(parcel, runtime)
         _require_valid(parcel, name, store, runtime)
+        # The result may take the place of the input.
+        if left_out := upload.left_out():
+            raise InvalidOption(
+                f"{quoted(left_out[0])} is a link or lies outside the bundle, and would be lost. "
+                "Move it away, or sign the bundle's own folder."
+            )
         try:
             seal(store, signer)
         except NotCanonical:

@@ -55,7 +55,7 @@ class Conversations:
         for _, chat in copies:
             self._follow_storage(chat)
             entry = _overlay_dated(entry, chat.entry)
-        entry["id"] = own
+        entry = entry | {"id": own}
         entry.pop("derived_memories", None)
         if with_files := [copy for copy in copies if copy[1].file]:
             conversation = self._unite(with_files) | {"id": own, "schema_version": PAM_VERSION}
@@ -127,6 +127,8 @@ def _keys(chat: Chat) -> tuple[list[object], list[object]]:
     if chat.file is None:
         return [by_entry], [by_entry]
     keys: list[object] = [("opening", own, *_beginning(chat), chat.opening)]
+    if chat.opening:  # An earlier merge may have renamed it.
+        keys.append(("opening", *_beginning(chat), chat.opening))
     if chat.provider_id:
         keys = [("both", platform, chat.provider_id, own), ("provider", platform, chat.provider_id)]
     return keys, [*keys, by_entry]

@@ -1,5 +1,6 @@
 """Carries attachments and other files along: each once, and none over another."""
 
+import re
 from functools import cache
 
 from pam_core.merge.snapshots import Snapshot
@@ -9,25 +10,31 @@ from pam_core.rules import quoted
 from pam_core.sources import Member
 from pam_core.validation.layout import resolve_ref
 
+# What an earlier merge may have added to a name.
+_NUMBERING = re.compile(r"(-\d{1,3})+(?=\.[^./]*$|$)")
+
 
 def carry_files(snapshots: list[Snapshot], paths: FreePaths, output: Output) -> None:
     digest = cache(Member.sha256)
-    # Only files of one name and size are read to be compared.
-    written: dict[tuple[str, int], list[tuple[Member, str]]] = {}
+    # Only files of one name and size are read to be compared, and only with other inputs'.
+    written: dict[tuple[str, int], dict[str, Member]] = {}
     for snapshot in snapshots:
-        for name, member in snapshot.parcel.files.items():
-            if name in snapshot.parcel.kinds:
-                continue
-            alike = written.setdefault((name, member.size), [])
-            path = next((path for other, path in alike if digest(other) == digest(member)), None)
+        files = {n: f for n, f in snapshot.parcel.files.items() if n not in snapshot.parcel.kinds}
+        keys = {name: (_NUMBERING.sub("", name), member.size) for name, member in files.items()}
+        earlier = {
+            key: {digest(member): path for path, member in written.get(key, {}).items()}
+            for key in set(keys.values())
+        }
+        for name, member in files.items():
+            alike = earlier[keys[name]]
+            path = alike.get(digest(member)) if alike else None
             if path is None:
                 path = paths.claim(name)
-                alike.append((member, path))
+                written.setdefault(keys[name], {})[path] = member
                 output.copy(path, member)
             snapshot.carried[name] = path
             if path != name:
-                message = f"Another file has this name, so this one is now {quoted(path)}."
-                snapshot.log_of(name).add("file-renamed", message)
+                snapshot.log_of(name).add("file-renamed", f"The file is now {quoted(path)}.")
 
 
 def follow_file(holder: Json, snapshot: Snapshot) -> None:

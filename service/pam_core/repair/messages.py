@@ -36,8 +36,9 @@ def _mend_parents(messages: Listing) -> None:
     """A message whose parent was deleted moves up to the nearest ancestor that is left."""
     ids = messages.ids()
     parents = {message.get("parent_id") for _, message in messages}
-    # Only earlier messages are remembered here, as a later one may be a descendant.
-    listed_by: dict[str, str] = {}
+    listed_by = {child: m["id"] for _, m in messages for child in m.get("children_ids", ())}
+    trees = _Trees({m["id"]: m["parent_id"] for _, m in messages if m.get("parent_id") in ids})
+    # Where several in a row were deleted, or no children are listed, the order is the only clue.
     bereaved = previous_leaf = None
     for path, message in messages:
         own, parent = message["id"], message.get("parent_id")
@@ -45,16 +46,41 @@ def _mend_parents(messages: Listing) -> None:
             adopter = listed_by.get(own)
             if parent is not None:
                 adopter = adopter or listed_by.get(parent) or bereaved or previous_leaf
+            if adopter and not trees.join(own, adopter):
+                adopter = None
             if adopter != parent:
                 message["parent_id"] = adopter
                 what = "The message now follows its nearest known ancestor, if it has one."
                 messages.log.add("parent-relinked", what, *path, "parent_id")
             if parent is not None and adopter:
                 listed_by.setdefault(parent, adopter)
-        for child in message.get("children_ids", ()):
-            listed_by.setdefault(child, own)
-            bereaved = bereaved if child in ids else own
+        if not ids.issuperset(message.get("children_ids", ())):
+            bereaved = own
         previous_leaf = None if own in parents or "children_ids" in message else own
+
+
+class _Trees:
+    """Which messages hang together, so that no new link closes a cycle."""
+
+    def __init__(self, parents: dict[str, str]) -> None:
+        self._towards_root: dict[str, str] = {}
+        for child, parent in parents.items():
+            self.join(child, parent)
+
+    def join(self, child: str, parent: str) -> bool:
+        """False if they were in one tree already."""
+        lower, upper = self._root(child), self._root(parent)
+        if lower != upper:
+            self._towards_root[lower] = upper
+        return lower != upper
+
+    def _root(self, own: str) -> str:
+        trail = []
+        while own in self._towards_root:
+            trail.append(own)
+            own = self._towards_root[own]
+        self._towards_root.update(dict.fromkeys(trail, own))
+        return own
 
 
 def rebuild_children(messages: Listing) -> None:

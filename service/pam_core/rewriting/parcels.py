@@ -58,10 +58,14 @@ class Upload(NamedTuple):
             )
         return self.parcels[0]
 
-    def log_what_is_left_out(self, log: ChangeLog) -> None:
+    def left_out(self) -> list[str]:
+        """The paths of links, and of files that lie outside every bundle."""
         taken = {member for parcel in self.parcels for member in parcel.files.values()}
         outside = [member.path for member in self.source.members if member not in taken]
-        for path in sorted(outside + self.source.links):
+        return sorted(outside + self.source.links)
+
+    def log_what_is_left_out(self, log: ChangeLog) -> None:
+        for path in self.left_out():
             log.of(path).add("file-left-out", "The file is a link, or lies outside the bundle.")
 
 

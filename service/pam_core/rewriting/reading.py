@@ -6,12 +6,14 @@ from typing import Any
 from pam_core.limits import Limits
 from pam_core.rewriting.changes import ChangeLog
 from pam_core.rewriting.syntax import mend_syntax
-from pam_core.rules import encodable
+from pam_core.rules import Fault, encodable
 from pam_core.sources import Member
 from pam_core.sources.text import PLAIN_UTF8, as_utf8, decode_leniently
-from pam_core.validation.decoding import DUPLICATE_KEY, SURROGATE, Decoded, decode_json
+from pam_core.validation.decoding import DUPLICATE_KEY, SURROGATE, decode_json
 from pam_core.validation.kinds import check_version, document_kind
+from pam_core.validation.reading import read_whole
 from pam_core.validation.syntax import NotJson
+from pam_schemas.official import SCHEMA_NAMES
 
 Json = dict[str, Any]
 
@@ -36,29 +38,32 @@ class _Ambiguous(Exception):
 
 
 def _read(member: Member, limits: Limits, log: ChangeLog) -> Any:
-    if member.size > limits.max_document_bytes:
-        raise limits.exceeded("max_document_bytes", "One document has too many bytes")
-    stream, encoding = as_utf8(member.open())
-    with stream:
-        data = stream.read()
-    if encoding != PLAIN_UTF8:
-        was = "had a byte-order mark" if encoding.codec == "utf-8" else f"was {encoding.codec}"
-        log.add("json-encoding", f"The file {was}, and is now plain UTF-8.")
+    data = None
     try:
-        decoded = decode_json(data, limits)
+        value, faults = read_whole(member, limits)
     except NotJson:
+        data = _as_utf8(member, log)
+        if SCHEMA_NAMES["memory-store"].encode() not in data:  # Every kind's name begins so.
+            raise
         text, was_legacy = decode_leniently(data)
         if was_legacy:
             log.add("json-encoding", "Bytes that are not UTF-8 were read as Windows-1252.")
         data = mend_syntax(text, log).encode()
-        decoded = decode_json(data, limits)
-    return _without_faults(decoded, data, log)
+        value, faults = decode_json(data, limits)
+    return _without_faults(data or _as_utf8(member, log), faults, log) if faults else value
 
 
-def _without_faults(decoded: Decoded, data: bytes, log: ChangeLog) -> Any:
-    if not decoded.faults:
-        return decoded.value
-    for fault in decoded.faults:
+def _as_utf8(member: Member, log: ChangeLog) -> bytes:
+    stream, encoding = as_utf8(member.open())
+    if encoding != PLAIN_UTF8:
+        was = "had a byte-order mark" if encoding.codec == "utf-8" else f"was {encoding.codec}"
+        log.add("json-encoding", f"The file {was}, and is now plain UTF-8.")
+    with stream:
+        return stream.read()
+
+
+def _without_faults(data: bytes, faults: list[Fault], log: ChangeLog) -> Any:
+    for fault in faults:
         if fault.code == DUPLICATE_KEY.code:
             log.add(fault.code, "A key repeated with the same value is kept once.", *fault.path)
         elif fault.code == SURROGATE.code:

@@ -11,6 +11,7 @@ _TOKEN = re.compile(
       (?P<space>[ \t\r\n]+)
     | (?P<odd_space>[\u00a0\ufeff]+)
     | (?P<string>"(?:[^"\\]++|\\.)*+")
+    | (?P<unclosed>".*)
     | (?P<curly>[“”][^"“”\n]*+[“”])
     | (?P<comment>//[^\n]*|/\*.*?(?:\*/|\Z))
     | (?P<fence>^```\w*)
@@ -22,6 +23,8 @@ _TOKEN = re.compile(
 _ESCAPE = re.compile(r'\\(?:(?P<valid>["\\/bfnrt]|u[0-9A-Fa-f]{4})|.)', re.DOTALL)
 _CONTROL = re.compile(r"[\x00-\x1f]")
 _LITERALS = {"True": "true", "False": "false", "None": "null"}
+# No hand makes more, and the rest of such a text is not worth the time.
+_MOST_SLIPS = 100_000
 _VALUES = ("string", "curly", "word")
 _OPENING, _CLOSING = ("{", "["), ("}", "]")
 
@@ -43,6 +46,9 @@ class _Mender:
     def pieces(self, text: str) -> Iterator[str]:
         for match in _TOKEN.finditer(text):
             kind, token = match.lastgroup or "", match[0]
+            if len(self._log.changes) + len(self._commas) > _MOST_SLIPS:
+                yield "," * len(self._commas) + text[match.start() :]
+                return
             if token == ",":
                 self._commas.append(self._line)
             elif kind == "odd_space":

@@ -1,0 +1,114 @@
+import re
+from typing import get_args
+from xml.etree import ElementTree
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from pam_core.errors import InvalidInput
+from pam_schemas.documents import MemoryType
+from pam_schemas.options import RenderTarget
+from tests.support.conversion import with_field
+from tests.support.moving import bundle, conversation, day, memory, render, store
+
+TARGETS = get_args(RenderTarget)
+FUTURE = "2999-01-01T00:00:00Z"
+SPACES = ["\n", "\r", "\u2028", "\x1b", " ", "\t", "    "]
+BLOCKS = ["# ", "```", "~~~", "---", "=", "- ", "1. ", "> ", "[a]: b", "*"]
+MARKS = SPACES + BLOCKS + ["\\", "<b>", "<!--", "</memory>", "]]>", "&", "![a](b)", "word"]
+hostile_text = st.lists(st.sampled_from(MARKS), max_size=8).map(
+    lambda marks: "".join(marks) + "end"
+)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_only_what_holds_now_is_rendered(target):
+    given = store(
+        memory("1", "Shown", temporal={"valid_from": day(1), "valid_until": FUTURE}),
+        memory("2", "Hidden", status="retracted"),
+        memory("3", "Hidden", status="archived"),
+        memory("4", "Hidden", temporal={"valid_until": day(2)}),
+        memory("5", "Hidden", temporal={"valid_from": FUTURE}),
+        memory("6", "Hidden", access={"exportable": False}),
+    )
+    rendering = render(bundle(given), target=target)
+    assert "Shown" in rendering.text and "Hidden" not in rendering.text
+    assert (rendering.included, rendering.left_out) == (1, 0)
+
+
+def test_every_type_has_one_group_and_instructions_come_first():
+    types = get_args(MemoryType) * 2
+    given = store(
+        *(
+            memory(str(n), f"A {kind}", type=kind, custom_type="x" if kind == "custom" else None)
+            for n, kind in enumerate(types)
+        )
+    )
+    text = render(given).text
+    assert re.findall("- A (.*)", text)[:2] == ["instruction", "instruction"]
+    assert text.count("\n## ") == len(get_args(MemoryType))
+    assert set(re.findall("- A (.*)", render(given, types=("goal", "skill")).text)) == {
+        "goal",
+        "skill",
+    }
+
+
+def test_the_most_useful_are_kept():
+    padding = " and so on" * 5
+    given = store(
+        memory("1", "Doubtful" + padding, confidence={"current": 0.2}),
+        memory("2", "Stale" + padding),
+        memory("3", "Fresh" + padding, updated=9),
+        memory("4", "Sure" + padding, confidence={"initial": 1}),
+        memory("5", "Order" + padding, type="instruction", confidence={"current": 0.1}),
+        memory("6", "Endless" + padding * 20, type="instruction"),
+    )
+    rendering = render(given, max_chars=260)
+    assert re.findall(r"- (\w+)", rendering.text) == ["Order", "Sure", "Fresh"]
+    assert "3 memories left out" in rendering.text
+
+
+@given(st.lists(st.integers(0, 90), max_size=12), st.integers(1, 900), st.sampled_from(TARGETS))
+def test_the_text_fits_with_its_count_and_no_memory_is_cut(lengths, max_chars, target):
+    contents = [f"Begin{'x' * length}End" for length in lengths]
+    kinds = ["fact", "instruction", "goal"]
+    given = store(*(memory(str(n), text, type=kinds[n % 3]) for n, text in enumerate(contents)))
+    rendering = render(given, target=target, max_chars=max_chars)
+    assert len(rendering.text) <= max_chars
+    assert rendering.text.count("Begin") == rendering.text.count("End") == rendering.included
+    assert rendering.included + rendering.left_out == len(contents)
+    if rendering.left_out and max_chars >= len("12 left out"):
+        assert re.search(rf"\b{rendering.left_out} (\w+ )?left out", rendering.text)
+
+
+@given(hostile_text)
+def test_a_memory_cannot_leave_its_tag(text):
+    rendered = render(store(memory("1", text), memory("2", "Next")), target="claude").text
+    (group,) = ElementTree.fromstring(rendered[rendered.index("<memories>") :])
+    assert [(item.tag, len(item)) for item in group] == [("memory", 0)] * 2
+    assert "\x1b" not in rendered
+
+
+@given(hostile_text)
+def test_a_memory_cannot_leave_its_list_item(text):
+    rendered = render(store(memory("1", text), memory("2", "Next"))).text
+    tokens = MarkdownIt().parse(rendered)
+    outline = [token.type for token in tokens if token.level <= 1 and token.nesting == 1]
+    assert outline == ["heading_open"] * 2 + ["bullet_list_open"] + ["list_item_open"] * 2
+    kinds = {inner.type for token in tokens for inner in (token, *(token.children or ()))}
+    assert kinds.isdisjoint({"html_block", "html_inline", "image"})
+
+
+def test_a_store_with_nothing_to_say_says_so():
+    rendering = render(store())
+    assert rendering.text and (rendering.included, rendering.left_out) == (0, 0)
+
+
+def test_an_invalid_input_is_refused_with_its_report():
+    with pytest.raises(InvalidInput) as refusal:
+        render(with_field(store(memory("m", "x")), ("memories", 0, "content"), "y"))
+    assert "content-hash" in refusal.value.report.counts
+    with pytest.raises(InvalidInput):
+        render(conversation("c", []))
