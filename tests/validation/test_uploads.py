@@ -1,6 +1,7 @@
 """Lone documents, loose documents, bundles, large files, and the options."""
 
 import gzip
+import random
 import subprocess
 import sys
 
@@ -227,3 +228,11 @@ def test_the_reference_engine_is_loaded_only_when_chosen():
     )
 
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_corrupt_attachment_makes_the_archive_unreadable():
+    noise = random.Random(1).randbytes(4000)
+    archive = bytearray(zipped({"memory-store.json": store(), "attachments/a.bin": noise}))
+    archive[archive.index(noise[2000:2020])] ^= 1
+
+    assert [finding.code for finding in validate(bytes(archive)).errors] == ["archive-unreadable"]

@@ -8,13 +8,11 @@ from pam_core.conversion.selection import Assignment
 from pam_core.exports.ledger import Ledger
 from pam_core.rules import Fault
 from pam_core.sources import Member, Source
-from pam_core.sources.streams import chunks
-from pam_core.sources.text import as_utf8
+from pam_core.sources.lines import locate_offsets
 from pam_schemas.conversion import Conversion, ImporterUse, SkipReason
 
 _KINDS = ("conversations", "messages", "memories", "attachments")
 _MOST_FILES_LISTED = 1000
-_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
 
 def account_for(
@@ -59,18 +57,4 @@ def locate_warnings(ledger: Ledger, shown: Callable[[str], str]) -> None:
         if place.offset is not None:
             by_file[place.member].append((place.offset, fault))
     for member, faults in by_file.items():
-        _locate(member, sorted(faults, key=lambda placed: placed[0]))
-
-
-def _locate(member: Member, faults: list[tuple[int, Fault]]) -> None:
-    line, column, position = 1, 1, 0
-    with as_utf8(member.open())[0] as stream:
-        for offset, fault in faults:
-            for chunk in chunks(stream, limit=offset - position):
-                _, newline, last_line = chunk.rpartition(b"\n")
-                if newline:
-                    line, column = line + chunk.count(b"\n"), 1
-                if not last_line.isascii():
-                    last_line = last_line.translate(None, _CONTINUATION_BYTES)
-                column += len(last_line)
-            fault.line, fault.column, position = line, column, offset
+        locate_offsets(faults, member.open)

@@ -137,7 +137,7 @@ class Conversations:
             conversation.id = derived_id(*fingerprint)
             data = _encode(conversation)
         name = f"conversations/{conversation.id}.json"
-        self._check.add(name, msgspec.to_builtins(conversation))
+        self._check.add(name, msgspec.to_builtins(conversation), data)
         add_bytes(self._bundle, name, data)
         self._ledger.written["conversations"] += 1
         self._ledger.written["messages"] += len(conversation.messages)

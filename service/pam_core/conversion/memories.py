@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from pam_core.canonical import MAX_SAFE_INTEGER
 from pam_core.conversion.accounts import Accounts
 from pam_core.conversion.conversations import conversation_id
 from pam_core.conversion.tags import as_tags
@@ -18,8 +19,6 @@ from pam_core.ids import derived_id
 from pam_core.integrity import content_hash
 from pam_schemas import EXPORTER
 from pam_schemas.documents import IndexEntry, Memory, Provenance, Temporal
-
-_LARGEST_EXACT_INTEGER = 2**53 - 1
 
 
 @dataclass
@@ -128,4 +127,4 @@ def _exact(value: Any) -> Any:
         return {key: _exact(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_exact(item) for item in value]
-    return str(value) if isinstance(value, int) and abs(value) > _LARGEST_EXACT_INTEGER else value
+    return str(value) if isinstance(value, int) and abs(value) > MAX_SAFE_INTEGER else value

@@ -144,8 +144,9 @@ class _Conversion:
             )
         )
         seal(store, self._source.runtime.signer_for(self._options.sign))
-        self._check.add(STORE_FILE, store)
-        add_bytes(self._bundle, STORE_FILE, encode_store(store))
+        data = encode_store(store)
+        self._check.add(STORE_FILE, store, data)
+        add_bytes(self._bundle, STORE_FILE, data)
 
     def _nothing_found(self, assignments: Sequence[Assignment]) -> PamError:
         if self._ledger.skipped["conversations", _NOT_ASKED_FOR]:

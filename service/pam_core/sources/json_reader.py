@@ -23,7 +23,8 @@ _STRING_OR_BRACKET = re.compile(rb'"(?:[^"\\]++|\\.)*+"|["\[\]{}]', re.DOTALL)
 _END_OF_SCALAR = re.compile(rb"[,\]}\s]")
 # A complaint this close to the end of the buffer may only mean that a token was cut in two.
 _LONGEST_CUT_TOKEN = 16
-_RUN_BYTES = 1 << 18
+# Small enough that a decoded run stays in the processor's cache.
+_RUN_BYTES = 1 << 16
 
 
 class Slice(NamedTuple):

@@ -18,6 +18,11 @@ def chunks(stream: BinaryIO, limit: int = sys.maxsize) -> Iterator[bytes]:
         yield chunk
 
 
+def discard(stream: BinaryIO, size: int = sys.maxsize) -> None:
+    for _ in chunks(stream, size):
+        pass
+
+
 def open_pipe(pull: Callable[[int], bytes], close: Callable[[], None]) -> BinaryIO:
     """A forward-only stream over `pull(size)`, which gives about that much, and b"" at the end."""
     return cast(BinaryIO, _Pipe(pull, close))

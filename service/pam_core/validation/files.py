@@ -9,14 +9,15 @@ from pam_core.findings import Findings
 from pam_core.rules import Fault, Rule, quoted
 from pam_core.runtime import DEFAULT_RUNTIME, Runtime
 from pam_core.sources import Input, Member, Source, open_source
-from pam_core.sources.streams import chunks
+from pam_core.sources.lines import locate_offsets
+from pam_core.sources.streams import chunks, discard
 from pam_core.validation import layout
 from pam_core.validation.bundle import check_across, check_store_present
 from pam_core.validation.document import DocumentChecker
 from pam_core.validation.facts import Facts, StoreFacts
 from pam_core.validation.kinds import document_kind
 from pam_core.validation.layout import Bundle
-from pam_core.validation.positions import locate, locate_offsets
+from pam_core.validation.positions import locate
 from pam_core.validation.reading import read_document
 from pam_core.validation.skipped import SKIPPED
 from pam_core.validation.summary import summarise
@@ -87,6 +88,8 @@ class _Validation:
         documents = self._check_documents(bundle)
         if not bundle.loose:
             self._findings.extend(check_store_present(documents))
+        if self._options.deep and layout.STORE_FILE in documents:
+            self._read_attachments(bundle)
         if self._options.deep:
             self._findings.extend(check_across(documents, bundle.files, loose=bundle.loose))
         listed = self._findings.listed[first_listed:]
@@ -117,6 +120,14 @@ class _Validation:
         if others and layout.STORE_FILE in documents:
             self._findings.add(_not_checked(others, "JSON files that are not PAM documents"))
         return documents
+
+    def _read_attachments(self, bundle: Bundle) -> None:
+        """An archive checks a file's CRC only when the file is read."""
+        for name, member in bundle.files.items():
+            if layout.is_attachment(name) and member.origin.depth:
+                with member.open() as stream:
+                    discard(stream)
+                self._tell_progress(0)
 
     def _is_pam(self, member: Member) -> bool:
         try:

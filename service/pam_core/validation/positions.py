@@ -2,25 +2,21 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import BinaryIO
 
 import msgspec
 
 from pam_core.limits import Limits
 from pam_core.rules import Fault
 from pam_core.sources.json_reader import JsonReader, Slice
-from pam_core.sources.streams import CHUNK_BYTES
+from pam_core.sources.lines import Opener, locate_offsets
 from pam_core.sources.text import as_utf8
 from pam_core.validation.decoding import DUPLICATE_KEY
 from pam_core.validation.schema_faults import UNKNOWN_FIELD
 
-Opener = Callable[[], BinaryIO]
-
 # These point at a key. All others point at a value.
 _ABOUT_KEYS = {DUPLICATE_KEY.code, UNKNOWN_FIELD.code}
-_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 _BETWEEN_VALUES = re.compile(r"[ \t\r\n,:]*")
 _SKIPPER = json.JSONDecoder(parse_int=len, parse_float=len)
 
@@ -44,19 +40,6 @@ def locate(faults: list[Fault], open_file: Opener, limits: Limits) -> None:
     with as_utf8(open_file())[0] as text:
         _find_in_document(JsonReader(text, limits), root)
     locate_offsets([(_offset_of(fault, root), fault) for fault in faults], open_file)
-
-
-def locate_offsets(faults: Iterable[tuple[int, Fault]], open_file: Opener) -> None:
-    """Give each fault the line and column of the byte offset that comes with it."""
-    line, column, position = 1, 1, 0
-    with as_utf8(open_file())[0] as text:
-        for offset, fault in sorted(faults, key=lambda pair: pair[0]):
-            while position < offset and (data := text.read(min(offset - position, CHUNK_BYTES))):
-                position += len(data)
-                if breaks := data.count(b"\n"):
-                    line, column, data = line + breaks, 1, data.rpartition(b"\n")[2]
-                column += len(data.translate(None, _CONTINUATION_BYTES))
-            fault.line, fault.column = line, column
 
 
 def _offset_of(fault: Fault, root: _Place) -> int:

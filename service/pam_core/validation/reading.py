@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -11,7 +11,7 @@ from pam_core.limits import Limits
 from pam_core.rules import Fault, Rule
 from pam_core.sources import Member
 from pam_core.sources.json_reader import JsonReader, JsonSyntaxError
-from pam_core.sources.streams import CHUNK_BYTES
+from pam_core.sources.streams import discard
 from pam_core.sources.text import PLAIN_UTF8, Encoding, as_utf8
 from pam_core.validation import syntax
 from pam_core.validation.decoding import Decoded, decode_json, duplicate_key, find_surrogates
@@ -146,7 +146,7 @@ def _read_batches(member: Member, lists: dict[str, list[_Run]], limits: Limits) 
         for field, runs in lists.items():
             start = 0
             for offset, size in runs:
-                _discard(text, offset - position)
+                discard(text, offset - position)
                 items, faults = _decode_at(b"[%b]" % text.read(size), offset - 1, limits)
                 position = offset + size
                 batch = Batch(field, start, items, faults, position)
@@ -167,11 +167,6 @@ def _decode_at(data: bytes, offset: int, limits: Limits) -> Decoded:
 def _explained(error: JsonSyntaxError, member: Member) -> syntax.NotJson:
     start = max(error.offset - syntax.CONTEXT_BYTES, 0)
     with as_utf8(member.open())[0] as text:
-        _discard(text, start)
+        discard(text, start)
         before = text.read(error.offset - start)
         return syntax.explain(error, before, text.read(syntax.CONTEXT_BYTES))
-
-
-def _discard(stream: BinaryIO, size: int) -> None:
-    while size > 0 and (data := stream.read(min(size, CHUNK_BYTES))):
-        size -= len(data)

@@ -1,0 +1,24 @@
+"""Turns byte offsets into lines and columns."""
+
+from collections.abc import Callable, Iterable
+from typing import BinaryIO
+
+from pam_core.rules import Fault
+from pam_core.sources.streams import chunks
+from pam_core.sources.text import as_utf8
+
+Opener = Callable[[], BinaryIO]
+
+_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
+
+
+def locate_offsets(faults: Iterable[tuple[int, Fault]], open_file: Opener) -> None:
+    """Give each fault the line and column of its offset, in bytes of the text as UTF-8."""
+    line, column, position = 1, 1, 0
+    with as_utf8(open_file())[0] as text:
+        for offset, fault in sorted(faults, key=lambda pair: pair[0]):
+            for data in chunks(text, limit=offset - position):
+                if breaks := data.count(b"\n"):
+                    line, column, data = line + breaks, 1, data.rpartition(b"\n")[2]
+                column += len(data.translate(None, _CONTINUATION_BYTES))
+            fault.line, fault.column, position = line, column, offset
