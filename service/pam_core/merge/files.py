@@ -21,13 +21,14 @@ def carry_files(snapshots: list[Snapshot], paths: FreePaths, output: Output) -> 
     for snapshot in snapshots:
         files = {n: f for n, f in snapshot.parcel.files.items() if n not in snapshot.parcel.kinds}
         keys = {name: (_NUMBERING.sub("", name), member.size) for name, member in files.items()}
-        earlier = {
-            key: {digest(member): path for path, member in written.get(key, {}).items()}
-            for key in set(keys.values())
-        }
+        earlier: dict[tuple[str, int], dict[str, list[str]]] = {key: {} for key in keys.values()}
+        for key, by_digest in earlier.items():
+            for place, other in written.get(key, {}).items():
+                by_digest.setdefault(digest(other), []).append(place)
         for name, member in files.items():
             alike = earlier[keys[name]]
-            path = alike.get(digest(member)) if alike else None
+            same = alike.get(digest(member), []) if alike else []
+            path = name if name in same else next(iter(same), None)
             if path is None:
                 path = paths.claim(name)
                 written.setdefault(keys[name], {})[path] = member
