@@ -1,3 +1,4 @@
+import errno
 import io
 import random
 import stat
@@ -66,6 +67,12 @@ def test_a_file_too_short_for_a_zip_is_just_not_one(tmp_path):
     storage.put(JOB, "file", b"PK")
     with storage.open(JOB, "file") as stream, pytest.raises(zipfile.BadZipFile):
         zipfile.ZipFile(stream)
+
+
+def test_a_seek_before_the_start_fails_as_in_a_plain_file(stored):
+    with stored.open(JOB, "file") as stream, pytest.raises(OSError) as caught:
+        stream.seek(-1)
+    assert caught.value.errno == errno.EINVAL
 
 
 def flipped(sealed, at):
