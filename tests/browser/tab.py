@@ -41,7 +41,7 @@ def edited_store():
     return store
 
 
-def team_export(*accounts):
+def team_chats(*accounts):
     time = "2026-03-01T10:00:00Z"
     conversations = [
         {
@@ -55,7 +55,7 @@ def team_export(*accounts):
         }
         for number, account in enumerate(accounts)
     ]
-    return file("conversations.json", json.dumps(conversations))
+    return json.dumps(conversations)
 
 
 class Tab:
@@ -92,7 +92,8 @@ class Tab:
         self.page.locator("main form .primary").click()
 
     def send(self, *files, action=None):
-        self.choose(*files)
+        if files:
+            self.choose(*files)
         if action:
             self.page.locator(f"[name=action][value={action}]").check()
         self.submit()

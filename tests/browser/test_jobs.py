@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
-from tests.browser.tab import EXPORT, MARKUP, STORE, case, edited_store, file, team_export, zipped
+from tests.browser.tab import EXPORT, MARKUP, STORE, case, edited_store, file, team_chats, zipped
 
 
 @contextmanager
@@ -87,7 +87,8 @@ def test_cancel_erases_a_job_and_stops_an_upload(tab, service):
 
 
 def test_an_edited_store_is_repaired_in_one_click(tab):
-    tab.send(file("edited.json", json.dumps(edited_store())))
+    with_stray_comma = json.dumps(edited_store()).removesuffix("}") + ",}"
+    tab.send(file("edited.json", with_stray_comma))
     tab.button("Repair it").click()
     tab.expect_verdict("good")
     expect(tab.page.locator(".change").first).to_be_visible()
@@ -102,8 +103,10 @@ def test_stores_of_two_owners_are_merged_under_the_one_given(tab):
 
 
 def test_a_team_export_asks_which_account(tab):
-    tab.send(team_export("first", MARKUP, MARKUP))
-    tab.page.get_by_role("radio", name=MARKUP).check()
+    users = json.dumps([{"uuid": MARKUP, "full_name": "Second Person"}])
+    export = {"conversations.json": team_chats("first", MARKUP, MARKUP), "users.json": users}
+    tab.send(file("team.zip", zipped(export)))
+    tab.page.get_by_role("radio", name="Second Person").check()
     tab.submit()
     store = tab.downloaded_store()
     assert (store["owner"]["id"], len(store["conversations_index"])) == (MARKUP, 2)
@@ -118,9 +121,22 @@ def test_a_pasted_list_is_converted_for_the_assistant_named(tab):
     assert [memory["provenance"]["platform"] for memory in memories] == ["claude", "claude"]
 
 
+def test_a_lost_connection_is_waited_out(tab, service):
+    with paused_workers(service):
+        tab.send(EXPORT)
+        expect_waiting_job(tab)
+        tab.page.route("**/v1/jobs/*", lambda route: route.fulfill(status=502), times=1)
+        tab.expected_statuses = {502}
+        expect(tab.page.locator("#phase")).to_contain_text("trying again")
+    tab.expect_verdict("good")
+
+
 def test_a_wrong_choice_leads_back_to_the_right_one(tab):
     tab.send(STORE, action="convert")
     tab.expect_problem("export-unrecognised")
+    tab.button("Change my choices").click()
+    tab.send(action="validate")
+    tab.expect_verdict("good")
     tab.button("Start again").click()
     tab.send(EXPORT, action="validate")
     tab.button("Convert it").click()

@@ -19,15 +19,18 @@ const go = {
 
   /** A task is `{action, files, options}`. Without files, it works on the bundle of `job`. */
   run({ job, ...task }) {
+    session.current = null;
     return attend(task, async (watcher) => {
       task.files ??= [await fetchBundle(job)];
       return finish(await start(task, watcher), watcher);
     });
   },
 
-  /** Takes up a run that the session remembers. The browser no longer has its files. */
-  reopen(run) {
-    return attend({ action: run.action }, (watcher) => finish(run, watcher));
+  /** Takes up a run that the session remembers. After a reload, there are no `files`. */
+  reopen(run, files) {
+    return attend({ action: run.action, options: run.options, files }, (watcher) =>
+      finish(run, watcher),
+    );
   },
 
   async erase(jobId) {
@@ -51,13 +54,6 @@ async function attend(task, work) {
       show(problemView(error, task, go));
     }
   }
-}
-
-// A file dropped beside its target would replace the page.
-for (const type of ["dragover", "drop"]) {
-  addEventListener(type, (event) => {
-    if (event.dataTransfer.types.includes("Files")) event.preventDefault();
-  });
 }
 
 if (session.current) go.reopen(session.current);

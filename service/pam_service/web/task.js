@@ -1,6 +1,6 @@
 // Takes a task from its upload to its report, and leaves nothing on the server but a bundle.
 //
-// A run is what must survive a reload: `{action, names}` with a `jobId` or a `report`.
+// A run is what must survive a reload: `{action, options, names}` with a `jobId` or a `report`.
 // A watcher is `{signal, tell}`: it may cancel, and is told of progress.
 
 import { getJson } from "./api/client.js";
@@ -11,11 +11,10 @@ import { session } from "./session.js";
 import { nameList } from "./words.js";
 
 export async function start({ action, files, options }, watcher) {
-  session.current = null;
   // With a short wait, a small file is validated without being stored, and a large one is a job.
   const wait = action === "validate" ? 1 : 0;
   const { job, result } = await upload(action, files, { ...options, wait }, watcher);
-  return { action, names: nameList(files), jobId: job?.id, report: result };
+  return { action, options, names: nameList(files), jobId: job?.id, report: result };
 }
 
 export async function finish(run, watcher) {

@@ -3,13 +3,12 @@
 import { importers } from "../api/catalogues.js";
 import { h } from "./dom.js";
 
-export function assistantField() {
-  const select = h(
-    "select",
-    { name: "provider", required: true },
-    h("option", { value: "" }, "Choose…"),
-  );
-  const field = h("label", { class: "field" }, "Which assistant wrote it?", select);
+export function assistantField({ required }) {
+  const select = h("select", { name: "provider", required }, h("option", { value: "" }, "Choose…"));
+  const question = required
+    ? "Which assistant wrote it?"
+    : "If the text is a list of memories, which assistant wrote it?";
+  const field = h("label", { class: "field" }, question, select);
   importers().then(
     (all) =>
       select.append(

@@ -61,10 +61,8 @@ async function addProviderGaps(list, uses) {
   const isUsed = (info) =>
     info.generations.some(({ version }) => uses.some((use) => use.version === version));
   for (const info of (await importers().catch(() => [])).filter(isUsed)) {
-    const source = info.provider ? `${info.name}’s export` : "the list";
-    list.append(
-      h("li", {}, h("strong", {}, `Never in ${source}`), h("span", {}, prose(info.lacks))),
-    );
+    const label = `What ${info.provider ? info.name : "a pasted list"} leaves out`;
+    list.append(h("li", {}, h("strong", {}, label), h("span", {}, prose(info.lacks))));
   }
 }
 

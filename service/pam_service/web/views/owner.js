@@ -1,18 +1,24 @@
 // A bundle has one owner. Asks whose it is when the files hold several people's data.
 
-import { button, h, name } from "./dom.js";
+import { peopleIn } from "../files/people.js";
+import { count } from "../words.js";
+import { button, fill, h, name } from "./dom.js";
 import { prose } from "./prose.js";
 import { verdictCard } from "./verdict.js";
 
 // As the problem's detail lists them: 'account id' (12 records).
 const LISTED_ACCOUNT = /(?:'([^'\\]+)'|"([^"\\]+)") \(([\d,]+) records?\)/g;
 
+/** The option that carries the answer, by action. */
+export const OWNER_OPTIONS = { convert: "account", merge: "owner_id" };
+
 export function ownerQuestion(problem, task, go) {
   const isTeamExport = task.action === "convert";
 
   function onsubmit(event) {
     event.preventDefault();
-    const options = { ...task.options, ...Object.fromEntries(new FormData(event.target)) };
+    const option = OWNER_OPTIONS[task.action];
+    const options = { ...task.options, [option]: event.target.elements[option].value.trim() };
     if (task.files) go.run({ ...task, options });
     else
       go.home({
@@ -28,7 +34,7 @@ export function ownerQuestion(problem, task, go) {
     h(
       "form",
       { class: "plan", onsubmit },
-      isTeamExport ? accountFields(problem) : ownerFields(),
+      isTeamExport ? accountFields(problem, task.files) : ownerFields(),
       h(
         "div",
         { class: "actions" },
@@ -39,44 +45,52 @@ export function ownerQuestion(problem, task, go) {
   );
 }
 
-function accountFields(problem) {
+function accountFields(problem, files) {
   const accounts = [...problem.message.matchAll(LISTED_ACCOUNT)];
+  const people = peopleIn(files ?? []);
   const typed = h("input", {
     name: "account",
     required: true,
     maxlength: 512,
     autocomplete: "off",
   });
-  const choice = ([, single, double, records]) =>
-    h(
-      "label",
-      { class: "choice" },
-      h("input", { type: "radio", name: "account", value: single ?? double }),
-      h(
-        "span",
-        {},
-        name(single ?? double),
-        " ",
-        h("small", {}, records === "1" ? "1 record" : `${records} records`),
-      ),
-    );
+  const onchange = (event) => (typed.value = event.target.value);
+  const choices = accounts.map(([, single, double, records]) =>
+    accountChoice(single ?? double, Number(records.replaceAll(",", "")), people),
+  );
   return [
     h(
       "p",
       {},
       "This export holds the data of several people, and a bundle belongs to one. ",
-      "Only the account you pick is converted. The export’s list of users tells whose id is whose.",
+      "Only the account you pick is converted.",
     ),
-    accounts.length > 0
+    choices.length > 0
       ? h(
           "fieldset",
-          { class: "choices", onchange: (event) => (typed.value = event.target.value) },
+          { class: "choices stacked", onchange },
           h("legend", {}, "Accounts in the export"),
-          accounts.map(choice),
+          choices,
         )
       : h("p", { class: "quiet" }, prose(problem.message)),
     h("label", { class: "field" }, "Account id", typed),
   ];
+}
+
+function accountChoice(id, records, people) {
+  const title = name(id);
+  const remark = h("small", {}, count(records, "records"));
+  people.then((byId) => {
+    if (!byId.get(id)) return;
+    fill(title, byId.get(id));
+    remark.append(" · ", name(id));
+  });
+  return h(
+    "label",
+    { class: "choice" },
+    h("input", { type: "radio", name: "listed", value: id }),
+    h("span", {}, title, " ", remark),
+  );
 }
 
 function ownerFields() {

@@ -31,7 +31,7 @@ export function pasteForm(run, back) {
       // Some browsers send what they spell-check to their maker.
       h("textarea", { name: "text", rows: 8, required: true, spellcheck: "false" }),
     ),
-    assistantField(),
+    assistantField({ required: true }),
     h(
       "div",
       { class: "actions" },

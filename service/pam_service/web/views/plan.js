@@ -4,6 +4,7 @@ import { count, size } from "../words.js";
 import { assistantField } from "./assistant.js";
 import { button, fill, h, name } from "./dom.js";
 import { icon } from "./icons.js";
+import { OWNER_OPTIONS } from "./owner.js";
 
 const MOST_LISTED = 8;
 const KINDS = {
@@ -27,12 +28,16 @@ const CONVERT_SWITCHES = [
 
 export function planForm({ files, kinds, action: suggested, decided, options = {} }, edit, run) {
   const isText = kinds.every((kind) => kind === "text");
+  // Text inside a folder is part of an export, not a list that was added to it.
+  const hasText =
+    isText || kinds.some((kind, at) => kind === "text" && !files[at].name.includes("/"));
   const offered = Object.keys(ACTIONS).filter((action) => action !== "merge" || files.length > 1);
   const initial = offered.includes(decided) ? decided : suggested;
   const convertFields = h(
     "fieldset",
     { class: "convert-fields" },
-    isText ? assistantField() : switches(options),
+    hasText && assistantField({ required: isText }),
+    !isText && switches(options),
   );
   const submit = h("button", { class: "primary" });
 
@@ -43,10 +48,15 @@ export function planForm({ files, kinds, action: suggested, decided, options = {
 
   function onsubmit(event) {
     event.preventDefault();
-    const controls = [...convertFields.elements].filter((control) => control.matches(":enabled"));
+    const controls = [...convertFields.elements].filter(
+      (control) => control.matches(":enabled") && control.value,
+    );
     const valueOf = (control) => (control.type === "checkbox" ? control.checked : control.value);
     const chosen = Object.fromEntries(controls.map((control) => [control.name, valueOf(control)]));
-    run({ files, action: new FormData(event.target).get("action"), options: chosen });
+    const action = new FormData(event.target).get("action");
+    const ownerOption = OWNER_OPTIONS[action];
+    if (options[ownerOption]) chosen[ownerOption] = options[ownerOption];
+    run({ files, action, options: chosen });
   }
 
   reflect(initial);
@@ -90,7 +100,7 @@ function heading(suggested, kinds) {
   if (suggested === "validate") return "This looks like PAM";
   if (kinds.every((kind) => kind === "empty")) return "This is empty; its download may have failed";
   if (kinds.every((kind) => kind === "text")) return "This looks like a list of memories";
-  return "This is not PAM yet, so it may be an export";
+  return "This looks like an export";
 }
 
 function fileList(files, kinds, edit) {
@@ -99,31 +109,29 @@ function fileList(files, kinds, edit) {
   return h(
     "ul",
     { class: "files" },
-    files
-      .slice(0, MOST_LISTED)
-      .map((file, index) =>
+    files.slice(0, MOST_LISTED).map((file, index) =>
+      h(
+        "li",
+        {},
+        icon("file"),
         h(
-          "li",
+          "span",
           {},
-          icon("file"),
-          h(
-            "span",
-            {},
-            name(file.name),
-            h("small", {}, [KINDS[kinds[index]], size(file.size)].filter(Boolean).join(" · ")),
-          ),
-          h(
-            "button",
-            {
-              type: "button",
-              class: "bare",
-              "aria-label": `Remove ${file.name}`,
-              onclick: () => edit.remove(file),
-            },
-            icon("close"),
-          ),
+          name(file.name),
+          h("small", {}, [KINDS[kinds[index]], size(file.size)].filter(Boolean).join(" · ")),
+        ),
+        h(
+          "button",
+          {
+            type: "button",
+            class: "bare",
+            "aria-label": `Remove ${file.name}`,
+            onclick: () => edit.remove(file),
+          },
+          icon("close"),
         ),
       ),
+    ),
     rest.length > 0 &&
       h("li", { class: "quiet" }, `and ${count(rest.length, "more files")}, ${size(restBytes)}`),
   );

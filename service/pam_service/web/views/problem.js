@@ -1,6 +1,7 @@
 // A task that gave no result: why, and what to do next.
 
 import { documentFinder } from "../files/members.js";
+import { session } from "../session.js";
 import { nameList } from "../words.js";
 import { button, h } from "./dom.js";
 import { explanation } from "./explanations.js";
@@ -14,7 +15,9 @@ export function problemView(error, task, go) {
   if (error.code === "owner-ambiguous") return ownerQuestion(error, task, go);
   const { heading, advice, passing } = explanation(error);
   const { files } = task;
-  const canRetry = passing && files;
+  // If the job exists already, the files need not be sent again.
+  const retry = () => (session.current ? go.reopen(session.current, files) : go.run(task));
+  const canRetry = passing && Boolean(session.current ?? files);
   const canChange = files && error.code !== "file-changed";
   return h(
     "div",
@@ -25,9 +28,9 @@ export function problemView(error, task, go) {
       h(
         "div",
         { class: "actions" },
-        canRetry && button("Try again", () => go.run(task), "primary"),
+        canRetry && button("Try again", retry, "primary"),
         button("Start again", () => go.home(), !canRetry && "primary"),
-        canChange && button("Change my choices", () => go.home({ files, action: task.action })),
+        canChange && button("Change my choices", () => go.home(task)),
       ),
       error.code && reference(error),
     ),

@@ -14,6 +14,8 @@ import { retention } from "./kept.js";
 import { patientButton } from "./patient-button.js";
 import { verdictCard, verdictHeading, verdictSentence } from "./verdict.js";
 
+const REPAIR_PROMISE = " Repair makes a mended copy, and never changes the words of a memory.";
+const FILES_GONE = "To repair it, copy from it or see its lines, choose the file once more.";
 const URL_LIFETIME_MILLISECONDS = 60_000;
 
 /** `job` is there if the run made a bundle, and `files` unless the page was reloaded since. */
@@ -27,12 +29,12 @@ export function resultView(outcome, go) {
     {},
     verdictCard(
       verdict,
-      h("p", {}, verdictSentence(report)),
+      h("p", {}, verdictSentence(report), canRepair(outcome) && REPAIR_PROMISE),
       h(
         "div",
         { class: "actions" },
         job && download(job),
-        nextSteps(outcome, go),
+        nextStep(outcome, go),
         button("Start again", () => go.home()),
       ),
       valid && summary.memories > 0 && (job || files) ? handover(outcome) : null,
@@ -54,17 +56,29 @@ function finderFor({ action, job, files }) {
   return files && documentFinder(async () => files);
 }
 
-function nextSteps({ action, report, job, files }, go) {
-  if (!job && !files) return button("Choose the file again to do more", () => go.home(), "primary");
-  if (report.errors.some((finding) => finding.code === "document-unknown")) {
-    return button("Convert it to PAM", () => go.run({ action: "convert", files }), "primary");
-  }
+function canRepair({ action, report, job, files }) {
   const hasFaults = !report.valid || (action === "validate" && report.warnings.length > 0);
-  const isRepairable = action !== "repair" && ["memory-store", "bundle"].includes(report.kind);
-  const repair = () => go.run(job ? { action: "repair", job } : { action: "repair", files });
-  return (
-    hasFaults && isRepairable && button("Repair it", repair, !job && !report.valid && "primary")
-  );
+  // A slip such as a stray comma hides what kind of file it is, yet can be mended.
+  const hasSlip =
+    report.kind === "unknown" && "json-syntax" in report.counts && !mayBeExport(report);
+  const isRepairable = hasSlip || ["memory-store", "bundle"].includes(report.kind);
+  return action !== "repair" && hasFaults && isRepairable && Boolean(job ?? files);
+}
+
+function mayBeExport({ kind, errors }) {
+  return kind === "unknown" && errors.some(({ hint }) => /\bconvert\b/i.test(hint));
+}
+
+function nextStep(outcome, go) {
+  const { report, job, files } = outcome;
+  if (canRepair(outcome)) {
+    const repair = () => go.run(job ? { action: "repair", job } : { action: "repair", files });
+    return button("Repair it", repair, !job && !report.valid && "primary");
+  }
+  if (job) return null;
+  if (!files) return h("span", { class: "quiet afterword" }, FILES_GONE);
+  const convert = () => go.run({ action: "convert", files });
+  return mayBeExport(report) && button("Convert it to PAM", convert, "primary");
 }
 
 /** A link lets the browser write straight to disk, but cannot carry a key. */

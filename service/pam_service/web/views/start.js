@@ -1,8 +1,9 @@
 // The first view: choose files or paste a list, then decide what to do with them.
 
-import { droppedFiles, pickedFiles } from "../files/chosen.js";
+import { pickedFiles } from "../files/chosen.js";
 import { identify } from "../files/identify.js";
 import { button, fill, h } from "./dom.js";
+import { acceptDrops } from "./drops.js";
 import { guide } from "./guide.js";
 import { icon } from "./icons.js";
 import { keptRuns } from "./kept.js";
@@ -13,6 +14,7 @@ import { planForm } from "./plan.js";
 export function startView({ files = [], action, options, notice }, go) {
   const panel = h("div", { class: "card panel" });
   let chosen = [];
+  let decided = action;
 
   async function choose(list) {
     chosen = list;
@@ -24,8 +26,9 @@ export function startView({ files = [], action, options, notice }, go) {
       remove: (file) => choose(list.filter((other) => other !== file)),
       clear: () => choose([]),
     };
-    const run = (task) => go.run({ ...task, options: { ...options, ...task.options } });
-    fill(panel, planForm({ files: list, ...identity, decided: action, options }, edit, run));
+
+    fill(panel, planForm({ files: list, ...identity, decided, options }, edit, go.run));
+    decided = null; // other files may call for another action
     panel.querySelector("h2").focus();
   }
 
@@ -73,7 +76,8 @@ export function startView({ files = [], action, options, notice }, go) {
   if (files.length > 0) choose(files);
   else showDropZone();
 
-  const view = h(
+  acceptDrops(panel, add);
+  return h(
     "div",
     {},
     h("h1", { class: "headline" }, "Take your AI memory with you"),
@@ -90,22 +94,9 @@ export function startView({ files = [], action, options, notice }, go) {
     keptRuns(go),
     guide(),
   );
-  acceptDrops(view, panel, add);
-  return view;
 }
 
 // Providers use the same names, so two files called conversations.json may both be wanted.
 function isSameFile(one, other) {
   return ["name", "size", "lastModified"].every((property) => one[property] === other[property]);
-}
-
-function acceptDrops(area, highlighted, onFiles) {
-  area.addEventListener("dragover", ({ dataTransfer }) =>
-    highlighted.classList.toggle("dragging", dataTransfer.types.includes("Files")),
-  );
-  area.addEventListener("dragleave", () => highlighted.classList.remove("dragging"));
-  area.addEventListener("drop", async ({ dataTransfer }) => {
-    highlighted.classList.remove("dragging");
-    onFiles(await droppedFiles(dataTransfer));
-  });
 }
