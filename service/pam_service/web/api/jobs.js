@@ -3,7 +3,7 @@
 import { getJson, request } from "./client.js";
 
 const POLL_SECONDS = 1;
-const RETRY_MILLISECONDS = 2000;
+const RETRY_MILLISECONDS = 1000;
 
 export async function follow(jobId, { signal, tell } = {}) {
   for (let wait = 0; ; wait = POLL_SECONDS) {
