@@ -63,7 +63,7 @@ class Attachment(Block):
     provider_id: str | None = None
 
 
-class Citation(Block, frozen=True):
+class Citation(Struct, omit_defaults=True, frozen=True):
     title: str | None = None
     url: str | None = None
     snippet: str | None = None
@@ -128,7 +128,7 @@ class Conversation(Block, kw_only=True):
     import_metadata: ImportMetadata | None = None
 
 
-class Provenance(Block, frozen=True):
+class Provenance(Struct, omit_defaults=True, frozen=True):
     platform: str
     platform_user_id: str | None = None
     conversation_ref: str | None = None

@@ -2,6 +2,7 @@
 
 from functools import cache
 from importlib.metadata import distribution
+from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
@@ -20,7 +21,7 @@ SCHEMA_NAMES: dict[DocumentKind, str] = {
 def schema_bytes(kind: DocumentKind) -> bytes:
     # Located through the package's metadata: importing it would load Pydantic for nothing.
     path = f"portable_ai_memory/schemas/{SCHEMA_NAMES[kind]}.schema.json"
-    return distribution("portable-ai-memory").locate_file(path).read_bytes()
+    return Path(str(distribution("portable-ai-memory").locate_file(path))).read_bytes()
 
 
 def load_schema(kind: DocumentKind) -> dict[str, Any]:

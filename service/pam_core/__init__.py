@@ -1,1 +1,1 @@
-"""PAM as a library."""
+"""PAM as a library, with no HTTP, Redis or RQ. `pam_core.api` is the way in."""

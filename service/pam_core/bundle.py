@@ -14,10 +14,8 @@ import msgspec
 from isal import isal_zlib
 
 from pam_core.errors import InvalidOption
+from pam_core.sources.archives import LOOSE_COMMENT
 from pam_core.sources.members import clean_path
-
-STORE_FILE = "memory-store.json"
-EMBEDDINGS_FILE = "embeddings.json"
 
 _REGULAR_FILE = 0o100644 << 16
 
@@ -25,6 +23,9 @@ _REGULAR_FILE = 0o100644 << 16
 class BundleWriter(Protocol):
     def add(self, name: str, pieces: Iterable[bytes], size: int, *, compress: bool = True) -> None:
         """Write one file of `size` bytes. Turn `compress` off for what is compressed already."""
+
+    def mark_loose(self) -> None:
+        """Say that these documents were sent without the files that they refer to."""
 
 
 class Sink(Protocol):
@@ -60,6 +61,9 @@ class ZipBundle:
             )
             for piece in pieces:
                 entry.write(piece)
+
+    def mark_loose(self) -> None:
+        self._zip.comment = LOOSE_COMMENT
 
     def __enter__(self) -> Self:
         return self
@@ -101,6 +105,9 @@ class FolderBundle:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("wb") as file:
             file.writelines(pieces)
+
+    def mark_loose(self) -> None:
+        """A folder has no place for the mark."""
 
 
 @contextmanager

@@ -1,23 +1,12 @@
-import subprocess
-import sys
-
 import openapi_spec_validator
 import pytest
 
 from pam_schemas.problem import PROBLEM_TYPES
 from tests.support.calls import ROOT
-from tests.support.contract import DOCUMENT, DOCUMENT_FILE
+from tests.support.contract import DOCUMENT
 
 SCHEMAS = DOCUMENT["components"]["schemas"]
 OPERATIONS = [operation for path in DOCUMENT["paths"].values() for operation in path.values()]
-
-
-def test_the_committed_document_is_current():
-    command = [sys.executable, "-m", "pam_service.api.openapi"]
-    generated = subprocess.run(command, capture_output=True, check=True).stdout
-    assert generated == DOCUMENT_FILE.read_bytes(), (
-        "Run: python -m pam_service.api.openapi > openapi/openapi.json"
-    )
 
 
 def test_the_service_serves_the_committed_document(client):

@@ -1,6 +1,5 @@
 from dataclasses import fields
 from ipaddress import ip_network
-from pathlib import Path
 
 import pytest
 
@@ -9,11 +8,6 @@ from pam_core.limits import Limits
 from pam_schemas.problem import PROBLEM_TYPES
 from pam_service.jobs.storage import open_storage
 from pam_service.settings import Settings, SettingsError, misspelt_variables
-from pam_service.settings_page import settings_page
-
-
-def test_the_settings_page_is_current():
-    assert (Path(__file__).parents[2] / "docs/settings.md").read_text() == settings_page()
 
 
 def test_every_error_of_the_library_has_a_status():

@@ -1,11 +1,15 @@
+import io
 import json
 from dataclasses import replace
 
 import pytest
 
+from pam_core.bundle import ZipBundle
 from pam_core.errors import InvalidInput, InvalidOption
 from pam_core.repair import repair_files
 from pam_core.runtime import DEFAULT_RUNTIME
+from pam_core.sources import InputFile
+from pam_core.validation import validate_files
 from tests.support.conversion import DROP, as_bytes, with_field
 from tests.support.moving import (
     STORE,
@@ -236,6 +240,15 @@ def test_a_lone_store_keeps_its_references_to_files_that_were_not_sent(files):
     result = repair(files[STORE])
     assert result.store["conversations_index"] == files[STORE]["conversations_index"]
     assert [m.get("embedding_ref") for m in result.store["memories"]] == [None, "v2", None]
+
+
+def test_the_zip_of_a_repaired_lone_store_is_as_valid_as_its_report_says(files):
+    out = io.BytesIO()
+    with ZipBundle(out) as writer:
+        report = repair_files([as_input(files[STORE])], writer)
+    download = [InputFile.of_bytes("bundle.zip", out.getvalue())]
+    assert validate_files(download).counts == report.counts
+    assert run(repair_files, download).changes == []
 
 
 def test_loose_files_become_a_bundle(files):

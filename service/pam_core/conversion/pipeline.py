@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from pam_core.bundle import STORE_FILE, BundleWriter, add_bytes, encode_store
+from pam_core.bundle import BundleWriter, add_bytes, encode_store
 from pam_core.catalogue import check_options
 from pam_core.conversion.accounting import account_for, locate_warnings
 from pam_core.conversion.accounts import Accounts
@@ -25,6 +25,7 @@ from pam_core.integrity import seal
 from pam_core.runtime import DEFAULT_RUNTIME, Runtime
 from pam_core.sources import Input, Source, open_source
 from pam_core.validation import BundleCheck
+from pam_core.validation.layout import STORE_FILE
 from pam_schemas import EXPORTER, PAM_VERSION
 from pam_schemas.documents import MemoryStore, Owner
 from pam_schemas.official import SCHEMA_NAMES

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pam_core.bundle import EMBEDDINGS_FILE, STORE_FILE, BundleWriter
+from pam_core.bundle import BundleWriter
 from pam_core.errors import OwnerAmbiguous
 from pam_core.ids import derived_id
 from pam_core.integrity import seal
@@ -21,6 +21,7 @@ from pam_core.rewriting.reading import Json
 from pam_core.rules import encodable, quoted
 from pam_core.runtime import DEFAULT_RUNTIME, Runtime
 from pam_core.sources import Input
+from pam_core.validation.layout import EMBEDDINGS_FILE, STORE_FILE
 from pam_schemas import EXPORTER, PAM_VERSION
 from pam_schemas.changes import Merge
 from pam_schemas.official import SCHEMA_NAMES

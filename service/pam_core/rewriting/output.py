@@ -5,13 +5,19 @@ from functools import partial
 
 import msgspec
 
-from pam_core.bundle import EMBEDDINGS_FILE, STORE_FILE, BundleWriter, add_bytes, encode_store
+from pam_core.bundle import BundleWriter, add_bytes, encode_store
 from pam_core.rewriting.parcels import Parcel, Upload, validate_members
 from pam_core.rewriting.reading import Json
 from pam_core.sources import Member, Origin
 from pam_core.sources.members import clean_path
 from pam_core.sources.streams import chunks
-from pam_core.validation.layout import is_attachment, is_conversation_file, resolve_ref
+from pam_core.validation.layout import (
+    EMBEDDINGS_FILE,
+    STORE_FILE,
+    is_attachment,
+    is_conversation_file,
+    resolve_ref,
+)
 from pam_schemas.options import ValidateOptions
 from pam_schemas.progress import Progress
 from pam_schemas.report import Report
@@ -26,6 +32,8 @@ class Output:
         self._source = upload.source
         self._phase = phase
         self._loose = loose
+        if loose:
+            bundle.mark_loose()
         self._bytes_total = sum(member.size for member in upload.source.members)
         self._bytes_done = 0
         self._conversations = 0

@@ -22,6 +22,8 @@ from pam_core.sources.streams import chunks, open_pipe, open_window
 Packing = Literal["zip", "gzip", "tar"]
 
 HEAD_BYTES = 512
+# The comment of a ZIP that is no bundle, but only the envelope in which a job returns documents.
+LOOSE_COMMENT = b"PAM documents without the rest of their bundle"
 
 _DIRECTORY_ENTRY = b"PK\x01\x02"
 _ROOMY_DIRECTORY_ENTRY = 1024
@@ -71,7 +73,7 @@ def _explaining_damage(name: str) -> Iterator[None]:
         yield
     except (*_DAMAGE, OSError) as error:
         # A wrong offset in an archive shows as a seek that the system refuses.
-        if not isinstance(error, _DAMAGE) and error.errno != errno.EINVAL:
+        if not isinstance(error, _DAMAGE) and getattr(error, "errno", 0) != errno.EINVAL:
             raise
         raise UnreadableArchive(
             f"The archive {name!r} is cut short or corrupt. Download it again, and check that "
@@ -103,6 +105,11 @@ def tar_entries(stream: BinaryIO, name: str, budget: Budget) -> Iterator[Entry]:
         # tarfile takes a damaged header for the end of the archive.
         if read_at(archive.offset, tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
             raise EOFError
+
+
+def holds_loose_documents(stream: BinaryIO) -> bool:
+    stream.seek(max(stream.seek(0, 2) - len(LOOSE_COMMENT), 0))
+    return stream.read() == LOOSE_COMMENT
 
 
 def zip_entries(stream: BinaryIO, name: str, budget: Budget) -> Iterator[Entry]:

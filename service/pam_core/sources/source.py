@@ -83,6 +83,8 @@ class Source:
                 return self.contents(member)
         list_entries = archives.zip_entries if packing == "zip" else archives.tar_entries
         stream = self._resources.enter_context(self._open_seekable(member))
+        if packing == "zip" and archives.holds_loose_documents(stream):
+            origin = Origin(origin.name, origin.depth, loose=True)
         return self._admit(list_entries(stream, origin.name, self._budget), origin)
 
     def _gunzipped(self, member: Member, depth: int) -> Member:
@@ -103,7 +105,8 @@ class Source:
             return self.scratch.open(self.scratch.add(chunks(stream)))
 
     def _admit(self, entries: Iterable[Entry], origin: Origin) -> list[Member]:
-        self.containers.append(origin)
+        if not origin.loose:
+            self.containers.append(origin)
         members = []
         for entry in entries:
             path = clean_path(entry.path) or "unnamed"

@@ -1,0 +1,110 @@
+"""The offline commands and the Python API, on the files in examples/."""
+
+import json
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from pam_core import api
+from pam_core.errors import ExportUnrecognised, InvalidOption
+from pam_service.cli import main
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+@pytest.fixture(autouse=True)
+def among_the_examples(tmp_path, monkeypatch):
+    for example in EXAMPLES.glob("*.json"):
+        shutil.copy(example, tmp_path)
+    monkeypatch.chdir(tmp_path)
+
+
+def run(command, **options):
+    return CliRunner().invoke(main, command.split(), catch_exceptions=False, **options)
+
+
+@pytest.mark.parametrize(
+    ("command", "exit_code", "says"),
+    [
+        ("validate memory-store.json", 0, "Valid"),
+        ("validate broken-memory-store.json", 1, "broken-memory-store.json:31:"),
+        ("validate broken-memory-store.json --no-deep --ignore schema-pattern", 0, "Valid"),
+        ("validate broken-memory-store.json --format sarif", 1, '"2.1.0"'),
+        ("validate broken-memory-store.json --format junit", 1, "<failure"),
+        ("validate chatgpt-export.json", 1, "convert"),
+        ("validate absent.json", 2, "absent.json"),
+        ("validate memory-store.json --ignore content-hsh", 2, "content-hash"),
+        ("inspect broken-memory-store.json", 0, "preference 1"),
+        ("inspect memory-store.json --format json", 0, '"memories":3'),
+        ("inspect chatgpt-export.json", 1, "document-unknown"),
+        ("convert memory-store.json -o out", 2, "export-unrecognised"),
+        ("convert chatgpt-export.json -o out.json", 2, ".zip"),
+        ("convert chatgpt-export.json -o .", 2, "not an empty folder"),
+        ("convert chatgpt-export.json -o memory-store.json/out.zip", 2, "memory-store.json"),
+        ("render memory-store.json --types instruction", 0, "metric units"),
+        ("render broken-memory-store.json", 1, "content-hash"),
+        ("sign memory-store.json --key memory-store.json", 2, "signing-key-unusable"),
+    ],
+)
+def test_a_command_exits_as_documented_and_leaves_nothing(command, exit_code, says):
+    before = sorted(Path().iterdir())
+
+    result = run(command)
+
+    assert (result.exit_code, says in result.output) == (exit_code, True), result.output
+    assert sorted(Path().iterdir()) == before
+
+
+def test_a_document_can_come_on_standard_input():
+    result = run("validate - --format json", input=Path("memory-store.json").read_bytes())
+
+    assert json.loads(result.stdout)["valid"] is True
+
+
+def test_a_folder_and_a_zip_hold_the_same_conversations():
+    for out in ("folder", "bundle.zip"):
+        assert run(f"convert chatgpt-export.json claude-export.json -o {out}").exit_code == 0
+        assert run(f"validate {out} --strict").exit_code == 0
+
+    with zipfile.ZipFile("bundle.zip") as archive:
+        names = [name for name in archive.namelist() if name.startswith("conversations/")]
+        assert len(names) == 2
+        assert all(archive.read(name) == Path("folder", name).read_bytes() for name in names)
+
+
+def test_repair_merge_and_sign_follow_one_another():
+    pem = Ed25519PrivateKey.generate().private_bytes(
+        serialization.Encoding.PEM,
+        serialization.PrivateFormat.PKCS8,
+        serialization.BestAvailableEncryption(b"secret"),
+    )
+    Path("key.pem").write_bytes(pem)
+
+    assert run("repair broken-memory-store.json -o mended.json").exit_code == 0
+    assert run("convert chatgpt-export.json -o chats.zip").exit_code == 0
+    assert run("merge mended.json chats.zip -o all.zip --owner-id me").exit_code == 0
+    assert run("sign all.zip --key key.pem --ask-password", input="secret\n").exit_code == 0
+
+    summary = api.inspect("all.zip")
+    assert (summary.memories, summary.conversations, summary.signature) == (4, 1, "verified")
+
+
+def test_a_file_name_cannot_steer_the_terminal():
+    Path("\x1b[2Jx.json").write_text("{")
+
+    assert "\x1b" not in run("validate \x1b[2Jx.json", color=True).output
+
+
+def test_the_api_takes_paths_and_bytes_and_checks_its_options():
+    assert api.validate(Path("memory-store.json").read_bytes(), strict=True).valid
+    assert api.convert("claude-export.json", out="b.zip", owner_id="me").summary.messages == 3
+    with pytest.raises(InvalidOption, match="strict"):
+        api.validate("memory-store.json", stritc=True)
+    with pytest.raises(ExportUnrecognised):
+        api.convert(b'{"a": 1}', out="nothing.zip")
+    assert not Path("nothing.zip").exists()
