@@ -3,6 +3,7 @@
 import hashlib
 import unicodedata
 from collections.abc import Iterable
+from itertools import islice
 from operator import itemgetter
 from typing import Any
 
@@ -31,9 +32,9 @@ def checksum(memories: list[dict[str, Any]]) -> str:
 def array_hash(items: Iterable[bytes], separator: bytes = b",") -> str:
     """The hash of the JSON array of these encoded items, which is never built."""
     digest = hashlib.sha256(b"[")
-    lead = b""
-    for item in items:
-        digest.update(lead + item)
+    items, lead = iter(items), b""
+    while some := list(islice(items, 256)):
+        digest.update(lead + separator.join(some))
         lead = separator
     digest.update(b"]")
     return "sha256:" + digest.hexdigest()

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import portable_ai_memory as sdk
 
-from pam_core.bundle import ZipBundle
 from pam_core.integrity import content_hash, seal
 from pam_core.merge import merge_files
 from pam_core.render import render_files
@@ -15,6 +14,7 @@ from pam_core.repair import repair_files
 from pam_core.runtime import DEFAULT_RUNTIME
 from pam_core.sources import InputFile
 from pam_core.validation import validate_files
+from pam_core.zip_bundle import ZipBundle
 from pam_schemas.options import MergeOptions, RenderOptions, RepairOptions
 from tests.support.conversion import Converted, as_bytes, assert_officially_valid, unzipped, zipped
 

@@ -201,7 +201,7 @@ def test_a_document_past_the_size_limit_is_refused():
 
 def test_checking_while_writing_finds_what_reading_finds():
     files = {
-        "conversations/c1.json": conversation({"title": "\ud800", "messages/3": message("d", "z")}),
+        "conversations/c1.json": conversation({"title": 7, "messages/3": message("d", "z")}),
         "embeddings.json": embeddings({"embeddings/0/dimensions": 3}),
         "memory-store.json": changed(store(), {"memories/1/embedding_ref": "gone"}),
     }
@@ -236,3 +236,17 @@ def test_a_corrupt_attachment_makes_the_archive_unreadable():
     archive[archive.index(noise[2000:2020])] ^= 1
 
     assert [finding.code for finding in validate(bytes(archive)).errors] == ["archive-unreadable"]
+
+
+@pytest.mark.parametrize("spoilt", [b"{", b"[" * 500 + b"]" * 500, conversation({"title": 7})])
+def test_a_second_core_changes_nothing_in_the_outcome(spoilt):
+    chats = {f"conversations/{n:03}.json": conversation({"id": f"x{n}"}) for n in range(120)}
+    archive = bundle(chats | {"conversations/010.json": b"[", "conversations/110.json": spoilt})
+
+    def outcome(runtime):
+        try:
+            return validate(archive, runtime)
+        except LimitExceeded as refusal:
+            return str(refusal)
+
+    assert outcome(Runtime(second_core=True)) == outcome(Runtime())

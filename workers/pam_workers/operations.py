@@ -5,15 +5,15 @@ from functools import partial
 from typing import TypeVar
 
 import msgspec
+
+from pam_core.conversion import convert_files
 from pam_core.merge import merge_files
 from pam_core.render import render_files
 from pam_core.repair import repair_files
-
-from pam_core.bundle import ZipBundle
-from pam_core.conversion import convert_files
 from pam_core.runtime import Runtime
 from pam_core.sources.inputs import InputFile
 from pam_core.validation import validate_files
+from pam_core.zip_bundle import ZipBundle
 from pam_schemas.options import (
     ConvertOptions,
     MergeOptions,

@@ -7,6 +7,7 @@ import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import structlog
@@ -69,7 +70,7 @@ def run_pool(settings: Settings) -> None:
     keeper = Keeper()
     store = JobStore(settings)
     _check_redis_version(store.ledger.redis)
-    runtime = settings.runtime()
+    runtime = replace(settings.runtime(), second_core=True)
     warm_up(settings.schema_engine)
     # The collector then never visits, and so never copies, what the children share with us.
     gc.collect()

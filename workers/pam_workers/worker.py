@@ -1,6 +1,5 @@
 """The RQ worker. It forks for each job and watches the job's process from outside."""
 
-import gc
 import os
 import select
 import signal
@@ -24,14 +23,13 @@ from pam_service.jobs.queue import TASK, TICKET_VERSION, rq_queue
 from pam_service.jobs.records import Failure, JobRecord, QueueName
 from pam_service.jobs.store import HEARTBEAT_SECONDS, JobStore
 from pam_service.jobs.tallies import announce_worker
+from pam_service.tuning import tune_for_one_operation
 from pam_workers.attempt import Attempt, out_of_memory, out_of_time
 from pam_workers.lifeline import die_with_parent
 from pam_workers.patience import patiently
 from pam_workers.tasks import current_attempt
 
 _WATCH_SECONDS = 0.05
-# Decoding makes millions of objects and next to no cycles; the default is 700.
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 500_000
 log = structlog.get_logger()
 
 
@@ -177,7 +175,7 @@ class JobWorker(Worker):
     def main_work_horse(self, job: Job, queue: Queue) -> None:
         assert self.pid is not None
         die_with_parent(self.pid)
-        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+        tune_for_one_operation()
         if self._queue_name == "conversions":
             os.nice(self._settings.conversion_niceness)
         super().main_work_horse(job, queue)

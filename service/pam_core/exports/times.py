@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 # In seconds this would be the year 5138; in milliseconds it is 1973.
 _FIRST_MILLISECONDS = 1e11
+_PAST_NANOSECONDS = 1e20
 _EPOCH_TEXT = re.compile(r"\d{9,19}(\.\d+)?")
 _LEAP_SECOND = re.compile(r"(?<=\d\d:\d\d:)60")
 
@@ -27,9 +28,7 @@ def parse_time(value: object) -> datetime | None:
 
 
 def _from_epoch(number: float) -> datetime | None:
-    for _ in ("milliseconds", "microseconds", "nanoseconds"):
-        if number < _FIRST_MILLISECONDS:
-            break
+    while _FIRST_MILLISECONDS <= number < _PAST_NANOSECONDS:
         number /= 1000
     # Zero is how some exports say that they do not know.
     return datetime.fromtimestamp(number, UTC) if number > 0 else None

@@ -1,6 +1,7 @@
 """Writes the resulting bundle, and validates the very bytes that were written."""
 
 import posixpath
+from dataclasses import replace
 from functools import partial
 
 import msgspec
@@ -53,7 +54,8 @@ class Output:
         self._written(name, Member(name, len(data), Origin(""), opener))
 
     def validate(self) -> Report:
-        runtime = self._source.runtime
+        # The ZIP's writer has a thread by now, which makes forking unsafe.
+        runtime = replace(self._source.runtime, second_core=False)
         return validate_members(self.files, runtime, ValidateOptions(), loose=self._loose)
 
     def _written(self, name: str, member: Member) -> None:

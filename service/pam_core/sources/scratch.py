@@ -4,7 +4,7 @@ import os
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import IO, BinaryIO, NamedTuple
 
 from cryptography.hazmat.primitives.ciphers import Cipher, CipherContext, algorithms, modes
 
@@ -23,29 +23,42 @@ class Scratch:
     """An append-only file without a name, under a key that exists only in this process."""
 
     def __init__(self, folder: Path | None) -> None:
-        where = str(folder) if folder else None
-        self._file = tempfile.SpooledTemporaryFile(_KEPT_IN_MEMORY, dir=where)  # noqa: SIM115
+        self._folder = folder
         self._key = algorithms.AES(os.urandom(32))
         self._writer = self._key_stream(0)
-        self._size = 0
+        # The oldest bytes are in the file, and the newest here, so a little needs no disk.
+        self._file: IO[bytes] | None = None
+        self._file_size = 0
+        self._newest = bytearray()
 
     def add(self, pieces: Iterable[bytes]) -> Span:
-        start = self._size
+        start = self._file_size + len(self._newest)
         for piece in pieces:
-            self._file.seek(self._size)
-            self._file.write(self._writer.update(piece))
-            self._size += len(piece)
-        return Span(start, self._size - start)
+            self._newest += self._writer.update(piece)
+            if len(self._newest) > _KEPT_IN_MEMORY:
+                self._spill()
+        return Span(start, self._file_size + len(self._newest) - start)
 
     def read(self, start: int, size: int) -> bytes:
-        self._file.seek(start)
-        return self._key_stream(start).update(self._file.read(size))
+        data = os.pread(self._file.fileno(), size, start) if self._file else b""
+        if len(data) < size:
+            at = start + len(data) - self._file_size
+            data += self._newest[at : at + size - len(data)]
+        return self._key_stream(start).update(data)
 
     def open(self, span: Span) -> BinaryIO:
         return open_window(self.read, *span)
 
     def close(self) -> None:
-        self._file.close()
+        if self._file:
+            self._file.close()
+
+    def _spill(self) -> None:
+        self._file = self._file or tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
+        self._file.write(self._newest)
+        self._file.flush()
+        self._file_size += len(self._newest)
+        self._newest.clear()
 
     def _key_stream(self, offset: int) -> CipherContext:
         # Counter mode, because it can begin at any offset.

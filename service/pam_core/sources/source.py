@@ -15,7 +15,9 @@ from pam_core.sources.budget import Budget
 from pam_core.sources.inputs import Input, InputFile
 from pam_core.sources.members import Member, Origin, clean_path, is_litter
 from pam_core.sources.scratch import Scratch
-from pam_core.sources.streams import chunks
+from pam_core.sources.streams import chunks, open_path
+from pam_core.sources.tars import tar_entries
+from pam_core.sources.zips import holds_loose_documents, zip_entries
 
 _ARCHIVE_NAME = re.compile(r"\.(zip|tgz|tar|gz)$", re.IGNORECASE)
 _GZIP_SUFFIX = re.compile(r"\.gz$", re.IGNORECASE)
@@ -81,9 +83,9 @@ class Source:
                 return [member]
             if packing == "gzip":
                 return self.contents(member)
-        list_entries = archives.zip_entries if packing == "zip" else archives.tar_entries
+        list_entries = zip_entries if packing == "zip" else tar_entries
         stream = self._resources.enter_context(self._open_seekable(member))
-        if packing == "zip" and archives.holds_loose_documents(stream):
+        if packing == "zip" and holds_loose_documents(stream):
             origin = Origin(origin.name, origin.depth, loose=True)
         return self._admit(list_entries(stream, origin.name, self._budget), origin)
 
@@ -128,13 +130,9 @@ class Source:
                     if item.is_dir(follow_symlinks=False):
                         folders.append(path)
                     elif item.is_file(follow_symlinks=False):
-                        yield Entry(relative, item.stat().st_size, partial(_open_path, path))
+                        yield Entry(relative, item.stat().st_size, partial(open_path, path))
                     else:
                         yield Entry(relative, 0, None)
-
-
-def _open_path(path: Path) -> BinaryIO:
-    return path.open("rb")
 
 
 def _as_input_file(given: Input) -> InputFile:
@@ -142,7 +140,7 @@ def _as_input_file(given: Input) -> InputFile:
         return given
     if not given.is_file():  # A pipe can be read only once.
         return InputFile.of_bytes(given.name, given.read_bytes())
-    return InputFile(given.name, given.stat().st_size, partial(_open_path, given))
+    return InputFile(given.name, given.stat().st_size, partial(open_path, given))
 
 
 @contextmanager

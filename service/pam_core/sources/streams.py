@@ -5,11 +5,16 @@ import io
 import os
 import sys
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import BinaryIO, cast
 
-CHUNK_BYTES = 1 << 20
+CHUNK_BYTES = 1 << 18
 
 ReadAt = Callable[[int, int], bytes]
+
+
+def _nothing() -> None:
+    pass
 
 
 def chunks(stream: BinaryIO, limit: int = sys.maxsize) -> Iterator[bytes]:
@@ -23,14 +28,24 @@ def discard(stream: BinaryIO, size: int = sys.maxsize) -> None:
         pass
 
 
-def open_pipe(pull: Callable[[int], bytes], close: Callable[[], None]) -> BinaryIO:
+def open_pipe(pull: Callable[[int], bytes], close: Callable[[], None] = _nothing) -> BinaryIO:
     """A forward-only stream over `pull(size)`, which gives about that much, and b"" at the end."""
     return cast(BinaryIO, _Pipe(pull, close))
 
 
 def open_window(read_at: ReadAt, start: int, size: int) -> BinaryIO:
     """A seekable view of `size` bytes from `start` of something that can be read at any offset."""
-    return io.BufferedReader(_Window(read_at, start, size))
+    return io.BufferedReader(_Window(read_at, start, size, _nothing))
+
+
+def open_path(path: Path) -> BinaryIO:
+    """Reads by offset, so that a forked process does not move this one's position."""
+    file = path.open("rb", buffering=0)
+
+    def read_at(offset: int, size: int) -> bytes:
+        return os.pread(file.fileno(), size, offset)
+
+    return io.BufferedReader(_Window(read_at, 0, os.fstat(file.fileno()).st_size, file.close))
 
 
 class _Pipe(io.BufferedIOBase):
@@ -62,7 +77,8 @@ class _Pipe(io.BufferedIOBase):
 
 
 class _Window(io.RawIOBase):
-    def __init__(self, read_at: ReadAt, start: int, size: int) -> None:
+    def __init__(self, read_at: ReadAt, start: int, size: int, close: Callable[[], None]) -> None:
+        self._close = close
         self._read_at = read_at
         self._start = start
         self._size = size
@@ -87,3 +103,10 @@ class _Window(io.RawIOBase):
         buffer[: len(data)] = data
         self._position += len(data)
         return len(data)
+
+    def readall(self) -> bytes:
+        return self.read(max(self._size - self._position, 0)) or b""
+
+    def close(self) -> None:
+        self._close()
+        super().close()

@@ -53,11 +53,18 @@ def decode_json(data: bytes, limits: Limits, *, enclosing: int = 0) -> Decoded:
         _require_well_formed(data, limits)
     else:
         require_depth(value, limits, enclosing=enclosing)
-        # A key that was dropped takes its colon with it.
-        kept_colons = msgspec.json.encode(value).count(b":")
-        if kept_colons == data.count(b":") and not _ESCAPED_COLON.search(data):
+        if _has_every_key(value, data):
             return Decoded(value, [])
     return _decode_slowly(data, limits, enclosing)
+
+
+def _has_every_key(value: Any, data: bytes) -> bool:
+    again = msgspec.json.encode(value)
+    if again == data:
+        return True
+    # A key that was dropped takes its colon with it.
+    has_escaped_colon = b"\\" in data and _ESCAPED_COLON.search(data)
+    return again.count(b":") == data.count(b":") and not has_escaped_colon
 
 
 def duplicate_key(*path: str | int) -> Fault:

@@ -3,11 +3,13 @@
 import gc
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import zip_longest
 
 from pam_core.errors import LimitExceeded, UnreadableArchive
 from pam_core.findings import Findings
 from pam_core.rules import Fault, Rule, quoted
 from pam_core.runtime import DEFAULT_RUNTIME, Runtime
+from pam_core.second_core import working_ahead
 from pam_core.sources import Input, Member, Source, open_source
 from pam_core.sources.lines import locate_offsets
 from pam_core.sources.streams import chunks, discard
@@ -18,7 +20,7 @@ from pam_core.validation.facts import Facts, StoreFacts
 from pam_core.validation.kinds import document_kind
 from pam_core.validation.layout import Bundle
 from pam_core.validation.positions import locate
-from pam_core.validation.reading import read_document
+from pam_core.validation.reading import WHOLE_BYTES, read_document
 from pam_core.validation.skipped import SKIPPED
 from pam_core.validation.summary import summarise
 from pam_core.validation.syntax import NotJson
@@ -33,12 +35,12 @@ ARCHIVE_UNREADABLE = Rule(
     hint="Download or pack it again, without a password.",
 )
 
-_DEFAULT_OPTIONS = ValidateOptions()
+_FILES_WORTH_A_FORK = 100
 
 
 def validate_files(
     inputs: Sequence[Input],
-    options: ValidateOptions = _DEFAULT_OPTIONS,
+    options: ValidateOptions = ValidateOptions(),
     runtime: Runtime = DEFAULT_RUNTIME,
 ) -> Report:
     """Whatever the bytes are, the answer is a report, or else `LimitExceeded`."""
@@ -52,7 +54,7 @@ def validate_files(
         return findings.report("unknown", Summary())
 
 
-def validate_source(source: Source, options: ValidateOptions = _DEFAULT_OPTIONS) -> Report:
+def validate_source(source: Source, options: ValidateOptions = ValidateOptions()) -> Report:
     """Like `validate_files` for a source that is open already, but raises `UnreadableArchive`."""
     return _Validation(source, options).report()
 
@@ -106,6 +108,8 @@ class _Validation:
         if member := bundle.files.get(layout.STORE_FILE):
             documents[layout.STORE_FILE] = self._check_file(layout.STORE_FILE, member)
         indexed = _indexed_files(documents.get(layout.STORE_FILE))
+        if documents:
+            documents |= self._check_conversations(bundle)
         others = []
         for name, member in bundle.files.items():
             if name in documents or layout.is_attachment(name):
@@ -120,6 +124,32 @@ class _Validation:
         if others and layout.STORE_FILE in documents:
             self._findings.add(_not_checked(others, "JSON files that are not PAM documents"))
         return documents
+
+    def _check_conversations(self, bundle: Bundle) -> dict[str, Facts]:
+        """A second core can vouch for the sound ones among half of them."""
+        files = [pair for pair in bundle.files.items() if layout.is_conversation_file(pair[0])]
+        if not self._source.runtime.second_core or len(files) < _FILES_WORTH_A_FORK:
+            return {name: self._check_file(name, member) for name, member in files}
+        half = len(files) // 2
+        with working_ahead(self._facts_if_sound(*pair) for pair in files[half:]) as collect:
+            documents = {name: self._check_file(name, member) for name, member in files[:half]}
+            for (name, member), facts in zip_longest(files[half:], collect()):
+                documents[name] = (
+                    self._checked(member, facts) if facts else self._check_file(name, member)
+                )
+        return documents
+
+    def _facts_if_sound(self, name: str, member: Member) -> Facts | None:
+        """A large file is left to the main process, whose memory is watched."""
+        if member.size > WHOLE_BYTES:
+            return None
+        findings = Findings(self._options.ignore)
+        checker = DocumentChecker(findings, self._source.runtime.schema_engine, self._options.deep)
+        try:
+            facts = checker.check(name, read_document(member, self._limits))
+        except NotJson:
+            return None
+        return None if findings.listed else facts
 
     def _read_attachments(self, bundle: Bundle) -> None:
         """An archive checks a file's CRC only when the file is read."""
@@ -145,6 +175,9 @@ class _Validation:
             fault, facts = error.fault(), Facts()
             locate_offsets([(error.offset, fault)], member.open)
             self._findings.add(fault, name)
+        return self._checked(member, facts)
+
+    def _checked(self, member: Member, facts: Facts) -> Facts:
         self._bytes_done += member.size
         self._conversations += facts.kind == "conversation"
         self._tell_progress(0)

@@ -4,13 +4,10 @@ import io
 from functools import partial
 from typing import Any
 
-import msgspec
-
 from pam_core.findings import Findings
 from pam_core.rules import Fault
 from pam_core.runtime import DEFAULT_RUNTIME, Runtime
 from pam_core.validation.bundle import check_across, check_store_present
-from pam_core.validation.decoding import find_surrogates
 from pam_core.validation.document import DocumentChecker
 from pam_core.validation.facts import Facts
 from pam_core.validation.positions import locate
@@ -20,7 +17,10 @@ from pam_schemas.report import Summary
 
 
 class BundleCheck:
-    """Takes decoded documents one at a time, and keeps only a few facts about each."""
+    """Takes decoded documents one at a time, and keeps only a few facts about each.
+
+    The rules about a file's text do not apply: msgspec writes it, as plain UTF-8.
+    """
 
     def __init__(self, findings: Findings, runtime: Runtime = DEFAULT_RUNTIME) -> None:
         self._findings = findings
@@ -32,8 +32,7 @@ class BundleCheck:
     def add(self, name: str, document: dict[str, Any], data: bytes | None = None) -> None:
         """`name` is the path in the bundle. Given the file's `data`, findings get their lines."""
         first_listed = len(self._findings.listed)
-        faults = list(find_surrogates(document)) if _holds_surrogates(document) else []
-        facts = self._checker.check(name, Document.of_value(document, faults))
+        facts = self._checker.check(name, Document.of_value(document, []))
         self._documents[name] = facts
         if data is not None:
             self._locate(self._findings.listed[first_listed:], data)
@@ -54,11 +53,3 @@ class BundleCheck:
     def _locate(self, faults: list[Fault], data: bytes) -> None:
         if faults:
             locate(faults, partial(io.BytesIO, data), self._limits)
-
-
-def _holds_surrogates(document: dict[str, Any]) -> bool:
-    try:
-        msgspec.json.encode(document)
-    except UnicodeEncodeError:
-        return True
-    return False

@@ -1,6 +1,5 @@
 """How an offline command meets the terminal: progress, reports, errors and exit codes."""
 
-import gc
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,6 +16,7 @@ from pam_schemas.options import ReportFormat
 from pam_schemas.progress import Progress
 from pam_schemas.report import Report
 from pam_service.settings import Settings, SettingsError
+from pam_service.tuning import tune_for_one_operation
 
 INVALID = 1
 COULD_NOT_RUN = 2
@@ -25,11 +25,10 @@ COULD_NOT_RUN = 2
 @contextmanager
 def running(report_format: ReportFormat = "text") -> Iterator[Runtime]:
     """The runtime that the PAM_* settings describe. An error ends the command with its cause."""
-    # Decoding makes millions of objects and no cycles.
-    gc.set_threshold(200_000)
+    tune_for_one_operation()
     try:
         with _progress_bar() as on_progress:
-            yield replace(Settings.from_env().runtime(), on_progress=on_progress)
+            yield replace(Settings.from_env().runtime(), on_progress=on_progress, second_core=True)
     except InvalidInput as error:
         click.echo(format_report(error.report, report_format), nl=False, err=True)
         _fail(str(error), INVALID)

@@ -27,7 +27,7 @@ class Storage:
     def open(self, job_id: str, file: str) -> BinaryIO:
         blob = self._backend.open(job_id, file)
         reader = DecryptingReader(blob, self._keyring, f"{job_id}/{file}")
-        return io.BufferedReader(reader, 4 * CHUNK_BYTES)
+        return io.BufferedReader(reader, CHUNK_BYTES)
 
     def put(self, job_id: str, file: str, data: bytes) -> None:
         with self.create(job_id, file) as writer:

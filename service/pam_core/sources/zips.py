@@ -1,0 +1,139 @@
+"""Lists the files in a ZIP, and reads them in place.
+
+zipfile reads the directory. The entries are inflated here, with ISA-L, about three times as fast.
+"""
+
+import io
+import stat
+import struct
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from typing import BinaryIO
+
+from isal import isal_zlib
+
+from pam_core.errors import UnreadableArchive
+from pam_core.sources.archives import INFLATE_ERROR, ArchiveFile, Entry, damaged, explaining_damage
+from pam_core.sources.budget import Budget
+from pam_core.sources.streams import open_pipe
+
+# The comment of a ZIP that is no bundle, but only the envelope in which a job returns documents.
+LOOSE_COMMENT = b"PAM documents without the rest of their bundle"
+
+_DIRECTORY_ENTRY = b"PK\x01\x02"
+_ROOMY_DIRECTORY_ENTRY = 1024
+_LOCAL_ENTRY = b"PK\x03\x04"
+# The signature, and the lengths of the name and of the extra field.
+_LOCAL_HEADER = struct.Struct("<4s22xHH")
+_ENCRYPTED = 0x1
+_NAME_IS_UTF8 = 0x800
+
+
+def holds_loose_documents(stream: BinaryIO) -> bool:
+    stream.seek(max(stream.seek(0, io.SEEK_END) - len(LOOSE_COMMENT), 0))
+    return stream.read() == LOOSE_COMMENT
+
+
+def zip_entries(stream: BinaryIO, name: str, budget: Budget) -> Iterator[Entry]:
+    file = _WatchedDirectory(stream, budget)
+    with explaining_damage(name):
+        infos = zipfile.ZipFile(file).infolist()
+    budget.add_entries(len(infos))
+    for info in infos:
+        if info.filename.endswith(("/", "\\")):
+            continue
+        if stat.S_ISLNK(info.external_attr >> 16):
+            yield Entry(_path_of(info), 0, None)
+            continue
+        _require_readable(info, name)
+        # An entry never gives more than its stated size, so this bounds what can be read.
+        budget.add_unpacked(info.file_size)
+        yield Entry(_path_of(info), info.file_size, partial(_open_entry, file, info, name))
+
+
+def _path_of(info: zipfile.ZipInfo) -> str:
+    if not (info.filename.isascii() or info.flag_bits & _NAME_IS_UTF8):
+        # macOS and Info-ZIP write UTF-8 without saying so.
+        with suppress(UnicodeError):
+            return info.filename.encode("cp437").decode()
+    return info.filename
+
+
+def _require_readable(info: zipfile.ZipInfo, name: str) -> None:
+    if info.flag_bits & _ENCRYPTED:
+        raise UnreadableArchive(
+            f"The archive {name!r} is password-protected. Unpack it, and zip it again without one."
+        )
+    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        method = zipfile.compressor_names.get(info.compress_type, "an unknown method")  # type: ignore[attr-defined]
+        raise UnreadableArchive(
+            f"The archive {name!r} is compressed with {method}. Send the original download, or "
+            "zip it again with the ordinary deflate method."
+        )
+
+
+def _open_entry(file: ArchiveFile, info: zipfile.ZipInfo, name: str) -> BinaryIO:
+    return open_pipe(_EntryReader(file, info, name).pull)
+
+
+class _EntryReader:
+    def __init__(self, file: ArchiveFile, info: zipfile.ZipInfo, name: str) -> None:
+        header = file.read_at(info.header_offset, _LOCAL_HEADER.size)
+        if len(header) < _LOCAL_HEADER.size or not header.startswith(_LOCAL_ENTRY):
+            raise damaged(name)
+        self._file = file
+        self._name = name
+        self._position = info.header_offset + len(header) + sum(_LOCAL_HEADER.unpack(header)[1:])
+        self._end = self._position + info.compress_size
+        self._left = info.file_size
+        self._crc, self._stated_crc = 0, info.CRC
+        is_deflated = info.compress_type == zipfile.ZIP_DEFLATED
+        self._inflater = isal_zlib.decompressobj(-15) if is_deflated else None
+
+    def pull(self, size: int) -> bytes:
+        if not self._left:
+            return b""
+        data = self._inflate(min(size, self._left))
+        self._left -= len(data)
+        self._crc = isal_zlib.crc32(data, self._crc)
+        if not data or (not self._left and self._crc != self._stated_crc):
+            raise damaged(self._name)
+        return data
+
+    def _inflate(self, size: int) -> bytes:
+        if self._inflater is None:
+            return self._read(size)
+        while True:
+            packed = self._inflater.unconsumed_tail or self._read(max(size // 2, 4096))
+            try:
+                data = self._inflater.decompress(packed, size)
+            except INFLATE_ERROR as error:
+                raise damaged(self._name) from error
+            if data or not packed or self._inflater.eof:
+                return data
+
+    def _read(self, size: int) -> bytes:
+        data = self._file.read_at(self._position, min(size, self._end - self._position))
+        self._position += len(data)
+        return data
+
+
+class _WatchedDirectory(ArchiveFile):
+    """Refuses a ZIP with too many entries before zipfile has built an object for each."""
+
+    def __init__(self, stream: BinaryIO, budget: Budget) -> None:
+        super().__init__(stream)
+        self._budget = budget
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        # zipfile finds the directory with small reads, then takes all of it in one.
+        if size is None or size < 1 << 17:
+            return super().read(size)
+        at_least = min(size, self.size) // _ROOMY_DIRECTORY_ENTRY
+        directory = super().read(size) if at_least <= self._budget.entries_left else b""
+        count = max(at_least, directory.count(_DIRECTORY_ENTRY))
+        if count > self._budget.entries_left:
+            self._budget.add_entries(count)
+        return directory
