@@ -82,7 +82,7 @@ def watching_memory(service: Service) -> Iterator[Peak]:
         watcher.join()
 
 
-def load(url: str, body: Path, connections: int, seconds: int = 5) -> tuple[float, float]:
+def load(url: str, body: Path, connections: int, seconds: int = 10) -> tuple[float, float]:
     """Requests per second and the 99th percentile in ms, by wrk. No request may fail."""
     script = body.with_suffix(".lua")
     script.write_text(_WRK_SCRIPT.format(body=body))

@@ -52,7 +52,7 @@ def run(bench: Bench) -> None:
             clients = [pool.submit(keep_converting) for _ in range(_CONVERTING_CLIENTS)]
             try:
                 for connections in (1, 8, 32):
-                    rate, p99 = load(ours, store, connections, seconds=10)
+                    rate, p99 = load(ours, store, connections)
                     row(f"{connections} connection(s)", f"{rate:,.0f}", f"{p99:.0f} ms")
             finally:
                 done.set()

@@ -1,5 +1,6 @@
 """Writes a bundle's files into a ZIP or a folder."""
 
+import io
 import os
 import shutil
 import tempfile
@@ -12,6 +13,7 @@ import msgspec
 
 from pam_core.errors import InvalidOption
 from pam_core.sources.members import clean_path
+from pam_core.sources.streams import chunks
 from pam_core.zip_bundle import ZipBundle
 
 
@@ -24,7 +26,7 @@ class BundleWriter(Protocol):
 
 
 def add_bytes(bundle: BundleWriter, name: str, data: bytes) -> None:
-    bundle.add(name, [data], len(data))
+    bundle.add(name, chunks(io.BytesIO(data)), len(data))
 
 
 def encode_store(store: dict[str, Any]) -> bytes:

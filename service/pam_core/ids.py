@@ -5,7 +5,10 @@ import uuid
 
 
 def derived_id(*parts: object) -> str:
-    """A UUID with the version 4 layout that PAM recommends."""
+    """A UUID with the version 4 layout that PAM recommends.
+
+    Merging recognises what it has seen by these ids, so how they are made must never change.
+    """
     text = "\0".join(map(str, parts))
     digest = hashlib.sha256(text.encode(errors="surrogatepass")).digest()
     return str(uuid.UUID(bytes=digest[:16], version=4))

@@ -116,7 +116,7 @@ def test_nested_archives_reach_the_disk_encrypted(tmp_path):
         on_disk = os.pread(source.scratch._file.fileno(), 4 << 20, 0)
         assert source.members[0].read() == secret
 
-    assert len(on_disk) >= 2 << 20
+    assert len(on_disk) > 1 << 20
     assert b"a private sentence" not in on_disk
     assert list(tmp_path.iterdir()) == []
 

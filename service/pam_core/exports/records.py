@@ -101,7 +101,7 @@ class Chat(Struct, kw_only=True):
         parent. `parent` is None for a root, and by default the node added last. `time` serves
         turns that have none of their own.
         """
-        key = id or derived_id(time, *((turn.role, turn.text) for turn in turns))
+        key = id or derived_id(time, *[f"{turn.role} {turn.text}" for turn in turns])
         if key in self.nodes:
             key = derived_id(key, len(self.nodes))
         if parent is Link.PREVIOUS:

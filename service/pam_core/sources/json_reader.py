@@ -20,6 +20,7 @@ _COMPLAINT = re.compile(r"JSON is malformed: (.*) \(byte (\d+)\)")
 _NOT_SPACE = re.compile(rb"[^ \t\r\n]")
 _SPACE = b" \t\r\n"
 _STRING_OR_BRACKET = re.compile(rb'"(?:[^"\\]++|\\.)*+"|["\[\]{}]', re.DOTALL)
+_HIGH_SURROGATE_ALONE = re.compile(rb"\\u[dD][89abAB]..(?!\\u[dD][c-fC-F])")
 _END_OF_SCALAR = re.compile(rb"[,\]}\s]")
 # A complaint this close to the end of the buffer may only mean that a token was cut in two.
 _LONGEST_CUT_TOKEN = 16
@@ -163,7 +164,15 @@ class JsonReader:
     def _take(self, size: int) -> Slice:
         start = self._position
         self._position += size
-        return Slice(self._buffer[start : start + size].rstrip(_SPACE), self._dropped + start)
+        taken = Slice(self._buffer[start : start + size].rstrip(_SPACE), self._dropped + start)
+        if size > max(CHUNK_BYTES, len(self._buffer) // 4):
+            self._drop_what_was_read()
+        return taken
+
+    def _drop_what_was_read(self) -> None:
+        self._buffer = self._scanned = self._buffer[self._position :]
+        self._dropped += self._position
+        self._position = 0
 
     def _measure_value(self) -> int | None:
         """The size of the value at the cursor, or None if the buffer does not hold all of it."""
@@ -179,7 +188,8 @@ class JsonReader:
             return len(rest) if self._ended or rest[-1] not in b"0123456789" else None
         if complaint.startswith(_TRAILING):
             return int(complaint[len(_TRAILING) : -1]) - 1
-        if self._mask_surrogates():
+        may_be_half_a_pair = "surrogate" in complaint or _HIGH_SURROGATE_ALONE.search(rest)
+        if may_be_half_a_pair and self._mask_surrogates():
             return self._measure_value()
         found = _COMPLAINT.match(complaint)
         if not found or (not self._ended and int(found[2]) > len(rest) - _LONGEST_CUT_TOKEN):
@@ -240,12 +250,10 @@ class JsonReader:
     def _read_more(self) -> bool:
         if self._ended:
             return False
-        kept = self._buffer[self._position :]
+        self._drop_what_was_read()
         # Doubling keeps the rescans of one very large value linear.
-        more = self._stream.read(max(CHUNK_BYTES, len(kept)))
-        self._dropped += self._position
-        self._buffer = self._scanned = kept + more
-        self._position = 0
+        more = self._stream.read(max(CHUNK_BYTES, len(self._buffer)))
+        self._buffer = self._scanned = self._buffer + more
         self._ended = not more
         return bool(more)
 
