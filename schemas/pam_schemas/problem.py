@@ -1,6 +1,6 @@
 """Why a request or a job failed, as RFC 9457 problem details."""
 
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from msgspec import Meta, Struct
 
@@ -75,12 +75,12 @@ class Problem(Struct, frozen=True, omit_defaults=True):
     report: Annotated[
         Report | None, Meta(description="With `input-invalid`: what is wrong with the input.")
     ] = None
+    accounts: Annotated[
+        dict[str, int] | None,
+        Meta(description="With a team's export: values for `account`, and the records of each."),
+    ] = None
 
     @classmethod
-    def of(
-        cls, code: str, detail: str, *, request_id: str | None = None, report: Report | None = None
-    ) -> Self:
+    def of(cls, code: str, detail: str, **members: Any) -> Self:
         status, title = PROBLEM_TYPES[code]
-        return cls(
-            f"urn:pam-service:problem:{code}", title, status, code, detail, request_id, report
-        )
+        return cls(f"urn:pam-service:problem:{code}", title, status, code, detail, **members)

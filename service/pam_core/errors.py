@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+from pam_schemas.problem import Problem
 from pam_schemas.report import Report
 
 
@@ -9,6 +10,9 @@ class PamError(Exception):
     """The input or the options are at fault. The message is for the caller, never for a log."""
 
     code: ClassVar[str]
+
+    def problem(self) -> Problem:
+        return Problem.of(self.code, str(self))
 
 
 class InvalidOption(PamError):
@@ -38,6 +42,13 @@ class ExportEmpty(PamError):
 class OwnerAmbiguous(PamError):
     code = "owner-ambiguous"
 
+    def __init__(self, message: str, accounts: dict[str, int] | None = None) -> None:
+        super().__init__(message)
+        self.accounts = accounts
+
+    def problem(self) -> Problem:
+        return Problem.of(self.code, str(self), accounts=self.accounts)
+
 
 class BaseMismatch(PamError):
     """An incremental export belongs to another base than the one it came with."""
@@ -57,3 +68,6 @@ class InvalidInput(PamError):
     def __init__(self, message: str, report: Report) -> None:
         super().__init__(message)
         self.report = report
+
+    def problem(self) -> Problem:
+        return Problem.of(self.code, str(self), report=self.report)

@@ -8,9 +8,8 @@ from contextlib import suppress
 import structlog
 from msgspec.structs import replace
 
-from pam_core.errors import InvalidInput, PamError
+from pam_core.errors import PamError
 from pam_core.runtime import Runtime
-from pam_schemas.problem import Problem
 from pam_schemas.progress import Progress
 from pam_service.jobs.errors import (
     QueueUnavailable,
@@ -83,10 +82,7 @@ class Attempt:
         try:
             return None, perform(record, storage, self._runtime)
         except PamError as error:
-            report = error.report if isinstance(error, InvalidInput) else None
-            problem = Problem.of(
-                error.code, str(error), request_id=record.request_id, report=report
-            )
+            problem = replace(error.problem(), request_id=record.request_id)
             return Failure(error.code), store_output(storage, record, "problem", problem)
 
     def _explain(self, error: BaseException) -> Failure:

@@ -85,4 +85,4 @@ def _ambiguous(problem: str, team: Counter[str]) -> OwnerAmbiguous:
         f"{account[:100]!r} ({count:,} records)"
         for account, count in team.most_common(_MOST_LISTED)
     )
-    return OwnerAmbiguous(f"{problem}. Pick one with `account`: {listed}.")
+    return OwnerAmbiguous(f"{problem}. Pick one with `account`: {listed}.", dict(team))

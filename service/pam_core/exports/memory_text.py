@@ -24,6 +24,9 @@ _TYPE_WORDS: tuple[tuple[MemoryType, str], ...] = (
     ("identity", r"identity|profile|about me|personal|demographics?"),
 )
 _TYPE_PATTERNS = [(kind, re.compile(rf"\b({words})\b", re.I)) for kind, words in _TYPE_WORDS]
+# A line of nothing but such words, as in "Personal preferences" or "Goals and plans".
+_HEADING_WORD = "|".join(words for _, words in _TYPE_WORDS) + "|career|work|other|custom|facts"
+_BARE_HEADING = re.compile(rf"(?:{_HEADING_WORD})(?:(?: and | & |, | )(?:{_HEADING_WORD}))*", re.I)
 
 
 class Entry(NamedTuple):
@@ -84,7 +87,8 @@ def _as_heading(line: str) -> str | None:
     if marked := _MARKED_HEADING.fullmatch(line):
         return (marked[1] or marked[3]).strip("*_: ")
     short = len(line.split()) <= _LONGEST_PLAIN_HEADING
-    if short and (line.endswith(":") or (line.isupper() and not line.endswith("."))):
+    shouted = line.isupper() and not line.endswith(".")
+    if short and (line.endswith(":") or shouted or _BARE_HEADING.fullmatch(line)):
         return line.rstrip(": ")
     return None
 

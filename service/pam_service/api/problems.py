@@ -11,7 +11,7 @@ from litestar.exceptions import (
     NotFoundException,
 )
 
-from pam_core.errors import InvalidInput, PamError
+from pam_core.errors import PamError
 from pam_schemas.problem import Problem
 from pam_service.api.visit import Visit
 from pam_service.jobs import ServiceError
@@ -59,10 +59,8 @@ def _explain(error: Exception, method: str) -> tuple[Problem, dict[str, str]]:
     match error:
         case Refusal():
             return error.problem, error.headers
-        case InvalidInput():
-            return Problem.of(error.code, str(error), report=error.report), {}
         case PamError():
-            return Problem.of(error.code, str(error)), {}
+            return error.problem(), {}
         case ServiceError():
             retry = {} if error.retry_after is None else {"Retry-After": str(error.retry_after)}
             return Problem.of(error.code, error.detail), retry

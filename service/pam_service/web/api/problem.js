@@ -1,8 +1,8 @@
 /** A failure in the shape of the API's problem details, whether the server or the page found it. */
 export class Problem extends Error {
-  constructor({ code, title, detail, status, report, request_id: requestId }) {
+  constructor({ code, title, detail, status, report, accounts, request_id: requestId }) {
     super(detail);
-    Object.assign(this, { code, title, status, report, requestId });
+    Object.assign(this, { code, title, status, report, accounts, requestId });
   }
 
   static unreachable() {

@@ -6,9 +6,6 @@ import { button, fill, h, name } from "./dom.js";
 import { prose } from "./prose.js";
 import { verdictCard } from "./verdict.js";
 
-// As the problem's detail lists them: 'account id' (12 records).
-const LISTED_ACCOUNT = /(?:'([^'\\]+)'|"([^"\\]+)") \(([\d,]+) records?\)/g;
-
 /** The option that carries the answer, by action. */
 export const OWNER_OPTIONS = { convert: "account", merge: "owner_id" };
 
@@ -46,7 +43,7 @@ export function ownerQuestion(problem, task, go) {
 }
 
 function accountFields(problem, files) {
-  const accounts = [...problem.message.matchAll(LISTED_ACCOUNT)];
+  const accounts = Object.entries(problem.accounts ?? {});
   const people = peopleIn(files ?? []);
   const typed = h("input", {
     name: "account",
@@ -55,9 +52,7 @@ function accountFields(problem, files) {
     autocomplete: "off",
   });
   const onchange = (event) => (typed.value = event.target.value);
-  const choices = accounts.map(([, single, double, records]) =>
-    accountChoice(single ?? double, Number(records.replaceAll(",", "")), people),
-  );
+  const choices = accounts.map(([id, records]) => accountChoice(id, records, people));
   return [
     h(
       "p",
