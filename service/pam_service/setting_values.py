@@ -56,9 +56,12 @@ def networks(text: str) -> tuple[IPv4Network | IPv6Network, ...]:
 
 
 def host_names(text: str) -> tuple[str, ...]:
-    if "/" in text:
-        raise ValueError(f"must list host names such as pam.example.org, not {text!r}")
-    return _items(text.lower())
+    listed = _items(text.lower())
+    if not all(re.fullmatch(r"[\w.-]+|[0-9a-f]*(:[0-9a-f.]*){2,}", item) for item in listed):
+        raise ValueError(
+            f"must list host names such as pam.example.org, with no port or *, not {text!r}"
+        )
+    return listed
 
 
 def origins(text: str) -> tuple[str, ...]:

@@ -176,10 +176,6 @@ class Settings:
         except ValueError:
             return self.host == "localhost"
 
-    @property
-    def identifies_callers(self) -> bool:
-        return self.auth in ("keys", "gateway")
-
     def check_access(self) -> None:
         """Refuse to serve HTTP in a way that the operator cannot have meant."""
         if self.auth is None and not self.on_loopback:

@@ -2,6 +2,7 @@
 
 import os
 import resource
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -33,3 +34,16 @@ def checked_settings(**flags: object) -> Iterator[Settings]:
         yield settings
     except SettingsError as error:
         raise CannotStart(str(error)) from error
+
+
+def usable_port(host: str, port: int) -> int:
+    """The port itself, or a free one in place of 0."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        with socket.create_server((host, port), family=family) as probe:
+            return int(probe.getsockname()[1])
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "No such host"
+        raise SettingsError(
+            f"Cannot listen on {host}, port {port}: {reason}. Choose another --host or --port."
+        ) from error

@@ -53,6 +53,7 @@ def test_every_fault_is_named_at_once_and_no_secret_is_shown():
         "PAM_ROOT_PATH": "/a/../b",
         "PAM_TRUSTED_PROXIES": "gateway",
         "PAM_CORS_ORIGINS": "example.org",
+        "PAM_ALLOWED_HOSTS": "pam.example.org:8443",
         "PAM_RETENTION_SECONDS": "1h",
         "PAM_MAX_ENTRIES": "0",
     }

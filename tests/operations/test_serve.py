@@ -38,11 +38,17 @@ def test_a_start_that_cannot_work_says_why(tmp_path, command, settings, named):
     assert named in refusal(tmp_path, *command, **settings)
 
 
-def test_a_port_in_use_is_named(tmp_path):
+@pytest.mark.parametrize("command", ["serve", "api"])
+def test_a_port_in_use_is_named(tmp_path, command):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "--port" in refusal(
-            tmp_path, "pam_service", "serve", "--port", taken.getsockname()[1]
+            tmp_path, "pam_service", command, "--port", taken.getsockname()[1]
         )
+
+
+def test_keys_that_protect_nothing_are_pointed_out(tmp_path):
+    with running_service(tmp_path, "api", PAM_AUTH="none", PAM_API_KEYS="app:key") as service:
+        assert "PAM_AUTH=keys" in service.log()
 
 
 def test_serve_says_where_it_listens_and_leaves_nothing_behind_when_killed(tmp_path, export):

@@ -1,33 +1,70 @@
 """uvicorn's HTTP/1.1 protocol, amended where it answers without asking the application."""
 
+import asyncio
+
 import httptools
 import msgspec
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from pam_service.api.problems import PROBLEM_JSON, Refusal
+from pam_schemas.problem import Problem
+from pam_service.api.problems import PROBLEM_JSON
+
+_MAX_HEADER_BYTES = 64 * 1024
+_MALFORMED = "The request is not valid HTTP/1.1. Percent-encode spaces and other signs in the URL."
+_HEADERS_TOO_LARGE = (
+    f"The URL and headers are too large: the limit is {_MAX_HEADER_BYTES:,} bytes. "
+    "Send files in the body."
+)
 
 
 class HttpProtocol(HttpToolsProtocol):
-    """Answers malformed HTTP with a problem, and declines upgrades without losing the body.
+    """Answers malformed HTTP with a problem, and bounds the time and size of a request's headers.
 
-    Java's HttpClient and `curl --http2` offer `Upgrade: h2c` with every plain request. The parser
-    stops at such a request's headers, so its upload would seem empty.
+    The keep-alive timer runs whenever no request is being answered, and only a complete set of
+    headers stops it. So it also ends a client that is silent, or sends on after a refusal.
     """
 
+    _bytes_outside_body = 0
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self.timeout_keep_alive_task = self.loop.call_later(
+            self.timeout_keep_alive, self.timeout_keep_alive_handler
+        )
+
     def data_received(self, data: bytes) -> None:
+        self._bytes_outside_body += len(data)
+        if not self._parse(data):
+            self._refuse(_MALFORMED)
+        elif self._bytes_outside_body > _MAX_HEADER_BYTES:
+            self._refuse(_HEADERS_TOO_LARGE)
+
+    def on_headers_complete(self) -> None:
         self._unset_keepalive_if_required()
+        self._bytes_outside_body = 0
+        super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        self._bytes_outside_body = 0
+        super().on_body(body)
+
+    def _parse(self, data: bytes) -> bool:
+        """Declines upgrades without losing the body.
+
+        Java's HttpClient and `curl --http2` offer `Upgrade: h2c` with every plain request. The
+        parser stops at such a request's headers, so its upload would seem empty.
+        """
         while True:
             try:
                 self.parser.feed_data(data)
-                return
+                return True
             except httptools.HttpParserUpgrade as upgrade:
                 if self.parser.get_method() == b"CONNECT":
-                    break
+                    return False
                 data = self._head_without_upgrade() + data[upgrade.args[0] :]
                 self.parser = httptools.HttpRequestParser(self)
             except httptools.HttpParserError:
-                break
-        self._refuse()
+                return False
 
     def _should_upgrade(self) -> bool:
         # Keeps the base class from starting the request before it has been parsed again.
@@ -39,12 +76,8 @@ class HttpProtocol(HttpToolsProtocol):
         kept = [b"%s: %s\r\n" % header for header in self.headers if header[0] != b"upgrade"]
         return b"".join([request_line, *kept, b"\r\n"])
 
-    def _refuse(self) -> None:
-        refusal = Refusal(
-            "request-malformed",
-            "The request is not valid HTTP/1.1. Percent-encode spaces and other signs in the URL.",
-        )
-        body = msgspec.json.encode(refusal.problem)
+    def _refuse(self, detail: str) -> None:
+        body = msgspec.json.encode(Problem.of("request-malformed", detail))
         self.transport.write(
             b"HTTP/1.1 400 Bad Request\r\ncontent-type: %s\r\ncontent-length: %d\r\n"
             b"connection: close\r\n\r\n%s" % (PROBLEM_JSON.encode(), len(body), body)

@@ -11,6 +11,7 @@ from pam_service.api.app import create_app
 from pam_service.api.protocol import HttpProtocol
 from pam_service.api.service import Service
 from pam_service.settings import Settings
+from pam_service.startup import usable_port
 
 # Longer than gateways keep an idle connection, so that they never reuse one as it closes.
 _KEEP_ALIVE_SECONDS = 75
@@ -23,7 +24,7 @@ class _Server(uvicorn.Server):
         config = uvicorn.Config(
             create_app(service),
             host=settings.host,
-            port=settings.port,
+            port=usable_port(settings.host, settings.port),
             loop="uvloop",
             http=HttpProtocol,
             ws="none",

@@ -49,4 +49,6 @@ def api(host: str | None, port: int | None, data_dir: Path | None) -> None:
         settings.check_access()
         if not settings.redis_url:
             structlog.get_logger().warning("without PAM_REDIS_URL only small validations work")
+        if settings.api_keys and settings.auth != "keys":
+            structlog.get_logger().warning("PAM_API_KEYS has no effect without PAM_AUTH=keys")
         run(settings)

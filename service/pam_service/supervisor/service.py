@@ -1,7 +1,6 @@
 """Starts the parts, says where the service listens, and stops the parts in order."""
 
 import os
-import socket
 import sys
 import time
 from contextlib import ExitStack, closing
@@ -11,6 +10,7 @@ from http.client import HTTPConnection, HTTPException
 import structlog
 
 from pam_service.settings import Settings, SettingsError
+from pam_service.startup import usable_port
 from pam_service.supervisor.keeper import POLL_SECONDS, Keeper
 from pam_service.supervisor.private_redis import private_redis
 from pam_service.supervisor.program import Program
@@ -23,7 +23,7 @@ log = structlog.get_logger()
 
 
 def run_service(settings: Settings) -> None:
-    port = _usable_port(settings.host, settings.port)
+    port = usable_port(settings.host, settings.port)
     host = _LOOPBACK_OF.get(settings.host, settings.host)
     environment = {**os.environ, "PAM_PORT": str(port)}
     keeper = Keeper()
@@ -57,18 +57,6 @@ def run_service(settings: Settings) -> None:
             )
         keeper.keep_running()
         log.info("stopping; a second signal stops at once", drain_seconds=settings.drain_seconds)
-
-
-def _usable_port(host: str, port: int) -> int:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        with socket.create_server((host, port), family=family) as probe:
-            return int(probe.getsockname()[1])
-    except OSError as error:
-        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "No such host"
-        raise SettingsError(
-            f"Cannot listen on {host}, port {port}: {reason}. Choose another --host or --port."
-        ) from error
 
 
 def _wait_until_ready(keeper: Keeper, host: str, port: int, settings: Settings) -> None:

@@ -2,9 +2,9 @@
 
 from litestar import post
 from msgspec import Struct
-from pam_core.render import render_files
 
 from pam_core.catalogue import check_options
+from pam_core.render import render_files
 from pam_core.validation import validate_files
 from pam_schemas.job import JobKind
 from pam_schemas.options import (
