@@ -147,3 +147,18 @@ def test_unusable_keys_are_refused():
     ]:
         with pytest.raises(UnusableKey):
             load_signer(*arguments)
+
+
+@pytest.mark.parametrize("algorithm", ["Ed25519", "ES256", "RS256"])
+def test_a_value_that_is_cut_short_is_invalid(algorithm):
+    document = signed(algorithm)
+    cut = changed(document, {"signature/value": document["signature"]["value"][:40]})
+
+    assert outcome(cut) == ("invalid", INVALID)
+
+
+def test_another_rsa_key_is_invalid_whatever_its_size():
+    other = write_public_key(key_for("RS512").public_key())
+    document = changed(signed("RS256"), {"signature/public_key": other})
+
+    assert outcome(document) == ("invalid", INVALID)

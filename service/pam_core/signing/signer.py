@@ -112,6 +112,7 @@ def _choose_algorithm(key: PublicKey, name: str | None) -> Algorithm:
     if is_too_short(key, algorithm):
         raise UnusableKey(
             f"{algorithm.name} needs a key of {algorithm.min_rsa_bits} bits or more. "
-            f"Use a longer key. {_MAKE_A_KEY}"
+            "Make one with: openssl genpkey -algorithm RSA "
+            f"-pkeyopt rsa_keygen_bits:{algorithm.min_rsa_bits} -out key.pem"
         )
     return algorithm

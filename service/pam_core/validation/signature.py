@@ -89,15 +89,14 @@ class SignatureCheck:
 
     def _check_value(self, algorithm: Algorithm, checksum_holds: bool | None) -> Iterator[Fault]:
         key = _read_key(self._block["public_key"], algorithm)
-        value = _read_value(self._block["value"], key, algorithm)
+        value = _read_value(self._block["value"])
         if key is None:
             message = f"public_key cannot be decoded as a key for {algorithm.name}."
             yield UNREADABLE.at(*_PUBLIC_KEY, message=message)
         else:
             yield from self._check_key(key, algorithm)
         if value is None:
-            message = f"The value is not the base64url of an {algorithm.name} signature."
-            yield UNREADABLE.at(*_VALUE, message=message)
+            yield UNREADABLE.at(*_VALUE, message="The signature's value is not base64url.")
         store = self._store
         covered = (store["export_id"], store["export_date"], store["owner"]["id"])
         if key is None or value is None:
@@ -146,6 +145,13 @@ class SignatureCheck:
             key, mended, payload
         ):
             return ENCODING.at(*_VALUE)
+        if not mended and len(value) != (size := algorithms.signature_size(key)):
+            return INVALID.at(
+                *_VALUE,
+                message=f"The value holds {len(value)} bytes, where this key signs with {size}.",
+                hint="Write the whole signature as base64url, not as hex or a JWS. Remove the "
+                "signature if it is a placeholder.",
+            )
         return INVALID.at(*_VALUE)
 
 
@@ -157,12 +163,8 @@ def _read_key(text: str, algorithm: Algorithm) -> PublicKey | None:
     return key
 
 
-def _read_value(text: str, key: PublicKey | None, algorithm: Algorithm) -> bytes | None:
+def _read_value(text: str) -> bytes | None:
     try:
-        value = keys.decode_base64url(text)
+        return keys.decode_base64url(text)
     except ValueError:
         return None
-    if key is None or algorithms.key_kind(key) != algorithm.key_kind:
-        return value
-    fits = len(value) == algorithms.signature_size(key) or algorithms.fixed_width(value, key)
-    return value if fits else None
