@@ -159,3 +159,16 @@ def test_long_and_broken_names_are_bounded():
 
     assert {"schema-unknown-field", "relation-unknown-memory"} <= report.counts.keys()
     assert len(msgspec.json.encode(report)) < 5000
+
+
+@pytest.mark.parametrize(
+    ("document", "named"),
+    [
+        (store({"memories/0/platform": "claude"}), "'provenance'"),
+        (store({"memories/0/confidence": 0.9}), "current"),
+        (store({"memories/0/temporal/created_at": 1700000000}), "RFC 3339"),
+        (conversation({"updated_at": "2026-03-01T10:00:00Z"}), "'temporal'"),
+    ],
+)
+def test_a_hint_says_where_a_field_belongs_and_what_it_holds(document, named):
+    assert named in only_error(document).hint

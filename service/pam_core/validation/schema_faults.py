@@ -2,12 +2,13 @@
 
 import difflib
 import re
-from functools import partial
+from functools import cache, partial
 from typing import Any, get_args
 
 from pam_core.rules import Fault, JsonPath, Rule, quoted
 from pam_core.validation.engines import Schema, Violation
 from pam_schemas.documents import MemoryType
+from pam_schemas.official import SCHEMA_NAMES, load_schema
 
 REQUIRED = Rule(
     "schema-required",
@@ -120,7 +121,7 @@ def unknown_field(violation: Violation, name: str) -> Fault:
         *violation.path,
         name,
         message=f"PAM defines no field {quoted(name)} here.",
-        diagnose=partial(_suggestion, name, list(violation.schema["properties"])),
+        diagnose=partial(_field_suggestion, name, violation.schema["properties"]),
     )
 
 
@@ -179,6 +180,20 @@ def _suggestion(given: str, known: list[str]) -> str | None:
     return next((f"Did you mean '{name}'?" for name in known if name.lower() in nearest), None)
 
 
+def _field_suggestion(name: str, known: dict[str, Schema]) -> str | None:
+    for field, rules in known.items():
+        if name in _definitions().get(rules.get("$ref", ""), rules).get("properties", ()):
+            return f"Did you mean '{name}' inside '{field}'?"
+    return _suggestion(name, list(known))
+
+
+@cache
+def _definitions() -> dict[str, Schema]:
+    """What each `$ref` of the three schemas stands for."""
+    schemas = map(load_schema, SCHEMA_NAMES)
+    return {f"#/$defs/{name}": rules for each in schemas for name, rules in each["$defs"].items()}
+
+
 def _wrong_type(violation: Violation, value: Any) -> Fault:
     types = violation.schema["type"]
     names = [types] if isinstance(types, str) else types
@@ -190,6 +205,10 @@ def _wrong_type(violation: Violation, value: Any) -> Fault:
         hint += " An optional field that cannot be null is left out instead."
     elif isinstance(value, str) and {"number", "integer", "boolean"}.intersection(names):
         hint = f"Write {wanted}, without quotes."
+    elif fields := violation.schema.get("properties"):
+        hint = f"Write {wanted}. Its fields are: {', '.join(fields)}."
+    elif violation.schema.get("format") == "date-time":
+        hint = "Write an RFC 3339 time in quotes, such as 2026-03-01T10:00:00Z."
     found = _VALUES_IN_WORDS.get(type(value), "another type")
     if isinstance(value, float) and "integer" in names:
         found = "a fraction"
