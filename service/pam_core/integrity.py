@@ -1,13 +1,13 @@
 """Content hashes (§6) and the checksum over a store's memories (§15)."""
 
 import hashlib
-import unicodedata
 from collections.abc import Iterable
 from itertools import islice
 from operator import itemgetter
 from typing import Any
 
 from pam_core.canonical import canonical_each
+from pam_core.normal_forms import normalised
 from pam_core.runtime import Signer
 
 
@@ -17,7 +17,7 @@ def sha256(data: bytes) -> str:
 
 def content_hash(text: str) -> str:
     """Raises UnicodeEncodeError if the text holds half a surrogate pair, which has no hash."""
-    normal = unicodedata.normalize("NFC", text.strip().lower())
+    normal = normalised("NFC", text.strip().lower())
     # The only printable whitespace is the space, so most texts need no splitting.
     if "  " in normal or not normal.isprintable():
         normal = " ".join(normal.split())

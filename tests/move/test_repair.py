@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from pam_core.errors import InvalidInput, InvalidOption
-from pam_core.repair import repair_files
+from pam_core.repair import repair_files, values
 from pam_core.runtime import DEFAULT_RUNTIME
 from pam_core.sources import InputFile
 from pam_core.validation import validate_files
@@ -288,3 +288,19 @@ def test_what_holds_no_store_is_refused_with_a_report(given):
 def test_two_stores_are_refused(files):
     with pytest.raises(InvalidOption):
         run(repair_files, [as_input(files, "a"), as_input(files, "b")])
+
+
+@pytest.mark.parametrize(("given", "tag"), [("en_us", "en-US"), ("ZH-hant-tw", "zh-Hant-TW")])
+def test_a_locale_becomes_a_language_tag(given, tag):
+    result = repair(store(memory("m1", "Rows.", metadata={"language": given})))
+    assert result.by_id["m1"]["metadata"] == {"language": tag}
+
+
+def test_a_list_of_tags_is_mended_once_however_many_are_faulty(monkeypatch):
+    calls, mend = [], values._mend_tags
+    monkeypatch.setattr(values, "_mend_tags", lambda *given: calls.append(mend(*given)))
+
+    result = repair(store(memory("m1", "Rows.", tags=["A", "B", "C"])))
+
+    assert result.by_id["m1"]["tags"] == ["a", "b", "c"]
+    assert len(calls) == 1

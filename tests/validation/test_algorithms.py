@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from pam_core.canonical import MAX_SAFE_INTEGER, NotCanonical, canonical, canonical_each
 from pam_core.instants import is_before, parse_instant
 from pam_core.integrity import content_hash
+from pam_core.normal_forms import normalised
 from pam_schemas.official import schema_bytes
 
 LOOKALIKES = ["a", '"', "\\", ":1.0,", '":1.0}', "1e5,", "\n", "\x7f", "\ue000", "\uffff", "😀"]
@@ -92,3 +93,11 @@ def test_leap_seconds_and_long_fractions_keep_their_order():
 )
 def test_official_schemas_are_those_the_rules_were_written_for(kind, digest):
     assert hashlib.sha256(schema_bytes(kind)).hexdigest() == digest
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD", "NFKC", "NFKD"])
+@given(st.text("aéか😀\u0301\u0316\u0323\u0344\u0f73\u034f\uff9e", min_size=1, max_size=6))
+def test_long_runs_of_marks_are_normalised_as_the_standard_library_does(form, piece):
+    text = "x" * 1000 + "ê" + piece * 40
+
+    assert normalised(form, text) == unicodedata.normalize(form, text)

@@ -1,7 +1,6 @@
 """Mends values that the official schema refuses, where there is one obvious answer."""
 
 import re
-import unicodedata
 from contextlib import suppress
 from functools import cache, reduce
 from operator import getitem
@@ -10,6 +9,7 @@ from typing import Any
 import msgspec
 
 from pam_core.conversion.tags import as_tags
+from pam_core.normal_forms import normalised
 from pam_core.repair.times import TIME_FIELDS, from_iso_8601, in_utc
 from pam_core.rewriting.changes import ChangeLog
 from pam_core.rewriting.reading import Json
@@ -23,6 +23,7 @@ from pam_schemas.official import DocumentKind, load_schema
 
 _TAG = re.compile(r"[a-z0-9][a-z0-9_-]*")
 _PLATFORM_PATTERN = "^[a-z0-9_-]{2,32}$"
+_LANGUAGE_PATTERN = "^[a-z]{2,3}("
 _LEAP_SECOND = re.compile(rb":60[.Zz+-]")
 # What a provider or a tool put there is not PAM's to respell.
 _FREE_FORM = frozenset({"metadata", "raw_metadata", "input"})
@@ -36,7 +37,8 @@ def mend_values(document: Json, engine: SchemaEngine, log: ChangeLog) -> None:
     while logged < len(log.changes):
         logged = len(log.changes)
         violations = [found for found in _checker(kind, engine)(document) if not found.conditional]
-        for violation in sorted(violations, key=_place):
+        by_place = {_place(violation): violation for violation in map(_widened, violations)}
+        for _, violation in sorted(by_place.items()):
             with suppress(LookupError):  # an earlier mend has removed it
                 _mend(document, violation, log)
     remove_leap_seconds(document, log)
@@ -47,9 +49,15 @@ def _checker(kind: DocumentKind, engine: SchemaEngine) -> Checker:
     return compile_schema(load_schema(kind), engine)
 
 
+def _widened(violation: Violation) -> Violation:
+    """A list of tags is mended as one, however many of them are faulty."""
+    path = violation.path
+    return violation._replace(path=path[:-1]) if path[-2:-1] == ("tags",) else violation
+
+
 def _place(violation: Violation) -> tuple[object, ...]:
     """An order that is the same for both engines."""
-    return [(isinstance(step, str), step) for step in violation.path], violation.keyword
+    return tuple((isinstance(step, str), step) for step in violation.path), violation.keyword
 
 
 def _at(document: Json, path: JsonPath) -> Any:
@@ -60,8 +68,7 @@ def _mend(document: Json, violation: Violation, log: ChangeLog) -> None:
     path, rules = violation.path, violation.schema
     if violation.keyword == "additionalProperties":
         _respell_keys(_at(document, path), rules, path, log)
-    elif "tags" in path[-2:]:
-        path = path[: path.index("tags") + 1]
+    elif path[-1:] == ("tags",):
         _mend_tags(_at(document, path[:-1]), path, log)
     elif path:
         holder, value = _at(document, path[:-1]), _at(document, path)
@@ -87,6 +94,8 @@ def _obvious_mend(value: Any, keyword: str, rules: Schema) -> tuple[Any, str, st
         mended = _named_alike(value, rules["enum"])
     elif keyword == "pattern" and rules["pattern"] == _PLATFORM_PATTERN:
         mended = _as_tag(value)
+    elif keyword == "pattern" and rules["pattern"].startswith(_LANGUAGE_PATTERN):
+        mended = _as_language(value, rules["pattern"])
     elif keyword == "format" and rules["format"] == "uri":
         mended, code, message = encode_url(value), "url-encoded", "The URL was percent-encoded."
     elif keyword == "format":
@@ -144,9 +153,16 @@ def _as_tag(label: str) -> str | None:
         return label
     if label.rstrip().endswith(("+", "#")):
         return None
-    if any(c.isalnum() and not c.isascii() for c in unicodedata.normalize("NFKD", label)):
+    if any(c.isalnum() and not c.isascii() for c in normalised("NFKD", label)):
         return None
     return next(iter(as_tags([label])), None)
+
+
+def _as_language(name: str, pattern: str) -> str | None:
+    """Turns a locale such as en_us into a language tag."""
+    language, *rest = re.split("[_-]", name.strip().lower())
+    tag = "-".join([language, *(part.title() if len(part) == 4 else part.upper() for part in rest)])
+    return tag if re.fullmatch(pattern, tag) else None
 
 
 def remove_leap_seconds(document: Json, log: ChangeLog) -> None:

@@ -2,7 +2,6 @@
 
 import json
 import re
-import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -10,6 +9,7 @@ from typing import Any
 
 from pam_core.canonical import canonical
 from pam_core.integrity import array_hash, sha256
+from pam_core.normal_forms import normalised
 from pam_core.validation.sdk_form import as_the_sdk_hashes
 
 _PYTHON_SPACE = "".join(char for char in map(chr, range(0x3001)) if char.isspace())
@@ -36,7 +36,7 @@ class _Normalising:
     mistake: str
     trim: str = _PYTHON_SPACE
     lower: Callable[[str], str] = str.lower
-    unicode_form: Callable[[str], str] = partial(unicodedata.normalize, "NFC")  # noqa: RUF009
+    unicode_form: Callable[[str], str] = partial(normalised, "NFC")  # noqa: RUF009
     collapse: str = _PYTHON_SPACE
 
     def hash(self, content: str) -> str:
@@ -56,7 +56,7 @@ _NORMALISINGS = [
     *(
         _Normalising(
             f"the text was normalised to {form}, not NFC",
-            unicode_form=partial(unicodedata.normalize, form),
+            unicode_form=partial(normalised, form),
         )
         for form in ("NFD", "NFKC", "NFKD")
     ),
@@ -92,7 +92,7 @@ def content_hash_mistake(content: str, declared: str) -> str | None:
 
 def _locale_key(memory_id: str) -> tuple[str, str]:
     """Close to ICU's root order: punctuation, digits, letters; lowercase first among equals."""
-    letters = unicodedata.normalize("NFD", memory_id.casefold())
+    letters = normalised("NFD", memory_id.casefold())
     return letters.translate(_LOCALE_WEIGHTS), memory_id.swapcase()
 
 

@@ -1,11 +1,11 @@
 """Finds the bundles in a source, and the root of each."""
 
 import posixpath
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import count
 
+from pam_core.normal_forms import normalised
 from pam_core.sources import Member, Origin, Source
 
 STORE_FILE = "memory-store.json"
@@ -56,7 +56,7 @@ def is_named_as_document(path: str) -> bool:
 
 def resolve_ref(ref: str) -> str:
     """The path that a storage reference means. One that leaves the bundle matches no file."""
-    return posixpath.normpath(unicodedata.normalize("NFC", ref))
+    return posixpath.normpath(normalised("NFC", ref))
 
 
 def _bundles_in(origin: Origin, members: list[Member]) -> list[Bundle]:
