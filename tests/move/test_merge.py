@@ -212,3 +212,23 @@ def test_an_invalid_input_is_refused_with_its_report(bad):
     with pytest.raises(InvalidInput) as refusal:
         merge(bundle(BASE), bad)
     assert refusal.value.report.errors
+
+
+def test_what_a_newer_state_overrules_is_named():
+    older = memory("a", "Rows.", summary="Rowing", metadata={"club": "x", "boat": "y"})
+    newer = memory("b", "Rows.", created=2, summary="Sport", metadata={"club": "z"})
+
+    changes = merge(store(older), store(newer, export="e2")).report.merge.changes
+
+    assert [change.pointer for change in changes if change.code == "field-replaced"] == [
+        "/memories/0/summary",
+        "/memories/0/metadata/club",
+    ]
+
+
+def test_inputs_that_differ_only_in_a_word_of_a_chat_merge_alike_in_any_order():
+    tea, rye = (
+        bundle(BASE, conversation("c1", [message("a", "Hi"), message("b", word, "a")]))
+        for word in ("tea", "rye")
+    )
+    assert merge(tea, rye).files == merge(rye, tea).files

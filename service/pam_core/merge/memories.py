@@ -1,6 +1,6 @@
 """Gathers the memories of all lineages: equal content once, in its newest state."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -14,6 +14,10 @@ from pam_core.rewriting.reading import Json
 from pam_core.rules import quoted
 
 _FILLED_FROM_OTHERS = ("summary", "confidence", "embedding_ref")
+_KEPT_OR_DERIVED = {
+    *("id", "content", "tags", "provenance", "embedding_ref"),
+    *(("temporal", "created_at"), ("temporal", "updated_at"), ("metadata", "origins")),
+}
 # At one time, a memory was set aside after it was active, and not before.
 _FINALITY = {"active": 0, "archived": 1, "deprecated": 2, "superseded": 3, "retracted": 4}
 
@@ -111,6 +115,10 @@ def unite(group: Group) -> Json:
     held = group.newest.held
     newest_first = [sighting.memory for sighting in reversed(group.sightings)]
     memory = _united(newest_first) if len(newest_first) > 1 else held.fields
+    for _, older in group.sightings[:-1]:
+        for path in _replaced(older.fields, memory):
+            message = f"A newer state of memory {quoted(group.id)} overrules this value."
+            older.log.add("field-replaced", message, *older.path, *path)
     memory = memory | {"id": group.id}
     if group.reworded_as:
         memory["status"] = "superseded"
@@ -139,6 +147,18 @@ def _united(newest_first: list[Json]) -> Json:
     if len(origins) > 1:
         metadata["origins"] = origins
     return memory | {"metadata": metadata} if metadata else memory
+
+
+def _replaced(older: Json, united: Json) -> Iterator[tuple[str, ...]]:
+    """The paths of what an older state says and the united memory does not."""
+    for field, value in older.items():
+        if field in _KEPT_OR_DERIVED or value == united.get(field):
+            continue
+        if isinstance(value, dict):
+            differing = (key for key in value if value[key] != united.get(field, {}).get(key))
+            yield from ((field, key) for key in differing if (field, key) not in _KEPT_OR_DERIVED)
+        else:
+            yield (field,)
 
 
 def origins_of(memory: Json) -> list[Any]:

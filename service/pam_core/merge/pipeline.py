@@ -11,7 +11,7 @@ from pam_core.merge.files import carry_files
 from pam_core.merge.lineages import Lineage, find_lineages
 from pam_core.merge.memories import Group, group_memories, unite
 from pam_core.merge.references import References, gather_embeddings
-from pam_core.merge.snapshots import Snapshot
+from pam_core.merge.snapshots import Snapshot, oldest_first
 from pam_core.repair.index import derived_memories
 from pam_core.repair.times import earliest, latest
 from pam_core.rewriting.changes import ChangeLog
@@ -38,8 +38,7 @@ def merge_files(
     """Each archive, folder and loose store is one input, and each must be valid."""
     signer = runtime.signer_for(options.sign)
     with open_upload(inputs, runtime) as upload:
-        snapshots = [Snapshot(parcel, runtime) for parcel in upload.parcels]
-        snapshots.sort(key=lambda snapshot: snapshot.order)
+        snapshots = oldest_first([Snapshot(parcel, runtime) for parcel in upload.parcels])
         lineages = find_lineages(snapshots)
         store = _head(snapshots, lineages, options.owner_id)
         # A lone store, brought up to date, still belongs in the bundle that it was taken from.

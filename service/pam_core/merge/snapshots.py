@@ -1,5 +1,6 @@
 """One input of a merge: a valid store and its embeddings, and where its conversations lie."""
 
+import hashlib
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from pam_core.rewriting.parcels import Parcel, no_store
 from pam_core.rewriting.reading import Json, read_pam
 from pam_core.rules import JsonPath, quoted
 from pam_core.runtime import Runtime
+from pam_core.sources.streams import chunks
 
 # Shorter than any provider cuts a message.
 _OPENING_CHARACTERS = 60
@@ -92,8 +94,8 @@ class Snapshot:
         newest = latest(map(last_change, dated))
         self.date: str | None = self.store.get("export_date") or newest
         sizes = sorted((name, file.size) for name, file in self.parcel.files.items())
-        # Oldest first. All that follows the dates only makes the order total.
-        self.order = (instant(self.date), instant(newest), self.digest, sizes, self.parcel.name)
+        # Oldest first. All that follows the dates only breaks ties.
+        self.order = (instant(self.date), instant(newest), self.digest, sizes)
 
     @property
     def is_delta(self) -> bool:
@@ -131,3 +133,22 @@ class Snapshot:
             prompts = (m for m in conversation["messages"] if m["role"] == "user")
             chat.opening = words_of(next(prompts, {}))[:_OPENING_CHARACTERS]
         return chats
+
+
+def oldest_first(snapshots: list[Snapshot]) -> list[Snapshot]:
+    """Inputs with one store and files of the same sizes can only be told apart by their bytes."""
+
+    def key(snapshot: Snapshot) -> tuple[object, ...]:
+        is_tied = sum(other.order == snapshot.order for other in snapshots) > 1
+        return snapshot.order, _digest_of(snapshot.parcel) if is_tied else b"", snapshot.parcel.name
+
+    return sorted(snapshots, key=key)
+
+
+def _digest_of(parcel: Parcel) -> bytes:
+    digest = hashlib.sha256()
+    for name in sorted(parcel.files):
+        with parcel.files[name].open() as stream:
+            for data in chunks(stream):
+                digest.update(data)
+    return digest.digest()
