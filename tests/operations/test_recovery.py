@@ -11,7 +11,8 @@ from tests.support.service import accepts_connections, is_alive, running_service
 
 @pytest.fixture(scope="module")
 def shared_service(tmp_path_factory):
-    with running_service(tmp_path_factory.mktemp("recovery")) as service:
+    """With rare sweeps, which would otherwise hide files that were left behind."""
+    with running_service(tmp_path_factory.mktemp("recovery"), PAM_SWEEP_SECONDS=3600) as service:
         yield service
 
 
@@ -119,6 +120,18 @@ def test_delete_stops_a_running_job_and_erases_it(service, export):
     assert not files_of(service, job_id)
     wait_for(lambda: not is_alive(process))
     assert service.client.get(f"/v1/jobs/{job_id}").status_code == 404
+
+
+def test_a_job_that_ends_just_after_its_deletion_leaves_nothing(service, export):
+    job_id = start_conversion(service.client, export)
+    process = freeze_half_way(service, job_id)
+    worker = process.parent()
+    worker.suspend()  # so that it does not stop the job in time
+    service.client.delete(f"/v1/jobs/{job_id}")
+    process.resume()
+    wait_for(lambda: not is_alive(process))
+    worker.resume()
+    wait_for(lambda: not (service.storage_dir / job_id).exists(), seconds=10)
 
 
 def test_a_validation_does_not_wait_behind_conversions(service, export):

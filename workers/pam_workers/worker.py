@@ -123,7 +123,7 @@ class JobWorker(Worker):
             exceeded = self._watch(record, exited)
         finally:
             os.close(exited)
-            exited_cleanly = self._reap(execution)
+            self._reap(execution)
 
         # None of these changes a job that the attempt has ended, or that is no longer ours.
         if exceeded:
@@ -133,8 +133,7 @@ class JobWorker(Worker):
         else:
             patiently(lambda: self._store.retry(record))
         patiently(lambda: self._store.withdraw_ticket(record))
-        if not exited_cleanly:  # it may have written on after the job was deleted
-            self._store.tidy(record.id)
+        self._store.tidy(record.id)  # the attempt may have written on after the job was deleted
 
     def _watch(self, record: JobRecord, exited: int) -> Failure | None:
         """Returns when the process has exited or must be stopped; with the limit, if it met one."""
@@ -161,13 +160,12 @@ class JobWorker(Worker):
             self._announce(self._settings.lease_seconds + self.dequeue_timeout)
         return True
 
-    def _reap(self, execution: Execution) -> bool:
+    def _reap(self, execution: Execution) -> None:
         with suppress(ProcessLookupError):
             os.kill(self.horse_pid, signal.SIGKILL)  # nothing happens if it is exiting already
-        _, status = os.waitpid(self.horse_pid, 0)
+        os.waitpid(self.horse_pid, 0)
         self._horse_pid = 0
         self.executions.pop(execution.id, None)
-        return status == 0
 
     def _announce(self, seconds: int) -> None:
         announce_worker(self._store.ledger.redis, self._queue_name, self.name, seconds)

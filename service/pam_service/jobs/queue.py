@@ -47,9 +47,10 @@ class Tickets:
     def withdraw(self, record: JobRecord) -> None:
         """Remove the ticket from wherever it is: the queue, or the registries of a dead worker."""
         ticket_id = _ticket_id(record)
-        self._queues[record.queue].intermediate_queue.remove(ticket_id)
         with suppress(NoSuchJobError, InvalidJobOperation):  # gone already, or going
             Job.fetch(ticket_id, connection=self._redis, serializer=JSONSerializer).delete()
+        # Last, since until now a worker could move it there.
+        self._queues[record.queue].intermediate_queue.remove(ticket_id)
 
 
 def _ticket_id(record: JobRecord) -> str:
