@@ -108,3 +108,12 @@ def test_the_api_takes_paths_and_bytes_and_checks_its_options():
     with pytest.raises(ExportUnrecognised):
         api.convert(b'{"a": 1}', out="nothing.zip")
     assert not Path("nothing.zip").exists()
+
+
+@pytest.mark.parametrize("given", ["data", "data/memory-store.json"])
+def test_ci_reports_name_a_file_from_the_working_folder(given):
+    Path("data").mkdir()
+    shutil.copy("broken-memory-store.json", "data/memory-store.json")
+
+    assert '"uri":"data/memory-store.json"' in run(f"validate {given} --format sarif").stdout
+    assert '"file":"memory-store.json"' in run(f"validate {given} --format json").stdout

@@ -1,11 +1,11 @@
 """One file of an upload, wherever it lies."""
 
 import hashlib
-import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import BinaryIO
 
+from pam_core.normal_forms import normalised
 from pam_core.sources.streams import chunks
 
 _LITTER = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"}
@@ -57,7 +57,7 @@ class Member:
 def clean_path(path: str) -> str:
     """One spelling for what Windows, macOS and careless archivers write in different ways."""
     path = path.encode(errors="replace").decode()
-    steps = unicodedata.normalize("NFC", path).replace("\\", "/").split("/")
+    steps = normalised("NFC", path).replace("\\", "/").split("/")
     return "/".join(step for step in steps if step not in ("", ".", ".."))
 
 

@@ -1,5 +1,6 @@
 """The commands that call the library directly: no server, no Redis, no network."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Any, BinaryIO, get_args
@@ -65,7 +66,20 @@ def validate(sources: Sources, report_format: ReportFormat, **options: Any) -> N
     """
     with running() as runtime:
         report = api.validate(*sources, runtime=runtime, **options)
+    if report_format != "json":
+        # Editors and code hosts look for a file from here, not from the bundle's root.
+        for finding in (*report.errors, *report.warnings, *report.notes):
+            finding.file = finding.file and _path_from_here(finding.file, sources)
     finish(report, report_format)
+
+
+def _path_from_here(name: str, sources: Sources) -> str:
+    for source in sources:
+        if isinstance(source, Path):
+            path = source / name if source.is_dir() else source
+            if os.path.isfile(path) and (source.is_dir() or source.name == name):
+                return path.as_posix()
+    return name
 
 
 @click.command()
