@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from pam_core import errors
 from pam_core.runtime import Runtime
+from pam_core.sources.streams import CHUNK_BYTES
 from tests.support.conversion import case_files, convert, text_of, zipped
 
 NOON = 1_780_000_000
@@ -205,6 +206,22 @@ def test_several_providers_give_one_bundle_whatever_the_order():
     assert convert(dict(reversed(files.items()))).essence() == result.essence()
 
 
+def test_another_products_files_are_not_taken_for_attachments():
+    prompt = {"chunkedPrompt": {"chunks": [{"role": "user", "text": "From the studio"}]}}
+    files = {
+        "gpt/conversations.json": [chatgpt()],
+        "gpt/user-a/file_aa-1.png": PNG,
+        "Takeout/Drive/file_list.txt": "Private",
+        "Takeout/Maps/places.dat": "Private",
+        "Google AI Studio/file_notes": prompt,
+    }
+
+    result = convert(files)
+
+    assert list(result.attachments.values()) == [PNG]
+    assert "From the studio" in result.said_by("user")
+
+
 def test_provider_and_importer_narrow_the_choice_and_say_what_they_ruled_out():
     files = {"a.json": [chatgpt()], "b.json": [claude("account-1")]}
     by_provider = convert(files, provider="claude")
@@ -238,6 +255,13 @@ def test_the_owner_can_be_named_and_account_ids_dropped():
     assert not convert(files, strip_ids=True).holds("account-1")
 
 
+def test_a_tenants_id_is_an_account_id():
+    sender = {"user": {"id": "user-123456", "tenantId": "tenant-123456"}}
+    page = {"value": [{"interactionType": "userPrompt", "body": {"content": "Hi"}, "from": sender}]}
+
+    assert not convert({"page.json": page}, strip_ids=True).holds("123456")
+
+
 def test_a_damaged_part_is_a_warning_if_the_rest_converts():
     parts = {"one.zip": zipped({"c.json": [chatgpt()]}), "two.zip": zipped({"x": b"y"})[:-9]}
 
@@ -258,6 +282,12 @@ def test_a_damaged_part_is_a_warning_if_the_rest_converts():
         ({"x.7z": b"7z\xbc\xaf\x27\x1c\0"}, "export-unrecognised", "7z"),
         ({"Takeout/Keep/a.json": {"a": 1}, "Takeout/b": b"\0"}, "export-unrecognised", "Gemini"),
         ({"x.json": {"a": 1}}, "export-unrecognised", "x.json"),
+        ({"x.json": {"a": {"value": []}}}, "export-unrecognised", "x.json"),
+        ({"x.json": {"@odata.count": 0, "value": []}}, "export-empty", "no conversations"),
+        ({"Takeout/a/b.json": [], "Takeout/c.html": "<p>"}, "export-empty", "no conversations"),
+        ({"a/x.json": '[{"id": "cut', "a/y.txt": "Notes"}, "export-incomplete", "x.json"),
+        ({"Takeout/a/b.html": "<html><head><style>p {"}, "export-incomplete", "b.html"),
+        ({"users.json": [{"uuid": "a", "full_name": "Robin"}]}, "export-incomplete", "Claude"),
     ],
 )
 def test_an_upload_that_yields_nothing_says_why(files, code, says):
@@ -272,6 +302,21 @@ def test_a_sample_that_ends_among_escaped_quotes_is_still_told(lead):
     text = lead + '"' * 400_000
 
     assert convert({"c.json": [chatgpt(node("m", None, text))]}).said_by("user") == text
+
+
+@pytest.mark.parametrize("record", [chatgpt(), claude("a")])
+@pytest.mark.parametrize("filler", ["word ", '"', "\\", "é"])
+def test_a_long_text_does_not_hide_the_fields_behind_it(record, filler):
+    export = [{"summary": filler * 600_000, **record}]
+
+    assert len(convert({"x": export}).conversations) == 1
+
+
+@pytest.mark.parametrize("shift", range(20))
+def test_a_field_is_seen_wherever_a_chunk_ends_in_it(shift):
+    export = [{"s": "x" * (CHUNK_BYTES - 11 - shift), "chat_messages": [], "uuid": "c"}]
+
+    assert len(convert({"x": export}).conversations) == 1
 
 
 def test_progress_rises_to_the_total():

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.conversion import convert
+from tests.support.conversion import case_files, convert
 
 
 @pytest.mark.parametrize(
@@ -50,3 +50,40 @@ def test_a_wrapped_paragraph_is_one_memory():
     memories = convert({"memories.txt": text}, provider="gemini").memories
 
     assert list(memories) == ["Keeps bees on a roof\nand sells the honey.", "Lives by the sea."]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Projects\n| Date | Memory |\n|:--|--|\n| 2025-03-04 | Bees. |\n| unknown | Honey. |",
+        "> **Projects**\n>\n> - Bees.\n> - Honey.",
+        "Here you are.\n````plain-text\n# Projects\n[] - Bees.\n[?] - Honey.\n````\nDone.",
+        "1. **Projects**\n   - Bees.\n   - Honey.",
+    ],
+)
+def test_markdown_around_the_entries_is_no_part_of_them(text):
+    memories = convert({"memories.txt": text}, provider="claude").memories
+
+    assert {content: memory["type"] for content, memory in memories.items()} == {
+        "Bees.": "project",
+        "Honey.": "project",
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "entries"),
+    [
+        ("**Likes green tea**\n**Has two projects**", ["Likes green tea", "Has two projects"]),
+        ("Interests:\n- History\n- Family\n\n**Goals and plans**", ["History", "Family"]),
+    ],
+)
+def test_an_entry_with_a_headings_words_is_kept(text, entries):
+    assert list(convert({"memories.txt": text}, provider="claude").memories) == entries
+
+
+@pytest.mark.parametrize("name", ["answer.txt", "zipped/My memories.md"])
+def test_text_beside_an_export_is_read_or_warned_of(name):
+    files = {**case_files("claude-branches"), name: "- Keeps bees."}
+
+    assert "Keeps bees." in convert(files, provider="claude").memories
+    assert "file-skipped" in convert(files).warnings

@@ -20,27 +20,24 @@ class Accounts:
         self._owner_id = options.owner_id
         # Several, for an upload that mixes the team exports of several providers.
         self._chosen = set(options.account.split(",")) if options.account else set()
-        self._named: defaultdict[str, list[str]] = defaultdict(list)
+        # By platform: all who are named, and how many records each owns.
+        self._known: defaultdict[str, set[str]] = defaultdict(set)
         self._owners: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._teams: set[str] = set()
-        self._known: set[str] = set()
+        self._all: set[str] = set()
 
     def name(self, assignment: Assignment, account: str) -> None:
-        """Note an id from an account file, which need not own anything."""
-        self._named[assignment.platform].append(account)
-        self._known.add(account)
+        """Note an id, which need not own anything."""
+        self._known[assignment.platform].add(account)
+        self._all.add(account)
 
     def admits(self, assignment: Assignment, account: str | None) -> bool:
         """Whether a record of this account belongs in the bundle."""
         if account is None:
             # In a team's export, a record without an owner may be anyone's.
-            people = (
-                {*self._owners[assignment.platform], *self._named[assignment.platform]}
-                if self._chosen
-                else ()
-            )
-            return not (assignment.importer.holds_teams and len(people) > 1)
-        self._known.add(account)
+            is_team = assignment.importer.holds_teams and len(self._known[assignment.platform]) > 1
+            return not (self._chosen and is_team)
+        self.name(assignment, account)
         owners = self._owners[assignment.platform]
         owners[account] += 1
         if not assignment.importer.holds_teams:
@@ -64,18 +61,17 @@ class Accounts:
     def owner_id(self, content_key: str) -> str:
         if self._owner_id:
             return self._owner_id
-        platforms = sorted({*self._owners, *self._named})
-        account = next(filter(None, map(self._sole_account, platforms)), None)
+        account = next(filter(None, map(self._sole_account, sorted(self._known))), None)
         if account and not self.strips_ids:
             return account
         return derived_id("owner", account or content_key)
 
     def stripped(self, value: Value) -> Value:
         """A path or provider metadata, without account ids if the options say so."""
-        return without_accounts(value, self._known) if self.strips_ids else value
+        return without_accounts(value, self._all) if self.strips_ids else value
 
     def _sole_account(self, platform: str) -> str | None:
-        accounts = {*self._owners[platform]} or {*self._named[platform]}
+        accounts = self._owners[platform].keys() or self._known[platform]
         accounts = accounts & self._chosen or accounts
         return next(iter(accounts)) if len(accounts) == 1 else None
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import product
 
 from pam_core.conversion.privacy import without_addresses
 from pam_core.errors import ExportEmpty, ExportIncomplete, ExportUnrecognised, PamError
@@ -12,7 +13,9 @@ from pam_core.sources.json_reader import JsonReader, JsonSyntaxError, JsonTrunca
 from pam_core.sources.text import as_utf8
 
 _MOST_EXAMINED = 50
-_EMPTY_LIST = re.compile(r'\s*(\[\s*\]|\{\s*"conversations"\s*:\s*\[\s*\].*)\s*', re.DOTALL)
+_EMPTY_LIST = re.compile(
+    r'\s*(\[\s*\]|\{\s*("conversations"|"@odata[^\[]*"value")\s*:\s*\[\s*\].*)\s*', re.DOTALL
+)
 _OTHER_ARCHIVES = {
     b"7z\xbc\xaf": "7z",
     b"Rar!": "RAR",
@@ -30,8 +33,10 @@ def explain_unrecognised(source: Source) -> PamError:
         return ExportUnrecognised(
             "The upload is an Excel workbook. Send the original CSV file, or save it as CSV."
         )
-    for member in sorted(members, key=lambda member: -member.size)[:_MOST_EXAMINED]:
-        if error := _explain_file(Sample(member), source):
+    samples = [Sample(m) for m in sorted(members, key=lambda m: -m.size)[:_MOST_EXAMINED]]
+    all_empty = all(_EMPTY_LIST.fullmatch(sample.glance) for sample in samples if sample.is_json)
+    for sample in samples:
+        if error := _explain_file(sample, source, all_empty):
             return error
     if any(member.path.startswith("Takeout/") for member in members):
         gemini = next(i.info for i in IMPORTERS if i.info.provider == "gemini")
@@ -39,6 +44,12 @@ def explain_unrecognised(source: Source) -> PamError:
             f"This Google Takeout holds no Gemini chats: {_listing(members)}. "
             + gemini.how_to_export
         )
+    for importer, sample in product(IMPORTERS, samples):
+        if any(kind.companion and kind.matches(sample) for kind in importer.kinds):
+            return ExportIncomplete(
+                f"The upload has files that come with a {importer.info.name} export, but not its "
+                f"conversations: {_listing(members)}. Send all parts of the export together."
+            )
     providers = ", ".join(sorted(importer.info.name for importer in IMPORTERS))
     return ExportUnrecognised(
         f"No known export was found in the upload, which holds {_listing(members)}. "
@@ -46,25 +57,23 @@ def explain_unrecognised(source: Source) -> PamError:
     )
 
 
-def _explain_file(sample: Sample, source: Source) -> PamError | None:
+def _explain_file(sample: Sample, source: Source, all_empty: bool) -> PamError | None:
     member = sample.member
     name = repr(without_addresses(member.name))
-    alone = len(source.members) == 1
     if sample.has("schema") and '"portable-ai-memory' in sample.text:
         return ExportUnrecognised(
             f"The file {name} is a PAM document already. Validate, repair or merge it instead."
         )
-    if _EMPTY_LIST.fullmatch(sample.glance) and (alone or member.name.startswith("conversations")):
+    is_the_list = all_empty or member.name.startswith("conversations")
+    if is_the_list and _EMPTY_LIST.fullmatch(sample.glance):
         return ExportEmpty(
             f"The file {name} lists no conversations. Check that you exported the right account "
             "and the whole date range."
         )
-    if not alone:
+    if _is_truncated(sample, source):
+        return ExportIncomplete(f"The file {name} is cut short. Download the export again.")
+    if len(source.members) > 1:
         return None
-    if sample.is_json and _is_truncated(member, source):
-        return ExportIncomplete(
-            f"The file {name} ends in the middle of its JSON. Download the export again."
-        )
     if sample.is_wrapped_json:
         return ExportUnrecognised(
             f"The file {name} is JSON with a comment or a Markdown fence around it. Remove those "
@@ -81,9 +90,13 @@ def _explain_file(sample: Sample, source: Source) -> PamError | None:
     return None
 
 
-def _is_truncated(member: Member, source: Source) -> bool:
+def _is_truncated(sample: Sample, source: Source) -> bool:
+    if not sample.is_json:
+        # Takeout's HTML is style sheets for a long way, so a cut there leaves nothing to tell by.
+        ends_in_styles = sample.text.count("<style") > sample.text.count("</style")
+        return sample.is_html and ends_in_styles and sample.is_whole
     try:
-        with as_utf8(member.open())[0] as stream:
+        with as_utf8(sample.member.open())[0] as stream:
             JsonReader(stream, source.runtime.limits).skip()
     except JsonSyntaxError as error:
         return isinstance(error, JsonTruncated)

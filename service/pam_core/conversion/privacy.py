@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 _ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+")
-_ACCOUNT_KEY = re.compile(r"(user|account|owner|creator)_?(uu)?id$|^owner_account$", re.IGNORECASE)
+_ACCOUNT_KEY = re.compile(r"(user|account|owner|creator|tenant)_?(uu)?id$|^owner_account$", re.I)
 # A shorter id, such as "1", would be found inside anything.
 _SHORTEST_DISTINCTIVE_ID = 6
 

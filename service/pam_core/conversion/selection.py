@@ -14,6 +14,7 @@ from pam_schemas.catalogue import Generation
 from pam_schemas.options import ConvertOptions
 
 _NAMED_LIKE_CHATS = re.compile(r"conversations(-\d+)?\.json", re.IGNORECASE)
+_NAMED_LIKE_MEMORIES = re.compile(r"(\w+[ _-])?memor(y|ies)([ _-]\w+)?\.(txt|md)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,15 @@ def select(detection: Detection, options: ConvertOptions, ledger: Ledger) -> lis
         if wanted := _wanted(importer, claims, options, ledger):
             assert importer.info.provider is not None
             assignments.append(_assign(importer, importer.info.provider, wanted, options))
-    pasted = _pasted_text(detection) if options.provider else {}
+    pasted = _pasted_text(detection)
     if options.provider and (wanted := _wanted(PASTED_TEXT, pasted, options, ledger)):
         assignments.append(_assign(PASTED_TEXT, options.provider, wanted, options))
     for member in detection.unclaimed:
-        if member not in pasted and _looks_meant(member):
-            ledger.place = Place(member)
+        ledger.place = Place(member)
+        if member in pasted and not options.provider:
+            hint = "If it lists what an assistant remembers, name the assistant with `provider`."
+            ledger.warn(FILE_SKIPPED, "The file is plain text, and was not read.", hint)
+        elif member not in pasted and _looks_meant(member):
             ledger.warn(FILE_SKIPPED, "No importer recognises the file.")
     # By name, so that the order of uploading does not matter.
     return sorted(assignments, key=lambda assignment: assignment.platform)
@@ -86,7 +90,8 @@ def _pasted_text(detection: Detection) -> Claims:
     return {
         member: kind
         for member in detection.unclaimed
-        if (member.loose or alone) and kind.matches(Sample(member))
+        if (member.loose or alone or _NAMED_LIKE_MEMORIES.fullmatch(member.name))
+        and kind.matches(Sample(member))
     }
 
 

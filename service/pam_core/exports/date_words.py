@@ -1,13 +1,14 @@
 """The words in dates: months and halves of the day in many languages, and names of time zones."""
 
 import re
-import unicodedata
 from collections import Counter
 from datetime import timedelta
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 from babel import Locale
+
+from pam_core.normal_forms import normalised
 
 # The first language that knows all of a date's words decides. Each is loaded only when reached.
 _LANGUAGES = (
@@ -71,7 +72,7 @@ class Meaning(NamedTuple):
 
 def words_in(text: str) -> tuple[str, ...]:
     """In one spelling, so that "p. m." and "PM" are the same word."""
-    text = unicodedata.normalize("NFKC", text).casefold()
+    text = normalised("NFKC", text).casefold()
     text = re.sub(r"(?<![^\W\d])([^\W\d])\. ?(?=[^\W\d]\.)", r"\1", text).replace(".", " ")
     return tuple(filter(None, _BETWEEN_WORDS.split(text)))
 

@@ -27,6 +27,8 @@ _TYPE_PATTERNS = [(kind, re.compile(rf"\b({words})\b", re.I)) for kind, words in
 # A line of nothing but such words, as in "Personal preferences" or "Goals and plans".
 _HEADING_WORD = "|".join(words for _, words in _TYPE_WORDS) + "|career|work|other|custom|facts"
 _BARE_HEADING = re.compile(rf"(?:{_HEADING_WORD})(?:(?: and | & |, | )(?:{_HEADING_WORD}))*", re.I)
+# As in "2. **Projects**". Any other item in bold is a fact.
+_LISTED_HEADING = re.compile(rf"\*\*{_BARE_HEADING.pattern}:?\*\*:?", re.I)
 
 
 class Entry(NamedTuple):
@@ -50,7 +52,8 @@ def split_entries(text: str, *, by_line: bool = False) -> Iterator[Entry]:
     """
     heading, heading_is_bare = "", False
     for lines, listed in _blocks(text, by_line):
-        title = None if listed or len(lines) > 1 else _as_heading(lines[0])
+        may_head = len(lines) == 1 and (not listed or _LISTED_HEADING.fullmatch(lines[0]))
+        title = _as_heading(lines[0]) if may_head else None
         if title is None:
             yield Entry("\n".join(lines), heading, listed)
         elif heading_is_bare and _says_something(heading):
@@ -94,4 +97,4 @@ def _as_heading(line: str) -> str | None:
 
 
 def _says_something(heading: str) -> bool:
-    return len(heading.split()) > 2 and type_named_by(heading, "custom") == "custom"
+    return len(heading.split()) > 2 and not _BARE_HEADING.fullmatch(heading)

@@ -1,16 +1,24 @@
 """The beginning of a file, for telling what it is."""
 
 import re
+from collections.abc import Iterator, Sized
 from functools import cached_property
+from itertools import islice
 
 from pam_core.sources import Member
+from pam_core.sources.streams import chunks
 from pam_core.sources.text import as_utf8, decode_leniently
 
 # Takeout's HTML has about 141 KB of CSS before its first card.
 _TEXT_BYTES = 1 << 19
 _GLANCE_BYTES = 1024
 _MOST_TOKENS = 20_000
-_TOKEN = re.compile(r'"((?:[^"\\]++|\\.)*+)(?:"(\s*:)?|\\?\Z)|[{}]', re.DOTALL)
+# A file that begins with long texts is read on, until it has shown this many fields.
+_ENOUGH_FIELDS = 200
+_MOST_OUTLINED_BYTES = 1 << 26
+_LONGEST_PATH = 256
+# A string, with its colon if it is a key or with its loose end if it may go on; or a brace.
+_TOKEN = re.compile(r'"((?:[^"\\]++|\\.)*+)(?:("\s*+\Z|\\?\Z)|"(\s*+:)?)|[{}]', re.DOTALL)
 _JSON_START = re.compile(r'\s*(?:\[\s*(?:[\[\]{"]|null|\d+\s*,)|\{\s*["}])')
 _WRAPPING = re.compile(r"(?:\s*+(?:```|//|#|/\*).*\n)+")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
@@ -35,6 +43,11 @@ class Sample:
         if not self.glance or self.member.size <= _GLANCE_BYTES // 2:
             return self.glance
         return self._read(_TEXT_BYTES)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether `text` reaches the end of the file."""
+        return self.member.size <= _TEXT_BYTES
 
     @cached_property
     def is_json(self) -> bool:
@@ -64,19 +77,32 @@ class Sample:
     @cached_property
     def _outline(self) -> tuple[set[str], set[str]]:
         paths: set[str] = set()
-        keys: set[str] = set()
+        keys: list[str] = []
         prefixes, path = [""], ""
-        tokens = _TOKEN.finditer(self.text if self.is_json else "")
-        for _, token in zip(range(_MOST_TOKENS), tokens, strict=False):
-            if token[2]:
-                keys.add(token[1])
-                path = (prefixes[-1] + token[1])[:256]
+        for token in islice(self._tokens(keys), _MOST_TOKENS if self.is_json else 0):
+            if token[3]:
+                keys.append(token[1])
+                path = (prefixes[-1] + token[1])[:_LONGEST_PATH]
                 paths.add(path)
             elif token[1] is None and token[0] == "{":
                 prefixes.append(path and path + ".")
             elif token[1] is None and len(prefixes) > 1:
                 path = prefixes.pop().removesuffix(".")
-        return paths, keys
+        return paths, set(keys)
+
+    def _tokens(self, fields_seen: Sized) -> Iterator[re.Match[str]]:
+        unfinished = ""
+        with as_utf8(self.member.open())[0] as stream:
+            for chunk in chunks(stream, _MOST_OUTLINED_BYTES):
+                text, unfinished = unfinished + chunk.decode(errors="replace"), ""
+                for token in _TOKEN.finditer(text):
+                    if token[2] is None:
+                        yield token
+                    else:
+                        start = token[1] if len(token[1]) <= _LONGEST_PATH else ""
+                        unfinished = f'"{start}{token[2][:1]}'
+                if len(fields_seen) >= _ENOUGH_FIELDS:
+                    return
 
     def _read(self, size: int) -> str:
         with as_utf8(self.member.open())[0] as stream:

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Set
 from itertools import zip_longest
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from pam_core.errors import ExportIncomplete
 from pam_core.exports.export import Export
 from pam_core.exports.sample import Sample
 from pam_core.exports.warnings import TEXT_REPAIRED
+from pam_core.normal_forms import normalised
 from pam_core.sources import Member
 from pam_core.sources.text import decode_leniently
 
@@ -117,7 +117,7 @@ def _find_header(text: str, columns: Set[str]) -> _Header | None:
 
 def as_key(name: str) -> str:
     """One spelling for a name, however it was padded, punctuated or capitalised."""
-    return _NOT_IN_A_KEY.sub("", unicodedata.normalize("NFKC", name)).casefold()
+    return _NOT_IN_A_KEY.sub("", normalised("NFKC", name)).casefold()
 
 
 def _distinct(keys: list[str]) -> list[str]:

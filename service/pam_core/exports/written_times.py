@@ -1,7 +1,6 @@
 """Reads dates and times as people's languages and spreadsheets write them."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
@@ -9,6 +8,7 @@ from typing import NamedTuple
 
 from pam_core.exports.date_words import SHARED_ZONE_NAMES, ZONES, Half, meaning_of, words_in
 from pam_core.exports.times import parse_time
+from pam_core.normal_forms import normalised
 
 LONGEST_TIME = 80  # characters
 
@@ -72,7 +72,7 @@ def read_time(text: str) -> WrittenTime | None:
         time = parse_time(text)
     if time:
         return WrittenTime(time, time)
-    return _read_spelling(_DIRECTION_MARKS.sub("", unicodedata.normalize("NFKC", text)))
+    return _read_spelling(_DIRECTION_MARKS.sub("", normalised("NFKC", text)))
 
 
 def date_order(texts: Iterable[str]) -> DateOrder:

@@ -46,8 +46,7 @@ _REMARKS = ("grounding", "branchParent", "executableCode", "codeExecutionResult"
 
 
 def _is_prompt(sample: Sample) -> bool:
-    # A long instruction hides the chunks behind it.
-    return sample.has("chunkedPrompt") or sample.has("runSettings", "systemInstruction")
+    return sample.has("chunkedPrompt")
 
 
 PROMPT = FileKind(_is_prompt, CHUNKS)

@@ -5,7 +5,6 @@ Its uploads lie in `chat-<id>-files/`.
 
 import json
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -31,6 +30,7 @@ from pam_core.exports.fields import (
 )
 from pam_core.exports.lenient_json import embedded_json
 from pam_core.exports.order import oldest_first
+from pam_core.normal_forms import normalised
 from pam_core.sources import Member
 from pam_schemas.catalogue import Generation, ImporterInfo
 from pam_schemas.documents import ContentPart, Role, ToolCall
@@ -55,8 +55,6 @@ def _is_messages(sample: Sample) -> bool:
         sample.has("contentChunks", "role")
         or sample.has("contentChunks", "chatId")
         or sample.has("chatId", "role", "content")
-        # A long first message hides the fields behind it.
-        or sample.has("chatId", "version", "content")
     )
 
 
@@ -116,7 +114,7 @@ def _chat(chat_id: str | None, messages: list[Fields], uploads: _Uploads, export
 
 
 def _upload(entry: Fields, chat_id: str | None, uploads: _Uploads) -> File:
-    name = unicodedata.normalize("NFC", take_text(entry, "name"))
+    name = normalised("NFC", take_text(entry, "name"))
     return File(name=name, member=uploads.get(f"{chat_id}/{name}"))
 
 

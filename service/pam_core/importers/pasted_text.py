@@ -17,13 +17,16 @@ from pam_schemas.catalogue import Generation, ImporterInfo
 
 ANSWER = Generation("pasted-text-importer/2026.03", "Text in any list or paragraph form", "reports")
 
-_FENCE = re.compile(r"^[ \t]*(?:```|~~~)[\w ]*$", re.MULTILINE)
+_FENCE = re.compile(r"^[ \t]*+(?:`{3,}+|~{3,}+)[\w -]*+$", re.MULTILINE)
+_QUOTE_MARKS = re.compile(r"^>(?: |$)", re.MULTILINE)
+_TABLE_HEAD = re.compile(r"^\|.*\n\|[ :|]*+-[ :|-]*$", re.MULTILINE)
+_TABLE_ROW = re.compile(r"^\|(.*)\|[ \t]*+$", re.MULTILINE)
 _SEPARATOR = r"\s*[-–—:.]?\s*"
 _DATED = re.compile(
-    rf"\**[\[(](?P<enclosed>[^\[\]()\n]{{1,40}})[\])]\**{_SEPARATOR}"
+    rf"\**[\[(](?P<enclosed>[^\[\]()\n]{{0,40}})[\])]\**{_SEPARATOR}"
     r"|(?P<bare>[\w ,./-]{4,24}?)(?:\s+[-–—]|:)\s+"
 )
-_NO_DATE = re.compile(r"unknown|undated|no date|n/?a|date\b.*|not (available|known)|\?+", re.I)
+_NO_DATE = re.compile(r"unknown|undated|no date|n/?a|date\b.*|not (available|known)|[?-]*", re.I)
 _PARTIAL_DATE = re.compile(r"(\d{4})(?:[-/.](?:(\d\d?)|XX|\?\?))?(?:[-/.](?:XX|\?\?))?", re.I)
 # An earlier date is from before assistants had memory, and belongs to the fact itself.
 _FIRST_YEAR = 2022
@@ -52,7 +55,7 @@ def read(export: Export) -> Iterator[Fact]:
 
 
 def _entries(text: str, export: Export) -> Iterator[Entry]:
-    sections = _FENCE.split(text)
+    sections = _FENCE.split(_tables_as_lists(_QUOTE_MARKS.sub("", text)))
     has_fence = len(sections) > 1
     # Outside a code block, only list items are memories.
     entries = [
@@ -69,6 +72,13 @@ def _entries(text: str, export: Export) -> Iterator[Entry]:
             yield entry
 
 
+def _tables_as_lists(text: str) -> str:
+    def as_item(row: re.Match[str]) -> str:
+        return "- " + " - ".join(filter(None, map(str.strip, row[1].split("|"))))
+
+    return _TABLE_ROW.sub(as_item, _TABLE_HEAD.sub("", text))
+
+
 def _has_short_lines(text: str) -> bool:
     """Whether each line stands alone, as opposed to paragraphs that an editor has wrapped."""
     return not any(line[:1].islower() for line in text.splitlines()) or "\n\n" not in text.strip()
@@ -80,7 +90,7 @@ def _fact(entry: Entry, export: Export) -> Fact:
         fact.raw["heading"] = entry.heading
     found = _DATED.match(entry.text)
     if found and found.end() < len(entry.text):
-        spelling = (found["enclosed"] or found["bare"]).strip()
+        spelling = (found["enclosed"] or found["bare"] or "").strip()
         time = _date(spelling, export)
         if time and time.year >= _FIRST_YEAR:
             fact.created, fact.raw["date"] = time, spelling

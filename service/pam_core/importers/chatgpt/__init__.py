@@ -75,8 +75,9 @@ def read(export: Export) -> Iterator[Record]:
     _warn_of_what_is_absent(export)
     assets = Assets(export, names=export.files(FILE_NAMES), library=export.files(LIBRARY))
     feedback = read_feedback(export, export.files(FEEDBACK))
+    chat_files = export.files(CLASSIC_CHATS, SLIM_CHATS)
     yield from export.each(
-        export.files(CLASSIC_CHATS, SLIM_CHATS),
+        chat_files,
         partial(read_conversation, export=export, assets=assets, feedback=feedback),
         inside="conversations",
     )
@@ -84,7 +85,7 @@ def read(export: Export) -> Iterator[Record]:
     yield from export.each(export.files(SUMMARIES), read_summaries, kind="memories")
     for member in export.files(LIBRARY):
         export.at(member)
-    yield from assets.unreferenced()
+    yield from assets.unreferenced(chat_files)
 
 
 def _account(user: Fields) -> Iterator[Account]:

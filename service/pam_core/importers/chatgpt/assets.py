@@ -25,7 +25,11 @@ from pam_core.sources import Member
 NAME_MAP = "conversation_asset_file_names.json"
 
 _ID = re.compile(r"file[-_][A-Za-z0-9]+")
+_ASSET_NAME = re.compile(rf"{_ID.pattern}[-._]")
 _ASSET_FOLDER = re.compile(r"(^|/)(dalle-generations|textdocs|[0-9a-f-]{36}/audio)(/|$)")
+# Real ids are long, and have digits or capitals, which a name such as file_list.txt lacks.
+_TELLING_NAME = re.compile(r"file[-_][a-z]*[A-Z0-9][A-Za-z0-9]{5}|file[-_]\w+\.dat$")
+_USER_FOLDER = re.compile(r"(^|/)user-[^/]+$")
 _PORTAL_FILES = re.compile(r"(^|/)Files_[^/]*-files-\d+")
 _INDEX_FILE = re.compile(r"(conversation[\w-]*|library_files|export_manifest|user)\.json")
 _SANDBOX_LINK = re.compile(r"\(sandbox:(/(?:[^()\n]|\([^()\n]*\)){1,500})\)|sandbox:(/[^\s)>`]+)")
@@ -33,10 +37,13 @@ _SANDBOX_LINK = re.compile(r"\(sandbox:(/(?:[^()\n]|\([^()\n]*\)){1,500})\)|sand
 
 def is_asset(member: Member) -> bool:
     name = member.name
-    if _ID.match(name) or name.endswith(".dat") or _ASSET_FOLDER.search(member.folder):
-        return True
-    in_portal = _PORTAL_FILES.search(f"{member.origin.name}/{member.folder}")
-    return bool(in_portal) and not _INDEX_FILE.fullmatch(name)
+    return bool(_ASSET_NAME.match(name)) or name.endswith(".dat") or _in_asset_folder(member)
+
+
+def _in_asset_folder(member: Member) -> bool:
+    if _PORTAL_FILES.search(f"{member.origin.name}/{member.folder}"):
+        return not _INDEX_FILE.fullmatch(member.name)
+    return bool(_ASSET_FOLDER.search(member.folder))
 
 
 def _id_in(pointer: str) -> str:
@@ -121,13 +128,17 @@ class Assets:
                 file_id = self._by_chat_and_name.get((chat_id, name))
                 yield self.file(file_id) if file_id else File(name=name)
 
-    def unreferenced(self) -> Iterator[File]:
+    def unreferenced(self, chat_files: list[Member]) -> Iterator[File]:
         """The library's other files, and then all that lie about; each is carried only once."""
         for entry in self._library.values():
             if entry.file_id not in self._referenced:
                 yield self.file(entry.file_id)
+        # Elsewhere in the upload, a name that is only similar may be another product's file.
+        homes = {member.folder for member in chat_files}
         for member in self._members:
-            yield File(name=self._name_of(member), member=member)
+            is_near = _USER_FOLDER.sub("", member.folder) in homes
+            if is_near or _in_asset_folder(member) or _TELLING_NAME.match(member.name):
+                yield File(name=self._name_of(member), member=member)
 
     def _catalogue(self, record: Fields) -> None:
         library_id = text_at(object_at(record, "id"), "id") or text_at(record, "id")
