@@ -1,6 +1,7 @@
 """Carries each attached file into the bundle once, under a name made from its content."""
 
 import hashlib
+import io
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -102,11 +103,8 @@ class Attachments:
         identity = file.provider_id or (member.name if member else name)
         ref = f"attachments/{derived_id(digest, identity)}{media.suffix}"
         if ref not in self._refs:
-            if member and size > len(data):
-                with member.open() as stream:
-                    self._bundle.add(ref, chunks(stream), size, compress=media.is_text)
-            else:
-                self._bundle.add(ref, [data], size, compress=media.is_text)
+            with member.open() if member and size > len(data) else io.BytesIO(data) as stream:
+                self._bundle.add(ref, chunks(stream), size, compress=media.is_text)
             self._refs.add(ref)
             self._ledger.written["attachments"] += 1
         elif member:

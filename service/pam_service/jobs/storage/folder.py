@@ -16,6 +16,8 @@ from pam_service.jobs.errors import (
 # Left free for a Redis that may write to the same disk; on a small disk, a twentieth of it.
 _RESERVE_BYTES = 64 << 20
 _BYTES_BETWEEN_CHECKS = 1 << 20
+_CACHED_BYTES = 256 << 20
+_BYTES_BETWEEN_EVICTIONS = 32 << 20
 
 
 @contextmanager
@@ -77,9 +79,24 @@ class FolderBackend:
             probe.write(b"?")
 
 
+class _PageCache:
+    """Keeps one huge file from filling the kernel's cache, which slows everything down."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+        self._until_eviction = _CACHED_BYTES
+
+    def passed(self, size: int) -> None:
+        self._until_eviction -= size
+        if self._until_eviction < 0 and hasattr(os, "posix_fadvise"):
+            self._until_eviction = _BYTES_BETWEEN_EVICTIONS
+            os.posix_fadvise(self._descriptor, _CACHED_BYTES, 0, os.POSIX_FADV_DONTNEED)
+
+
 class FileSink:
     def __init__(self, path: Path) -> None:
         self._file = os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb")
+        self._cache = _PageCache(self._file.fileno())
         self._unchecked_bytes = 0
 
     @_on_disk()
@@ -90,6 +107,7 @@ class FileSink:
             if not _has_room(os.fstatvfs(self._file.fileno()), len(data)):
                 raise StorageFull
         self._file.write(data)
+        self._cache.passed(len(data))
 
     @_on_disk()
     def commit(self) -> None:
@@ -104,9 +122,11 @@ class FileBlob:
     def __init__(self, path: Path) -> None:
         self._file = path.open("rb", buffering=0)
         self.size = os.fstat(self._file.fileno()).st_size
+        self._cache = _PageCache(self._file.fileno())
 
     @_on_disk()
     def read_at(self, offset: int, count: int) -> bytes:
+        self._cache.passed(count)
         return os.pread(self._file.fileno(), count, offset)
 
     def close(self) -> None:
