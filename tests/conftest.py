@@ -21,3 +21,8 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI"):
         report.outcome = "failed"
     return report
+
+
+def pytest_make_parametrize_id(val, argname):
+    """An archive holds the time it was made, so its bytes make no stable name for a test."""
+    return argname if isinstance(val, bytes) else None

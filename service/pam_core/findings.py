@@ -32,9 +32,7 @@ class Findings:
         count = self._tally[key] = self._tally.get(key, 0) + 1
         if count <= LISTED_PER_CODE:
             fault.file = fault.file or file
-            if fault.diagnose is not None:
-                fault.hint, fault.diagnose = fault.diagnose() or fault.hint, None
-            self.listed.append(fault)
+            self.listed.append(fault.diagnosed())
 
     def extend(self, faults: Iterable[Fault], file: str | None = None) -> None:
         for fault in faults:

@@ -58,6 +58,11 @@ class Fault(Struct):
     # Works out a better hint. That may be costly, so it is called only if the fault is listed.
     diagnose: Callable[[], str | None] | None = None
 
+    def diagnosed(self) -> "Fault":
+        if self.diagnose is not None:
+            self.hint, self.diagnose = self.diagnose() or self.hint, None
+        return self
+
 
 def pointer(path: JsonPath) -> str:
     """The RFC 6901 form of a path. A key too long to be a name is cut short."""

@@ -29,7 +29,7 @@ class Runtime:
     on_progress: Callable[[Progress], None] = _ignore_progress
     # Where encrypted working files go. None is the system's temporary folder.
     scratch_dir: Path | None = None
-    # Whether a forked process may share the work of validating a large bundle. Only for a host
+    # Whether a forked process may share the work of validating a large input. Only for a host
     # that may fork, and whose input files can be read from both processes.
     second_core: bool = False
     # Used when the options ask for `sign`.

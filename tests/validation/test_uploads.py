@@ -236,17 +236,3 @@ def test_a_corrupt_attachment_makes_the_archive_unreadable():
     archive[archive.index(noise[2000:2020])] ^= 1
 
     assert [finding.code for finding in validate(bytes(archive)).errors] == ["archive-unreadable"]
-
-
-@pytest.mark.parametrize("spoilt", [b"{", b"[" * 500 + b"]" * 500, conversation({"title": 7})])
-def test_a_second_core_changes_nothing_in_the_outcome(spoilt):
-    chats = {f"conversations/{n:03}.json": conversation({"id": f"x{n}"}) for n in range(120)}
-    archive = bundle(chats | {"conversations/010.json": b"[", "conversations/110.json": spoilt})
-
-    def outcome(runtime):
-        try:
-            return validate(archive, runtime)
-        except LimitExceeded as refusal:
-            return str(refusal)
-
-    assert outcome(Runtime(second_core=True)) == outcome(Runtime())

@@ -1,7 +1,6 @@
 """Puts a provider's nodes in order: parents before children, and siblings by time."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from pam_core.exports.records import Node
@@ -17,7 +16,7 @@ def in_order(nodes: dict[str, Node]) -> tuple[list[Node], dict[str, str]]:
         if node.parent is not None and node.parent not in nodes:
             cut_loose[node.id], node.parent = node.parent, None
         children[node.parent].append(node)
-    ordered = list(_descend(children.pop(None, []), children))
+    ordered = _descend(children.pop(None, []), children)
     # Whatever no root leads to hangs on a cycle.
     for parent in list(children):
         if parent is None or parent not in children:
@@ -30,13 +29,14 @@ def in_order(nodes: dict[str, Node]) -> tuple[list[Node], dict[str, str]]:
     return ordered, cut_loose
 
 
-def _descend(roots: list[Node], children: dict[str | None, list[Node]]) -> Iterator[Node]:
-    waiting = _last_first(roots)
+def _descend(roots: list[Node], children: dict[str | None, list[Node]]) -> list[Node]:
+    ordered, waiting = [], _last_first(roots)
     while waiting:
         node = waiting.pop()
-        yield node
+        ordered.append(node)
         if following := children.pop(node.id, None):
             waiting += following if len(following) == 1 else _last_first(following)
+    return ordered
 
 
 def _last_first(siblings: list[Node]) -> list[Node]:

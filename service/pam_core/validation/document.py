@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,8 @@ from pam_core.validation import kinds
 from pam_core.validation.conversation import ConversationCheck
 from pam_core.validation.embeddings import EmbeddingsCheck
 from pam_core.validation.facts import DeepCheck, Facts
+from pam_core.validation.hashes import IntegrityCheck
+from pam_core.validation.integrity_ahead import SIZES_WORTH_A_FORK, integrity_ahead
 from pam_core.validation.reading import Batch, Document
 from pam_core.validation.schema import schema_pass
 from pam_core.validation.store import StoreCheck
@@ -19,11 +22,6 @@ from pam_schemas.report import Summary
 
 # An engine gathers all the violations of a batch at once, so this bounds their memory.
 _BATCH_ITEMS = 500
-_DEEP_CHECKS: dict[DocumentKind, Callable[[dict[str, Any]], DeepCheck]] = {
-    "memory-store": StoreCheck,
-    "conversation": ConversationCheck,
-    "embeddings": EmbeddingsCheck,
-}
 
 
 def _ignore_offset(offset: int) -> None:
@@ -37,6 +35,7 @@ class DocumentChecker:
     deep: bool = True
     # Told after each batch how far into the file it ended, or 0 for a file that was read whole.
     on_offset: Callable[[int], None] = _ignore_offset
+    second_core: bool = False
 
     def check(self, name: str, document: Document) -> Facts:
         if (kind := kinds.document_kind(document.head)) is None:
@@ -47,13 +46,25 @@ class DocumentChecker:
             self.findings.add(version_fault, name)
             if version_fault.severity == "error":
                 return Facts(kind)
-        return self._check_contents(name, document, kind)
-
-    def _check_contents(self, name: str, document: Document, kind: DocumentKind) -> Facts:
-        schema = schema_pass(kind, self.engine)
-        head, faults = schema.check_head(document.head)
+        head, faults = schema_pass(kind, self.engine).check_head(document.head)
         self.findings.extend(faults, name)
-        deep = _DEEP_CHECKS[kind](head) if self.deep else None
+        if not self.deep:
+            return self._check_lists(name, document, kind, head, None)
+        if kind != "memory-store":
+            deep = ConversationCheck(head) if kind == "conversation" else EmbeddingsCheck(head)
+            return self._check_lists(name, document, kind, head, deep)
+        shared = self.second_core and document.size in SIZES_WORTH_A_FORK and "integrity" in head
+        with (
+            integrity_ahead(head, document)
+            if shared
+            else nullcontext(IntegrityCheck(head)) as check
+        ):
+            return self._check_lists(name, document, kind, head, StoreCheck(head, check))
+
+    def _check_lists(
+        self, name: str, document: Document, kind: DocumentKind, head: Any, deep: DeepCheck | None
+    ) -> Facts:
+        schema = schema_pass(kind, self.engine)
         lengths: dict[str, int] = {}
         types: list[str] = []
         for batch in self._batches(name, document):

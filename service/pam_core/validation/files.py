@@ -66,7 +66,11 @@ class _Validation:
         self._limits = source.runtime.limits
         self._findings = Findings(options.ignore)
         self._checker = DocumentChecker(
-            self._findings, source.runtime.schema_engine, options.deep, self._tell_progress
+            self._findings,
+            source.runtime.schema_engine,
+            options.deep,
+            self._tell_progress,
+            source.runtime.second_core,
         )
         self._bundles = layout.find_bundles(source) or [Bundle("", {})]
         self._bytes_total = sum(

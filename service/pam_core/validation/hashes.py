@@ -77,10 +77,9 @@ def _content_hash_hint(content: str, declared: str, right: str | None) -> str:
 class IntegrityCheck:
     """Keeps the canonical form of each memory, since the checksum takes them in order of id."""
 
-    def __init__(self, store: dict[str, Any], ids: Ids) -> None:
+    def __init__(self, store: dict[str, Any]) -> None:
         self._block = store.get("integrity", MALFORMED)
         self._has_memories = store["memories"] is not MALFORMED
-        self._ids = ids
         self._forms: list[bytes] = []
         self._form_bytes = 0
         self._memories: list[Any] = []
@@ -121,8 +120,8 @@ class IntegrityCheck:
                     if abs(value) > 2**53:
                         yield NUMBER_PRECISION.at(*path)
 
-    def check(self) -> Iterator[Fault]:
-        total, count = self._block["total_memories"], len(self._ids.in_order)
+    def check(self, ids: Ids) -> Iterator[Fault]:
+        total, count = self._block["total_memories"], len(ids.in_order)
         if total is not MALFORMED and self._has_memories and total != count:
             yield TOTAL.at(
                 *("integrity", "total_memories"),
@@ -130,11 +129,11 @@ class IntegrityCheck:
                 hint=f"Set it to {count}, unless memories were lost on the way.",
             )
         if declared := self._block["checksum"]:
-            yield from self._check_checksum(declared)
+            yield from self._check_checksum(declared, ids)
 
-    def _check_checksum(self, declared: str) -> Iterator[Fault]:
+    def _check_checksum(self, declared: str, ids: Ids) -> Iterator[Fault]:
         path = ("integrity", "checksum")
-        if not self._ids.complete:
+        if not ids.complete:
             message = "The checksum was not checked: it needs every memory to have an id."
             yield SKIPPED.at(*path, message=message)
             return
@@ -146,16 +145,16 @@ class IntegrityCheck:
                 "pair, or an integer too large for a double. Remove it, and compute the checksum.",
             )
             return
-        ids = self._ids.in_order
-        right = array_hash(self._forms[i] for i in sorted(range(len(ids)), key=ids.__getitem__))
+        by_id = sorted(range(len(ids.in_order)), key=ids.in_order.__getitem__)
+        right = array_hash(map(self._forms.__getitem__, by_id))
         self.holds = right == declared
         if not self.holds:
-            yield CHECKSUM.at(*path, diagnose=partial(self._checksum_hint, declared, right))
+            yield CHECKSUM.at(*path, diagnose=partial(self._checksum_hint, ids, declared, right))
         elif self._sdk_difference is not None:
             yield self._sdk_difference
 
-    def _checksum_hint(self, declared: str, right: str) -> str:
-        if mistake := checksum_mistake(self._ids.in_order, self._forms, self._memories, declared):
+    def _checksum_hint(self, ids: Ids, declared: str, right: str) -> str:
+        if mistake := checksum_mistake(ids.in_order, self._forms, self._memories, declared):
             return f"It is wrong because {mistake}. The right checksum is {right}."
         return (
             f"If you edited the memories, set the checksum to {right} or use /v1/repair. "

@@ -52,6 +52,8 @@ class Document:
     head: Any
     batches: Callable[[], Iterator[Batch]]
     faults: list[Fault]
+    # In bytes, of a document that is read in batches.
+    size: int = 0
 
     @classmethod
     def of_value(cls, value: Any, faults: list[Fault]) -> "Document":
@@ -94,7 +96,7 @@ def read_document(member: Member, limits: Limits) -> Document:
         except JsonSyntaxError as error:
             raise _explained(error, member) from None
     batches = partial(_read_batches, member, lists, limits)
-    return Document(head, batches, _encoding_faults(encoding) + faults)
+    return Document(head, batches, _encoding_faults(encoding) + faults, member.size)
 
 
 def _require_size(member: Member, limits: Limits) -> None:

@@ -16,13 +16,13 @@ from pam_schemas.report import Summary
 
 
 class StoreCheck:
-    def __init__(self, store: dict[str, Any]) -> None:
+    def __init__(self, store: dict[str, Any], integrity: IntegrityCheck) -> None:
         self._store = store
         self._memories = Ids(store, "memories")
         self._relations = Ids(store, "relations")
         self._conversations = Ids(store, "conversations_index")
         self._references = References(store, self._memories, self._conversations)
-        self._integrity = IntegrityCheck(store, self._memories)
+        self._integrity = integrity
         self._signature = SignatureCheck(store)
         self._index: list[IndexEntry] = []
         self._embedding_refs: dict[int, str] = {}
@@ -39,7 +39,7 @@ class StoreCheck:
     def finish(self) -> Iterator[Fault]:
         yield from self._references.check()
         yield from check_incremental(self._store)
-        yield from self._integrity.check()
+        yield from self._integrity.check(self._memories)
         yield from self._signature.check(self._integrity.holds)
 
     def facts(self) -> StoreFacts:

@@ -30,7 +30,7 @@ _HEADLINE = re.compile(r'\b(subject|title)="([^"]+)"')
 def has_markers(text: str) -> bool:
     # Looking for one character is many times faster than looking for several.
     has_block = ":" in text and ":::" in text
-    return has_block or (not text.isascii() and any(mark in text for mark in _MARKS))
+    return has_block or (not text.isascii() and any(map(text.__contains__, _MARKS)))
 
 
 def resolve_markers(turn: Turn, metadata: Fields) -> None:

@@ -1,0 +1,76 @@
+"""Checks a large store's integrity block on a second core, while the first runs the other rules.
+
+The second core takes the memories for well-formed. If they prove not to be, or it fails, its work
+is done again here.
+"""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from pam_core.limits import MIB
+from pam_core.rules import Fault
+from pam_core.second_core import working_ahead
+from pam_core.validation.hashes import IntegrityCheck
+from pam_core.validation.ids import Ids
+from pam_core.validation.reading import Document
+
+# Below this a fork gains nothing. Above it, only the main process's memory is watched.
+SIZES_WORTH_A_FORK = range(2 * MIB, 256 * MIB)
+
+
+class _Verdict(NamedTuple):
+    faults: list[Fault]
+    holds: bool | None
+
+
+class IntegrityAhead(IntegrityCheck):
+    def __init__(
+        self, head: dict[str, Any], document: Document, collect: Callable[[], list[_Verdict]]
+    ) -> None:
+        super().__init__(head)
+        self._document = document
+        self._collect = collect
+        self._is_ahead = True
+
+    def add(self, written: list[Any], sound: list[Any], start: int) -> Iterator[Fault]:
+        if self._is_ahead and sound is not written:
+            yield from self._catch_up(until=start)
+        if not self._is_ahead:
+            yield from super().add(written, sound, start)
+
+    def check(self, ids: Ids) -> Iterator[Fault]:
+        if self._is_ahead and (verdicts := self._collect()):
+            faults, self.holds = verdicts[0]
+            yield from faults
+            return
+        if self._is_ahead:
+            yield from self._catch_up(until=sys.maxsize)
+        yield from super().check(ids)
+
+    def _catch_up(self, until: int) -> Iterator[Fault]:
+        self._is_ahead = False
+        for batch in self._document.batches():
+            if batch.field == "memories":
+                if batch.start >= until:
+                    return
+                memories = batch.items[: until - batch.start]
+                yield from super().add(memories, memories, batch.start)
+
+
+@contextmanager
+def integrity_ahead(head: dict[str, Any], document: Document) -> Iterator[IntegrityCheck]:
+    with working_ahead(_verdicts(head, document)) as collect:
+        yield IntegrityAhead(head, document, collect)
+
+
+def _verdicts(head: dict[str, Any], document: Document) -> Iterator[_Verdict]:
+    check, ids = IntegrityCheck(head), Ids(head, "memories")
+    faults: list[Fault] = []
+    for batch in document.batches():
+        if batch.field == "memories":
+            list(ids.add(batch.items))  # Repeated ids are the first core's to report.
+            faults += check.add(batch.items, batch.items, batch.start)
+    faults += check.check(ids)
+    yield _Verdict([fault.diagnosed() for fault in faults], check.holds)
