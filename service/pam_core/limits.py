@@ -21,7 +21,9 @@ class Limits:
         50 * GIB, "Bytes unpacked from one upload, counted as read and across nested archives."
     )
     max_expansion_ratio: int = _limit(
-        200, "Unpacked bytes for each uploaded byte. The first 128 MiB are free."
+        200,
+        "Unpacked bytes for each uploaded byte. The first 128 MiB of an archive are free, "
+        "and the first 32 MiB of a request body with `Content-Encoding: gzip`.",
     )
     max_entries: int = _limit(500_000, "Files and folders in one upload's archives.")
     max_archive_depth: int = _limit(4, "Archives inside one another.")
