@@ -33,6 +33,13 @@ class Limits:
     )
     max_json_depth: int = _limit(128, "Arrays and objects inside one another.")
 
+    def require_record_size(self, size: int) -> None:
+        if size > self.max_record_bytes:
+            raise self.exceeded("max_record_bytes", "One record has too many bytes")
+
+    def too_deep(self) -> LimitExceeded:
+        return self.exceeded("max_json_depth", "The JSON is nested too deeply")
+
     def exceeded(self, name: str, what: str) -> LimitExceeded:
         """The refusal for the limit `name`, as in `exceeded("max_entries", "Too many files")`."""
         return LimitExceeded(

@@ -16,7 +16,7 @@ from pam_core.conversion.tags import as_tags
 from pam_core.exports import Chat
 from pam_core.exports.ledger import Ledger
 from pam_core.exports.shelf import Shelf
-from pam_core.exports.warnings import CONVERSATION_REPEATED, RECORD_SKIPPED
+from pam_core.exports.warnings import CONVERSATION_REPEATED
 from pam_core.ids import derived_id
 from pam_core.sources import Member, Source
 from pam_core.validation import BundleCheck
@@ -65,8 +65,9 @@ class Conversations:
     def add(self, chat: Chat, assignment: Assignment) -> None:
         messages = build_messages(chat, self._attachments, self._ledger)
         if not (messages or chat.id or chat.title):
-            self._ledger.warn(RECORD_SKIPPED, "A record has no id, no title and no messages.")
-            self._ledger.skip("conversations", "the record could not be read")
+            self._ledger.skip_unreadable(
+                "conversations", "A record has no id, no title and no messages."
+            )
             return
         conversation = self._build(chat, messages, assignment)
         if conversation.temporal.created_at == UNDATED:

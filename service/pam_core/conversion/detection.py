@@ -72,7 +72,7 @@ class Detector:
                 raise
             self._ledger.place = Place(member)
             self._ledger.warn(FILE_SKIPPED, "The file is damaged or locked.", str(error))
-            self._ledger.advice = self._ledger.advice or error
+            self._ledger.advise(error)
         self._source.members.append(member)
         return []
 

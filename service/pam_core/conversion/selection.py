@@ -75,9 +75,8 @@ def _wanted(importer: Importer, claims: Claims, options: ConvertOptions, ledger:
             advice = "Leave out `provider` and `importer` to convert it."
             ledger.place = Place(member)
             ledger.warn(FILE_SKIPPED, f"The file {found}, which was not chosen.", advice)
-            ledger.advice = ledger.advice or ExportUnrecognised(
-                f"The upload {found}, which is not what was asked for. {advice}"
-            )
+            problem = f"The upload {found}, which is not what was asked for."
+            ledger.advise(ExportUnrecognised(f"{problem} {advice}"))
     return {} if all(kind.companion for kind in wanted.values()) else wanted
 
 

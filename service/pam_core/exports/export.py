@@ -12,7 +12,7 @@ from pam_core.exports.json_records import find_records
 from pam_core.exports.ledger import Ledger, Place
 from pam_core.exports.lenient_json import decode_json
 from pam_core.exports.shelf import Shelf, Value
-from pam_core.exports.warnings import FILE_SKIPPED, RECORD_SKIPPED, TEXT_REPAIRED
+from pam_core.exports.warnings import FILE_SKIPPED, TEXT_REPAIRED
 from pam_core.rules import Rule
 from pam_core.sources import Member, Source
 from pam_core.sources.json_depth import require_depth
@@ -99,8 +99,7 @@ class Export:
 
     def read_text(self, member: Member) -> str:
         """A whole file that counts as one record, with "\\n" for its line ends."""
-        if member.size > self.limits.max_record_bytes:
-            raise self.limits.exceeded("max_record_bytes", "One record has too many bytes")
+        self.limits.require_record_size(member.size)
         with self.open(member) as stream:
             return self.decode(stream.read()).replace("\r\n", "\n").replace("\r", "\n")
 
@@ -130,9 +129,13 @@ class Export:
         """Count records that are left out on purpose. The reason is a fixed phrase."""
         self._ledger.skip(kind, reason, count)
 
+    def skip_unreadable(self, kind: str, message: str, count: int = 1) -> None:
+        """Warn about records that cannot be read, and count them."""
+        self._ledger.skip_unreadable(kind, message, count)
+
     def advise(self, error: PamError) -> None:
         """Offer the error to fail with if the whole upload yields nothing."""
-        self._ledger.advice = self._ledger.advice or error
+        self._ledger.advise(error)
 
     @contextmanager
     def guard(self, kind: str = "conversations") -> Iterator[None]:
@@ -145,8 +148,7 @@ class Export:
             self._skip_broken(kind, f"it has an unexpected shape ({type(error).__name__})")
 
     def _skip_broken(self, kind: str, reason: str) -> None:
-        self.warn(RECORD_SKIPPED, f"A record of {kind} was skipped: {reason}.")
-        self.skip(kind, "the record could not be read")
+        self.skip_unreadable(kind, f"A record of {kind} was skipped: {reason}.")
 
     def _open_json(self, member: Member) -> BinaryIO:
         """Some exports are scripts that assign the JSON to a name."""
@@ -158,7 +160,7 @@ class Export:
         try:
             value, mended = decode_json(data)
         except RecursionError:
-            raise self.limits.exceeded("max_json_depth", "The JSON is nested too deeply") from None
+            raise self.limits.too_deep() from None
         except ValueError:
             self._skip_broken(kind, "it is not valid JSON")
             return None

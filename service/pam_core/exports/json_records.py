@@ -45,7 +45,6 @@ def _unwrap(
         elif fields is not None:
             fields.append(json.dumps(key).encode() + b":" + reader.value().data)
             size += len(fields[-1])
-            if size > limits.max_record_bytes:
-                raise limits.exceeded("max_record_bytes", "One record has too many bytes")
+            limits.require_record_size(size)
     if fields is not None:
         yield (), Slice(b"{%b}" % b",".join(fields), offset)

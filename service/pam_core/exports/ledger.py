@@ -4,6 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from pam_core.errors import PamError
+from pam_core.exports.warnings import RECORD_SKIPPED
 from pam_core.findings import Findings
 from pam_core.rules import Fault, JsonPath, Rule
 from pam_core.sources import Member
@@ -42,6 +43,13 @@ class Ledger:
     def skip(self, kind: str, reason: str, count: int = 1) -> None:
         if count:
             self.skipped[kind, reason] += count
+
+    def skip_unreadable(self, kind: str, message: str, count: int = 1) -> None:
+        self.warn(RECORD_SKIPPED, message)
+        self.skip(kind, "the record could not be read", count)
+
+    def advise(self, error: PamError) -> None:
+        self.advice = self.advice or error
 
     def reached(self, member: Member, offset: int) -> None:
         """Note progress through a file. Reading it a second time adds nothing."""

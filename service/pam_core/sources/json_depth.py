@@ -14,4 +14,4 @@ def require_depth(value: object, limits: Limits, *, enclosing: int = 0) -> None:
         if not level:
             return
     if any(isinstance(item, list | dict) for item in level):
-        raise limits.exceeded("max_json_depth", "The JSON is nested too deeply")
+        raise limits.too_deep()

@@ -83,11 +83,11 @@ class JsonReader:
         """The next value, whole."""
         self.peek()
         while (size := self._measure_value()) is None:
-            self._require_record_size(len(self._buffer) - self._position)
+            self._limits.require_record_size(len(self._buffer) - self._position)
             if self._ended:
                 raise JsonTruncated(self._dropped + len(self._buffer))
             self._read_more()
-        self._require_record_size(size)
+        self._limits.require_record_size(size)
         return self._take(size)
 
     def skip(self) -> None:
@@ -182,7 +182,7 @@ class JsonReader:
         except msgspec.DecodeError as error:
             complaint = str(error)
         except RecursionError:
-            raise self._limits.exceeded("max_json_depth", "The JSON is nested too deeply") from None
+            raise self._limits.too_deep() from None
         else:
             # Only a number can go on in the next chunk.
             return len(rest) if self._ended or rest[-1] not in b"0123456789" else None
@@ -256,10 +256,6 @@ class JsonReader:
         self._buffer = self._scanned = self._buffer + more
         self._ended = not more
         return bool(more)
-
-    def _require_record_size(self, size: int) -> None:
-        if size > self._limits.max_record_bytes:
-            raise self._limits.exceeded("max_record_bytes", "One record has too many bytes")
 
 
 def _measure_run(text: bytes) -> int:

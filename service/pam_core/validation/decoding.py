@@ -123,7 +123,7 @@ def _decode_slowly(data: bytes, limits: Limits, enclosing: int) -> Decoded:
     except ValueError:
         raise syntax.number_out_of_range(_first_huge_number(data)) from None
     except RecursionError:
-        raise limits.exceeded("max_json_depth", "The JSON is nested too deeply") from None
+        raise limits.too_deep() from None
     require_depth(value, limits, enclosing=enclosing)
     faults = list(find_surrogates(value)) if _ESCAPED_SURROGATE.search(data) else []
     if repeats:

@@ -12,7 +12,7 @@ from pam_core.runtime import DEFAULT_RUNTIME, Runtime
 from pam_core.second_core import working_ahead
 from pam_core.sources import Input, Member, Source, open_source
 from pam_core.sources.lines import locate_offsets
-from pam_core.sources.streams import chunks, discard
+from pam_core.sources.streams import discard
 from pam_core.validation import layout
 from pam_core.validation.bundle import check_across, check_store_present
 from pam_core.validation.document import DocumentChecker
@@ -231,8 +231,7 @@ def _require_intact(member: Member) -> None:
     """Bad JSON may be a damaged archive, whose CRC is checked only at the end of the file."""
     if not member.loose:
         with member.open() as stream:
-            for _ in chunks(stream):
-                pass
+            discard(stream)
 
 
 def _may_be_document(name: str) -> bool:

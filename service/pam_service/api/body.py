@@ -7,6 +7,7 @@ from isal import isal_zlib
 from litestar.types import Receive
 
 from pam_core.limits import MIB
+from pam_core.sources.archives import INFLATE_ERROR
 from pam_service.api.problems import ClientGone, Refusal
 from pam_service.settings import Settings
 
@@ -68,7 +69,7 @@ async def _unzipped(chunks: AsyncIterator[bytes], settings: Settings) -> AsyncIt
                 member = isal_zlib.decompressobj(_GZIP_WINDOW)
             try:
                 piece = member.decompress(chunk, _UNZIPPED_PIECE_BYTES)
-            except isal_zlib.error:  # type: ignore[misc]
+            except INFLATE_ERROR:
                 raise _not_gzip("is not sound gzip data") from None
             size += len(piece)
             if size > settings.max_upload_bytes:

@@ -16,7 +16,6 @@ from pam_core.exports.fields import (
     take_time,
     text_at,
 )
-from pam_core.exports.warnings import RECORD_SKIPPED
 from pam_core.importers.chatgpt.assets import Assets
 from pam_core.importers.chatgpt.messages import MessageReader
 from pam_core.sources import Member
@@ -43,7 +42,9 @@ def read_conversation(
     reader = MessageReader(chat, export, assets)
     _add_nodes(chat, take_object(record, "mapping"), reader, export)
     if record.get("mapping"):
-        _skip_unreadable(export, "The `mapping` is not an object, and is kept in raw_metadata.")
+        export.skip_unreadable(
+            "messages", "The `mapping` is not an object, and is kept in raw_metadata."
+        )
     _restore_generated_images(chat, assets)
     chat.raw = leftovers({"feedback": feedback.get(chat.id or ""), **record})
     yield chat
@@ -75,7 +76,7 @@ def _add_nodes(chat: Chat, mapping: Fields, reader: MessageReader, export: Expor
             parent = None
         turns = reader.turns(message, node_id) if type(message) is dict else ()
         if message and type(message) is not dict:
-            _skip_unreadable(export, f"The message {node_id[:100]!r} is not an object.")
+            export.skip_unreadable("messages", f"The message {node_id[:100]!r} is not an object.")
         if turns and not _NODE_FIELDS.issuperset(node):
             others = {key: value for key, value in node.items() if key not in _NODE_FIELDS}
             turns[0].raw = leftovers(others) | (turns[0].raw or {})
@@ -90,11 +91,6 @@ def _parents_by_children(mapping: Fields) -> dict[str, str]:
         if type(node) is dict
         for child in take_texts(node, "children")
     }
-
-
-def _skip_unreadable(export: Export, message: str) -> None:
-    export.warn(RECORD_SKIPPED, message)
-    export.skip("messages", "the record could not be read")
 
 
 def _restore_generated_images(chat: Chat, assets: Assets) -> None:

@@ -16,7 +16,7 @@ from pam_core.exports.fields import (
 )
 from pam_core.exports.order import oldest_first
 from pam_core.exports.records import Link
-from pam_core.exports.warnings import RECORD_SKIPPED, TEXT_TRUNCATED
+from pam_core.exports.warnings import TEXT_TRUNCATED
 from pam_core.importers.claude.artifacts import Artifacts
 from pam_core.importers.claude.blocks import BlockReader
 from pam_core.importers.claude.turns import Turns
@@ -55,8 +55,8 @@ def take_messages(record: Fields, key: str, export: Export) -> list[Fields]:
     messages = take_objects(record, key)
     if rest := record.get(key):
         count = len(rest) if isinstance(rest, list) else 1
-        export.warn(RECORD_SKIPPED, f"{count:,} message(s) are not objects; see raw_metadata.")
-        export.skip("messages", "the record could not be read", count)
+        problem = f"{count:,} message(s) are not objects; see raw_metadata."
+        export.skip_unreadable("messages", problem, count)
     return messages
 
 

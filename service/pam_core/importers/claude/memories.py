@@ -15,7 +15,6 @@ from pam_core.exports.fields import (
     text_at,
 )
 from pam_core.exports.memory_text import split_entries, type_named_by
-from pam_core.exports.warnings import RECORD_SKIPPED
 from pam_core.importers.claude.projects import Projects
 
 _HEADER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
@@ -35,8 +34,8 @@ def read_memories(record: Fields, export: Export, projects: Projects) -> Iterato
     for file in take_objects(record, "memory_files"):
         facts += _in_file(file, projects)
     if unread := sum(isinstance(value, dict | list) for value in leftovers(record).values()):
-        export.warn(RECORD_SKIPPED, f"{unread:,} field(s) of the memory have an unknown shape.")
-        export.skip("memories", "the record could not be read", unread)
+        problem = f"{unread:,} field(s) of the memory have an unknown shape."
+        export.skip_unreadable("memories", problem, unread)
     for fact in facts:
         fact.account = account
         yield fact

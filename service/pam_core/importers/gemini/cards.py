@@ -61,23 +61,18 @@ def _split(export: Export, log: Member) -> Iterator[tuple[int, bytes]]:
             start = 0
             for end in [found.start() for found in _CARD_START_BYTES.finditer(held, unsearched)]:
                 if in_card:
-                    _require_size(end - start, export)
+                    export.limits.require_record_size(end - start)
                     yield line, bytes(held[start:end])
                 line += held.count(b"\n", start, end)
                 start, in_card = end, True
             del held[:start]
-            _require_size(len(held), export)
+            export.limits.require_record_size(len(held))
     if b"</html>" not in held and held.count(b"</div>") < held.count(b"<div"):
         raise ExportIncomplete(
             f"The file {log.name!r} ends in the middle of a record, which begins on line {line:,}. "
             "The download was cut short: download the export again, and send it unchanged."
         )
     yield line, bytes(held)
-
-
-def _require_size(size: int, export: Export) -> None:
-    if size > export.limits.max_record_bytes:
-        raise export.limits.exceeded("max_record_bytes", "One record has too many bytes")
 
 
 def _record(card: str) -> Fields:
