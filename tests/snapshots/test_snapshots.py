@@ -1,9 +1,8 @@
-"""The whole output of each operation, pinned: the report, and every file to the byte.
+"""Pins the output of each operation: a short transcript, and a digest of the report and each file.
 
 After a change that is meant, run `./run test tests/snapshots --update-snapshots` and read the diff.
 """
 
-import hashlib
 from pathlib import Path
 from typing import get_args
 
@@ -12,13 +11,38 @@ import pytest
 
 from pam_core import api
 from pam_core.errors import PamError
-from pam_schemas.options import RenderTarget
+from pam_schemas.options import Destination, RenderTarget
+from tests.snapshots.describing import (
+    describe_export,
+    describe_file,
+    describe_problem,
+    describe_report,
+)
 from tests.snapshots.inputs import MERGES, RENDERED, REPAIRS, SIGNING_KEY, signable
 from tests.support.conversion import EXPECTED, as_inputs, case_files, unzipped
 from tests.support.moving import as_input
+from tests.support.operations import exported
 
 pytestmark = pytest.mark.usefixtures("stopped_clock")
 SNAPSHOTS = Path(__file__).with_name("expected")
+# One case of each importer shows every field.
+IN_FULL = {
+    "ai-studio-no-extension",
+    "chatgpt-citation-markers",
+    "claude-blocks-and-memories",
+    "claude-code-session",
+    "codex-rollout",
+    "copilot-whole-replies",
+    "deepseek-fragments",
+    "gemini-json-german-shared-turn",
+    "grok-2025-iso-times",
+    "librechat-nested-content",
+    "memory-prompt-text",
+    "mistral-le-chat",
+    "open-webui-tree",
+    "perplexity-official",
+    "qwen-content-list",
+}
 
 
 @pytest.fixture
@@ -33,25 +57,15 @@ def check(request):
     return compare
 
 
-def section(title, data):
-    try:
-        text = msgspec.json.format(data, indent=1).decode()
-    except (msgspec.DecodeError, UnicodeError):
-        text = ascii(data[:300])
-    return f"=== {title}\n{text}\n"
-
-
-def outcome(operation, inputs, folder, **options):
+def outcome(operation, inputs, folder, *, in_full=False, **options):
     out = folder / "out.zip"
     try:
         report = operation(*inputs, out=out, **options)
     except PamError as error:
-        return section("problem", msgspec.json.encode(error.problem()))
-    files = (
-        section(f"{name}, sha256 {hashlib.sha256(data).hexdigest()[:16]}", data)
-        for name, data in unzipped(out.read_bytes()).items()
-    )
-    return section("report", msgspec.json.encode(report)) + "".join(files)
+        return describe_problem(msgspec.json.decode(msgspec.json.encode(error.problem())))
+    text = describe_report(msgspec.json.decode(msgspec.json.encode(report)), in_full=in_full)
+    files = unzipped(out.read_bytes())
+    return text + "".join(describe_file(*file, in_full=in_full) for file in files.items())
 
 
 def named_inputs(given):
@@ -60,11 +74,9 @@ def named_inputs(given):
 
 @pytest.mark.parametrize("name", EXPECTED)
 def test_convert(name, check, tmp_path):
-    inputs = as_inputs(case_files(name))
-    check(
-        f"convert/{name}",
-        outcome(api.convert, inputs, tmp_path, **EXPECTED[name].get("params", {})),
-    )
+    inputs, options = as_inputs(case_files(name)), EXPECTED[name].get("params", {})
+    text = outcome(api.convert, inputs, tmp_path, in_full=name in IN_FULL, **options)
+    check(f"convert/{name}", text)
 
 
 @pytest.mark.parametrize("name", REPAIRS)
@@ -87,4 +99,17 @@ def test_render(target, max_chars, check):
 
 
 def test_sign(check, tmp_path):
-    check("sign/bundle", outcome(api.sign, [as_input(signable())], tmp_path, key=SIGNING_KEY))
+    inputs = [as_input(signable())]
+    check("sign/bundle", outcome(api.sign, inputs, tmp_path, in_full=True, key=SIGNING_KEY))
+
+
+def test_filter(check, tmp_path):
+    options = {"drop": ["moving"], "redact_words": ["loaf", "tea"]}
+    check("filter/bundle", outcome(api.filter, [as_input(signable())], tmp_path, **options))
+
+
+@pytest.mark.parametrize("to", get_args(Destination))
+def test_export(to, check):
+    data = exported([as_input(signable())], to)[1]
+    files = unzipped(data) if data.startswith(b"PK") else {"result": data}
+    check(f"export/{to}", "".join(describe_export(*file) for file in files.items()))

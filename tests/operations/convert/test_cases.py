@@ -159,12 +159,18 @@ def single_faults(files):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", CONVERTED)
 def test_dropping_or_retyping_any_one_field_never_crashes(name):
+    converted = refused = 0
     for path, files in single_faults(unpacked(case_files(name))):
         try:
             result = convert_case(name, files)
         except PamError:
+            refused += 1
             continue
+        converted += 1
         assert not [w for w in result.report.warnings if "unexpected shape" in w.message], path
+
+    # Only a field that tells the format, or that holds the only text, may cost the whole upload.
+    assert refused <= 2 * converted
 
 
 def test_every_importer_version_has_a_case():
