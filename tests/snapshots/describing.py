@@ -2,16 +2,20 @@
 
 import hashlib
 import json
+import re
 
-from pam_schemas import VERSION
+from pam_schemas import EXPORTER
 from tests.support.conversion import text_of
 
+_CHECKSUM = re.compile(rb'"checksum": ?"sha256:\w+"')
 _WIDTH = 120
 _EXPORTED_LINES = 12
 
 
 def _without_version(data):
-    return data.replace(f"pam-service/{VERSION}".encode(), b"pam-service/VERSION")
+    """Memories name their extractor, so a store's checksum depends on the version too."""
+    data = _CHECKSUM.sub(b'"checksum": "CHECKSUM"', data)
+    return data.replace(EXPORTER.encode(), b"pam-service/VERSION")
 
 
 def _digest(data):

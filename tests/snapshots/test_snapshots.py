@@ -65,6 +65,8 @@ def outcome(operation, inputs, folder, *, in_full=False, **options):
         return describe_problem(msgspec.json.decode(msgspec.json.encode(error.problem())))
     text = describe_report(msgspec.json.decode(msgspec.json.encode(report)), in_full=in_full)
     files = unzipped(out.read_bytes())
+    # The digests leave out the checksum, so it is checked here.
+    assert api.validate(out).valid or not report.valid
     return text + "".join(describe_file(*file, in_full=in_full) for file in files.items())
 
 
