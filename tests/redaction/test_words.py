@@ -135,3 +135,11 @@ def test_no_word_is_left(word, places, as_json):
     result = json.loads(redactor.redact(json.dumps(text))) if as_json else redactor.redact(text)
     rest = re.sub(r"</?(b|\[REDACTED])>|\[REDACTED]|\s", "", result)
     assert rest == "".join("".join(filler.split()) for _, filler in places)
+
+
+def test_each_word_has_its_count():
+    redactor = Redactor(["emails"], ["Ann", "", "ann", "Ann Lee", "Bob", "+++", "\u200b"])
+    redactor.uncounted().redact("Bob")
+    redactor.redact("Ann Lee, %41nn and Ann &amp; ann@example.com +++")
+    assert redactor.word_counts == [4, 0, 4, 1, 0, 1, 0]
+    assert redactor.counts == {"words": 4, "emails": 1}

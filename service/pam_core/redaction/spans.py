@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 Span = tuple[int, int]
-Match = tuple[int, int, str]  # with the kind that was found
+Match = tuple[int, int, str | int]  # with its kind, or its word's position in the list of words
 
 
 class Finder(NamedTuple):

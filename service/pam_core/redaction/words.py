@@ -13,7 +13,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from pam_core.redaction.folding import FOLDED, JOINED, JOINERS
-from pam_core.redaction.spans import Span
+from pam_core.redaction.spans import Match, Span
 from pam_core.spec.letters import ACCENT, UNSPACED, Table
 
 _LONG = 5  # characters, from which a word is found inside others
@@ -29,6 +29,7 @@ class _Word(NamedTuple):
     lead: str
     trail: str
     has_emphasis: bool
+    position: int  # in the list of words
 
 
 class Words:
@@ -37,24 +38,27 @@ class Words:
         # the text keeps its joiners, and so its offsets.
         short: dict[str, set[_Word]] = {}
         others: dict[str, set[_Word]] = {}
-        signs = []
-        for written in words:
+        self._signs: list[tuple[re.Pattern[str], int]] = []
+        self.count = 0
+        for position, written in enumerate(words):
+            self.count += 1
             if letters := written.translate(JOINED):
-                word = _describe(written, letters)
+                word = _describe(written, letters, position)
                 group = others if word.anywhere or word.breaks else short
                 group.setdefault(letters, set()).add(word)
             elif written.translate(FOLDED) and written.strip():
-                signs.append(re.escape(written.strip()))
+                # A word made of joiners alone, such as "+++", folds to nothing.
+                self._signs.append((re.compile(re.escape(written.strip())), position))
         groups = ((short, FOLDED), (others, JOINED))
         self._searches = [_Search(group, table) for group, table in groups if group]
-        # A word made of joiners alone, such as "+++", folds to nothing.
-        self._signs = re.compile("|".join(signs)) if signs else None
 
     def __bool__(self) -> bool:
         return bool(self._searches or self._signs)
 
-    def find(self, text: str) -> list[Span]:
-        spans = [found.span() for found in self._signs.finditer(text)] if self._signs else []
+    def find(self, text: str) -> list[Match]:
+        spans: list[Match] = [
+            (*found.span(), word) for signs, word in self._signs for found in signs.finditer(text)
+        ]
         for search in self._searches:
             if hits := search.hits(text.translate(search.table), overlapping=True):
                 spans += search.confirm(text, hits)
@@ -71,7 +75,7 @@ class _Search:
         self._spellings = list(words.values())
         self._widths = Table(lambda character: chr(len(character.translate(table))))
 
-    def confirm(self, text: str, hits: list[tuple[int, int, int]]) -> Iterator[Span]:
+    def confirm(self, text: str, hits: list[tuple[int, int, int]]) -> Iterator[Match]:
         widths = text.translate(self._widths).encode()
         # For each character, the length of the folded text up to and with it.
         ends = array("I", accumulate(widths)) if widths.count(1) < len(text) else None
@@ -79,19 +83,19 @@ class _Search:
             if ends:
                 start, end = bisect_right(ends, start), bisect_right(ends, end - 1) + 1
             for word in self._spellings[index]:
-                yield from _confirmed(word, text, start, end)
+                yield from ((*span, word.position) for span in _confirmed(word, text, start, end))
 
 
-def _describe(written: str, letters: str) -> _Word:
+def _describe(written: str, letters: str, position: int) -> _Word:
     written = unicodedata.normalize("NFC", written.strip())
     inner = written.strip(JOINERS)
     lead, _, trail = written.partition(inner)
     breaks, has_emphasis = _breaks(written), bool(_EMPHASIS.search(inner))
     if _UNSPACED.search(letters):
         # Names in these scripts are written both with a space and without.
-        return _Word(frozenset(range(len(letters))), True, lead, trail, has_emphasis)
+        return _Word(frozenset(range(len(letters))), True, lead, trail, has_emphasis, position)
     length = sum(1 for character in written if JOINED[ord(character)])
-    return _Word(breaks, length >= _LONG, lead, trail, has_emphasis)
+    return _Word(breaks, length >= _LONG, lead, trail, has_emphasis, position)
 
 
 def _confirmed(word: _Word, text: str, start: int, end: int) -> Iterable[Span]:
