@@ -260,9 +260,10 @@ def test_lines_in_translated_fields_are_counted_and_go_to_no_model():
     )
 
 
-def test_an_answer_in_an_unknown_encoding_is_refused():
-    with pytest.raises(InvalidOption, match="UTF-8"):
-        extract(history(), line("I never use miles", "Пользователь медсестра.").encode("cp1251"))
+def test_an_answer_in_a_windows_code_page_is_read():
+    answer = line("I never use miles", "Пользователь работает медсестрой и не любит мили.")
+
+    assert extract(history(), answer.encode("cp1251")).store == extract(history(), answer).store
 
 
 @pytest.mark.parametrize(

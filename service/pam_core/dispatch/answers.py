@@ -12,7 +12,7 @@ from pam_core.inference.answers import read_answer
 from pam_core.operations.convert.detection import Detector
 from pam_core.sources import Member, Source
 from pam_core.sources.archives import HEAD_BYTES, is_packed
-from pam_core.sources.text import as_utf8, decode_leniently
+from pam_core.sources.text import exact_text
 from pam_schemas.documents import MemoryType
 from pam_schemas.options import ImportOptions
 
@@ -22,8 +22,6 @@ _JSON_RECORDS = re.compile(r'\s*[\[\s]*\{\s*"')
 _NAMES_A_QUOTE = re.compile(r'quote|"evidence"', re.IGNORECASE)
 # A model that translates the fields' names mostly keeps a type's.
 _IN_OTHER_WORDS = re.compile(rf'[:：] ?"(?:{"|".join(get_args(MemoryType))})"')
-# Cyrillic, Greek or Chinese bytes, read as Windows-1252.
-_NOT_WESTERN = re.compile("[\xa1-\xff]{4}")
 
 
 def take_answers(source: Source, options: ImportOptions) -> list[tuple[str, str]]:
@@ -101,11 +99,8 @@ def _text_of(member: Member, source: Source) -> str | None:
 def _read(member: Member) -> str | None:
     if member.size > _LARGEST_ANSWER_BYTES or member.name == REMOVALS_FILE:
         return None
-    with as_utf8(member.open())[0] as stream:
-        text, is_legacy = decode_leniently(stream.read())
-    if is_legacy and _NOT_WESTERN.search(text) and _proposes(text):
-        raise InvalidOption("An answer is in an unknown encoding. Save it as UTF-8.")
-    return None if "\0" in text or looks_like_pam(member.open, member.size) else text
+    text = exact_text(member.read())
+    return text.content if text and not looks_like_pam(member.open, member.size) else None
 
 
 def _proposes(text: str) -> bool:

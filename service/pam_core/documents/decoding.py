@@ -9,7 +9,7 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -80,9 +80,13 @@ def find_surrogates(value: Any) -> Iterator[Fault]:
             yield SURROGATE.at(*path)
 
 
-def without_surrogates(value: Any) -> Any:
-    """A copy that can be written as UTF-8."""
-    return json.loads(encodable(json.dumps(value, ensure_ascii=False)))
+def without_surrogates(value: Any, make_object: Callable[[Any], Any] | None = None) -> Any:
+    """Copy a value, with U+FFFD for each half of a surrogate pair.
+
+    That can make two keys equal. `make_object` is given each object's pairs, to check for it.
+    """
+    text = encodable(json.dumps(value, ensure_ascii=False))
+    return json.loads(text, object_pairs_hook=make_object)
 
 
 def walk(value: Any, path: JsonPath = ()) -> Iterator[tuple[JsonPath, Any]]:

@@ -14,7 +14,7 @@ from pam_core.reporting.changes import ChangeKind, ChangeLog
 from pam_core.reporting.rules import Fault, encodable
 from pam_core.sources import Member
 from pam_core.sources.scratch import Scratch
-from pam_core.sources.text import PLAIN_UTF8, as_utf8, decode_leniently
+from pam_core.sources.text import MARKED_UTF8, UTF8, as_utf8, decode_text
 from pam_schemas.official import SCHEMA_NAMES
 
 REENCODED = ChangeKind(
@@ -31,7 +31,7 @@ Json = dict[str, Any]
 def read_pam(
     member: Member, limits: Limits, log: ChangeLog, scratch: Scratch | None = None
 ) -> Json | None:
-    """None, with nothing logged, unless the file has one obvious reading as PAM 1.x.
+    """Give None, and log nothing, unless the file has one obvious reading as PAM 1.x.
 
     Given scratch space, its memories, relations and embeddings are spooled there.
     """
@@ -60,7 +60,7 @@ class _Ambiguous(Exception):
 def _read_in_batches(
     member: Member, limits: Limits, log: ChangeLog, scratch: Scratch
 ) -> Json | None:
-    """None, with nothing logged, if the text must be mended whole, as for a slip of syntax."""
+    """Give None, and log nothing, if the text must be mended whole, as for a slip of syntax."""
     try:
         document = read_document(member, limits)
         if document_kind(document.head) is None:
@@ -103,10 +103,10 @@ def _read(member: Member, limits: Limits, log: ChangeLog) -> Any:
         data = _as_utf8(member, log)
         if SCHEMA_NAMES["memory-store"].encode() not in data:  # Every kind's name begins so.
             raise
-        text, was_legacy = decode_leniently(data)
-        if was_legacy:
-            log.add(REENCODED, "Bytes that are not UTF-8 were read as Windows-1252.")
-        data = mend_syntax(text, log).encode()
+        text = decode_text(data)
+        if not text.is_certain:
+            log.add(REENCODED, f"The file was not UTF-8, and was read as {text.codec}.")
+        data = mend_syntax(text.content, log).encode()
         value, faults, _ = decode_json(data, limits)
     return _without_faults(data or _as_utf8(member, log), faults, log) if faults else value
 
@@ -118,8 +118,8 @@ def _as_utf8(member: Member, log: ChangeLog) -> bytes:
 
 def _open_as_utf8(member: Member, log: ChangeLog) -> BinaryIO:
     stream, encoding = as_utf8(member.open())
-    if encoding != PLAIN_UTF8:
-        was = "had a byte-order mark" if encoding.codec == "utf-8" else f"was {encoding.codec}"
+    if encoding != UTF8:
+        was = "had a byte-order mark" if encoding == MARKED_UTF8 else f"was {encoding}"
         log.add(REENCODED, f"The file {was}, and is now plain UTF-8.")
     return stream
 
@@ -134,9 +134,7 @@ def _log_faults(faults: list[Fault], log: ChangeLog) -> None:
 
 def _without_faults(data: bytes, faults: list[Fault], log: ChangeLog) -> Any:
     _log_faults(faults, log)
-    value = json.loads(data, object_pairs_hook=_agreeing)
-    text = encodable(json.dumps(value, ensure_ascii=False))
-    return json.loads(text, object_pairs_hook=_agreeing)
+    return without_surrogates(json.loads(data, object_pairs_hook=_agreeing), _agreeing)
 
 
 def _agreeing(pairs: list[tuple[str, Any]]) -> Json:

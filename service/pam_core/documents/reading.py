@@ -22,7 +22,7 @@ from pam_core.reporting.rules import Fault, Rule
 from pam_core.sources import Member
 from pam_core.sources.json_reader import JsonReader, JsonSyntaxError
 from pam_core.sources.streams import discard
-from pam_core.sources.text import PLAIN_UTF8, Encoding, as_utf8
+from pam_core.sources.text import MARKED_UTF8, UTF8, as_utf8
 
 ENCODING = Rule(
     "json-encoding",
@@ -108,7 +108,7 @@ def read_whole(member: Member, limits: Limits) -> Decoded:
         reader = JsonReader(io.BytesIO(data), limits)
         for _ in reader.fields() if isinstance(value, dict) else ():
             reader.skip()
-    is_compact &= encoding == PLAIN_UTF8
+    is_compact &= encoding == UTF8
     return Decoded(value, _encoding_faults(encoding) + faults, is_compact)
 
 
@@ -133,12 +133,12 @@ def _require_size(member: Member, limits: Limits) -> None:
         raise limits.exceeded("max_document_bytes", "One document has too many bytes")
 
 
-def _encoding_faults(encoding: Encoding) -> list[Fault]:
-    if encoding == PLAIN_UTF8:
+def _encoding_faults(encoding: str) -> list[Fault]:
+    if encoding == UTF8:
         return []
-    if encoding.codec == "utf-8":
+    if encoding == MARKED_UTF8:
         return [ENCODING.at(message="The file begins with a byte-order mark.")]
-    return [ENCODING.at(message=f"The file is {encoding.codec.upper()}, not UTF-8.")]
+    return [ENCODING.at(message=f"The file is {encoding.upper()}, not UTF-8.")]
 
 
 def _read_outline(

@@ -17,7 +17,7 @@ from pam_core.importer_kit.log import ConversionLog, Place
 from pam_core.importer_kit.parallel_reading import ParallelReader, Prepare
 from pam_core.importer_kit.records import Record
 from pam_core.importer_kit.spooled_groups import SpooledGroups, Value
-from pam_core.importer_kit.warnings import FILE_SKIPPED, TEXT_REPAIRED
+from pam_core.importer_kit.warnings import FILE_SKIPPED, TEXT_REPAIRED, not_utf8
 from pam_core.limits import Limits
 from pam_core.reporting.rules import Rule
 from pam_core.sources import Member, Source
@@ -25,7 +25,7 @@ from pam_core.sources.json_depth import require_depth
 from pam_core.sources.json_reader import JsonReader, JsonSyntaxError, JsonTruncated, Slice
 from pam_core.sources.scratch import Span
 from pam_core.sources.streams import chunks, open_pipe
-from pam_core.sources.text import as_utf8, decode_leniently
+from pam_core.sources.text import as_utf8, decode_text
 from pam_core.sources.workbooks import Sheet
 
 Item = TypeVar("Item")
@@ -201,10 +201,10 @@ class Export:
         self.log.reached(workbook, workbook.size)
 
     def decode(self, data: bytes) -> str:
-        text, was_legacy = decode_leniently(data)
-        if was_legacy:
-            self.warn(TEXT_REPAIRED, "Bytes that are not UTF-8 were read as Windows-1252.")
-        return text
+        text = decode_text(data)
+        if not text.is_certain:
+            self.warn(TEXT_REPAIRED, not_utf8(text.codec))
+        return text.content
 
     def spooled_groups(self, kind: type[Value]) -> SpooledGroups[Any, Value]:
         return SpooledGroups(self._source.scratch, kind)

@@ -2,20 +2,20 @@
 
 import json
 import math
-import re
 from typing import Any
 
 import msgspec
 
+from pam_core.documents.decoding import without_surrogates
 from pam_core.errors import LimitExceeded
+from pam_core.importer_kit.warnings import not_utf8
 from pam_core.limits import Limits
 from pam_core.sources.json_depth import require_depth
-from pam_core.sources.text import decode_leniently
+from pam_core.sources.text import decode_text
 
 _decode = msgspec.json.Decoder().decode
 # Anything deeper stays a string, so that the document it ends up in can still be read.
 _EMBEDDED_LIMITS = Limits(max_json_depth=64)
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def decode_json(data: bytes) -> tuple[Any, str | None]:
@@ -23,12 +23,11 @@ def decode_json(data: bytes) -> tuple[Any, str | None]:
     try:
         return _decode(data), None
     except (ValueError, msgspec.MsgspecError):
-        text, was_legacy = decode_leniently(data)
-    value = json.loads(text, strict=False, parse_constant=str, parse_float=_finite)
-    mended, halves = _SURROGATE.subn("\ufffd", json.dumps(value, ensure_ascii=False))
-    if halves:
-        return json.loads(mended), "Half of a surrogate pair became U+FFFD."
-    return value, "Bytes that are not UTF-8 were read as Windows-1252." if was_legacy else None
+        text = decode_text(data)
+    value = json.loads(text.content, strict=False, parse_constant=str, parse_float=_finite)
+    if (mended := without_surrogates(value)) != value:
+        return mended, "Half of a surrogate pair became U+FFFD."
+    return value, None if text.is_certain else not_utf8(text.codec)
 
 
 def embedded_json(text: str) -> Any:

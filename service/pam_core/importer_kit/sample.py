@@ -7,7 +7,7 @@ from itertools import islice
 
 from pam_core.sources import Member
 from pam_core.sources.streams import chunks
-from pam_core.sources.text import as_utf8, decode_leniently
+from pam_core.sources.text import as_utf8, decode_text, is_text
 
 # Takeout's HTML has about 141 KB of CSS before its first card.
 _TEXT_BYTES = 1 << 19
@@ -21,7 +21,6 @@ _LONGEST_PATH = 256
 _TOKEN = re.compile(r'"((?:[^"\\]++|\\.)*+)(?:("\s*+\Z|\\?\Z)|"(\s*+:)?)|[{}]', re.DOTALL)
 _JSON_START = re.compile(r'\s*(?:\[\s*(?:[\[\]{"]|null|\d+\s*,)|\{\s*["}])')
 _WRAPPING = re.compile(r"(?:\s*+(?:```|//|#|/\*).*\n)+")
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
 class Sample:
@@ -33,14 +32,13 @@ class Sample:
         """The first kilobyte as text, whatever its encoding; "" for a binary file."""
         text = self._read(_GLANCE_BYTES)
         if text.isspace():
-            text = self._read(_TEXT_BYTES).lstrip()[:_GLANCE_BYTES] or text
-        is_binary = len(_CONTROL.findall(text)) > len(text) // 50 or text.startswith("%PDF")
-        return "" if is_binary else text
+            return self._read(_TEXT_BYTES).lstrip()[:_GLANCE_BYTES] or text
+        return text
 
     @cached_property
     def text(self) -> str:
         """The first 512 KiB as text; "" for a binary file."""
-        if not self.glance or self.member.size <= _GLANCE_BYTES // 2:
+        if not self.glance or self.member.size < _GLANCE_BYTES:
             return self.glance
         return self._read(_TEXT_BYTES)
 
@@ -105,5 +103,5 @@ class Sample:
                     return
 
     def _read(self, size: int) -> str:
-        with as_utf8(self.member.open())[0] as stream:
-            return decode_leniently(stream.read(size))[0]
+        data = self.member.read(size)
+        return decode_text(data, is_whole=len(data) < size).content if is_text(data) else ""

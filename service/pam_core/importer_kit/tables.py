@@ -10,9 +10,11 @@ from typing import NamedTuple
 from pam_core.errors import ExportIncomplete
 from pam_core.importer_kit.export import Export
 from pam_core.importer_kit.sample import Sample
-from pam_core.importer_kit.warnings import TEXT_REPAIRED, TEXT_TRUNCATED
+from pam_core.importer_kit.warnings import TEXT_REPAIRED, TEXT_TRUNCATED, not_utf8
+from pam_core.reporting.rules import encodable
 from pam_core.sources import Member
-from pam_core.sources.text import decode_leniently
+from pam_core.sources.streams import chunks
+from pam_core.sources.text import UTF8, as_utf8, decode_text
 from pam_core.sources.workbooks import NumberedRows
 from pam_core.spec.normal_forms import normalised
 
@@ -20,7 +22,6 @@ _DELIMITERS = ",;\t|"
 _CLOSING_MARKS = '".!?。！？'
 _MOST_ROWS_ABOVE_A_HEADER = 20
 _NOT_IN_A_KEY = re.compile(r"[\W_]+")
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 # The module's own limit is 131,072 characters, for the whole process. Ours is on the row.
 csv.field_size_limit(2**31 - 1)
@@ -52,7 +53,7 @@ def sample_rows(sample: Sample, columns: Set[str]) -> Iterator[Row]:
 
 
 def sheet_rows(rows: NumberedRows, columns: Sequence[str]) -> tuple[str, Iterator[Row]]:
-    """Of a workbook's sheet: the first of these columns that it has, or "", and its rows."""
+    """Give the first of these columns that a workbook's sheet has, or "", and its rows."""
     for number, names in islice(rows, _MOST_ROWS_ABOVE_A_HEADER):
         keys = [as_key(name[:100]) for name in names]
         if column := next((column for column in columns if column in keys), ""):
@@ -74,6 +75,7 @@ class Table:
         self._export = export
         self._member = member
         self._header = header
+        self._codec = _codec_of(member)
         self._was_mended = False
         self._end_was_checked = False
 
@@ -95,7 +97,8 @@ class Table:
             ended = True
 
         first_line = header.line + 1
-        with io.TextIOWrapper(self._export.open(self._member), "utf-8", "surrogateescape") as text:
+        stream = self._export.open(self._member)
+        with io.TextIOWrapper(stream, self._codec, "surrogateescape") as text:
             for cells in _parse(lines(text), header):
                 if ended:
                     raise self._unfinished(first_line)
@@ -119,19 +122,26 @@ class Table:
         self._end_was_checked = True
 
     def _mended(self, line: str, number: int) -> str:
-        if not _STRAY_BYTE.search(line):
-            return line
-        if not self._was_mended:
+        mended = encodable(line)
+        if not self._was_mended and (mended != line or self._codec != UTF8):
             self._was_mended = True
             self._export.at(self._member, line=number)
-            self._export.warn(TEXT_REPAIRED, "The file is not UTF-8, and was read as Windows-1252.")
-        return decode_leniently(line.encode(errors="surrogateescape"))[0]
+            self._export.warn(TEXT_REPAIRED, not_utf8(self._codec))
+        return mended
 
     def _unfinished(self, line: int) -> ExportIncomplete:
         return ExportIncomplete(
             f"The file {self._member.name!r} ends inside a quoted cell, in the row that begins on "
             f"line {line:,}. It was cut short, or lost a quotation mark: download it again."
         )
+
+
+def _codec_of(member: Member) -> str:
+    """A table may be too large to hold, so its first piece beyond ASCII speaks for all of it."""
+    with as_utf8(member.open())[0] as stream:
+        piece = next((chunk for chunk in chunks(stream) if not chunk.isascii()), b"")
+        more = stream.read(1024)
+        return decode_text(piece + more, is_whole=not more).codec
 
 
 def _find_header(text: str, columns: Set[str]) -> _Header | None:

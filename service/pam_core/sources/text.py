@@ -1,57 +1,75 @@
-"""Reads text however it was saved: with a byte-order mark, as UTF-16 or UTF-32, or by Windows."""
+"""Turns bytes into text. No other module chooses an encoding, or decides what is text."""
 
 import codecs
+import json
+import re
+from contextlib import suppress
 from typing import BinaryIO, NamedTuple
 
 from pam_core.sources.streams import open_pipe
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-}
-# Without a mark: which of the first four bytes are zero, given that the text starts in ASCII.
-_ZEROS = {
-    (False, True, True, True): "utf-32-le",
-    (True, True, True, False): "utf-32-be",
-    (False, True, False, True): "utf-16-le",
-    (True, False, True, False): "utf-16-be",
-}
-_WINDOWS_FALLBACK = "pam-windows-1252"
+UTF8 = "utf-8"
+MARKED_UTF8 = "utf-8-sig"
+# This many of a file's first bytes tell whether it is text.
+HEAD_BYTES = 1024
+
+# These formats begin as text, and go on in an encoding or compression of their own.
+_OTHER_FORMATS = (b"%PDF", b"{\\rtf")
+_UNREADABLE = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f\ufffd]")
 
 
-class Encoding(NamedTuple):
+class Text(NamedTuple):
+    content: str
     codec: str
-    mark_bytes: int
+    # False if the encoding was guessed, so that letters beyond ASCII may be wrong.
+    is_certain: bool
+
+    def encode(self, content: str) -> bytes:
+        """Encode other content as this text was encoded."""
+        return content.encode(self.codec)
 
 
-PLAIN_UTF8 = Encoding("utf-8", 0)
+def is_text(head: bytes) -> bool:
+    """A few control characters, such as a terminal's, do not make a file binary."""
+    codec = json.detect_encoding(head)
+    start = head[:HEAD_BYTES].decode("latin-1" if codec.startswith(UTF8) else codec, "replace")
+    is_readable = len(_UNREADABLE.findall(start)) <= len(start) // 50
+    return is_readable and not head.startswith(_OTHER_FORMATS)
 
 
-def detect_encoding(head: bytes) -> Encoding:
-    for mark, codec in _MARKS.items():
-        if head.startswith(mark):
-            return Encoding(codec, len(mark))
-    if 0 not in head[:4]:
-        return PLAIN_UTF8
-    zeros = tuple(byte == 0 for byte in head[:4])
-    return next((Encoding(c, 0) for z, c in _ZEROS.items() if z == zeros), PLAIN_UTF8)
+def decode_text(data: bytes, errors: str = "replace", *, is_whole: bool = True) -> Text:
+    """Decode Unicode as what it is, and anything else as chardet says."""
+    codec: str = json.detect_encoding(data)
+    try:
+        return Text(codecs.getincrementaldecoder(codec)().decode(data, is_whole), codec, True)
+    except UnicodeError:
+        import chardet  # Few files need it, and it takes 30 ms to load.
+
+    era = chardet.EncodingEra.MODERN_WEB
+    guess = chardet.detect(data, encoding_era=era, prefer_superset=True, compat_names=False)
+    codec = guess["encoding"] or codec
+    return Text(data.decode(codec, errors), codec, False)
 
 
-def as_utf8(stream: BinaryIO) -> tuple[BinaryIO, Encoding]:
-    """The same text as UTF-8 without a mark, and what it was. Bad UTF-8 is passed on as it is."""
+def exact_text(data: bytes) -> Text | None:
+    """Give None for a binary file, and for one with bytes that its encoding lacks."""
+    with suppress(UnicodeError):
+        return decode_text(data, "strict") if is_text(data) else None
+    return None
+
+
+def as_utf8(stream: BinaryIO) -> tuple[BinaryIO, str]:
+    """Give Unicode as UTF-8 without a mark, and name its codec. Other bytes pass unchanged."""
     head = stream.read(4)
-    encoding = detect_encoding(head)
-    ahead = [head[encoding.mark_bytes :]]
+    codec = json.detect_encoding(head)
+    ahead = [head.removeprefix(codecs.BOM_UTF8)]
 
     def pull(size: int) -> bytes:
         return (ahead and ahead.pop()) or stream.read(size)
 
-    if encoding.codec == "utf-8":
-        return open_pipe(pull, stream.close), encoding
-    decoder = codecs.getincrementaldecoder(encoding.codec)("replace")
+    if codec in (UTF8, MARKED_UTF8):
+        return open_pipe(pull, stream.close), codec
+    decoder = codecs.getincrementaldecoder(codec)("replace")
 
     def pull_transcoded(size: int) -> bytes:
         while True:
@@ -59,19 +77,4 @@ def as_utf8(stream: BinaryIO) -> tuple[BinaryIO, Encoding]:
             if (text := decoder.decode(data, final=not data)) or not data:
                 return text.encode()
 
-    return open_pipe(pull_transcoded, stream.close), encoding
-
-
-def decode_leniently(data: bytes) -> tuple[str, bool]:
-    """UTF-8, with stray bytes read as Windows-1252; and whether there were any."""
-    try:
-        return data.decode(), False
-    except UnicodeDecodeError:
-        codecs.register_error(_WINDOWS_FALLBACK, _as_windows_1252)
-        return data.decode(errors=_WINDOWS_FALLBACK), True
-
-
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    if not isinstance(error, UnicodeDecodeError):
-        raise error
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+    return open_pipe(pull_transcoded, stream.close), codec

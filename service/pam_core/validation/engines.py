@@ -1,6 +1,5 @@
 """Two JSON Schema engines behind one face. They only say where a keyword fails, and agree on it."""
 
-import json
 from collections.abc import Callable
 from functools import cache, reduce
 from operator import getitem
@@ -8,7 +7,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import jsonschema_rs
 
-from pam_core.reporting.rules import JsonPath, encodable
+from pam_core.documents.decoding import without_surrogates
+from pam_core.reporting.rules import JsonPath
 from pam_core.runtime import SchemaEngine
 
 Schema = dict[str, Any]
@@ -61,6 +61,6 @@ def _despite_surrogates(check: Callable[[Any], Result]) -> Callable[[Any], Resul
         try:
             return check(instance)
         except ValueError:  # Rust's strings cannot hold half a surrogate pair
-            return check(json.loads(encodable(json.dumps(instance, ensure_ascii=False))))
+            return check(without_surrogates(instance))
 
     return tolerant

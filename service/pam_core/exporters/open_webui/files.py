@@ -3,7 +3,6 @@
 No entry has an address other than a `data:` URL, so none makes the browser load anything remote.
 """
 
-import codecs
 import re
 from base64 import b64decode, b64encode
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from pam_core.exporter_kit import Contents
 from pam_core.exporter_kit.conversations import Attachment
 from pam_core.exporters.open_webui.shapes import Entry
 from pam_core.sources import Member
+from pam_core.sources.text import exact_text
 
 # A chat is held in memory whole, here and in every browser that opens it.
 MOST_FILE_BYTES = 10 << 20
@@ -22,7 +22,6 @@ _PICTURE = re.compile(
     rb"|(?P<avif>.{4}ftypavi[fs])|(?P<bmp>BM.{4}\0{4})",
     re.DOTALL,
 )
-_BINARY = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _DATA_URL = re.compile(r"data:[^,]{0,200};base64,")
 _OTHER_KIND = "they are neither pictures that a browser shows nor text"
 
@@ -105,8 +104,8 @@ class Files:
         if picture := _PICTURE.match(data):
             url = f"data:image/{picture.lastgroup};base64,{b64encode(data).decode()}"
             held = _Held(len(data), picture_url=url)
-        elif text := _as_text(data):
-            held = _Held(len(data), text=text)
+        elif (text := exact_text(data)) and text.content:
+            held = _Held(len(data), text=text.content)
         else:
             return None
         self._room -= len(data)
@@ -118,12 +117,3 @@ def _embedded(ref: str) -> bytes | None:
         return b64decode(ref[found.end() :]) if (found := _DATA_URL.match(ref)) else None
     except ValueError:
         return None
-
-
-def _as_text(data: bytes) -> str | None:
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if is_wide else "utf-8-sig")
-    except UnicodeError:
-        return None
-    return None if text.startswith("%PDF") or _BINARY.search(text) else text

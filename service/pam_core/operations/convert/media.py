@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import filetype
 
+from pam_core.sources import text
 from pam_schemas.documents import AttachmentType
 
 _SUFFIX = re.compile(r"\.[a-z0-9]{1,8}\Z")
@@ -41,7 +42,7 @@ def identify(head: bytes | None, name: str | None, stated: str | None) -> Media:
     suffix = found[0] if found and found[0] not in _UNTELLING_SUFFIXES else ""
     mime_type = stated if stated and stated != _UNKNOWN and _MIME_TYPE.match(stated) else None
     mime_type = mime_type or _known_types().types_map[True].get(suffix)
-    is_text = head is not None and _is_text(head)
+    is_text = head is not None and text.is_text(head)
     if is_text and stated == "text/plain" and _NEVER_TEXT.fullmatch(suffix):
         suffix = ".txt"  # The export holds the text extracted from the file, not the file.
     sniffed = filetype.guess(head) if head and not is_text else None
@@ -51,13 +52,6 @@ def identify(head: bytes | None, name: str | None, stated: str | None) -> Media:
     mime_type = mime_type or (sniffed and sniffed.mime) or ("text/plain" if is_text else None)
     suffix = suffix or _known_types().guess_extension(mime_type or _UNKNOWN) or ".bin"
     return Media(_attachment_type(mime_type or ""), mime_type, suffix, is_text)
-
-
-def _is_text(head: bytes) -> bool:
-    if b"\0" in head or head.startswith(b"%PDF"):
-        return False
-    # The head may end in the middle of a character.
-    return "\ufffd" not in head.decode(errors="replace")[:-1]
 
 
 def _attachment_type(mime_type: str) -> AttachmentType:

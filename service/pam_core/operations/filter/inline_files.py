@@ -1,11 +1,9 @@
 """Files that a document holds in itself, as `data:` URLs."""
 
-import io
 import re
 from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 from typing import NamedTuple
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
@@ -13,9 +11,8 @@ import msgspec
 
 from pam_core.documents.decoding import walk
 from pam_core.documents.lenient_reading import Json
-from pam_core.operations.filter.text_files import Text, text_of
 from pam_core.reporting.rules import JsonPath
-from pam_core.sources import Member, Origin
+from pam_core.sources.text import Text, exact_text
 
 _HEADER = re.compile(r"data:(?:[\w.+-]+/[\w.+-]+)?(?:;[^,]{1,400})?,", re.IGNORECASE)
 _BASE64 = re.compile(r"[\w+/\s-]*+=*+\s*+", re.ASCII)
@@ -44,8 +41,7 @@ def inline_file(value: str) -> InlineFile | None:
         if (decoded := _from_base64(data)) is None:
             return None
         data = decoded
-    file = Member("", len(data), Origin(""), partial(io.BytesIO, data))
-    return InlineFile(header[0], is_base64, len(data), text_of(file))
+    return InlineFile(header[0], is_base64, len(data), exact_text(data))
 
 
 def inline_files(document: Json) -> Iterator[tuple[JsonPath, InlineFile]]:
