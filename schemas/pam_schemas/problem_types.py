@@ -168,6 +168,12 @@ INPUT_INVALID = ProblemType(
     "The input is not valid PAM",
     "The operation needs valid PAM; the problem's `report` says what is wrong.",
 )
+RESULT_INVALID = ProblemType(
+    "result-invalid",
+    422,
+    "The bundle is not valid",
+    "The job's bundle still has errors, which its report lists. `allow_invalid=true` gives it.",
+)
 MODEL_NOT_CONFIGURED = ProblemType(
     "model-not-configured",
     422,

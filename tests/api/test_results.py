@@ -1,11 +1,13 @@
 """Reports and renderings, answered directly or fetched from a job."""
 
 import json
+from functools import partial
 from xml.etree import ElementTree
 
 import pytest
 
-from tests.support.calls import EDITED_STORE, STORE, padded, problem
+from tests.support.calls import EDITED_STORE, STORE, ended_job, padded, problem
+from tests.support.conversion import unzipped
 
 BOTH_WAYS = pytest.mark.parametrize("size", [0, 1_000_000], ids=["inline", "queued"])
 FIRST_MEMORY = json.loads(STORE)["memories"][0]["content"]
@@ -65,3 +67,21 @@ def test_a_render_job_has_text_and_no_bundle(client):
     links = client.post("/v1/render?wait=0", content=STORE).json()["links"]
     assert FIRST_MEMORY in client.get(links["text"], params={"wait": 60}).text
     problem(client.get(f"{links['self']}/bundle"), 404, "not-found")
+
+
+def test_a_bundle_that_is_not_valid_is_given_only_on_request(client):
+    store = json.loads(STORE)
+    store["memories"][0]["type"] = "rumour"
+    repair = partial(client.post, content=json.dumps(store), follow_redirects=True)
+    refused = repair("/v1/repair?download=true")
+    assert "allow_invalid" in problem(refused, 422, "result-invalid")["detail"]
+    given = repair("/v1/repair?download=true&allow_invalid=true")
+    assert b"rumour" in unzipped(given.content)["memory-store.json"]
+
+    job = ended_job(client, "/v1/repair", json.dumps(store))
+    assert (job["status"], job["valid"]) == ("succeeded", False)
+    assert client.head(job["links"]["bundle"]).status_code == 422
+    for url in (job["links"]["bundle"], f"{job['links']['self']}/files/memory-store.json"):
+        problem(client.get(url, headers={"Range": "bytes=0-"}), 422, "result-invalid")
+        assert client.get(url, params={"allow_invalid": True}).status_code == 200
+    assert ended_job(client, "/v1/repair", EDITED_STORE)["valid"] is True

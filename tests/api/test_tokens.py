@@ -10,7 +10,6 @@ import ssl
 import subprocess
 import time
 from contextlib import asynccontextmanager
-from types import SimpleNamespace
 
 import pytest
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
@@ -37,12 +36,9 @@ def issuer():
         yield running
 
 
-@pytest.fixture
-def clock(monkeypatch):
-    """The time by which the cache spaces its fetches."""
-    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
-    monkeypatch.setattr(key_cache, "time", clock)
-    return clock
+@pytest.fixture(autouse=True)
+def short_pause(monkeypatch):
+    monkeypatch.setattr(key_cache, "_PAUSE_SECONDS", 0.01)
 
 
 @asynccontextmanager
@@ -183,19 +179,29 @@ async def test_a_withdrawn_key_stops_working_by_itself(issuer):
 
 
 @pytest.mark.parametrize("is_away", [False, True])
-async def test_unknown_keys_cause_few_fetches(issuer, clock, is_away):
-    tokens = [issuer.token(key=Key(str(number))) for number in range(40)]
+async def test_unknown_keys_share_a_fetch_and_keep_no_new_key_out(issuer, is_away):
+    junk = [issuer.token(key=Key(str(number))) for number in range(40)]
     async with checking(issuer) as check:
         await check(issuer.token())
         issuer.asked.clear()
         if is_away:
             issuer.documents["/keys"] = 503
-        await asyncio.gather(*map(check, tokens))
-        assert issuer.asked.count("/keys") == 1
-        for fetches in (3, 4):
-            assert {(await check(token))[:3] for token in tokens} == {"503" if is_away else "401"}
+        for fetches in range(1, 6):
+            outcomes = await asyncio.gather(*map(check, junk))
+            assert {outcome[:3] for outcome in outcomes} == {"503" if is_away else "401"}
             assert issuer.asked.count("/keys") == fetches
-            clock.now += key_cache.PAUSE_SECONDS
+        issuer.publish((new := Key("new")).jwk())
+        assert await check(issuer.token(key=new)) == "ana"
+
+
+async def test_only_an_unknown_key_waits_for_the_pause_between_fetches(issuer, monkeypatch):
+    monkeypatch.setattr(key_cache, "_PAUSE_SECONDS", 1000)
+    async with checking(issuer) as check:
+        assert await check(issuer.token()) == "ana"
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(check(issuer.token(key=Key("junk"))), 0.1)
+        assert await check(issuer.token()) == "ana"
+    assert issuer.asked.count("/keys") == 1
 
 
 @pytest.mark.parametrize(

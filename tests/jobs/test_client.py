@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import os
+from functools import partial
 
 import msgspec
 import pytest
@@ -70,10 +71,10 @@ async def test_a_job_from_upload_to_download(jobs, store):
     data = bytes(range(256)) * 12_000
     job = await submit(jobs, body=data)
     assert store.storage.get(job.id, "upload-0") == data
-    assert await refusal(jobs.bundle(job.id, ALICE)) == "job-not-finished"
+    assert await refusal(jobs.download(job.id, ALICE, "bundle")) == "job-not-finished"
 
     succeed(store, store.claim(job.id, 1), data)
-    download = await jobs.bundle(job.id, ALICE)
+    download = await jobs.download(job.id, ALICE, "bundle")
     assert await read(download) == data
     assert await read(download, 5, 2_000_001) == data[5:2_000_001]
     assert store.storage.listing() == {job.id: ["bundle.1"]}
@@ -96,9 +97,9 @@ async def test_a_waiting_request_is_woken_without_polling(jobs, store, monkeypat
 
 
 async def test_a_job_exists_for_its_owner_alone(jobs):
-    job = await submit(jobs)
+    job, download = await submit(jobs), partial(jobs.download, output="bundle")
     for stranger in (BOB, Caller(None, "127.0.0.1")):
-        for action in (jobs.get, jobs.contents, jobs.export, jobs.bundle, jobs.delete):
+        for action in (jobs.get, jobs.contents, download, jobs.delete):
             assert await refusal(action(job.id, stranger)) == "job-not-found"
     assert (await jobs.page(BOB, 10)).jobs == []
 
@@ -184,7 +185,7 @@ async def test_an_attempt_given_up_for_dead_can_change_nothing(jobs, store):
     assert (await jobs.get(job.id, ALICE)).status == "running"
     succeed(store, second, b"fresh")
     store.finish(second, Failure("internal-error", "late"))
-    assert await read(await jobs.bundle(job.id, ALICE)) == b"fresh"
+    assert await read(await jobs.download(job.id, ALICE, "bundle")) == b"fresh"
     assert store.storage.listing() == {job.id: ["bundle.2"]}
 
 

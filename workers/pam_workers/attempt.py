@@ -69,6 +69,7 @@ class Attempt:
         model = runtime.model and dataclasses.replace(runtime.model, total_seconds=seconds)
         self._runtime = dataclasses.replace(runtime, on_progress=self._note_progress, model=model)
         self._progress = record.progress
+        self._valid: bool | None = None
         self._next_report = 0.0
         # The job's process learns the size, and the worker that forked it reads it here.
         self._input_bytes = mmap.mmap(-1, 8)
@@ -98,18 +99,20 @@ class Attempt:
                 self._store.storage.delete(self._record.id, [self._record.file_of(writes)])
         progress = self._progress if failure else _completed(self._progress)
         retry_while_redis_is_down(
-            lambda: self._store.finish(self._record, failure, outputs, progress)
+            lambda: self._store.finish(self._record, failure, outputs, progress, self._valid)
         )
 
     def _work(self) -> tuple[Failure | None, dict[Output, int]]:
         record, storage = self._record, self._store.storage
         try:
-            outputs = run_operation(record, self._store, self._runtime, self._note_input_bytes)
+            result, outputs = run_operation(record, self._store, self._runtime, self._note_size)
         except PamError as error:
             problem = replace(error.problem(), request_id=record.request_id)
             return Failure(error.code), store_output(storage, record, "problem", problem)
+        outputs |= store_output(storage, record, SERVED[record.kind].result_name, result)
         # The results take the place of the job's upload.
         retry_while_redis_is_down(lambda: self._store.charge(record, sum(outputs.values())))
+        self._valid = getattr(result, "valid", None)
         return None, outputs
 
     def _explain(self, error: BaseException) -> Failure:
@@ -122,7 +125,7 @@ class Attempt:
         log.error("job met a fault", exc_info=error)
         return _INTERNAL_ERROR
 
-    def _note_input_bytes(self, size: int) -> None:
+    def _note_size(self, size: int) -> None:
         self._input_bytes[:] = size.to_bytes(8)
 
     def _note_progress(self, progress: Progress) -> None:

@@ -6,6 +6,7 @@ from functools import partial
 
 import msgspec
 
+from pam_core.dispatch.operation import Result
 from pam_core.dispatch.running import perform
 from pam_core.dispatch.table import SERVED
 from pam_core.documents.writers import OneFileWriter
@@ -38,8 +39,8 @@ def store_output(
 
 def run_operation(
     record: JobRecord, store: JobStore, runtime: Runtime, note_input_bytes: Callable[[int], None]
-) -> dict[Output, int]:
-    """Gives the size of each output. Callers see none of them until the record says so."""
+) -> tuple[Result, dict[Output, int]]:
+    """Gives the result, and the size of any file made. Callers see neither until the job ends."""
     storage = store.storage
     request = msgspec.json.decode(storage.get(record.id, REQUEST_FILE), type=JobRequest)
     inputs = [_input_named(id, record, store) for id in request.inputs] + [
@@ -53,7 +54,7 @@ def run_operation(
     run = partial(perform, operation, inputs, options, runtime, may_convert=may_convert)
     try:
         if not operation.writes:
-            return store_output(storage, record, operation.result_name, run())
+            return run(), {}
         with (
             storage.create(record.id, record.file_of(operation.writes)) as file,
             nullcontext(OneFileWriter(file))
@@ -65,9 +66,7 @@ def run_operation(
         for id in request.inputs:  # it may have been erased while it was being read
             _input_named(id, record, store)
         raise
-    return {operation.writes: file.size} | store_output(
-        storage, record, operation.result_name, result
-    )
+    return result, {operation.writes: file.size}
 
 
 def _input_named(id: str, reader: JobRecord, store: JobStore) -> InputFile:

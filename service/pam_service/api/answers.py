@@ -34,11 +34,10 @@ def submitted_answer(job: Job, prefix: str, status: int) -> Answer:
     return json_answer(job, status, {"Location": job.links.self})
 
 
-def download_redirect(job: Job, prefix: str, wait: float) -> Answer:
+def download_redirect(job: Job, prefix: str, wait: float, allow_invalid: bool) -> Answer:
     job = with_links(job, prefix)
-    return json_answer(
-        job, 303, {"Location": f"{job.links.bundle or job.links.export}?wait={wait:g}"}
-    )
+    query = f"wait={wait:g}" + "&allow_invalid=true" * allow_invalid
+    return json_answer(job, 303, {"Location": f"{job.links.bundle or job.links.export}?{query}"})
 
 
 def result_answer(

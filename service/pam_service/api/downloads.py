@@ -6,6 +6,7 @@ from urllib.parse import quote
 from litestar import Response
 from litestar.response import Stream
 
+from pam_schemas import problem_types
 from pam_service.api.openapi.contract import Reply
 from pam_service.api.state import ApiRequest
 from pam_service.api.transport.ranges import is_unchanged, requested_range
@@ -17,6 +18,7 @@ _FILE_HEADERS = {
     "Content-Disposition": "A name for the file.",
     "ETag": "Stays the same for as long as the file is kept.",
 }
+DOWNLOAD_PROBLEMS = (problem_types.RANGE_NOT_SATISFIABLE, problem_types.RESULT_INVALID)
 RANGE_HEADERS = {
     "Range": "One range of bytes, such as `bytes=1000-`, to resume a download.",
     "If-Range": "Honour `Range` only if the file has this `ETag`.",

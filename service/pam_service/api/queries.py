@@ -42,6 +42,9 @@ Fail = Annotated[bool, Meta(description="Send an invalid report with status 422.
 Download = Annotated[
     bool, Meta(description="Answer with a redirect that leads to the finished file.")
 ]
+AllowInvalid = Annotated[
+    bool, Meta(description="Give a bundle that still has errors, in place of status 422.")
+]
 Cursor = Annotated[Name | None, Meta(description="The previous page's `next_cursor`.")]
 TextFormat = Annotated[
     Literal["text", "json"], Meta(description="The text alone, or JSON with the counts too.")
@@ -54,6 +57,7 @@ class NoQuery(Struct, frozen=True):
 
 class FileUploadQuery(Struct, frozen=True, kw_only=True):
     download: Download = False
+    allow_invalid: AllowInvalid = False
     wait: UploadWait = 0
     filename: Filename = None
     input: Inputs = ()
@@ -90,6 +94,14 @@ class WaitQuery(Struct, frozen=True, kw_only=True):
     @property
     def seconds(self) -> float:
         return min(self.wait, LONGEST_POLL_SECONDS)
+
+
+class DownloadQuery(WaitQuery, frozen=True, kw_only=True):
+    allow_invalid: AllowInvalid = False
+
+
+class FileQuery(Struct, frozen=True, kw_only=True):
+    allow_invalid: AllowInvalid = False
 
 
 class ReportQuery(WaitQuery, frozen=True, kw_only=True):

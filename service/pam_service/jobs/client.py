@@ -43,8 +43,11 @@ _RECHECK_SECONDS = 2.0
 _RATE_CHECK_SECONDS = 0.5
 
 
-class _ReportOfExport(msgspec.Struct):
-    export: Export
+class _Verdict(msgspec.Struct):
+    """What a download needs of a report. The API process decodes no more of it."""
+
+    valid: bool
+    export: Export | None = None
 
 
 class Jobs:
@@ -183,15 +186,26 @@ class Jobs:
         first = await piece_at(0)
         return first, pieces(first.body)
 
-    async def bundle(self, job_id: str, caller: Caller) -> Download:
-        return await self._download(
-            job_id, caller, "bundle", bundle_file_name(job_id), "application/zip"
-        )
+    async def download(self, job_id: str, caller: Caller, output: Output) -> Download:
+        """A bundle or an export."""
+        record = await self._find_with(job_id, caller, output)
+        name, media_type = bundle_file_name(job_id), "application/zip"
+        if output == "export" and (made := (await self._verdict(record)).export):
+            name, media_type = made.file_name, made.media_type
+        open_file = partial(self._store.storage.open, job_id, record.file_of(output))
+        # Once the answer has begun, it is too late to say that the file is gone or its key retired.
+        await self._in_storage_thread(lambda: open_file().close())
+        read = partial(read_stored, open_file, self._storage_threads)
+        return Download(name, media_type, record.outputs[output], etag_of(record), read)
 
-    async def export(self, job_id: str, caller: Caller) -> Download:
-        stored = await self._stored(await self._find_with(job_id, caller, "export"), "report")
-        made = msgspec.json.decode(stored, type=_ReportOfExport).export
-        return await self._download(job_id, caller, "export", made.file_name, made.media_type)
+    async def require_valid_bundle(self, job_id: str, caller: Caller) -> None:
+        record = await self._find_with(job_id, caller, "bundle")
+        if not (record.valid or (await self._verdict(record)).valid):
+            raise ServiceError(
+                problem_types.RESULT_INVALID,
+                f"The bundle still has errors, which the report of the job {job_id} lists. Mend "
+                "them and send it again, or add 'allow_invalid=true' to get the bundle as it is.",
+            )
 
     async def contents(self, job_id: str, caller: Caller) -> BundleContents:
         return BundleContents(self._readers, await self._find_with(job_id, caller, "bundle"))
@@ -218,15 +232,8 @@ class Jobs:
     async def metrics(self) -> list[Metric]:
         return await asyncio.to_thread(job_metrics, self._store.records)
 
-    async def _download(
-        self, job_id: str, caller: Caller, output: Output, file_name: str, media_type: str
-    ) -> Download:
-        record = await self._find_with(job_id, caller, output)
-        open_file = partial(self._store.storage.open, job_id, record.file_of(output))
-        # Once the answer has begun, it is too late to say that the file is gone or its key retired.
-        await self._in_storage_thread(lambda: open_file().close())
-        read = partial(read_stored, open_file, self._storage_threads)
-        return Download(file_name, media_type, record.outputs[output], etag_of(record), read)
+    async def _verdict(self, record: JobRecord) -> _Verdict:
+        return msgspec.json.decode(await self._stored(record, "report"), type=_Verdict)
 
     async def _has_job(self, idempotency_key: str) -> bool:
         holder = await asyncio.to_thread(self._store.records.holder_of, idempotency_key)

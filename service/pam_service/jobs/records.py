@@ -60,6 +60,7 @@ class JobRecord(Struct, frozen=True, kw_only=True):
     expires_at: datetime | None = None
     failure: Failure | None = None
     outputs: dict[Output, int] = {}  # the size of each published output
+    valid: bool | None = None  # as its report says; before 0.2.0, only the report said so
     # Set once a validation worker has found that the upload must be converted.
     needs_conversion: bool = False
 

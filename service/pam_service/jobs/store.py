@@ -88,6 +88,7 @@ class JobStore:
         failure: Failure | None = None,
         outputs: dict[Output, int] | None = None,
         progress: Progress | None = None,
+        valid: bool | None = None,
     ) -> None:
         """End the job. This one step publishes the outputs."""
         moment = now()
@@ -98,6 +99,7 @@ class JobStore:
                 stage="failed" if failure else "succeeded",
                 failure=failure,
                 outputs=outputs or {},
+                valid=valid,
                 progress=progress or record.progress,
                 finished_at=moment,
                 expires_at=moment + timedelta(seconds=self.settings.retention_seconds),
@@ -175,6 +177,7 @@ class JobStore:
             expires_at=record.expires_at,
             error=self.problem_of(record),
             links=links_of(self.settings.root_path, record.id, record.kind),
+            valid=record.valid,
         )
 
     def problem_of(self, record: JobRecord) -> Problem | None:

@@ -2,6 +2,8 @@
 
 import asyncio
 from collections import Counter, deque
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 _MOST_WAITING_OF_ONE_CALLER = 64
 _MOST_WAITING = 256
@@ -24,6 +26,16 @@ class Turns:
             own >= _MOST_WAITING_OF_ONE_CALLER
             or sum(map(len, self._waiting.values())) >= _MOST_WAITING
         )
+
+    @asynccontextmanager
+    async def held(self, account: str, seconds: float | None = None) -> AsyncIterator[None]:
+        """After `seconds`, the block runs without a place."""
+        has_place = await self.take(account, seconds)
+        try:
+            yield
+        finally:
+            if has_place:
+                self.give_back(account)
 
     async def take(self, account: str, seconds: float | None = None) -> bool:
         """False if no place came free in time."""

@@ -93,13 +93,8 @@ class Upload:
         self._refusal: ServiceError | None = None
 
     async def __aenter__(self) -> Self:
-        account = self._record.account
-        has_turn = await self._admissions.take(account, _TURN_SECONDS)
-        try:
+        async with self._admissions.held(self._record.account, _TURN_SECONDS):
             await self._run(self._reserve)
-        finally:
-            if has_turn:
-                self._admissions.give_back(account)
         self._heartbeat = asyncio.create_task(self._keep_lease())
         return self
 

@@ -1,16 +1,15 @@
 """Keeps an issuer's keys up to date, without letting callers decide how often it is asked."""
 
 import asyncio
-import time
+from contextlib import suppress
 from typing import Self
 
 import structlog
 
 from pam_service.api.oidc.discovery import IssuerFault, Published, discover
 
-# Tokens can cause this many fetches at once, and then one in each pause.
-_BURST = 3
-PAUSE_SECONDS = 5
+# However many tokens name unknown keys, fetches begin at least this far apart.
+_PAUSE_SECONDS = 1.0
 log = structlog.get_logger()
 
 
@@ -22,38 +21,31 @@ class KeyCache:
         self.fault: str | None = None  # of the last fetch
         self._issuer_url = issuer_url
         self._refresh_seconds = refresh_seconds
-        self._next_turn = float("-inf")
+        self._wanted = asyncio.Event()
+        self._next_fetch_ended = asyncio.Event()
 
     async def __aenter__(self) -> Self:
-        self._fetching = asyncio.create_task(self._fetch())
-        self._refreshing = asyncio.create_task(self._refresh_regularly())
+        self._fetching = asyncio.create_task(self._keep_fetching())
         return self
 
     async def __aexit__(self, *exc_info: object) -> None:
-        self._refreshing.cancel()
         self._fetching.cancel()
 
     async def look_for_new_keys(self) -> None:
-        if not self._fetching.done() or self._take_turn():
-            await self._fetch_together()
+        """Waits for a fetch that begins after this call, so no published key is ever missed."""
+        self._wanted.set()
+        await self._next_fetch_ended.wait()
 
-    def _take_turn(self) -> bool:
-        now = time.monotonic()
-        if now < self._next_turn:
-            return False
-        self._next_turn = max(self._next_turn, now - (_BURST - 1) * PAUSE_SECONDS) + PAUSE_SECONDS
-        return True
-
-    async def _refresh_regularly(self) -> None:
-        """No token tells that a key has been withdrawn."""
+    async def _keep_fetching(self) -> None:
         while True:
-            await self._fetch_together()
-            await asyncio.sleep(self._refresh_seconds)
-
-    async def _fetch_together(self) -> None:
-        if self._fetching.done():
-            self._fetching = asyncio.create_task(self._fetch())
-        await asyncio.wait([self._fetching])
+            self._wanted.clear()
+            ended, self._next_fetch_ended = self._next_fetch_ended, asyncio.Event()
+            await self._fetch()
+            ended.set()
+            await asyncio.sleep(_PAUSE_SECONDS)
+            with suppress(TimeoutError):  # no token tells that a key has been withdrawn
+                async with asyncio.timeout(self._refresh_seconds - _PAUSE_SECONDS):
+                    await self._wanted.wait()
 
     async def _fetch(self) -> None:
         before = self.fault

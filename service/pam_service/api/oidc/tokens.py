@@ -6,7 +6,7 @@ import jwt
 
 from pam_schemas import problem_types
 from pam_service.api.oidc.discovery import ALGORITHMS
-from pam_service.api.oidc.key_cache import PAUSE_SECONDS, KeyCache
+from pam_service.api.oidc.key_cache import KeyCache
 from pam_service.api.problems import Refusal
 from pam_service.jobs.callers import LONGEST_NAME
 from pam_service.settings import Settings
@@ -67,7 +67,7 @@ class TokenChecker:
                 problem_types.ISSUER_UNAVAILABLE,
                 "The token cannot be checked, since the issuer's keys cannot be fetched. "
                 "Try again shortly; the service's log has the cause.",
-                headers={"Retry-After": str(PAUSE_SECONDS)},
+                headers={"Retry-After": "5"},
             )
         raise _invalid("is not signed with a key of the issuer (PAM_OIDC_ISSUER)")
 

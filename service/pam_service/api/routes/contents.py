@@ -13,12 +13,18 @@ from pam_schemas.contents import ConversationPage, MemoryPage, PamConversation, 
 from pam_schemas.options import SearchRequest
 from pam_schemas.transcript import DigestPart, Transcript
 from pam_service.api.answers import Answer
-from pam_service.api.downloads import RANGE_HEADERS, download_answer, download_replies
+from pam_service.api.downloads import (
+    DOWNLOAD_PROBLEMS,
+    RANGE_HEADERS,
+    download_answer,
+    download_replies,
+)
 from pam_service.api.openapi.contract import Contract, Reply
 from pam_service.api.openapi.replies import JSON, RESULT_PROBLEMS
 from pam_service.api.problems import Refusal
 from pam_service.api.queries import (
     DigestQuery,
+    FileQuery,
     ListQuery,
     MemoryListQuery,
     NoQuery,
@@ -116,8 +122,9 @@ async def get_digest(request: ApiRequest, id: FromPath[str]) -> Answer:
     "/jobs/{id:str}/files/{path:path}",
     contract=Contract(
         download_replies("file", ANY_BYTES, *SAFE_MEDIA_TYPES.values()),
+        FileQuery,
         request_headers=RANGE_HEADERS,
-        problems=(*_PROBLEMS, problem_types.RANGE_NOT_SATISFIABLE),
+        problems=(*_PROBLEMS, *DOWNLOAD_PROBLEMS),
     ),
 )
 async def get_file(request: ApiRequest, id: FromPath[str]) -> Response[Any]:
@@ -126,7 +133,8 @@ async def get_file(request: ApiRequest, id: FromPath[str]) -> Response[Any]:
     Only pictures, sound, video, JSON and plain text have their own media type, so that no file
     can run as a page of this service.
     """
-    request.read_query(NoQuery)
+    if not request.read_query(FileQuery).allow_invalid:
+        await request.app_state.jobs.require_valid_bundle(id, request.caller)
     contents = await request.app_state.jobs.contents(id, request.caller)
     return download_answer(request, await contents.file(_rest_of_path(request, f"/{id}/files/")))
 

@@ -11,12 +11,24 @@ from pam_schemas.export import MEDIA_TYPES
 from pam_schemas.job import Job, JobPage
 from pam_service.api import answers
 from pam_service.api.answers import Answer
-from pam_service.api.downloads import RANGE_HEADERS, download_answer, download_replies
+from pam_service.api.downloads import (
+    DOWNLOAD_PROBLEMS,
+    RANGE_HEADERS,
+    download_answer,
+    download_replies,
+)
 from pam_service.api.openapi import replies
 from pam_service.api.openapi.contract import Contract, Reply
 from pam_service.api.openapi.replies import JOB_PROBLEMS, RESULT_PROBLEMS
 from pam_service.api.problems import Refusal
-from pam_service.api.queries import NoQuery, PageQuery, RenderingQuery, ReportQuery, WaitQuery
+from pam_service.api.queries import (
+    DownloadQuery,
+    NoQuery,
+    PageQuery,
+    RenderingQuery,
+    ReportQuery,
+    WaitQuery,
+)
 from pam_service.api.state import ApiRequest
 
 
@@ -28,9 +40,9 @@ def _download_contract(what: str, *media_types: str) -> Contract:
     )
     return Contract(
         download_replies(what, *media_types) | {303: redirect},
-        WaitQuery,
+        DownloadQuery,
         request_headers=RANGE_HEADERS,
-        problems=(*RESULT_PROBLEMS, problem_types.RANGE_NOT_SATISFIABLE),
+        problems=(*RESULT_PROBLEMS, *DOWNLOAD_PROBLEMS),
     )
 
 
@@ -123,7 +135,7 @@ async def get_bundle(request: ApiRequest, id: FromPath[str]) -> Response[Any]:
     """Download a job's bundle.
 
     With `wait`, this redirects to itself for as long as the job runs, so a client that follows
-    redirects ends up with the bundle.
+    redirects ends up with the bundle. A bundle that is not valid needs `allow_invalid`.
     """
     return await _file_answer(request, id, "bundle")
 
@@ -158,13 +170,13 @@ async def _wait_if_asked(request: ApiRequest, job_id: str, query: WaitQuery) -> 
 async def _file_answer(
     request: ApiRequest, job_id: str, output: Literal["bundle", "export"]
 ) -> Response[Any]:
-    query, context = request.read_query(WaitQuery), request.context
+    query, context = request.read_query(DownloadQuery), request.context
     job = await _wait_if_asked(request, job_id, query)
     if job and not job.ended and getattr(job.links, output):
-        return answers.download_redirect(job, context.prefix, query.seconds)
-
-    jobs = request.app_state.jobs
-    file = await (jobs.bundle if output == "bundle" else jobs.export)(job_id, request.caller)
+        return answers.download_redirect(job, context.prefix, query.seconds, query.allow_invalid)
+    if output == "bundle" and not query.allow_invalid:
+        await request.app_state.jobs.require_valid_bundle(job_id, request.caller)
+    file = await request.app_state.jobs.download(job_id, request.caller, output)
     return download_answer(request, file)
 
 

@@ -26,7 +26,9 @@ async def respond(request: ApiRequest, operation: Operation) -> Answer:
     has_ended = bool(query.wait) and job.ended
     if isinstance(query, FileUploadQuery):
         if query.download:
-            return answers.download_redirect(job, prefix, _DOWNLOAD_WAIT_SECONDS)
+            return answers.download_redirect(
+                job, prefix, _DOWNLOAD_WAIT_SECONDS, query.allow_invalid
+            )
         return answers.submitted_answer(job, prefix, 200 if has_ended else 202)
     if not has_ended:
         return answers.submitted_answer(job, prefix, 202)

@@ -37,7 +37,7 @@ class _Refusal(ServiceError):
 
 
 class Helper:
-    """It starts with its first request, and answers one at a time."""
+    """The process starts with its first request. Its pool must ask one thing at a time."""
 
     def __init__(self, fork_server: ForkServer, assignment: Assignment) -> None:
         # When the present request began or, if there is none, when the last one ended.
@@ -46,7 +46,6 @@ class Helper:
         self._fork_server = fork_server
         self._assignment = assignment
         self._started: Started | None = None
-        self._turn = asyncio.Lock()
 
     @property
     def has_started(self) -> bool:
@@ -71,18 +70,17 @@ class Helper:
         return 0
 
     async def ask(self, *request: object) -> bytes:
-        async with self._turn:
+        self.since = time.monotonic()
+        try:
+            is_answer, data = await self._exchange(request)
+        except (EOFError, OSError, RuntimeError, psutil.Error):
+            self.stop()
+            raise self.stopped_by or HelperLost() from None
+        except asyncio.CancelledError:
+            self.stop()  # its answer would be taken for the next request's
+            raise
+        finally:
             self.since = time.monotonic()
-            try:
-                is_answer, data = await self._exchange(request)
-            except (EOFError, OSError, RuntimeError, psutil.Error):
-                self.stop()
-                raise self.stopped_by or HelperLost() from None
-            except asyncio.CancelledError:
-                self.stop()  # its answer would be taken for the next request's
-                raise
-            finally:
-                self.since = time.monotonic()
         if is_answer:
             return data
         raise _Refusal(msgspec.json.decode(data, type=Refused))

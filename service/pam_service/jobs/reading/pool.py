@@ -1,20 +1,23 @@
-"""Keeps a bounded number of reader processes, and none for a job that is gone."""
+"""Keeps reader processes within their number and their memory, and shares them among callers."""
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from functools import partial
 from operator import attrgetter
-from typing import Literal
+from typing import Literal, TypeVar
+from weakref import WeakValueDictionary
 
 from pam_schemas import problem_types
 from pam_service.jobs.errors import QueueUnavailable, ServiceError, job_not_found
 from pam_service.jobs.helpers.fork_server import ForkServer
 from pam_service.jobs.helpers.messages import Assignment
-from pam_service.jobs.helpers.process import Helper
+from pam_service.jobs.helpers.process import Helper, HelperLost
 from pam_service.jobs.notifications import EndNotifications
 from pam_service.jobs.records import JobRecord
+from pam_service.jobs.turns import Turns
 from pam_service.settings import Settings
 
 # Search has a process of its own, so that pages do not wait while its index is built.
@@ -23,6 +26,8 @@ _Key = tuple[str, Purpose]
 
 _WATCH_SECONDS = 0.2
 _IDLE_SECONDS = 600
+_SINCE, _SIZE = attrgetter("since"), attrgetter("size")
+T = TypeVar("T")
 
 
 def _open(purpose: Purpose, settings: Settings, record: JobRecord) -> object:
@@ -40,8 +45,16 @@ class ReaderProcess(Helper):
     def __init__(self, fork_server: ForkServer, assignment: Assignment, account: str) -> None:
         super().__init__(fork_server, assignment)
         self.account = account
-        # Requests that are being answered or wait for their turn.
-        self.requests = 0
+        self.size = 0  # its resident bytes at the last look
+        self.free = asyncio.Event()
+
+
+class _GaveWay(HelperLost):
+    """The reader was stopped to leave its memory to another, and its request must start again."""
+
+    def __init__(self, to: ReaderProcess) -> None:
+        super().__init__()
+        self.to = to
 
 
 class ReaderPool:
@@ -57,75 +70,87 @@ class ReaderPool:
         self._notifications = notifications
         self._find_record = find_record
         self._readers: dict[_Key, ReaderProcess] = {}
-        self._freed = asyncio.Event()
+        self._lines: WeakValueDictionary[_Key, asyncio.Lock] = WeakValueDictionary()
+        self._turns = Turns(settings.reader_processes)
         self._tasks: set[asyncio.Task[object]] = set()
 
     async def ask(self, record: JobRecord, purpose: Purpose, *request: object) -> bytes:
-        key = record.id, purpose
-        while (reader := self._reader_for(key, record)) is None:
-            self._freed.clear()
-            await self._freed.wait()
-        reader.requests += 1
-
-        def release(task: asyncio.Task[bytes]) -> None:
-            reader.requests -= 1
-            self._freed.set()
-            if not task.cancelled():
-                task.exception()  # or asyncio would log it, if the client has hung up
-
-        asking = asyncio.create_task(reader.ask(*request))
-        asking.add_done_callback(release)
-        self._keep(asking)
         # A request that is given up must not take the process, and its index, with it.
-        return await asyncio.shield(asking)
+        return await asyncio.shield(self._keep(self._ask_in_turn(record, purpose, request)))
 
     async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
         for reader in self._readers.values():
             reader.stop()
-        if self._tasks:
-            await asyncio.wait(self._tasks, timeout=1)
 
-    def _reader_for(self, key: _Key, record: JobRecord) -> ReaderProcess | None:
-        """None while all places are busy, or half of them with this caller's bundles."""
+    async def _ask_in_turn(
+        self, record: JobRecord, purpose: Purpose, request: tuple[object, ...]
+    ) -> bytes:
+        key = record.id, purpose
+        # Requests for one reader line up before they take a turn, so they need only one place.
+        async with self._lines.setdefault(key, asyncio.Lock()):
+            while True:
+                try:
+                    return await self._answer(key, record, request)
+                except _GaveWay as stopped:
+                    await stopped.to.free.wait()
+
+    async def _answer(self, key: _Key, record: JobRecord, request: tuple[object, ...]) -> bytes:
+        async with self._turns.held(record.account):
+            reader = self._readers.get(key)
+            if reader is None or reader.is_gone:
+                reader = self._start(key, record)
+            reader.free.clear()
+            try:
+                return await reader.ask(*request)
+            finally:
+                reader.free.set()
+
+    def _start(self, key: _Key, record: JobRecord) -> ReaderProcess:
         self._readers = {k: reader for k, reader in self._readers.items() if not reader.is_gone}
-        if key in self._readers:
-            return self._readers[key]
-        most, readers = self._settings.reader_processes, self._readers.values()
-        own = [reader for reader in readers if reader.account == record.account]
-        if sum(reader.requests > 0 for reader in own) >= max(1, most // 2):
-            return None
-        if len(readers) >= most:
-            idle = self._idle()
-            own_idle = [reader for reader in idle if reader in own] if len(own) > most // 2 else []
-            if not idle:
-                return None
-            (own_idle or idle)[0].stop()
         niceness = self._settings.conversion_niceness if key[1] == "searching" else 0
         opener = partial(_open, key[1], self._settings, record)
         assignment = Assignment("pam-reader", self._settings, opener, niceness)
         reader = self._readers[key] = ReaderProcess(self._fork_server, assignment, record.account)
-        self._keep(asyncio.create_task(self._watch(reader, record)))
+        self._keep(self._watch(reader, record))
+        self._make_room()
         return reader
 
-    def _idle(self) -> list[ReaderProcess]:
-        """The longest unused first."""
-        idle = (r for r in self._readers.values() if not r.requests and not r.stopped_by)
-        return sorted(idle, key=attrgetter("since"))
+    def _make_room(self) -> None:
+        """Stops one reader if there are too many, or if together they hold too much."""
+        settings = self._settings
+        readers = sorted((r for r in self._readers.values() if not r.is_gone), key=_SINCE)
+        idle = [reader for reader in readers if reader.free.is_set()]
+        busy = [reader for reader in readers if reader not in idle]
+        is_over = sum(map(_SIZE, readers)) > settings.max_job_memory_bytes
+        # A lone idle reader stays, however large, or it could never answer quickly.
+        is_cache_over = len(idle) > 1 and sum(map(_SIZE, idle)) > settings.reader_cache_bytes
+        if idle and (is_over or is_cache_over or len(readers) > settings.reader_processes):
+            # The caller with the most readers loses the one that has been idle longest.
+            held = Counter(reader.account for reader in readers)
+            max(idle, key=lambda reader: held[reader.account]).stop()
+        elif is_over and len(busy) > 1:  # the oldest request goes on, so each ends in its turn
+            max(busy[1:], key=_SIZE).stop(_GaveWay(busy[0]))
 
-    def _keep(self, task: asyncio.Task[object]) -> None:
+    def _keep(self, work: Coroutine[None, None, T]) -> asyncio.Task[T]:
+        task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
+        return task
 
     async def _watch(self, reader: ReaderProcess, record: JobRecord) -> None:
         with self._notifications.watch(record.id) as may_be_gone:
             may_be_gone.set()  # it may have been erased while the request waited for a place
             while not reader.is_gone:
+                reader.size = reader.resident_bytes
                 if record.expired or await self._is_erased(record, may_be_gone):
                     reader.stop(job_not_found())
-                elif reader.requests:
+                elif not reader.free.is_set():
                     self._hold_to_limits(reader, record)
-                elif time.monotonic() - reader.since > _IDLE_SECONDS or self._is_surplus(reader):
+                elif time.monotonic() - reader.since > _IDLE_SECONDS:
                     reader.stop()
+                self._make_room()
                 await asyncio.sleep(_WATCH_SECONDS)
 
     async def _is_erased(self, record: JobRecord, may_be_gone: asyncio.Event) -> bool:
@@ -139,17 +164,10 @@ class ReaderPool:
     def _hold_to_limits(self, reader: ReaderProcess, record: JobRecord) -> None:
         if time.monotonic() - reader.since > self._settings.max_job_seconds:
             reader.stop(_over_limit("time", "PAM_MAX_JOB_SECONDS"))
-        elif reader.resident_bytes > self._settings.max_job_memory_bytes:
+        elif reader.size > self._settings.max_job_memory_bytes:
             reader.stop(_over_limit("memory", "PAM_MAX_JOB_MEMORY_BYTES"))
-        elif reader.resident_bytes > self._settings.memory_for(sum(record.outputs.values())):
+        elif reader.size > self._settings.memory_for(sum(record.outputs.values())):
             reader.stop(_over_limit("memory", "PAM_MAX_MEMORY_RATIO"))
-
-    def _is_surplus(self, reader: ReaderProcess) -> bool:
-        """The one that was used last stays, however large, or it could never answer quickly."""
-        idle = self._idle()
-        if len(idle) < 2 or idle[0] is not reader:
-            return False
-        return sum(each.resident_bytes for each in idle) > self._settings.reader_cache_bytes
 
 
 def _over_limit(what: str, setting: str) -> ServiceError:

@@ -93,7 +93,7 @@ async function madeView(adjective, items, { job, result: report, expiresAt }) {
       h("p", {}, verdictSentence(report)),
       lossList("Worth knowing", lines),
       actions(
-        downloadButton("Download the bundle", job, "bundle", "primary"),
+        downloadButton("Download the bundle", job, "bundle?allow_invalid=true", "primary"),
         (!valid || hasStore(report) || state.items.length > items.length) &&
           button(onward, goOnWithIt),
         link("Back to my files", ""),
