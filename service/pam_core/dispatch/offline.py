@@ -9,8 +9,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from pam_core.dispatch.operation import Operation
 from pam_core.dispatch.running import perform
 from pam_core.dispatch.table import OPERATIONS
+from pam_core.documents.layout import STORE_FILE
 from pam_core.documents.writers.paths import write_one_file, write_to_path
 from pam_core.errors import InvalidOption, UnusableFile
 from pam_core.runtime import Runtime
@@ -35,10 +37,44 @@ def run_offline(
     inputs, chosen = list(map(_input, sources)), _options(operation.options, options)
     write = write_one_file if operation.is_one_file(chosen) else write_to_path
     try:
+        if out is not None:
+            _protect_inputs(operation, sources, Path(out))
         with nullcontext() if out is None else write(Path(out)) as writer:
             return perform(operation, inputs, chosen, runtime, writer)
     except OSError as error:
         raise UnusableFile.of(error) from error
+
+
+def _protect_inputs(operation: Operation, sources: Sequence[Given], out: Path) -> None:
+    """Refuse an output that would replace an input, or that a later run would take for one."""
+    real = Path(os.path.realpath(out))
+    places = [path for path in (real, *real.parents) if path.exists()]
+    for source in sources:
+        if isinstance(source, InputFile):
+            continue
+        if isinstance(source, bytes):  # such as standard input, which may come from the output
+            is_replaced = real.is_file() and real.stat().st_size == len(source) > 0
+            is_replaced = is_replaced and real.read_bytes() == source
+        else:
+            path = source.path if isinstance(source, NamedPath) else Path(source)
+            is_replaced = real.is_file() and real.samefile(path)
+            if path.is_dir() and any(map(path.samefile, places)):
+                _require_place_in_folder(operation, path, places)
+        # Convert reads no PAM, so it would not carry over a bundle that is among its inputs.
+        if is_replaced and (operation.writes == "export" or operation.reads == "upload"):
+            raise InvalidOption(f"{out} is also an input, and would be lost. Name another output.")
+
+
+def _require_place_in_folder(operation: Operation, folder: Path, places: list[Path]) -> None:
+    """A later run recognises a bundle there as one, unless it lies among another bundle's files."""
+    if operation.writes == "export" or any(
+        place.name in ("attachments", "conversations") and (place.parent / STORE_FILE).exists()
+        for place in places
+    ):
+        raise InvalidOption(
+            f"The output lies inside the input folder {folder}, where a later run would read it as "
+            "part of the input. Name an output outside that folder."
+        )
 
 
 def _input(source: Given) -> Input:

@@ -1,4 +1,4 @@
-"""Writes a result to a path, as a ZIP, a folder or a lone document."""
+"""Writes a result to a path, as a ZIP, a folder or one file, which only its owner can read."""
 
 import os
 import shutil
@@ -6,25 +6,30 @@ import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from pam_core.documents.portable_names import portable_path
 from pam_core.documents.writers import FileWriter, OneFileWriter
-from pam_core.documents.writers.drafts import draft_folder
+from pam_core.documents.writers.drafts import draft_in
+from pam_core.documents.writers.replacing import require_replaceable
 from pam_core.documents.writers.zips import ZipWriter
 from pam_core.errors import InvalidOption
-from pam_core.sources.members import DRAFT_NAME
 
 
 class FolderWriter:
     def __init__(self, root: Path) -> None:
+        root.mkdir(mode=0o700)
         self._root = root
+        self._folders = {root}
 
     def add(
         self, name: str, pieces: Iterable[bytes], size: int | None, *, compress: bool = True
     ) -> None:
         path = self._root / portable_path(name)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("wb") as file:
+        if path.parent not in self._folders:
+            make_private_folder(path.parent)
+            self._folders.add(path.parent)
+        with _create(path) as file:
             file.writelines(pieces)
 
     def mark_loose(self) -> None:
@@ -33,42 +38,52 @@ class FolderWriter:
 
 @contextmanager
 def write_to_path(out: Path) -> Iterator[FileWriter]:
-    """A bundle that appears at `out` only once it is whole.
+    """Write files that appear at `out` only once they are whole.
 
     A name ending in .zip gives a ZIP, one ending in .json a lone document, any other a folder.
     """
     suffix = out.suffix.lower()
-    if suffix not in (".zip", ".json") and out.exists() and (out.is_file() or any(out.iterdir())):
+    if suffix in (".zip", ".json"):
+        require_replaceable(out)
+    elif out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InvalidOption(f"{out} exists and is not an empty folder. Remove it or name another.")
     with _draft_beside(out) as draft:
         if suffix == ".zip":
-            with draft.open("wb") as file, ZipWriter(file) as bundle:
+            with _create(draft) as file, ZipWriter(file) as bundle:
                 yield bundle
         else:
-            draft.mkdir()
             yield FolderWriter(draft)
-        _publish(_lone_document(draft) if suffix == ".json" else draft, out.resolve())
+        _publish(_lone_document(draft) if suffix == ".json" else draft, out)
 
 
 @contextmanager
 def write_one_file(out: Path) -> Iterator[FileWriter]:
-    """Likewise, for a result that is one plain file."""
+    """Write one plain file that appears at `out` only once it is whole."""
     if out.is_dir() or out.suffix.lower() == ".zip":
         raise InvalidOption(f"The result is one plain file, so {out} cannot be a folder or a ZIP.")
-    if out.exists() and not out.is_file():
-        raise InvalidOption(f"{out} is a device or a pipe. Name a file.")
+    require_replaceable(out)
     with _draft_beside(out) as draft:
-        with draft.open("wb") as file:
+        with _create(draft) as file:
             yield OneFileWriter(file)
-        _publish(draft, out.resolve())
+        _publish(draft, out)
+
+
+def make_private_folder(folder: Path) -> None:
+    """Make it and its missing parents. `Path.mkdir` would give the mode to the last one alone."""
+    for missing in reversed([path for path in (folder, *folder.parents) if not path.is_dir()]):
+        missing.mkdir(mode=0o700, exist_ok=True)
+
+
+def _create(path: Path) -> BinaryIO:
+    return open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
 
 
 @contextmanager
 def _draft_beside(out: Path) -> Iterator[Path]:
-    folder = out.resolve().parent
-    folder.mkdir(parents=True, exist_ok=True)
-    with draft_folder(folder) as workplace:
-        yield Path(workplace, DRAFT_NAME)
+    folder = Path(os.path.realpath(out)).parent
+    make_private_folder(folder)
+    with draft_in(folder) as draft:
+        yield draft
 
 
 def _lone_document(folder: Path) -> Path:
@@ -86,10 +101,13 @@ def _publish(draft: Path, out: Path) -> None:
         # The folder may be someone's working directory, so it is filled, not replaced.
         for child in draft.iterdir():
             shutil.move(child, out)
-    else:
-        if out.is_file():
-            _copy_permissions(out, draft)
-        os.replace(draft, out)
+        return
+    if out.exists():
+        require_replaceable(out, draft)
+        with draft.open("rb") as file:  # A power cut must leave the old file or the whole new one.
+            os.fsync(file.fileno())
+        _copy_permissions(out, draft)
+    os.replace(draft, os.path.realpath(out))
 
 
 def _copy_permissions(replaced: Path, draft: Path) -> None:

@@ -14,7 +14,7 @@ from pam_core.documents.portable_names import portable_path
 from pam_core.documents.writers import Sink
 from pam_core.sources.zips import LOOSE_COMMENT
 
-_REGULAR_FILE = 0o100644 << 16
+_PRIVATE_FILE = 0o100600 << 16
 _RAW_DEFLATE = -15
 _BYTES_AHEAD = 1 << 20
 _WRITE_BYTES = 1 << 18
@@ -82,7 +82,7 @@ class ZipWriter:
     ) -> None:
         info = zipfile.ZipInfo(portable_path(name))
         info.compress_type = zipfile.ZIP_DEFLATED
-        info.external_attr = _REGULAR_FILE
+        info.external_attr = _PRIVATE_FILE
         info.file_size = size or 0
         with self._zip.open(info, "w", force_zip64=size is None) as entry:
             # zipfile offers no way to choose a deflater, and ISA-L is about four times as fast.
