@@ -21,6 +21,7 @@ from pam_service.cli import main
 from tests.support.chat_exports import chatgpt_export
 from tests.support.claude import chat, message
 from tests.support.conversion import unzipped, zipped
+from tests.support.moving import memory, store
 from tests.support.service import wait_for
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -107,6 +108,17 @@ def test_a_file_name_cannot_steer_the_terminal():
     Path("\x1b[2Jx.json").write_text("{")
 
     assert "\x1b" not in run("validate \x1b[2Jx.json", color=True).output
+
+
+@pytest.mark.parametrize(
+    "command", ["render", "search --query red", "search --query red --format json"]
+)
+def test_a_memory_cannot_steer_the_terminal(command):
+    Path("a.json").write_text(json.dumps(store(memory("m", "\x1b[2J \x9b2J red \x7f\x07"))))
+
+    printed = run(f"{command} a.json", color=True).output
+
+    assert "red" in printed and printed.replace("\n", "").isprintable()
 
 
 def test_the_api_takes_paths_and_bytes_and_checks_its_options():

@@ -25,3 +25,10 @@ class Export(Struct):
     skipped: dict[str, int]
     skip_reasons: list[SkipReason]
     how_to_import: str
+    with_secrets: Annotated[
+        dict[str, list[str]],
+        Meta(
+            description="What left with a key or password in it: the ids of `conversations` and "
+            "`memories`, and the paths of `attachments` in the bundle."
+        ),
+    ] = {}

@@ -215,6 +215,18 @@ def test_every_file_is_carried_and_none_is_a_note_or_a_page():
     assert (account.written["attachments"], account.skipped["attached files"]) == (7, 1)
 
 
+@pytest.mark.parametrize("suffix", [".sh", ".py", ".PYW", ".scpt", ".AppImage", ".docm", ".xyz"])
+def test_a_file_of_a_kind_that_is_not_known_to_be_harmless_cannot_be_run(suffix):
+    given = {f"attachments/a{suffix}": b"1", "attachments/b.dat": b"2", "attachments/c.pdf": b"3"}
+    attached = [{"type": "file", "ref": "attachments/b.dat", "name": f"b{suffix}"}]
+
+    _, files = notes_of(conversation("c", [message("u", "Hi", attachments=attached)]), files=given)
+
+    assert {posixpath.basename(path) for path in files if path.startswith("attachments/")} == {
+        *[f"a{suffix.lower()}.txt", f"b{suffix.lower()}.txt", "c.pdf"]
+    }
+
+
 def test_memories_are_linked_with_their_chat_and_with_each_other():
     memories = [
         memory("a", "Likes <b>tea", chat="c", summary="Tea", tags=["2024", "drink"]),

@@ -1,6 +1,7 @@
 """What holds for every destination, and how results are split and written."""
 
 import json
+import re
 from typing import get_args
 
 import pytest
@@ -10,6 +11,7 @@ from pam_core.errors import InvalidInput, InvalidOption
 from pam_core.exporter_kit import RecordExporter
 from pam_core.exporters import EXPORTERS
 from pam_core.operations.export import files as export_files
+from pam_core.report_formats import format_report
 from pam_schemas.options import Destination
 from tests.snapshots.inputs import signable
 from tests.support.conversion import (
@@ -36,6 +38,7 @@ from tests.support.operations import exported
 SPLITTING = [
     to for to, row in EXPORTERS.items() if isinstance(row, RecordExporter) and row.can_split
 ]
+KEY, ENV = "ghp_" + "a1B2c3D4e5F6" * 3, "attachments/settings"
 CHATS = [
     conversation(f"c{n}", [message("u", f"Question {n}. " + "word " * 40)], title=f"Chat {n}")
     for n in range(12)
@@ -103,6 +106,75 @@ def test_another_writer_s_bundle_may_have_nulls_odd_times_and_any_encoding(to):
 
     assert report.valid
     assert to == "mcp-memory" or b"A stray copy" in all_bytes(data)
+
+
+@pytest.mark.parametrize("to", EXPORTERS)
+def test_no_control_character_is_written_raw(to):
+    text = "I saw \x1b[31mred\x1b[0m, then \x1b]0;title\x07 and \x9b2J\x7f\x08\x0c as well"
+    calls = [{"name": text, "input": {"a": text}, "output": text}]
+    said = [
+        message("u", text, attachments=[{"type": "file", "name": text}]),
+        message("a", f"```\n{text}", "u", "assistant", tool_calls=calls, model=text),
+        message("t", text, "a", "tool", citations=[{"title": text, "snippet": text}]),
+    ]
+    given = bundle(store(memory("m", text, summary=text)), conversation("c", said, title=text))
+
+    _, data = exported([as_input(given)], to)
+
+    assert "red" in (written := all_bytes(data).decode())
+    assert not re.search("[\x00-\x08\x0b-\x1f\x7f-\x9f]", written)
+
+
+@pytest.mark.parametrize(
+    ("to", "where"),
+    [
+        ("markdown", {"conversations": ["a", "b"], "memories": ["m"], "attachments": [ENV]}),
+        ("open-webui", {"conversations": ["a", "b", "d"], "attachments": [ENV]}),
+        ("librechat", {"conversations": ["a", "b"]}),
+        ("chatgpt", {"conversations": ["a", "b"]}),
+        ("jsonl", {"conversations": ["a"]}),
+        ("mcp-memory", {"memories": ["m"]}),
+        ("digest", {}),
+    ],
+)
+def test_the_report_says_where_keys_have_left(to, where):
+    given = bundle(
+        store(memory("m", f"Uses the key {KEY}"), memory("n", "Rows.")),
+        conversation("a", [message("u", f"Why does this fail?\nTOKEN={KEY}")]),
+        conversation("b", [message("u", "Hi"), message("t", KEY, "u", "tool")]),
+        conversation("c", [message("u", "What is a password?", raw_metadata={"key": KEY})]),
+        conversation("d", [message("u", "See", attachments=[{"type": "file", "ref": ENV}])]),
+        files={ENV: f"TOKEN={KEY}"},
+    )
+
+    report, data = exported([as_input(given)], to)
+
+    assert report.export.with_secrets == where
+    assert ("secrets-exported" in report.counts) == bool(where) == (KEY.encode() in all_bytes(data))
+    text = format_report(report, "text").decode()
+    assert KEY not in text
+    assert all(f" {name}\n" in text for names in where.values() for name in names)
+
+
+@pytest.mark.parametrize(
+    ("to", "lost"),
+    [
+        ("librechat", {"attached files": 1, "cited passages": 1, "system texts": 2}),
+        ("chatgpt", {"attached files": 1, "cited passages": 1}),
+        ("jsonl", {"attached files": 1, "citations": 1}),
+    ],
+)
+def test_what_a_written_message_loses_is_counted(to, lost):
+    picture = {"type": "image", "ref": "data:image/png;base64,AAAA"}
+    cited = {"url": "https://example.org", "snippet": "Malty"}
+    said = [
+        message("s", "Be kind.", role="system"),
+        message("a", "Assam.", "s", "assistant", attachments=[picture], citations=[cited]),
+    ]
+
+    report, _ = exported([as_input(conversation("c", said, system_instruction="Be brief."))], to)
+
+    assert {kind: count for kind, count in report.export.skipped.items() if count} == lost
 
 
 @pytest.mark.parametrize("to", EXPORTERS)

@@ -198,3 +198,13 @@ def test_an_instruction_file_keeps_code_beside_an_import():
     text = render(store(memory("1", content)), target="agents-md").text
 
     assert "Install `@types/node`; use `Vec<T>`. Ping `@sam`, then stop." in text
+
+
+@pytest.mark.parametrize("target", ["markdown", "claude", "agents-md"])
+def test_a_key_is_hidden_and_the_result_says_so(target):
+    key = "ghp_" + "a1B2c3D4e5F6" * 3
+
+    result = render(store(memory("m", f"Deploys with {key} on Fridays.")), target=target)
+
+    assert "Deploys with [REDACTED] on Fridays." in result.text
+    assert [warning.code for warning in result.warnings] == ["secrets-hidden"]

@@ -142,7 +142,9 @@ class _Builder:
         role, calls = message.role, message.tool_calls
         text = "" if calls and role == "assistant" and message.is_call_only else message.text
         if message.citations or message.files:
-            text = "\n\n".join(filter(None, [text, *_files(message), self._links(message, text)]))
+            text = "\n\n".join(
+                filter(None, [text, *self._files(message), self._links(message, text)])
+            )
         if text and message.is_thought and role == "assistant":
             thoughts = [{"summary": "", "content": text}]
             yield Author(role), "all", {"content_type": "thoughts", "thoughts": thoughts}
@@ -162,6 +164,14 @@ class _Builder:
             if call.output:
                 yield Author("tool", call.name), "all", text_content(call.output)
 
+    def _files(self, message: Message) -> Iterator[str]:
+        for file in message.files:
+            if file.ref and _WEB_ADDRESS.match(file.ref):
+                yield f"Attachment: {_link(file.name, file.ref)}"
+            else:
+                self._contents.skip("attached files", "only their names are written")
+                yield f"Attachment: {_label(file.name) or file.type}"
+
     def _links(self, message: Message, text: str) -> str:
         links: dict[str, str] = {}
         for citation in message.citations:
@@ -169,6 +179,8 @@ class _Builder:
                 self._contents.skip("citations", "they have no web address")
                 continue
             self._contents.wrote("citations")
+            if citation.snippet:
+                self._contents.skip("cited passages", "only a link to the page is written")
             if citation.url not in links and not _has_url(text, citation.url):
                 links[citation.url] = f"- {_link(citation.title, citation.url)}"
         return "\n".join(links.values())
@@ -185,14 +197,6 @@ def _title(conversation: Conversation) -> str:
         return conversation.title
     opening = next((m.text for m in conversation.messages if m.role == "user" and m.text), "")
     return " ".join(opening.lstrip()[:60].split()) or "Untitled"
-
-
-def _files(message: Message) -> Iterator[str]:
-    for file in message.files:
-        if file.ref and _WEB_ADDRESS.match(file.ref):
-            yield f"Attachment: {_link(file.name, file.ref)}"
-        else:
-            yield f"Attachment: {_label(file.name) or file.type}"
 
 
 def _has_url(text: str, url: str) -> bool:

@@ -4,21 +4,26 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import takewhile
 
 import msgspec
 
 from pam_core.bundles.reader import BundleReader
 from pam_core.documents.lenient_reading import Json
+from pam_core.errors import LimitExceeded
 from pam_core.exporter_kit.conversations import Conversation
 from pam_core.exporter_kit.memories import may_leave
+from pam_core.redaction import Redactor
 from pam_core.runtime import Runtime
 from pam_core.sources import Member
+from pam_core.sources.streams import chunks
 from pam_core.spec.instants import epoch_seconds
 from pam_core.validation.outlines import Outline
 from pam_schemas.conversion import SkipReason
 from pam_schemas.progress import Progress
 
 _DECODER = msgspec.json.Decoder(Conversation)
+_SECRETS = Redactor(["secrets"])
 _NO_PLACE = "the destination has no place for them"
 
 
@@ -41,6 +46,9 @@ class Contents:
         self._skipped: Counter[tuple[str, str]] = Counter()
         self._carried: set[Member] = set()
         self._withheld: Counter[str] | None = None
+        # By kind: the ids, or for attachments the paths, of what left with a key or password in it.
+        self.with_secrets: dict[str, dict[str, None]] = {}
+        self._in_hand: tuple[str, str] | None = None
 
     @cached_property
     def outlines(self) -> dict[str, Outline]:
@@ -52,15 +60,20 @@ class Contents:
         files = self._bundle.files
         done, total = 0, sum(files[path].size for path in self.outlines)
         for number, path in enumerate(self.outlines, 1):
-            yield self.conversation(path)
+            conversation = self.conversation(path)
+            self._in_hand = "conversations", conversation.id
+            yield conversation
             done += files[path].size
             self._on_progress(Progress(self._phase, done, total, number))
+        self._in_hand = None
 
     def memories(self) -> Iterator[Json]:
         """Those that may leave. The others are counted already."""
         withheld: Counter[str] = Counter()
-        yield from may_leave(self._bundle.memories(), withheld)
-        self._withheld = withheld
+        for memory in may_leave(self._bundle.memories(), withheld):
+            self._in_hand = "memories", memory["id"]
+            yield memory
+        self._withheld, self._in_hand = withheld, None
 
     def relations(self) -> Iterator[Json]:
         """All of them, even those that name a memory which may not leave."""
@@ -75,9 +88,24 @@ class Contents:
         """By path: every file that is no PAM document, whether or not a message names it."""
         return {p: file for p, file in self._bundle.attachments.items() if p not in self.outlines}
 
+    @cached_property
+    def _paths(self) -> dict[Member, str]:
+        return {file: path for path, file in self._bundle.files.items()}
+
     def carry(self, file: Member) -> None:
         """Count one of `attachments` as written, however often it is."""
-        self._carried.add(file)
+        if file not in self._carried:
+            self._carried.add(file)
+            with file.open() as stream:
+                if any(map(_holds_secret, takewhile(lambda chunk: 0 not in chunk, chunks(stream)))):
+                    self.with_secrets.setdefault("attachments", {})[self._paths[file]] = None
+
+    def leaving(self, data: bytes) -> bytes:
+        """Note a key or password in what was made of the conversation or memory given last."""
+        if self._in_hand and _holds_secret(data):
+            kind, own_id = self._in_hand
+            self.with_secrets.setdefault(kind, {})[own_id] = None
+        return data
 
     def wrote(self, kind: str, count: int = 1) -> None:
         self._written[kind] += count
@@ -119,6 +147,13 @@ class Contents:
         with suppress(msgspec.DecodeError, UnicodeError):
             return _DECODER.decode(self._bundle.files[path].read())
         return _DECODER.decode(msgspec.json.encode(self._bundle.valid_document(path)))
+
+
+def _holds_secret(data: bytes) -> bool:
+    try:
+        return _SECRETS.may_match(data)
+    except LimitExceeded:  # It holds more of them than could be redacted.
+        return True
 
 
 def _beginning(item: tuple[str, Outline]) -> tuple[float, str]:

@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import msgspec
-
 from pam_core.exporter_kit.contents import Contents
 from pam_core.sources import Member
 from pam_schemas.catalogue import ExporterInfo
@@ -23,14 +21,6 @@ class Framing(NamedTuple):
 
 JSON_ARRAY = Framing(b"[\n", b",\n", b"\n]\n", b"[]\n")
 JSON_LINES = Framing(b"", b"\n", b"\n", b"")
-
-
-def json_line(value: object) -> bytes:
-    """Without the characters that JSON allows and that some readers take for the end of a line."""
-    line = msgspec.json.encode(value)
-    for separator in "" if line.isascii() else "\x85\u2028\u2029":
-        line = line.replace(separator.encode(), b"\\u%04x" % ord(separator))
-    return line
 
 
 class OutputFile(NamedTuple):

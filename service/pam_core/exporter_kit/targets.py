@@ -17,14 +17,17 @@ TARGETS = (
         "claude",
         "Claude",
         "Open Settings, then Capabilities, then Memory, and choose Start import. Paste the text "
-        "there.",
+        "there. Claude may take a day, and may drop what is not about work. Look at its memory "
+        "afterwards, and tell it in a chat to remember what is missing.",
         _TEXT_FILE,
         _SECOND_HAND,
     ),
     TargetInfo(
         "gemini",
         "Gemini",
-        "Open Settings and choose Import memory. Paste the text there.",
+        "Open Settings and choose Import memory. Paste the text there. Only adults' personal "
+        "accounts outside the EEA, the UK and Switzerland have that menu. Otherwise, paste the "
+        "text into a new chat, or into the instructions of a Gem.",
         _TEXT_FILE,
         _SECOND_HAND,
     ),

@@ -14,5 +14,17 @@ FILE_TOO_LARGE = Rule(
     summary="A file of the result is larger than its destination takes, or than `max_bytes`.",
     hint="Export again with `max_bytes`, and import the numbered files one by one.",
 )
+SECRETS_EXPORTED = Rule(
+    "secrets-exported",
+    "warning",
+    summary="The result holds keys or passwords. The report's `with_secrets` says where.",
+    hint="Before you pass it on, run `filter` with `redact` set to `secrets`, and export that.",
+)
+SECRETS_HIDDEN = Rule(
+    "secrets-hidden",
+    "warning",
+    summary="Keys or passwords in the memories are replaced with [REDACTED] in the text.",
+    hint="The input still has them. `filter` with `redact` set to `secrets` removes them there.",
+)
 
-RULES = (NOTHING_EXPORTED, FILE_TOO_LARGE)
+RULES = (NOTHING_EXPORTED, FILE_TOO_LARGE, SECRETS_EXPORTED, SECRETS_HIDDEN)

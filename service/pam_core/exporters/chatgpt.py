@@ -85,7 +85,8 @@ EXPORTER = RecordExporter(
         "memories. Neither convoviz nor basic-memory shows reasoning, and convoviz also hides "
         "system messages, most tool calls and the output of some of ChatGPT's tools.",
         how_to_import="Give the ZIP to a tool that imports ChatGPT's export. In Gemini, open "
-        "Settings, then Import memory to Gemini, then Import chats. For convoviz, run "
+        "Settings, then Import memory to Gemini, then Import chats; only adults' personal accounts "
+        "outside the EEA, the UK and Switzerland have that menu. For convoviz, run "
         "`convoviz --input chatgpt-export.zip --output notes --outputs markdown`. For "
         "basic-memory, unpack the ZIP and run "
         "`basic-memory import chatgpt conversations.json`.",

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator
 
+import msgspec
+
 from pam_core.exporter_kit import JSON_LINES, Contents, Conversation, Message, RecordExporter, Tree
-from pam_core.exporter_kit.exporter import json_line
 from pam_schemas.catalogue import ExporterInfo
+
+_ONLY_TEXTS = "a line holds only roles and texts"
 
 
 def records(contents: Contents) -> Iterator[bytes]:
     for conversation in contents.conversations():
         if messages := _messages(conversation, contents):
             contents.wrote("conversations")
-            yield json_line({"messages": messages})
+            yield msgspec.json.encode({"messages": messages})
         else:
             contents.skip("conversations", "nothing is said in their active branch")
 
@@ -27,11 +30,10 @@ def _messages(conversation: Conversation, contents: Contents) -> list[dict[str, 
             contents.skip("messages", reason)
         else:
             messages.append({"role": message.role, "content": message.text})
-        if message.citations or message.tool_calls:
-            contents.skip("citations", "a line holds only roles and texts", len(message.citations))
-            contents.skip(
-                "tool calls", "a line holds only roles and texts", len(message.tool_calls)
-            )
+        if (files := message.files) or message.citations or message.tool_calls:
+            contents.skip("attached files", _ONLY_TEXTS, len(files))
+            contents.skip("citations", _ONLY_TEXTS, len(message.citations))
+            contents.skip("tool calls", _ONLY_TEXTS, len(message.tool_calls))
     contents.wrote("messages", len(messages))
     if messages and (instruction := conversation.unsaid_instruction):
         messages.insert(0, {"role": "system", "content": instruction})

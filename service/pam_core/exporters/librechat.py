@@ -25,6 +25,9 @@ def records(contents: Contents) -> Iterator[bytes]:
     for chat in chats(contents, all_branches=True):
         _give_all_reasoning_a_reply(chat)
         _name_tools_as_senders(chat)
+        said = (node.message for node in chat.mapping.values() if node.message)
+        dropped = sum(m.author.role == "system" and any(m.content["parts"]) for m in said)
+        contents.skip("system texts", "they are in the file, but LibreChat drops them", dropped)
         has_forks = any(len(node.children) > 1 for node in chat.mapping.values())
         if has_forks and not _opens_on_the_active_branch(chat):
             contents.skip("branch choices", "LibreChat opens on the newest message at each fork")
@@ -103,11 +106,13 @@ EXPORTER = RecordExporter(
         "memories. LibreChat opens the newest message at each fork, which may not be the branch "
         "that was on screen.",
         how_to_import="In LibreChat, open Settings, then Data Controls, then Import, and choose "
-        "the file. Importing it again makes a second copy of each chat.",
+        "the file. Importing it again makes a second copy of each chat. LibreChat's usual proxy "
+        "refuses a file of more than 25 MB with status 413. For a larger history, export with "
+        "`max_bytes` at 25000000, unpack the ZIP and import each part.",
         tried=False,
         evidence="The file follows the source of LibreChat's importer as of 2026. LibreChat itself "
         "was not run. Older versions of the importer ignore times, and show reasoning as JSON.",
-        max_file_bytes=250 << 20,
+        max_file_bytes=25_000_000,
     ),
     file_name="librechat-chats.json",
     framing=JSON_ARRAY,

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
+import msgspec
+
 from pam_core.documents.lenient_reading import Json
 from pam_core.exporter_kit import JSON_LINES, Contents, RecordExporter
-from pam_core.exporter_kit.exporter import json_line
 from pam_schemas.catalogue import ExporterInfo
 
 # What the server's suggested system prompt calls the user.
@@ -47,11 +48,11 @@ def _free_name(memory: Json, uses: Counter[str]) -> str:
 
 def _entity(name: str, kind: str, observations: list[str]) -> bytes:
     entity = {"type": "entity", "name": name, "entityType": kind, "observations": observations}
-    return json_line(entity)
+    return msgspec.json.encode(entity)
 
 
 def _relation(start: str, end: str, kind: str) -> bytes:
-    return json_line({"type": "relation", "from": start, "to": end, "relationType": kind})
+    return msgspec.json.encode({"type": "relation", "from": start, "to": end, "relationType": kind})
 
 
 EXPORTER = RecordExporter(

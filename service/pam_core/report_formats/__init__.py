@@ -13,12 +13,14 @@ from pam_core.report_formats.text import (
     format_text,
     format_warnings,
 )
+from pam_core.reporting.controls import escaped_json
 from pam_schemas.options import ReportFormat
 from pam_schemas.report import Report
 
 __all__ = [
     "MEDIA_TYPES",
     "format_hits",
+    "format_json",
     "format_remarks",
     "format_report",
     "format_summary",
@@ -32,8 +34,13 @@ MEDIA_TYPES: dict[ReportFormat, str] = {
     "junit": "application/xml",
 }
 
+
+def format_json(value: object) -> bytes:
+    return escaped_json(msgspec.json.encode(value))
+
+
 _FORMATTERS: dict[ReportFormat, Callable[[Report], bytes]] = {
-    "json": msgspec.json.encode,
+    "json": format_json,
     "text": format_text,
     "sarif": format_sarif,
     "junit": format_junit,

@@ -4,8 +4,8 @@ from bisect import bisect_left
 from collections import defaultdict
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from pam_core.report_formats.escaping import escaped
 from pam_core.report_formats.text import by_severity, format_summary, place
+from pam_core.reporting.controls import escaped
 from pam_schemas.report import Finding, Report, Verdict
 
 _UNLISTED = "It has faults that are counted but not listed. Validate it by itself to see them."

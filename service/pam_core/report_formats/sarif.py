@@ -8,6 +8,7 @@ import msgspec
 from pam_core import catalogue
 from pam_core.documents.layout import STORE_FILE
 from pam_core.report_formats.text import by_severity
+from pam_core.reporting.controls import escaped_json
 from pam_schemas.catalogue import RuleInfo, Severity
 from pam_schemas.report import Finding, Report
 
@@ -33,7 +34,8 @@ def format_sarif(report: Report) -> bytes:
         ],
         "properties": {"valid": report.valid, "counts": report.counts, "summary": report.summary},
     }
-    return msgspec.json.encode({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
+    log = {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
+    return escaped_json(msgspec.json.encode(log))
 
 
 def _rule(rule: RuleInfo) -> dict[str, Any]:

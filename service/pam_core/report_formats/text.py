@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
-from pam_core.report_formats.escaping import escaped
+from pam_core.reporting.controls import escaped
 from pam_core.reporting.rules import counted
 from pam_schemas.advice import Advice
 from pam_schemas.catalogue import Severity
@@ -191,6 +191,8 @@ def _export(export: Export) -> Iterator[str]:
         if (written := export.written.get(kind, 0)) or skipped:
             rows.append((kind, f"{written:,} written, {skipped:,} skipped"))
             rows += _skip_reasons(export.skip_reasons, kind)
+    for kind, ids in export.with_secrets.items():
+        rows += _named("with secrets", f"{kind}: {len(ids):,}", ids, len(ids))
     return _table(f"Export to {export.to}", [*rows, ("next", export.how_to_import)])
 
 

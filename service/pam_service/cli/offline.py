@@ -5,13 +5,18 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import click
-import msgspec
 
 from pam_core import api
 from pam_core.dispatch.offline import run_offline
 from pam_core.dispatch.operation import Operation
 from pam_core.dispatch.table import OPERATIONS, SERVED
-from pam_core.report_formats import format_hits, format_remarks, format_summary, format_warnings
+from pam_core.report_formats import (
+    format_hits,
+    format_json,
+    format_remarks,
+    format_summary,
+    format_warnings,
+)
 from pam_core.spec.signing import ALGORITHMS
 from pam_schemas.options import ReportFormat, SearchOptions
 from pam_schemas.rendering import Rendering
@@ -68,7 +73,7 @@ def inspect(sources: Sources, form: ReportFormat) -> None:
     if report.kind == "unknown" or not report.summary.files:
         finish(report, form)
     if form == "json":
-        click.echo(msgspec.json.encode(report.summary))
+        click.echo(format_json(report.summary))
     else:
         click.echo(format_summary(report), nl=False)
     if not report.valid:
@@ -82,7 +87,7 @@ def search(sources: Sources, form: ReportFormat, **options: Any) -> None:
     with running(form) as runtime:
         result = api.search(*sources, runtime=runtime, **options)
     if form == "json":
-        click.echo(msgspec.json.encode(result))
+        click.echo(format_json(result))
     else:
         click.echo(format_warnings(result.warnings), nl=False, err=True)
         click.echo(format_hits(result).encode(), nl=False)

@@ -13,8 +13,8 @@ import msgspec
 
 from pam_core.documents.writers.drafts import remove_drafts_for_good
 from pam_core.errors import InvalidInput, OwnerAmbiguous, PamError, UnusableFile
-from pam_core.report_formats import format_report
-from pam_core.report_formats.escaping import escaped
+from pam_core.report_formats import format_json, format_report
+from pam_core.reporting.controls import escaped
 from pam_core.reporting.rules import encodable
 from pam_core.runtime import Runtime
 from pam_schemas.options import ReportFormat
@@ -77,7 +77,7 @@ def _print_problem(error: PamError, report_format: ReportFormat) -> None:
     if report_format == "json":
         problem = error.problem()
         problem = msgspec.structs.replace(problem, detail=encodable(problem.detail))
-        click.echo(msgspec.json.encode(problem))
+        click.echo(format_json(problem))
 
 
 def _unnamed_accounts(error: PamError) -> str:

@@ -55,8 +55,9 @@ EXPORTER = FolderExporter(
         "Other branches, reasoning, tool use and system messages are folded. Memories link to "
         "their chats and to each other.",
         lacks="Embeddings, and whatever would load or run: HTML shows as text, a remote picture "
-        "is a link, and an attachment that is a note, a web page, an SVG or a program gets `.txt` "
-        "after its name.",
+        "is a link, and an attachment gets `.txt` after its name unless it is a usual picture, "
+        "recording, document, table or archive. Colour codes are left out, and other control "
+        "characters show as U+FFFD.",
         how_to_import="Unpack the ZIP and open `index.md` in a Markdown viewer. In Obsidian, "
         'choose "Open folder as vault".',
         tried=True,

@@ -16,12 +16,12 @@ from pam_core.sources import Member
 _PICTURES = (".avif", ".bmp", ".gif", ".jpeg", ".jpg", ".png", ".webp")
 _SUFFIX = re.compile(r"\.[A-Za-z0-9_-]{1,20}$")
 _SIGNATURE_BYTES = 261
-# These get ".txt" as well. Their bytes stay the same.
-_ACTIVE = re.compile(
-    r"\.(?:md|markdown|mdown|mdwn|mkdn?|mdx|qmd|rmd|canvas|base|excalidraw"  # read as notes
-    r"|[sx]?html?|xht|mht|mhtml|svgz?|xml|xslt?|hta|webarchive"  # may load what is remote
-    r"|url|webloc|lnk|scf|desktop|library-ms|search-ms"  # shortcuts
-    r"|exe|com|scr|pif|msi|bat|cmd|ps1|vb[se]|jse?|ws[fh]|reg|jar|command)"  # run by a click
+# Any other file could run, load something remote or pass for a note, and gets ".txt" as well.
+_HARMLESS = re.compile(
+    r"\.(?:avif|bmp|gif|jpe?g|png|webp|hei[cf]|tiff?|ico|psd"
+    r"|aac|aiff?|flac|m4[av]|midi?|mp[34]|mpe?g|og[agv]|opus|wav|web[am]|avi|mkv|mov|3gp"
+    r"|pdf|epub|rtf|(?:doc|xls|ppt)x?|od[tsp]|pages|numbers|key"
+    r"|txt|log|[ct]sv|jsonl?|zip|tar|t?gz|bz2|xz|zst|7z|rar|parquet|sqlite3?|db|bin|dat)"
 )
 
 
@@ -71,4 +71,4 @@ def _harmless_suffix(own: str, named: str, file: Member) -> str:
             picture = filetype.image_match(stream.read(_SIGNATURE_BYTES))
         own = f".{picture.extension}" if picture else named or own
     # Without any suffix, the stem's last word could pass for one once it is cut.
-    return f"{own}.txt" if _ACTIVE.fullmatch(own) else own or ".bin"
+    return f"{own}.txt" if own and not _HARMLESS.fullmatch(own) else own or ".bin"

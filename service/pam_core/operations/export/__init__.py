@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterator
 
 from pam_core.exporter_kit import Contents, Exporter, FolderExporter
-from pam_core.exporter_kit.warnings import FILE_TOO_LARGE, NOTHING_EXPORTED
+from pam_core.exporter_kit.warnings import FILE_TOO_LARGE, NOTHING_EXPORTED, SECRETS_EXPORTED
 from pam_core.exporters import EXPORTERS, result_name
 from pam_core.operations import Task
 from pam_core.operations.export.files import write_files, write_records
@@ -21,7 +21,7 @@ def run(task: Task[ExportOptions]) -> Report:
     contents = Contents(task.bundle, task.runtime, "exporting", options.max_chars)
     assert task.out is not None
     if isinstance(exporter, FolderExporter):
-        sizes = write_files(exporter.files(contents), task.out)
+        sizes = write_files(exporter, contents, task.out)
     else:
         sizes = write_records(exporter, contents, options.max_bytes, task.out, task.source)
     written, reasons = contents.account()
@@ -32,6 +32,7 @@ def run(task: Task[ExportOptions]) -> Report:
     media_type = MEDIA_TYPES[posixpath.splitext(name)[1]]
     how = exporter.info.how_to_import
     account = Export(options.to, name, media_type, len(sizes), written, skipped, reasons, how)
+    account.with_secrets = {kind: list(ids) for kind, ids in contents.with_secrets.items()}
     faults = _warnings(account, sizes, exporter, options.max_bytes)
     report = with_findings(task.bundle.validate(), faults)
     report.export = account
@@ -44,6 +45,9 @@ def _warnings(
     info = exporter.info
     if not any(account.written.values()):
         yield NOTHING_EXPORTED.at()
+    if account.with_secrets:
+        where = ", ".join(f"{kind} ({len(ids):,})" for kind, ids in account.with_secrets.items())
+        yield SECRETS_EXPORTED.at(message=f"The result holds keys or passwords, in {where}.")
     largest = max(sizes, default=0)
     if info.max_file_bytes and largest > info.max_file_bytes:
         message = f"A file has {largest:,} bytes, and {info.name} takes {info.max_file_bytes:,}."

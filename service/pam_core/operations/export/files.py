@@ -7,8 +7,9 @@ from itertools import chain
 
 from pam_core.documents.writers import FileWriter, is_compressible
 from pam_core.documents.writers.zips import ZipWriter
-from pam_core.exporter_kit import Contents, OutputFile, RecordExporter
+from pam_core.exporter_kit import Contents, FolderExporter, RecordExporter
 from pam_core.exporter_kit.exporter import Framing
+from pam_core.reporting.controls import escaped_json, without_controls
 from pam_core.sources import Source
 from pam_core.sources.scratch import Scratch, Span
 from pam_core.sources.streams import chunks
@@ -17,13 +18,17 @@ from pam_core.sources.streams import chunks
 _HELD_BYTES = 16 << 20
 
 
-def write_files(files: Iterator[OutputFile], out: FileWriter) -> list[int]:
+def write_files(exporter: FolderExporter, contents: Contents, out: FileWriter) -> list[int]:
     """Gives the size of each file."""
     sizes = []
-    for path, content in files:
-        size = len(content) if isinstance(content, bytes) else content.size
-        with io.BytesIO(content) if isinstance(content, bytes) else content.open() as stream:
-            out.add(path, chunks(stream), size, compress=is_compressible(path))
+    for path, content in exporter.files(contents):
+        if isinstance(content, bytes):
+            harmless = escaped_json if path.endswith(".json") else without_controls
+            data = harmless(contents.leaving(content))
+            out.add(path, [data], size := len(data))
+        else:
+            with content.open() as stream:
+                out.add(path, chunks(stream), size := content.size, compress=is_compressible(path))
         sizes.append(size)
     return sizes
 
@@ -36,7 +41,8 @@ def write_records(
     source: Source,
 ) -> list[int]:
     """Gives the size of each file before compression. With `max_bytes`, the files are numbered."""
-    files = _RecordFiles(exporter.records(contents), exporter.framing, max_bytes)
+    records = map(escaped_json, map(contents.leaving, exporter.records(contents)))
+    files = _RecordFiles(records, exporter.framing, max_bytes)
     if max_bytes is None:
         _add(out, exporter.name_in_zip or exporter.file_name, files.next_file())
         return files.sizes

@@ -4,10 +4,13 @@ import sys
 from collections import Counter
 
 from pam_core.exporter_kit.memories import NO_LONGER_VALID, NOT_YET_VALID, may_leave
+from pam_core.exporter_kit.warnings import SECRETS_HIDDEN
 from pam_core.operations import Task
 from pam_core.operations.render.fitting import first_to_fit, fit
 from pam_core.operations.render.selection import most_useful_first
 from pam_core.operations.render.styles import STYLES
+from pam_core.redaction import Redactor
+from pam_core.reporting.findings import with_findings
 from pam_core.validation.rules.embedding_refs import REF as EMBEDDING_REF
 from pam_schemas.conversion import SkipReason
 from pam_schemas.options import RenderOptions
@@ -20,8 +23,9 @@ def run(task: Task[RenderOptions]) -> Rendering:
     options, bundle, scratch = task.options, task.bundle, task.source.scratch
     room = options.max_chars or sys.maxsize
     withheld: Counter[str] = Counter()
+    secrets = Redactor(["secrets"], limits=task.runtime.limits)
     wanted = (m for m in bundle.memories() if not options.types or m["type"] in options.types)
-    if memories := most_useful_first(may_leave(wanted, withheld), scratch):
+    if memories := most_useful_first(may_leave(wanted, withheld), secrets, scratch):
         # The others are none of the next assistant's business.
         dated = {why: n for why, n in withheld.items() if why in (NOT_YET_VALID, NO_LONGER_VALID)}
         postscript = f"({_left_out(dated)})\n" if dated else ""
@@ -31,7 +35,9 @@ def run(task: Task[RenderOptions]) -> Rendering:
         text = " ".join(filter(None, (_NONE, _left_out(withheld), _next_step(has_others))))
         rendering = Rendering(first_to_fit(room, f"{text}\n", f"{_NONE}\n"), 0, 0)
     rendering.skip_reasons = [SkipReason("memories", *cause) for cause in withheld.items()]
-    rendering.warnings = [w for w in bundle.validate().warnings if w.code == EMBEDDING_REF.code]
+    report = with_findings(bundle.validate(), [SECRETS_HIDDEN.at()] if secrets.counts else [])
+    told = (SECRETS_HIDDEN.code, EMBEDDING_REF.code)
+    rendering.warnings = [warning for warning in report.warnings if warning.code in told]
     return rendering
 
 

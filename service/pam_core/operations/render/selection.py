@@ -6,6 +6,7 @@ from pam_core.documents.lenient_reading import Json
 from pam_core.documents.spooled import SpooledList
 from pam_core.editing.items import block, text
 from pam_core.exporter_kit.memories import HEADINGS
+from pam_core.redaction import Redactor
 from pam_core.sources.scratch import Scratch
 from pam_core.spec.instants import parse_instant
 
@@ -13,12 +14,12 @@ _TYPE_RANKS = {memory_type: rank for rank, memory_type in enumerate(HEADINGS)}
 _UNSTATED_CONFIDENCE = 0.75
 
 
-def most_useful_first(memories: Iterable[Json], scratch: Scratch) -> SpooledList:
-    """The type and the content of each."""
+def most_useful_first(memories: Iterable[Json], secrets: Redactor, scratch: Scratch) -> SpooledList:
+    """Gives the type and the text of each. Keys are hidden, since a provider will get the text."""
     chosen, times, ranks = SpooledList.of((), scratch), [], []
     for memory in memories:
         kind = memory["type"]
-        chosen.append((kind, _with_project(memory)))
+        chosen.append((kind, secrets.redact(_with_project(memory))))
         times.append(_last_touched(memory))
         ranks.append((kind != "instruction", -_confidence(memory), _TYPE_RANKS[kind]))
     order = sorted(range(len(chosen)), key=times.__getitem__, reverse=True)

@@ -8,6 +8,7 @@ from pam_core.exporters.markdown.text.blocks import Blocks
 from pam_core.exporters.markdown.text.links import FindFile, Links
 from pam_core.exporters.markdown.text.paragraphs import Paragraph
 from pam_core.exporters.markdown.text.risks import may_have_risk
+from pam_core.reporting.controls import without_colours
 
 
 def isolated(text: str, find_file: FindFile) -> str:
@@ -25,7 +26,8 @@ def isolated(text: str, find_file: FindFile) -> str:
 
 
 def with_line_feeds(text: str) -> str:
-    """Also without NUL, which Markdown replaces and which makes tools take a note for binary."""
+    """Also remove colour codes, and replace NUL as Markdown does."""
+    text = without_colours(text)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text.replace("\0", "\ufffd") if "\0" in text else text
