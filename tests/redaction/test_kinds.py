@@ -21,7 +21,7 @@ def test_the_development_set_has_no_error():
 
 def test_the_second_set_gets_no_worse():
     result = score("second")
-    assert result.missed.total() <= 4, result.wrong
+    assert result.missed.total() <= 3, result.wrong
     assert result.false_hits.total() <= 4, result.wrong
 
 
@@ -80,6 +80,17 @@ def test_only_replacing_counts():
     assert not Redactor()
 
 
+@pytest.mark.parametrize(
+    "shape",
+    [
+        *("ASIA‹A16›", "AccountKey=‹86›==", "gldt-‹20›", "glagent-‹50›", "GR1348941‹20›"),
+        *("pypi-AgEIcHlwaS5vcmc‹70›", "sq0csp-‹43›", "M‹23›.‹6›.‹27›", "‹x32›-us12"),
+    ],
+)
+def test_shapes_of_keys(shape):
+    assert Redactor(["secrets"]).redact(filled(f"use {shape} here")) == f"use {MARK} here"
+
+
 def test_has_secret():
     assert has_secret(filled("use ghp_‹36›"))
     assert not has_secret(f'password = "{MARK}", a@example.com')
@@ -90,7 +101,7 @@ def test_ordinary_text_loads_no_slow_library():
     code = (
         "import sys; from pam_core.redaction import has_secret;"
         "has_secret('https://example.com/a_rather_long_name_in_a_path');"
-        "assert not {'detect_secrets', 'phonenumbers', 'ahocorasick_rs'} & set(sys.modules)"
+        "assert not {'phonenumbers', 'ahocorasick_rs'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
@@ -107,6 +118,10 @@ def test_long_runs_are_left_alone(unit):
     ("text", "left"),
     [
         ("password: Xk9&mP2vLq8z", "password: [REDACTED]"),
+        ("db:\n  password: marmalade\n", "db:\n  password: [REDACTED]\n"),
+        ("  password: string\npassword: invalid", "  password: string\npassword: invalid"),
+        ("user: bo pass: Xk9mP2vLq8z", "user: bo pass: [REDACTED]"),
+        ("before this pass: `Plan_v7.pptx`", "before this pass: `Plan_v7.pptx`"),
         ("my password is Tr0ub4dor&3", "my password is [REDACTED]"),
         ("/login?password=Xk9mP2vLq8z&next=home", "/login?password=[REDACTED]&next=home"),
         ('{"password": "blue Tiger 42 lamp"}', '{"password": "[REDACTED]"}'),

@@ -126,7 +126,7 @@ SPELLINGS = [
     st.lists(st.text("bfgknzéüßж田'", min_size=1, max_size=7), min_size=1, max_size=3).map(
         " ".join
     ),
-    st.lists(st.tuples(st.sampled_from(SPELLINGS), st.sampled_from(["(1) ", ", ", "\n2\n"]))),
+    st.lists(st.tuples(st.sampled_from(SPELLINGS), st.sampled_from(["(1) ", "; ", "\n2\n"]))),
     st.booleans(),
 )
 def test_no_word_is_left(word, places, as_json):
@@ -143,3 +143,23 @@ def test_each_word_has_its_count():
     redactor.redact("Ann Lee, %41nn and Ann &amp; ann@example.com +++")
     assert redactor.word_counts == [4, 0, 4, 1, 0, 1, 0]
     assert redactor.counts == {"words": 4, "emails": 1}
+
+
+@pytest.mark.parametrize("word", ["1 Mill Rd, Ely", "1 Mill Rd\nEly", "1 Mill Rd Ely"])
+@pytest.mark.parametrize("text", ["1 Mill Rd, Ely", "1 Mill Rd\r\nEly", "1 Mill Rd,\n  Ely"])
+def test_an_address_goes_on_one_line_or_several(word, text):
+    assert Redactor(words=[word]).redact(f"To {text}, UK") == f"To {MARK}, UK"
+
+
+def test_a_name_spares_a_list():
+    assert not Redactor(words=["Mary Ann", "田中"]).finds("Mary, Ann and 田、中")
+
+
+def test_long_phrases_that_begin_alike_are_told_apart():
+    start = "The user likes to walk the dog"
+    endings = ["", " at dawn", " at dawn in Ely", " at dusk", " by the river" * 500, " by train"]
+    redactor = Redactor(words=[start + ending for ending in endings])
+    assert redactor.redact(f"é {start} at dawn in Ghent".upper()) == f"É {MARK} IN GHENT"
+    assert redactor.word_counts == [1, 1, 0, 0, 0, 0]
+    assert redactor.redact(f"{'ß ' * 300}{start}{endings[4]}!") == f"{'ß ' * 300}{MARK}!"
+    assert not redactor.finds(start[:-1])

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from pam_core.redaction.numbers import stands_alone
+from pam_core.redaction.numbers import FREE_BEFORE, stands_alone
 from pam_core.redaction.spans import Finder, Span
 
-_HINT = r"\b[2-6][0-9]{3}(?:[\s.+_-]{0,3}[0-9]){9}|_[2-6][0-9]{3}"
+_HINT = FREE_BEFORE + r"[2-6][0-9]{3}(?:(?:[\pZ\s\v.+_-]|\\n){0,3}[0-9]){9}"
 
 _GAP = r"(?:\s{1,3}|[.+_-]| - )"
 # A lookahead, so that a number which fails does not hide one that overlaps it.

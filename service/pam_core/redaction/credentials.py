@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from string import ascii_letters, digits
 from typing import Any
 
 import re2
 
+from pam_core.redaction.rewrites import GUTTER
 from pam_core.redaction.spans import Finder, Span
 
 _PASSWORD = (
@@ -13,13 +15,14 @@ _PASSWORD = (
     "|пароль|密码|密碼|パスワード|비밀번호"
 )
 _KEY = r"secret|token|[_-]key|(?:api|access|secret|private|auth|license) ?key|secret_key_base"
-# An RE2 pattern. The groups are a password's name, and the operator.
-_NAME_HINT = (
+_IS = " (?:is|ist|est|es|é|lautet):? |是|は|는 "
+# The groups are a password's name, and the operator.
+_NAMES = re2.compile(
     rf"(?i)(?:({_PASSWORD})|{_KEY})(?:[\"'`]\]?|\*\*)?(?:: ?(?:str|string))?"
-    r"([ \t]{0,16}(?::=|=>|[=:：])(?:\*\* )?| (?:is|ist|est|es|é|lautet):? |是|は|는 )[ \t]{0,16}"
+    rf"([ \t]{{0,16}}(?::=|=>|[=:：])(?:\*\* )?|{_IS})[ \t]{{0,16}}"
 )
 # Each group is a secret.
-_IN_CONTEXT_HINT = (
+_IN_CONTEXT = re2.compile(
     r"""://[^\s/:@"'<>]{0,64}:([^\s/"'<>\\]{1,128})@[\w\[]"""
     r"|(?i:bearer) +([\w.~+/-]{11,}[\w~+/-]=*)"
     r"""|(?i:authorization["']?[:=,] *["']?(?:basic|token|bot|bearer)) +([\w.~+/-]{8,}=*)"""
@@ -33,7 +36,12 @@ _IN_CONTEXT_HINT = (
     r"|[?&](?:key|sig|X-Amz-Signature)=([\w%+/=-]{32,})"
 )
 _PASSWORD_GROUPS = (1, 4, 7, 8)  # in the others, a plain word is no secret
-_NAMES, _IN_CONTEXT = re2.compile(_NAME_HINT), re2.compile(_IN_CONTEXT_HINT)
+_NAME_HINT = rf"""(?i:(?:{_PASSWORD}|{_KEY})[\\"'`\]*]*(?:\s*[=:：]|{_IS}))"""
+_IN_CONTEXT_HINT = (
+    r"""://[^\s/:@"]*:[^\s/"]+@|(?i:bearer |authorization[\\"']*[:=,]|cookie:)|curl |mysql\w* """
+    r"|(?i:<(?:password|secret|api_?key|token)>)|--(?:password|token|api-key) |[?&](?:key|sig|X-A)"
+    r"""|(?:PASSWORD|IDENTIFIED BY|with password) '|_(?:PASSWORD|SECRET|API_KEY|TOKEN)\\?["'],"""
+)
 
 _QUOTED = re.compile(
     r"""[bru]?(?:"((?:[^"\\\n]|\\.)*+)"|'((?:[^'\\\n]|\\.)*+)'"""
@@ -43,11 +51,13 @@ _BARE = re.compile(r"(?:(?![\"'`\\<>,;&()\[\]{}])[!-~])++")
 # An ampersand belongs to a password, unless it begins a query's next parameter or an entity.
 _BARE_PASSWORD = re.compile(rf"{_BARE.pattern}(?:&(?![\w.%\[\]-]*+[=;]){_BARE.pattern})*+")
 _BARE_IN_ENV = re.compile(r"(?:(?![\"'`\\<])[!-~])++")
-_NAME_START = re.compile(r"[A-Za-z0-9_-]{0,40}$")
+_IN_NAMES = ascii_letters + digits + "_-"
 _NO_SECRET_NAME = re.compile(
     r"(?i)(?:by|com|sur|tres|first|second|render|multi|all|any|last)_?pass$|(?:page|next|sync"
     r"|continuation|cancellation|[be]os|pad|unk)[_-]?token$|(?:public|publishable|primary|foreign"
     r"|partition|sort|cache|idempotency|object|s3|storage|row|site)[_-]key$"
+    r"|\b(?:this|that|each|every|next|last|first|second|third|final|another|one|tests?|checks?|all"
+    r"|forward|backward|boarding|will|must|should) pass$"
 )
 _SURELY_SECRET_NAME = re.compile(r"(?i)secret|api.?key|access.?key")
 _PLACEHOLDER = re.compile(
@@ -70,6 +80,10 @@ _CODE = re.compile(
 _VARIABLE = re.compile(rf"(?i)[a-z_]*(?:{_PASSWORD}|{_KEY})_?v?[0-9]?$")
 # How a form's label or message differs from a passphrase.
 _LABEL = re.compile(rf"^[^a-z0-9]|[.:?]$|(?i:{_PASSWORD})|\b(?:must|is|be|too|not|required)\b")
+_SETTING = re.compile(
+    rf"(?a:{GUTTER})(?:[a-z_.-]*(?:{_PASSWORD}))(?:: +|=)"
+    r"(?!boolean|varchar|hashed|encrypted|hidden|incorrect|invalid|missing)[a-z]{6,}"
+)
 _LETTER, _DIGIT_OR_SIGN = re.compile("[A-Za-z]"), re.compile("[0-9]|[!@#$%^&*].")
 
 
@@ -78,8 +92,10 @@ def find_assigned(text: str) -> Iterator[Span]:
     for found in _NAMES.finditer(_encodable(text)):
         if found.start() < position:
             continue
-        name = _name(text, found)
-        if _NO_SECRET_NAME.search(name):
+        own = text[found.start() : found.start(2)].rstrip("\"'`]*")
+        before = text[max(0, found.start() - 40) : found.start()]
+        name = before[len(before.rstrip(_IN_NAMES)) :] + own
+        if _NO_SECRET_NAME.search(before[-16:] + own):
             continue
         in_env = name.isupper() and found[2] in ("=", ":")
         unquoted = _BARE_IN_ENV if in_env else _BARE_PASSWORD if found[1] else _BARE
@@ -96,7 +112,8 @@ def find_assigned(text: str) -> Iterator[Span]:
                 or _CODE.match(value)
                 or (not in_env and _VARIABLE.match(value))
             )
-            if not is_code and _is_bare_secret(bare[0], name, bool(found[1]), in_env):
+            is_setting = in_env or bool(found[1] and _is_own_line(text, found, position))
+            if not is_code and _is_bare_secret(bare[0], name, bool(found[1]), is_setting):
                 yield start, start + len(value)
 
 
@@ -108,9 +125,10 @@ def find_in_context(text: str) -> Iterator[Span]:
             yield found.span(group)
 
 
-def _name(text: str, found: Any) -> str:
-    start = _NAME_START.search(text, max(0, found.start() - 40), found.start())
-    return text[start.start() if start else found.start() : found.start(2)].rstrip("\"'`]*")
+def _is_own_line(text: str, name: Any, end: int) -> bool:
+    """Whether a plain word is the value of a setting, as in YAML or an INI file."""
+    line = text[max(0, name.start() - 80) : end + 1].rstrip("\r\n").rpartition("\n")[2]
+    return bool(_SETTING.fullmatch(line))
 
 
 def _is_quoted_secret(value: str, name: str, is_password: bool, operator: str) -> bool:
@@ -126,10 +144,10 @@ def _is_quoted_secret(value: str, name: str, is_password: bool, operator: str) -
     return len(value) >= (16 if name.lower().endswith("key") else 8) and _is_random(value)
 
 
-def _is_bare_secret(value: str, name: str, is_password: bool, in_env: bool) -> bool:
+def _is_bare_secret(value: str, name: str, is_password: bool, is_setting: bool) -> bool:
     if _PLACEHOLDER.search(value):
         return False
-    if in_env and (is_password or _SURELY_SECRET_NAME.search(name)):
+    if is_setting and (is_password or _SURELY_SECRET_NAME.search(name)):
         return len(value) >= 4 and name != "PASS"
     if is_password:
         return len(value) >= 6 and (value.isdigit() or _is_random(value))

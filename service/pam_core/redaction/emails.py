@@ -8,7 +8,7 @@ from pam_core.spec.letters import UNSPACED
 
 # Accents and vowel signs, which `\w` leaves out.
 _COMBINING = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0971-\u0dff\u0e31-\u0e4e"
-_HINT = r"\S@[^\s@.]+\."
+_HINT = r'\S@[^\s@."]+\.'
 
 _LETTER = rf"(?:[^\W\d_{UNSPACED}]|[{_COMBINING}](?<![{UNSPACED}]))"
 # The last label keeps to one kind of script, since a Chinese sentence goes on without a space.

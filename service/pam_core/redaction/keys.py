@@ -1,29 +1,13 @@
 """Keys and tokens that are known by their shape."""
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import cache
-from pkgutil import resolve_name
-from typing import Any
+from collections.abc import Iterator
 
 import re2
 
+from pam_core.redaction.rewrites import GUTTER
 from pam_core.redaction.spans import Finder, Span
 
-# Of detect-secrets, only the patterns are read: its scanner can send a key to the issuer to verify
-# it. The detectors left out match hex ids or ordinary words, or need a name before the value.
-# It is slow to import, so each has a hint.
-_DETECTORS = {
-    "aws.AWSKeyDetector": r"A[3BCKS][TIC][A-Z0-9]{17}",
-    "azure_storage_key.AzureStorageKeyDetector": "AccountKey=",
-    "discord.DiscordBotTokenDetector": r"\.[\w-]{6}\.[\w-]{27}",
-    "gitlab_token.GitLabTokenDetector": r"gl[a-z]{1,4}t-[\w-]{20}|gloas-|GR1348941",
-    "mailchimp.MailchimpDetector": "-us[0-9]",
-    "pypi_token.PypiTokenDetector": "pypi-AgE",
-    "sendgrid.SendGridDetector": r"SG\.",
-    "slack.SlackDetector": r"xox.-|hooks\.slack",
-    "square_oauth.SquareOAuthDetector": "sq0csp-",
-}
 _SHAPES = (
     r"sk-(?:proj|svcacct|admin|ant|or|None)-[\w-]{16,}",  # OpenAI, Anthropic, OpenRouter
     r"sk-[\w-]{0,24}[A-Za-z0-9]{20}",  # OpenAI's older keys, DeepSeek and many others
@@ -37,38 +21,37 @@ _SHAPES = (
     r"https://discord(?:app)?\.com/api/webhooks/[0-9]+/[\w-]{20}",
     r"eyJ[\w-]{8,}={0,2}\.[\w-]*={0,2}(?:\.[\w-]+={0,2}){1,3}|eyJ[\w-]{8,}\.eyJ[\w-]{8,}",  # JWT
     r"AGE-SECRET-KEY-1[A-Z0-9]{50}",
+    r"(?:A[KSB]IA|ACCA|A3T[A-Z0-9])[A-Z0-9]{16}|AccountKey=[A-Za-z0-9+/=]{88}",  # AWS, Azure
+    r"(?:gl(?:pat|dt|ft|soat|rt|cbt|imt|ptt|agent|oas)-|GR1348941)[\w-]{20}",  # GitLab
+    r"pypi-AgE[\w-]{80}|SG\.[\w-]{22}\.[\w-]{43}|sq0csp-[\w-]{43}",  # PyPI, SendGrid, Square
+    r"xox[abposr]-[0-9]+-\w|https://hooks\.slack\.com/services/T\w+/B\w+/\w",  # Slack
 )
-# An upper bound and a lookahead, which RE2 refuses. Every key is taken to its end anyway.
-_END_OF_KEY = re.compile(r"(?:,[0-9]+)?\}\(\?!\\w\)$")
+# Discord's and Mailchimp's have no prefix, and would slow the search for hints.
+_UNPREFIXED = r"[MNO][\w-]{23,25}\.[\w-]{6}\.[\w-]{27}|[0-9a-z]{32}-us[0-9]"
+_HINT = "|".join([*_SHAPES, r"\.[\w-]{6}\.[\w-]{27}|-us[0-9]"])
+_KEY = re2.compile(f"(?:^|[^A-Za-z0-9])({'|'.join([*_SHAPES, _UNPREFIXED])})".encode())
 _REST = re.compile(rb"[\w-]*+")
 _EXAMPLE = re.compile(rb"(?i:x{12}|[-_]your[-_]|[-_]here$)|^[a-z]+(?:[-_][a-z]{1,15})+$")
 
-_BEGIN = re.compile(r"-{4,5} ?BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-{4,5}")
-# Also what stands between the lines of a key that is quoted in code or in a reply.
-_BODY = re.compile(
-    r"""(?:(?:Proc-Type|DEK-Info|Version|Comment):[^\n]{0,80}|[\w\s+/=.…>"',#*])*+"""
+# How the Base64 of a private key begins: RSA, PKCS #8, elliptic curves, OpenSSH.
+_FIRST_LINE = (
+    r"MII[\w+/]{3}IBA[AD][KA]|M(?:IG[HE]|C4C|IG2|IHu)A[gQ][EA][Aw]|MHcCAQEE|b3BlbnNzaC1rZXkt"
 )
-_END = re.compile(r"-{4,5} ?END [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-{4,5}")
-_BASE64 = re.compile(r"[A-Za-z0-9+/]{16}")
-_UNFINISHED = re.compile(
-    r"(?:\s*+(?:(?:Proc-Type|DEK-Info|Version|Comment):[^\n]{0,80}|[A-Za-z0-9+/=]{16,}+))++"
-    r"(?:\r?\n[A-Za-z0-9+/=]++(?![^\r\n\"]))?"
+_PRIVATE = r" [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-{0,5}"
+_IN_BLOCK = re.compile(
+    rf"(?P<begin>-{{0,5}} ?BEGIN{_PRIVATE}|Private-Lines: [0-9]+)|(?P<end>-{{4,5}} ?END{_PRIVATE})"
+    rf"|(?P<other>-{{4}} ?(?:BEGIN|END) )|(?P<first>\+?(?:{_FIRST_LINE}))?[A-Za-z0-9+/]{{16,}}+=*+"
 )
-_PUTTY = re.compile(r"Private-Lines: [0-9]+\s+((?:[A-Za-z0-9+/=]++\s++)++Private-MAC: \w+)")
+_SHORT_LAST_LINE = re.compile(
+    rf"""[^\w\n]{{0,8}}\n\n?(?:(?a:{GUTTER})["']?[A-Za-z0-9+/]++=*+(?![^\r\n"'])|.{{0,200}}\w=+\B)"""
+)
+_MAX_GAP = 300  # characters between two lines of a key
 
 
 def find(text: str) -> Iterator[Span]:
-    return _find(_own_pattern(), text)
-
-
-def find_by_library(text: str) -> Iterator[Span]:
-    return _find(_library_pattern(), text)
-
-
-def _find(pattern: Any, text: str) -> Iterator[Span]:
     data = text.encode("ascii", "replace")  # a byte for each character, so offsets agree
     position = 0
-    while found := pattern.search(data, position):
+    while found := _KEY.search(data, position):
         start = found.start(1)
         # Many patterns stop after the shortest possible key.
         rest = _REST.match(data, found.end())
@@ -79,41 +62,40 @@ def _find(pattern: Any, text: str) -> Iterator[Span]:
 
 
 def find_blocks(text: str) -> Iterator[Span]:
-    """Private keys: to their last line, or as far as they were pasted."""
-    position = 0
-    while begin := _BEGIN.search(text, position):
-        position = begin.end()
-        following = _BEGIN.search(text, position)
-        limit = following.start() if following else len(text)
-        body = _BODY.match(text, position, limit)
-        if body and _BASE64.search(body[0]):
-            end = _END.match(text, body.end()) or _UNFINISHED.match(text, position, limit)
-            if end:
-                yield begin.start(), end.end()
-    yield from (found.span(1) for found in _PUTTY.finditer(text))
+    """Find private keys: lines of Base64 near a key's start or end, whatever stands between."""
+    for block in _blocks(text):
+        first, last = block[0], block[-1]
+        has_lines = any(not (each["begin"] or each["end"]) for each in block)
+        if has_lines and (first["begin"] or first["first"] or last["end"]):
+            rest = None if last["end"] else _SHORT_LAST_LINE.match(text, last.end())
+            is_putty = first[0].startswith("Private-Lines")
+            yield block[is_putty].start() + first[0].startswith(" "), (rest or last).end()
 
 
-@cache
-def _own_pattern() -> Any:
-    return _compile(_SHAPES)
+def _blocks(text: str) -> Iterator[list[re.Match[str]]]:
+    block: list[re.Match[str]] = []
+    for found in _IN_BLOCK.finditer(text):
+        if not found.lastgroup and _is_name(found[0]):
+            continue
+        if block:
+            gap = text[block[-1].end() : found.start()]
+            # Headers may follow the first line, and a short line and a checksum precede the last.
+            lines = 8 if block[-1]["begin"] or found["end"] else 2
+            is_far = len(gap) > _MAX_GAP or gap.count("\n") > lines
+            if is_far or block[-1]["end"] or found["begin"] or found["other"]:
+                yield block
+                block = []
+        block += [] if found["other"] else [found]
+    yield from [block] if block else ()
 
 
-@cache
-def _library_pattern() -> Any:
-    return _compile(
-        _END_OF_KEY.sub("}", rule.pattern)
-        for name in _DETECTORS
-        for rule in resolve_name(f"detect_secrets.plugins.{name}").denylist
-        if not rule.pattern.startswith("aws.")  # `credentials` finds what follows a name
-    )
-
-
-def _compile(shapes: Iterable[str]) -> Any:
-    return re2.compile(f"(?:^|[^A-Za-z0-9])({'|'.join(shapes)})".encode())
+def _is_name(letters: str) -> bool:
+    """Whether a run of Base64's letters is rather a path, or a name in code."""
+    is_lower = sum(map(str.islower, letters)) + letters.count("/") >= 0.7 * len(letters)
+    return is_lower and (len(letters) < 40 or "/" in letters)
 
 
 FINDERS = (
-    Finder("|".join(_SHAPES), find, every_reading=True),
-    Finder("|".join(_DETECTORS.values()), find_by_library, every_reading=True),
-    Finder("PRIVATE KEY|PuTTY-User-Key-File", find_blocks),
+    Finder(_HINT, find, every_reading=True),
+    Finder(f"PRIVATE KEY|Private-Lines: |{_FIRST_LINE}", find_blocks),
 )

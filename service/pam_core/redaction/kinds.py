@@ -1,11 +1,10 @@
 """The finders of each kind, and one quick pass that tells which of them a text needs."""
 
-from collections.abc import Iterable
-from functools import cache
+from functools import cache, cached_property
 from importlib import import_module
 from typing import Any
 
-from pam_core.redaction.spans import Finder, Match
+from pam_core.redaction import json_text, rewrites
 from pam_schemas.options import RedactKind
 
 # Each module has `FINDERS`. Where two find the same span, it counts for the first.
@@ -18,31 +17,39 @@ _MODULES: dict[str, RedactKind] = {
 }
 
 
-def find(kinds: frozenset[RedactKind], text: str, last_reading: bool) -> Iterable[Match]:
-    finders, hints = _finders(kinds)
-    hinted = hints.Match(text.encode(errors="replace"))
-    if not hinted:
-        return []
-    return (
-        (start, end, kind)
-        for kind, finder in (finders[index] for index in sorted(hinted))
-        if last_reading or finder.every_reading
-        for start, end in finder.find(text)
-    )
+class Scanner:
+    """Looks for the hints of all finders and rewrites at once."""
+
+    def __init__(self, kinds: frozenset[RedactKind], has_phrases: bool) -> None:
+        import re2
+
+        self.finders = [
+            (kind, finder)
+            for module, kind in _MODULES.items()
+            if kind in kinds
+            for finder in import_module(f"pam_core.redaction.{module}").FINDERS
+        ]
+        needed = {None: True, "kinds": bool(kinds), "words": has_phrases}
+        self._hints = [finder.hint for _, finder in self.finders]
+        self._hints += (rewrite.hint for rewrite in rewrites.ALL if needed[rewrite.only])
+        # With less memory, RE2 keeps discarding the states that it has built.
+        self._options = re2.Options()
+        self._options.max_mem, self._options.never_capture = 32 << 20, True
+        self._set = re2.Set.SearchSet(self._options)
+        for hint in self._hints:
+            self._set.Add(hint)
+        self._set.Compile()
+
+    def __call__(self, text: str) -> set[str]:
+        return {self._hints[at] for at in self._set.Match(text.encode(errors="replace")) or ()}
+
+    @cached_property
+    def in_json(self) -> Any:
+        """The pattern that finds, in the bytes of JSON, each value that may hold a hint."""
+        import re2
+
+        hints = [hint for hint in self._hints if hint != rewrites.BACKSLASHES.hint]
+        return re2.compile("|".join(f"(?:{h})" for h in [*hints, json_text.HINT]), self._options)
 
 
-@cache
-def _finders(kinds: frozenset[RedactKind]) -> tuple[list[tuple[RedactKind, Finder]], Any]:
-    import re2
-
-    finders = [
-        (kind, finder)
-        for module, kind in _MODULES.items()
-        if kind in kinds
-        for finder in import_module(f"pam_core.redaction.{module}").FINDERS
-    ]
-    hints = re2.Set.SearchSet()
-    for _, finder in finders:
-        hints.Add(finder.hint)
-    hints.Compile()
-    return finders, hints
+scanner = cache(Scanner)

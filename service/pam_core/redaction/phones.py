@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from pam_core.redaction import phone_cues
-from pam_core.redaction.numbers import stands_alone
+from pam_core.redaction.numbers import FREE_AFTER, FREE_BEFORE, stands_alone
 from pam_core.redaction.spans import Finder, Span
 
-_HINT = r"(?:^|[^0-9A-Za-z])[0-9](?:[ ()./+-]{0,3}[0-9]){6,16}(?:$|[^0-9A-Za-z]|x|ext)"
+_DIGIT = "(?:[ ()./+-]{0,3}[0-9])"
+# Only an international number has more than 13 digits.
+_HINT = rf"(?:{FREE_BEFORE}(?:00{_DIGIT}{{3}}|[0-9])|\+{_DIGIT}{{5}}){_DIGIT}{{6,12}}{FREE_AFTER}"
 
 # Where a national number is looked for: with a leading zero, and without.
 _WITH_ZERO = (

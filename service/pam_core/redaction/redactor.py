@@ -1,19 +1,20 @@
 """Runs the finders over each reading of a text, and replaces what they find."""
 
-import json
 import re
 from bisect import bisect_right
+from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from functools import cache
-from itertools import islice
+from itertools import islice, starmap
 
 from pam_core.limits import Limits
-from pam_core.redaction import kinds as kind_table
 from pam_core.redaction.cuts import across, stump_of
-from pam_core.redaction.json_text import within_strings
-from pam_core.redaction.readings import is_plain, readings_of, without_tags
+from pam_core.redaction.json_text import hinted_members, is_json, within_strings
+from pam_core.redaction.kinds import Scanner, scanner
+from pam_core.redaction.readings import Reading, readings_of
+from pam_core.redaction.rewrites import TAGS
 from pam_core.redaction.spans import Match, SpanSet, merged
 from pam_core.redaction.words import Words
 from pam_schemas.options import RedactKind
@@ -49,32 +50,29 @@ class Redactor:
 
     def finds(self, text: str) -> bool:
         """Whether `redact` would change the text. Counts nothing."""
-        return bool(self._matches(text, MARK))
+        return bool(self._matches(text))
 
     def told_by_key(self, key: str, value: str | int) -> bool:
         """Whether an object's key, such as "password", shows that its value must go."""
         return bool(_TELLING_KEY.search(key)) and self.finds(f'"{key}": "{value}"')
 
     def may_match(self, data: bytes) -> bool:
-        """False only if there is nothing to redact in a JSON document, or in another text."""
-        try:
-            return self._holds_match(json.loads(data.decode(errors="replace"), parse_int=str))
-        except (ValueError, RecursionError):
+        """Whether a text, or a key, value or message's parts in JSON, may need redacting."""
+        data = data.removeprefix(BOM_UTF8)
+        # The decoder that checks JSON refuses half of a surrogate pair.
+        if not (is_json(data) or is_json(re.sub(rb"\\u[dD]", rb"\\u0", data))):
             return self.finds(data.decode(errors="replace"))
-
-    def _holds_match(self, value: object) -> bool:
-        if isinstance(value, list):
-            texts = [each.get("text") for each in value if isinstance(each, dict)]
-            across = self._across([text for text in texts if isinstance(text, str)])
-            return any(across) or any(map(self._holds_match, value))
-        if isinstance(value, dict):
-            return any(
-                self.finds(key)
-                or self._holds_match(item)
-                or (isinstance(item, str) and self.told_by_key(key, item))
-                for key, item in value.items()
-            )
-        return isinstance(value, str) and self.finds(value)
+        if self._words:
+            # A string with any other escape has a hint.
+            text = data.replace(b"\\n", b"\n").replace(b'\\"', b'"').decode(errors="replace")
+            if any(self._words.find(text)):
+                return True
+        return any(
+            any(map(self.finds, [key, *texts]))
+            or any(self.told_by_key(key, text) for text in texts)
+            or any(across(texts, self._matches))
+            for key, texts in hinted_members(data, self._scanner().in_json)
+        )
 
     def redact(self, text: str, mark: str = MARK) -> str:
         """The text with a mark in place of each match; the same object if there is none."""
@@ -92,7 +90,7 @@ class Redactor:
         for _ in range(_MAX_PASSES):
             found = [
                 self._matches(text, mark, pieces)
-                for text, pieces in zip(parts, self._across(parts), strict=True)
+                for text, pieces in zip(parts, across(parts, self._matches), strict=True)
             ]
             if not any(found):
                 return parts
@@ -101,11 +99,8 @@ class Redactor:
 
     def redact_cut(self, text: str, whole: str) -> str:
         """Redact a title that may have been cut from `whole` through the middle of a match."""
-        stump = stump_of(text, whole, self._matches(whole, MARK))
+        stump = stump_of(text, whole, self._matches(whole))
         return self.redact(self._replace(text, self._matches(text, MARK, stump), MARK))
-
-    def _across(self, texts: Sequence[str]) -> list[list[Match]]:
-        return across(texts, lambda text: self._matches(text, MARK))
 
     def _replace(self, text: str, matches: list[Match], mark: str) -> str:
         places = merged(matches)
@@ -116,10 +111,9 @@ class Redactor:
                 self.word_counts[word] += 1
         return mark.join(text[a:b] for a, b in zip(ends, [*starts, len(text)], strict=True))
 
-    def _matches(self, text: str, mark: str, known: Iterable[Match] = ()) -> list[Match]:
+    def _matches(self, text: str, mark: str = MARK, known: Iterable[Match] = ()) -> list[Match]:
         """The matches that lie outside the marks. They may overlap."""
-        found = self._find(text, True) if is_plain(text) else self._find_through_escapes(text)
-        found += known
+        found = [*self._find(text), *known]
         if not found:
             return found
         marks = SpanSet(match.span() for match in _marks(mark).finditer(text))
@@ -129,29 +123,37 @@ class Redactor:
             if not marks.covers(start, end)
         ]
 
-    def _find_through_escapes(self, text: str) -> list[Match]:
-        readings = readings_of(text)
-        found = [
-            (*reading.source(start, end), kind)
-            for reading in readings
-            for start, end, kind in self._find(reading.text, reading is readings[-1])
-        ]
-        if untagged := without_tags(readings[-1]):
+    def _scanner(self) -> Scanner:
+        return scanner(self._kinds, self._words.has_phrases)
+
+    def _find(self, text: str) -> list[Match]:
+        scan = self._scanner()
+        if not (hints := scan(text)) and not self._words:
+            return []
+        found: list[Match] = []
+        most = self._limits.max_text_matches
+        for reading in readings_of(Reading(text, hints), scan):
+            matches = list(islice(self._find_in(reading), most + 1))
+            if len(matches) > most:
+                raise self._limits.exceeded("max_text_matches", "One text has too much to redact")
+            if not matches:
+                continue
             # Without its tags, an address would run on into the text of the next element.
-            known = SpanSet((start, end) for start, end, kind in found if isinstance(kind, str))
-            for start, end, kind in self._find(untagged.text, True):
-                if isinstance(kind, int) or not known.overlaps(*untagged.source(start, end)):
-                    found += ((*piece, kind) for piece in untagged.source_pieces(start, end))
+            earlier = found if reading.rewrite is TAGS else ()
+            known = SpanSet((start, end) for start, end, kind in earlier if isinstance(kind, str))
+            for start, end, kind in matches:
+                pieces = list(reading.sources(start, end))
+                if isinstance(kind, int) or not any(starmap(known.inside, pieces)):
+                    found += ((first, last, kind) for first, last in pieces)
         return found
 
-    def _find(self, text: str, last_reading: bool) -> list[Match]:
-        most = self._limits.max_text_matches
-        matches = kind_table.find(self._kinds, text, last_reading) if self._kinds else ()
-        found = list(islice(matches, most + 1))
-        found += self._words.find(text)
-        if len(found) > most:
-            raise self._limits.exceeded("max_text_matches", "One text has too much to redact")
-        return found
+    def _find_in(self, reading: Reading) -> Iterator[Match]:
+        only = reading.rewrite.only
+        for kind, finder in self._scanner().finders if only != "words" else ():
+            if finder.hint in reading.hints and (reading.is_decoded or finder.every_reading):
+                yield from ((start, end, kind) for start, end in finder.find(reading.text))
+        if only != "kinds":
+            yield from self._words.find(reading.text)
 
 
 def has_secret(text: str) -> bool:

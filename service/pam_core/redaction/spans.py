@@ -9,7 +9,9 @@ Match = tuple[int, int, str | int]  # with its kind, or its word's position in t
 
 
 class Finder(NamedTuple):
-    hint: str  # an RE2 pattern, without which `find` finds nothing
+    # An RE2 pattern, without which `find` finds nothing. It must also match where the text stands
+    # in JSON, with `\n` and `\"` for line breaks and quotation marks.
+    hint: str
     find: Callable[[str], Iterable[Span]]
     # What looks like an escape may be part of a password, so these also see the text as written.
     every_reading: bool = False
@@ -40,9 +42,6 @@ class SpanSet:
             parts.append((max(start, self._starts[index]), min(end, self._ends[index])))
             index += 1
         return parts
-
-    def overlaps(self, start: int, end: int) -> bool:
-        return bool(self.inside(start, end))
 
     def covers(self, start: int, end: int) -> bool:
         return sum(last - first for first, last in self.inside(start, end)) == end - start

@@ -1,101 +1,178 @@
-"""Literal words and phrases, however they are spelled and joined.
+"""Finds literal words and phrases, however they are spelled and joined.
 
-Text and words are folded alike, to lower-case letters without accents. An automaton finds all words
-in that at once, and each hit is checked in the text.
+Text and words are folded alike, to lower-case letters without accents. An automaton finds the start
+of every word in that at once, and each hit is checked in the text.
 """
 
 import re
 import unicodedata
-from array import array
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from pam_core.redaction.folding import FOLDED, JOINED, JOINERS
 from pam_core.redaction.spans import Match, Span
-from pam_core.spec.letters import ACCENT, UNSPACED, Table
+from pam_core.spec.letters import ACCENT, UNSPACED, Table, plain_letters
 
+_Folding = Callable[[str], bytes]
+
+_COMMAS = ",，、،"
+_JOINERS = "-_.+*~`\u2212\u30fb\xb7" + _COMMAS
 _LONG = 5  # characters, from which a word is found inside others
-_MAX_DFA_LETTERS = 20_000  # beyond which the fastest automaton takes too much memory
+_UNMISTAKABLE = 20  # folded bytes, from which joiners may stand anywhere in a phrase
+_INDEXED = 12  # bytes of a phrase that the automaton holds, since each costs it about 50
+_MAX_DFA_BYTES = 20_000  # beyond which the fastest automaton takes too much memory
+_FEW_CHANGES = 12  # kinds of character, up to which replacing each is faster than translating
+_ANY_BREAK = -1
 _EMPHASIS = re.compile(r"(?<![\s*~`_])(?:\s*+[*~`]|_++\s|\s++_)[\s*~`_]*+")
+_COMMA = re.compile(f"[{_COMMAS}]")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
+_ASCII = bytes(range(128))
+
+
+def _fold(character: str) -> str:
+    """Fold a character, with a space for whatever may join the parts of a phrase."""
+    return "".join(
+        " " if part.isspace() or part in _JOINERS or unicodedata.category(part) == "Pd" else part
+        for part in plain_letters(character)
+    )
+
+
+_SPACED = Table(_fold)
+_SPACED_BYTES = "".join(map(_fold, _ASCII.decode())).encode() + bytes(range(128, 256))
+
+
+def _spaced(text: str) -> bytes:
+    """Fold a text. Most texts have few characters beyond ASCII that folding changes."""
+    data = _literal(text)
+    if not text.isascii():
+        others = "".join(set(data.translate(None, _ASCII).decode()))
+        changed = [old for old in others if _SPACED[ord(old)] != old]
+        if len(changed) > _FEW_CHANGES:
+            return data.decode().translate(_SPACED).encode()
+        for old in changed:
+            data = data.replace(old.encode(), old.translate(_SPACED).encode())
+    return data.translate(_SPACED_BYTES)
+
+
+def _joined(text: str) -> bytes:
+    return _spaced(text).translate(None, b" ")
+
+
+def _literal(text: str) -> bytes:
+    return text.encode(errors="replace")
 
 
 class _Word(NamedTuple):
-    breaks: frozenset[int]  # where in its folded letters a joiner may stand
-    anywhere: bool
-    # Joiners at its ends. A short word needs them: "C++" is not "C".
-    lead: str
-    trail: str
-    has_emphasis: bool
     position: int  # in the list of words
+    breaks: int = _ANY_BREAK  # a bit for each folded byte before which a joiner may stand
+    anywhere: bool = True
+    allows_commas: bool = True
+    has_emphasis: bool = True
+    # Joiners at its ends. A short word needs them: "C++" is not "C".
+    lead: str = ""
+    trail: str = ""
 
 
 class Words:
     def __init__(self, words: Iterable[str]) -> None:
-        # Short words are hit by chance in most texts, and those hits are cheap to check only while
-        # the text keeps its joiners, and so its offsets.
-        short: dict[str, set[_Word]] = {}
-        others: dict[str, set[_Word]] = {}
-        self._signs: list[tuple[re.Pattern[str], int]] = []
-        self.count = 0
-        for position, written in enumerate(words):
+        self.count, self.has_phrases = 0, False
+        groups: dict[_Folding, dict[bytes, list[_Word]]] = {}
+        for position, written in enumerate(map(str.strip, words)):
             self.count += 1
-            if letters := written.translate(JOINED):
+            if letters := _joined(written):
                 word = _describe(written, letters, position)
-                group = others if word.anywhere or word.breaks else short
-                group.setdefault(letters, set()).add(word)
-            elif written.translate(FOLDED) and written.strip():
-                # A word made of joiners alone, such as "+++", folds to nothing.
-                self._signs.append((re.compile(re.escape(written.strip())), position))
-        groups = ((short, FOLDED), (others, JOINED))
-        self._searches = [_Search(group, table) for group, table in groups if group]
+                self.has_phrases |= bool(word.breaks)
+                # In a text without its joiners, a short word would be hit by chance far more often.
+                folding = _joined if word.anywhere or word.breaks else _spaced
+            elif _spaced(written):  # A word of joiners alone, such as "+++", folds to nothing.
+                folding, letters, word = _literal, _literal(written), _Word(position)
+            else:
+                continue
+            groups.setdefault(folding, {}).setdefault(letters, []).append(word)
+        self._searches = {folding: _Search(group) for folding, group in groups.items()}
 
     def __bool__(self) -> bool:
-        return bool(self._searches or self._signs)
+        return bool(self._searches)
 
-    def find(self, text: str) -> list[Match]:
-        spans: list[Match] = [
-            (*found.span(), word) for signs, word in self._signs for found in signs.finditer(text)
-        ]
-        for search in self._searches:
-            if hits := search.hits(text.translate(search.table), overlapping=True):
-                spans += search.confirm(text, hits)
-        return spans
+    def find(self, text: str) -> Iterator[Match]:
+        spaced = _spaced(text) if self else b""
+        for fold, search in self._searches.items():
+            folded = spaced.translate(None, b" ") if fold is _joined else spaced
+            if not (hits := list(search.hits(_literal(text) if fold is _literal else folded))):
+                continue
+            origins = _origins(text, fold, {at for hit in hits for at in hit[:2]})
+            for first, last, words in hits:
+                for word in words:
+                    spans = _confirmed(word, text, origins[first], origins[last] + 1)
+                    yield from ((*span, word.position) for span in spans)
 
 
 class _Search:
-    def __init__(self, words: dict[str, set[_Word]], table: Table) -> None:
-        from ahocorasick_rs import AhoCorasick, Implementation
+    def __init__(self, words: dict[bytes, list[_Word]]) -> None:
+        from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-        fastest = Implementation.DFA if sum(map(len, words)) < _MAX_DFA_LETTERS else None
-        automaton = AhoCorasick(list(words), implementation=fastest)
-        self.table, self.hits = table, automaton.find_matches_as_indexes
-        self._spellings = list(words.values())
-        self._widths = Table(lambda character: chr(len(character.translate(table))))
+        self._words, self._sorted = words, sorted(words)
+        # Each word links to the longest other one that it begins with.
+        self._shorter: dict[bytes, bytes] = {}
+        longest: dict[bytes, int] = {}
+        for shorter, letters in zip([b"", *self._sorted], self._sorted, strict=False):
+            while not letters.startswith(shorter):
+                shorter = self._shorter.get(shorter, b"")
+            if shorter:
+                self._shorter[letters] = shorter
+            longest[letters[:_INDEXED]] = max(len(letters), longest.get(letters[:_INDEXED], 0))
+        self._longest = list(longest.values())
+        fastest = Implementation.DFA if sum(map(len, longest)) < _MAX_DFA_BYTES else None
+        self._automaton = BytesAhoCorasick(longest, implementation=fastest)
 
-    def confirm(self, text: str, hits: list[tuple[int, int, int]]) -> Iterator[Match]:
-        widths = text.translate(self._widths).encode()
-        # For each character, the length of the folded text up to and with it.
-        ends = array("I", accumulate(widths)) if widths.count(1) < len(text) else None
-        for index, start, end in hits:
-            if ends:
-                start, end = bisect_right(ends, start), bisect_right(ends, end - 1) + 1
-            for word in self._spellings[index]:
-                yield from ((*span, word.position) for span in _confirmed(word, text, start, end))
+    def hits(self, folded: bytes) -> Iterator[tuple[int, int, list[_Word]]]:
+        """Give the first and last byte of each hit, and the words that have those letters."""
+        ends: dict[bytes, int] = {}
+        for index, at, end in self._automaton.find_matches_as_indexes(folded, overlapping=True):
+            if end - at < _INDEXED:
+                yield at, end - 1, self._words[folded[at:end]]
+                continue
+            ahead = folded[at : at + self._longest[index]]
+            letters = self._sorted[bisect_right(self._sorted, ahead) - 1]
+            while len(letters) >= _INDEXED:
+                # A phrase that repeats itself would be checked again at every step.
+                if ends.get(letters, 0) <= at and ahead.startswith(letters):
+                    ends[letters] = at + len(letters)
+                    yield at, ends[letters] - 1, self._words[letters]
+                letters = self._shorter.get(letters, b"")
 
 
-def _describe(written: str, letters: str, position: int) -> _Word:
-    written = unicodedata.normalize("NFC", written.strip())
-    inner = written.strip(JOINERS)
-    lead, _, trail = written.partition(inner)
-    breaks, has_emphasis = _breaks(written), bool(_EMPHASIS.search(inner))
-    if _UNSPACED.search(letters):
-        # Names in these scripts are written both with a space and without.
-        return _Word(frozenset(range(len(letters))), True, lead, trail, has_emphasis, position)
-    length = sum(1 for character in written if JOINED[ord(character)])
-    return _Word(breaks, length >= _LONG, lead, trail, has_emphasis, position)
+def _origins(text: str, fold: _Folding, offsets: set[int]) -> dict[int, int]:
+    """Find the character that each folded byte came from, by folding ever shorter stretches."""
+    origins, position, done = {}, 0, 0
+    for at in sorted(offsets):
+        step = max(at - done, 1)
+        while step:
+            if (end := done + len(fold(text[position : position + step]))) <= at:
+                position, done, step = position + step, end, max(min(step, at - end), 1)
+            else:
+                step //= 2
+        origins[at] = position
+    return origins
+
+
+def _describe(written: str, letters: bytes, position: int) -> _Word:
+    written = unicodedata.normalize("NFC", written)
+    inner = written.strip(_JOINERS)
+    lead = written[: len(written) - len(written.lstrip(_JOINERS))]
+    trail = written[len(lead) + len(inner) :]
+    has_emphasis = any(sign in inner for sign in "*~`_") and bool(_EMPHASIS.search(inner))
+    word = _Word(position, has_emphasis=has_emphasis, lead=lead, trail=trail)
+    if len(letters) >= _UNMISTAKABLE:
+        return word
+    breaks = _breaks(written)
+    # "Mary Ann" spares the list "Mary, Ann".
+    commas = breaks.bit_count() > 1 or "\n" in inner or bool(_COMMA.search(inner))
+    if _UNSPACED.search(inner):  # Names in these scripts are written with a space and without.
+        return word._replace(allows_commas=commas)
+    length = sum(1 for character in written if _joined(character))
+    return word._replace(breaks=breaks, anywhere=length >= _LONG, allows_commas=commas)
 
 
 def _confirmed(word: _Word, text: str, start: int, end: int) -> Iterable[Span]:
@@ -107,16 +184,21 @@ def _confirmed(word: _Word, text: str, start: int, end: int) -> Iterable[Span]:
         and (start - first, last - end) == (len(word.lead), len(word.trail))
     ):
         return ()
-    if not _breaks(text[start:end]) <= word.breaks:
+    if word.breaks != _ANY_BREAK and _breaks(text[start:end]) & ~word.breaks:
         return ()
-    last = _after_accents(text, last)
+    if not word.allows_commas and _COMMA.search(text, start, end):
+        return ()
+    while ACCENT.match(text, last):
+        last += 1
     if word.has_emphasis or word.lead or word.trail:
         return [(first, last)]
-    return _around_emphasis(text, first, last)
+    # Markdown's signs come in pairs, so those inside a phrase stay.
+    cuts = [cut for found in _EMPHASIS.finditer(text, first, last) for cut in found.span()]
+    return zip([first, *cuts[1::2]], [*cuts[::2], last], strict=True)
 
 
-def _breaks(text: str) -> frozenset[int]:
-    return frozenset(accumulate(map(len, text.translate(FOLDED).split()[:-1])))
+def _breaks(text: str) -> int:
+    return sum(1 << at for at in accumulate(map(len, _spaced(text).split()[:-1])))
 
 
 def _is_border(text: str, offset: int) -> bool:
@@ -136,22 +218,8 @@ def _is_border(text: str, offset: int) -> bool:
 def _first_visible(text: str, offsets: range) -> str:
     """A zero-width space parts words, unlike a soft hyphen or an accent."""
     characters = map(text.__getitem__, offsets)
-    return next((each for each in characters if FOLDED[ord(each)] or each == "\u200b"), " ")
+    return next((each for each in characters if _spaced(each) or each == "\u200b"), " ")
 
 
 def _is_letter(character: str) -> bool:
     return character.isalpha() or unicodedata.category(character) in ("Mn", "Mc")
-
-
-def _after_accents(text: str, end: int) -> int:
-    while ACCENT.match(text, end):
-        end += 1
-    return end
-
-
-def _around_emphasis(text: str, start: int, end: int) -> Iterator[Span]:
-    """Markdown's signs come in pairs, so those inside a phrase stay."""
-    for found in _EMPHASIS.finditer(text, start, end):
-        yield start, found.start()
-        start = found.end()
-    yield start, end
