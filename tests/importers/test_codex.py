@@ -104,7 +104,7 @@ def test_plans_summaries_and_messages_between_agents():
     ) == [
         ("assistant", "Boil"),
         ("user", "More"),
-        ("assistant", "<proposed_plan>Pour</proposed_plan>"),
+        ("assistant", "Pour"),
         ("system", "So far"),
         ("system", "Report"),
     ]

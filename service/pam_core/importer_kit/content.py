@@ -17,7 +17,7 @@ from pam_core.importer_kit.fields import (
     text_at,
 )
 from pam_core.importer_kit.lenient_json import embedded_json
-from pam_core.importer_kit.records import File
+from pam_core.importer_kit.records import File, Turn, reread
 from pam_core.importer_kit.warnings import CONTENT_UNKNOWN
 from pam_schemas.documents import Citation, Role, ToolCall
 
@@ -28,6 +28,7 @@ _TYPE_NAME = re.compile(r"[\w:.-]{1,60}", re.ASCII)
 # Ids, type names, times and links have no letter before a space, and none beyond ASCII.
 _WORDS = re.compile(r"[A-Za-z][,.:;!?]?\s|[^\x00-\x7f]")
 _DATA_URL = re.compile(r"data:([^;,]*)[^,]{0,200};base64,")
+_PICTURE = re.compile(r"(!\[[^\[\]\n]{0,200}+\]\(data:image/[\w.+-]++;base64,[\w+/=-]++\))")
 _URL_SAFE_DIGITS = b"-_"
 
 
@@ -115,6 +116,29 @@ def file_at(url: str) -> File | None:
         data = _decoded(url[found.end() :])
         return File(data=data, mime_type=found[1] or None) if data else None
     return File(url=url) if url.startswith(("https://", "http://")) else None
+
+
+def attach(files: list[File], turns: list[Turn], role: Role) -> None:
+    """Give the files to the sender's last words, or else to a turn of their own."""
+    if not (own := [turn for turn in turns if turn.role == role and not turn.thought]):
+        turns += (own := [Turn(role)])
+    own[-1].files = files
+
+
+def attach_pictures_in_text(turns: list[Turn]) -> None:
+    """Turn each Markdown picture with a `data:` URL into a file, unless the turn has it already."""
+    for turn in turns:
+        if "](data:image/" not in turn.text:
+            continue
+        files, pieces = {file.data or id(file): file for file in turn.files or ()}, []
+        for position, piece in enumerate(_PICTURE.split(turn.text)):
+            if position % 2 and (file := file_at(piece[piece.index("](") + 2 : -1])):
+                files.setdefault(file.data or 0, file)
+            else:
+                pieces.append(piece)
+        if (text := "".join(pieces)) != turn.text:
+            turn.text, turn.files = text.strip(), list(files.values())
+            reread([turn], "pictures")
 
 
 def pruned(record: Fields) -> Fields:

@@ -2,9 +2,39 @@
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from itertools import pairwise
 
-from pam_core.importer_kit.fields import Fields
+from pam_core.importer_kit.fields import Fields, text_at
+from pam_core.importer_kit.records import LISTED_AFTER
 from pam_core.importer_kit.timestamps import parse_time
+
+
+def in_dialogue_order(
+    listed: list[Fields], time_key: str, role_key: str, id_key: str
+) -> list[Fields]:
+    """The times give the order, unless the list is a likelier dialogue.
+
+    A reply often has the time of its question. A message that moves gets a note of where it was.
+    """
+
+    def is_reply(message: Fields) -> bool:
+        return text_at(message, role_key).lower() not in ("human", "user")
+
+    def breaks(messages: list[Fields]) -> int:
+        return sum(first == second for first, second in pairwise([True, *map(is_reply, messages)]))
+
+    def links(messages: list[Fields]) -> set[tuple[str, str]]:
+        return set(pairwise(["", *(text_at(message, id_key) for message in messages)]))
+
+    times = [message.get(time_key) for message in listed]
+    if all(type(a) is type(b) is str and a <= b for a, b in pairwise(times)) and not breaks(listed):
+        return listed
+    ordered = min(oldest_first(sorted(listed, key=is_reply), time_key), listed, key=breaks)
+    moved = {own: before for before, own in links(listed) - links(ordered)}
+    for message in listed:
+        if (own := text_at(message, id_key)) in moved:
+            message[LISTED_AFTER] = moved[own] or False
+    return ordered
 
 
 def oldest_first(records: Iterable[Fields], key: str) -> list[Fields]:

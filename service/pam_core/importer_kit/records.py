@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from enum import Enum, auto
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -19,6 +19,14 @@ from pam_schemas.documents import (
     Role,
     ToolCall,
 )
+
+# These keys of a message's `raw_metadata` are our own.
+# The numbers of the parts that were pasted into a prompt.
+PASTED_PARTS = "pasted_parts"
+# What an earlier release read differently in the record. Merge then drops that release's copy.
+REREAD = "reread"
+# Where the times gave another order than the export's list: the message before it there, or false.
+LISTED_AFTER = "listed_after"
 
 
 class Account(Struct):
@@ -60,6 +68,12 @@ class Turn(Struct, gc=False):
     citations: list[Citation] | None = None
     tool_calls: list[ToolCall] | None = None
     raw: dict[str, Any] | None = None
+
+
+def reread(turns: list[Turn], what: Literal["roles", "pictures"] = "roles") -> list[Turn]:
+    for turn in turns[:1]:
+        turn.raw = {**(turn.raw or {}), REREAD: what}
+    return turns
 
 
 class Node(Struct, gc=False):

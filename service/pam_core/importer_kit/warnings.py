@@ -97,6 +97,12 @@ TEXT_IN_METADATA = Rule(
     hint="Other tools will not show that text. Keep the export, and convert it again with a later "
     "release.",
 )
+TEXT_MISSING = Rule(
+    "text-missing",
+    "warning",
+    summary="The export lists conversations, but holds none of their text.",
+    hint="Their ids and times were kept. If the provider still shows these chats, export again.",
+)
 ACCOUNTS_MIXED = Rule(
     "accounts-mixed",
     "warning",
@@ -132,6 +138,7 @@ RULES = (
     REPLIES_EMPTY,
     PROMPTS_EMPTY,
     TEXT_IN_METADATA,
+    TEXT_MISSING,
     ACCOUNTS_MIXED,
     ACCOUNT_UNKNOWN,
     SECRET_FOUND,

@@ -29,7 +29,7 @@ from pam_core.importer_kit.fields import (
     text_at,
 )
 from pam_core.importer_kit.lenient_json import embedded_json
-from pam_core.importer_kit.order import oldest_first
+from pam_core.importer_kit.order import in_dialogue_order, oldest_first
 from pam_core.sources import Member
 from pam_core.spec.normal_forms import normalised
 from pam_schemas.catalogue import Generation, ImporterInfo
@@ -101,7 +101,9 @@ def _by_chat(member: Member, export: Export) -> dict[str | None, list[Fields]]:
 def _chat(chat_id: str | None, messages: list[Fields], uploads: _Uploads, export: Export) -> Chat:
     chat = Chat(id=chat_id)
     previous = None
-    for message in oldest_first(messages, "createdAt"):
+    for message in in_dialogue_order(
+        oldest_first(messages, "createdAt"), "createdAt", "role", "id"
+    ):
         message_id, time = take_id(message, "id"), take_time(message, "createdAt")
         files = [_upload(entry, chat_id, uploads) for entry in objects_at(message, "files")]
         # A further version of a message is its sibling.

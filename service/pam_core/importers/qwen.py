@@ -7,6 +7,7 @@ from itertools import zip_longest
 
 from pam_core.importer_kit import Chat, Export, File, FileKind, Importer, Record, Sample, Turn
 from pam_core.importer_kit.content import (
+    attach_pictures_in_text,
     file_at,
     pruned,
     take_citation,
@@ -120,6 +121,7 @@ def _turns(message: Fields, export: Export) -> list[Turn]:
     main = turns[-1]
     main.files = [*(main.files or ()), *map(_upload, take_objects(message, "files"))]
     main.citations, main.raw = sources, pruned(message)
+    attach_pictures_in_text(turns)
     return turns
 
 

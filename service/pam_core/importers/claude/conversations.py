@@ -1,7 +1,6 @@
 """A conversation is a list of messages, which since 2026 name their parents."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 from pam_core.importer_kit import Chat, Export, Turn
 from pam_core.importer_kit.content import take_role
@@ -15,7 +14,7 @@ from pam_core.importer_kit.fields import (
     take_text,
     take_time,
 )
-from pam_core.importer_kit.order import oldest_first
+from pam_core.importer_kit.order import in_dialogue_order
 from pam_core.importer_kit.records import Link
 from pam_core.importer_kit.warnings import CONTENT_UNKNOWN, TEXT_TRUNCATED
 from pam_core.importers.claude.artifacts import Artifacts
@@ -44,10 +43,14 @@ def read_conversation(record: Fields, export: Export, artifacts: Artifacts) -> I
         account=take_id(take_object(record, "account"), "uuid"),
     )
     blocks = BlockReader(export, artifacts)
-    for message in _in_dialogue_order(take_messages(record, "chat_messages", export)):
+    messages = take_messages(record, "chat_messages", export)
+    is_blank = all(map(_is_blank, messages))
+    if not any(message.get("parent_message_uuid") for message in messages):
+        messages = in_dialogue_order(messages, "created_at", "sender", "uuid")
+    for message in messages:
         message_id, time = take_id(message, "uuid"), take_time(message, "created_at")
         parent = take_id(message, "parent_message_uuid") or Link.PREVIOUS
-        turns = _turns(message, blocks, chat.model, export)
+        turns = _turns(message, blocks, chat.model, export, is_blank)
         chat.add(*turns, id=message_id, parent=None if parent == _NO_PARENT else parent, time=time)
     chat.raw = leftovers(record)
     yield chat
@@ -62,7 +65,9 @@ def take_messages(record: Fields, key: str, export: Export) -> list[Fields]:
     return messages
 
 
-def _turns(message: Fields, blocks: BlockReader, model: str | None, export: Export) -> list[Turn]:
+def _turns(
+    message: Fields, blocks: BlockReader, model: str | None, export: Export, is_blank: bool
+) -> list[Turn]:
     turns = Turns(take_role(message, "sender", ROLES, export))
     if "content" not in message and any(_holds_blocks(message, key) for key in message):
         export.warn(CONTENT_UNKNOWN, "A message has its blocks in a field that is not known.")
@@ -78,21 +83,15 @@ def _turns(message: Fields, blocks: BlockReader, model: str | None, export: Expo
         turns.say_rest_of(flat_copy)
     if message.get("truncated") is True:
         export.warn(TEXT_TRUNCATED)
-    return turns.finish(take_uploads(message), message, model)
+    # The warning for a blank chat covers its nameless files, whose ids stay in the metadata.
+    return turns.finish([] if is_blank else take_uploads(message), message, model)
+
+
+def _is_blank(message: Fields) -> bool:
+    if message.get("text") or message.get("content") or message.get("attachments"):
+        return False
+    return not any(file.get("file_name") for file in objects_at(message, "files"))
 
 
 def _holds_blocks(message: Fields, key: str) -> bool:
     return any(block.get("type") in ("text", "tool_use") for block in objects_at(message, key))
-
-
-def _in_dialogue_order(messages: list[Fields]) -> list[Fields]:
-    """Without parents the list is the order, unless the times give a likelier dialogue."""
-    if any("parent_message_uuid" in message for message in messages) or not _repeats(messages):
-        return messages
-    # A reply has the time of its question.
-    questions_first = sorted(messages, key=lambda message: message.get("sender") != "human")
-    return min(messages, oldest_first(questions_first, "created_at"), key=_repeats)
-
-
-def _repeats(messages: list[Fields]) -> int:
-    return sum(first.get("sender") == second.get("sender") for first, second in pairwise(messages))

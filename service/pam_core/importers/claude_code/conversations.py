@@ -3,9 +3,11 @@
 from pam_core.importer_kit import Chat, Export, Turn
 from pam_core.importer_kit.content import pruned
 from pam_core.importer_kit.fields import Fields, object_at, take_id, take_time, text_at
+from pam_core.importer_kit.injected_text import is_prompt, task_of
+from pam_core.importer_kit.records import reread
 from pam_core.importer_kit.warnings import LINK_REPAIRED
 from pam_core.importers.claude_code.messages import turns_of
-from pam_core.importers.claude_code.sessions import BOOKKEEPING, Session, Sessions
+from pam_core.importers.claude_code.sessions import BOOKKEEPING, RELINKED, Session, Sessions
 from pam_core.importers.claude_code.tool_results import ToolResults
 from pam_core.spec.ids import derived_id
 
@@ -21,13 +23,17 @@ def build_chat(
     if session.parent:
         chat.tags, chat.raw["parent_session_id"] = ["subagent"], session.parent
     replies, copied = _Replies(export), 0
+    # A record without messages passes a corrected link on to its children.
+    relinked: set[str | None] = set()
     for record in sessions.records_of(session):
         uuid, time = record.pop("uuid"), take_time(record, "timestamp")
         if sessions.owners[uuid] is not session:
             chat.add(id=uuid, parent=None)
             copied += 1
             continue
+        is_relinked = RELINKED in record
         parent = _take_parent(record, chat, session, sessions, export)
+        is_relinked |= parent in relinked
         reply_id = text_at(object_at(record, "message"), "id")
         turns = turns_of(record, bool(session.parent), results, export)
         if not turns:
@@ -38,13 +44,18 @@ def build_chat(
                 if key in record and chat.raw.setdefault(key, record[key]) == record[key]:
                     del record[key]
             main = next((turn for turn in turns if turn.role != "system"), turns[0])
-            main.raw = pruned(record)
+            main.raw = pruned(record) | (main.raw or {})
+            turns = reread(turns) if is_relinked else turns
+        elif is_relinked:
+            relinked.add(uuid)
         chat.add(*turns, id=uuid, parent=parent, time=time)
     export.skip("messages", "it was copied from another session of the upload", copied)
     if not any(node.turns for node in chat.nodes.values()):
         export.skip("conversations", "it has no message of its own")
         return None
     chat.raw = pruned(chat.raw)
+    if session.parent:
+        chat.title = chat.title or task_of(chat)
     return chat
 
 
@@ -93,7 +104,7 @@ class _Replies:
         parent = chain[-1] if chain else parent
         if reply_id and reply_id == self._reply_id:
             parent = self._chain[-1]
-        elif reply_id or chain is not self._chain or any(turn.role == "user" for turn in turns):
+        elif reply_id or chain is not self._chain or is_prompt(turns):
             self._reply_id, self._chain, self._said, self._last = reply_id, [], set(), None
         if self._reply_id:
             self._chain.append(uuid)

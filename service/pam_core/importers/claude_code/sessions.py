@@ -4,7 +4,7 @@ A file can hold several sessions, a session can be in several files, and a fork 
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -14,10 +14,12 @@ from pam_core.importer_kit.fields import Fields, object_at, take_id, text_at
 from pam_core.importer_kit.json_lines import json_lines
 from pam_core.importer_kit.log import Place
 from pam_core.importer_kit.timestamps import parse_time
+from pam_core.importers.claude_code.messages import TYPED_ANSWERS, answers_typed
 from pam_core.sources import Member
 from pam_core.spec.ids import derived_id
 
 BOOKKEEPING = "it is the program's bookkeeping"
+RELINKED = "original_parent_id"
 _TITLE_FIELDS = {"custom-title": "customTitle", "ai-title": "aiTitle"}
 _LINKS = ("type", "uuid", "parentUuid", "timestamp")
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
@@ -60,7 +62,7 @@ class Sessions:
         """Each once, in the order of the log. The one at hand is the place of warnings."""
         self._export.limits.require_record_size(session.size)
         lines: dict[str, _Line] = {}
-        for line in self._lines[session.id]:
+        for line in _linked_past_copies(self._lines[session.id]):
             record = line.record
             first = lines.setdefault(record["uuid"], line).record
             if first is not record:
@@ -113,6 +115,26 @@ class Sessions:
         return is_subagent, session.says_it_is_a_fork, went_on, len(session.times), session.id
 
 
+def _linked_past_copies(lines: Iterable[_Line]) -> Iterator[_Line]:
+    """A later `/compact` logs old rows again, and the next row names the last copy as its parent.
+
+    That row really follows the last new one.
+    """
+    seen: set[tuple[int, str]] = set()
+    newest = copy = ""
+    for line in lines:
+        record = line.record
+        if (line.file_number, record["uuid"]) in seen:
+            copy = record["uuid"]
+        else:
+            for key in ("parentUuid", "logicalParentUuid"):
+                if copy not in ("", newest) and record.get(key) == copy:
+                    record |= {key: newest, RELINKED: copy}
+            seen.add((line.file_number, record["uuid"]))
+            newest, copy = record["uuid"], ""
+        yield line
+
+
 def _identity(record: Fields) -> str:
     """A message that has lost its id is given one. "" for what is no part of a conversation."""
     if not text_at(record, "uuid") and record.get("message"):
@@ -126,6 +148,8 @@ def _lightened(record: Fields) -> Fields:
         return {key: record[key] for key in _LINKS if key in record}
     if agent := text_at(object_at(record, "toolUseResult"), "agentId"):
         record["startedAgentId"] = agent
+    if answers := answers_typed(object_at(record, "toolUseResult")):
+        record[TYPED_ANSWERS] = answers
     for key in ("toolUseResult", "wireToolInputs", "rendered"):
         record.pop(key, None)
     return record

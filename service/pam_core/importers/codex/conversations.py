@@ -9,18 +9,22 @@ from bisect import bisect_left
 from collections import Counter
 from datetime import datetime
 
-from pam_core.importer_kit import Chat, Export
+from pam_core.importer_kit import Chat, Export, Turn
 from pam_core.importer_kit.content import pruned
 from pam_core.importer_kit.fields import (
     Fields,
     object_at,
+    objects_at,
     take_count,
     take_id,
     take_text,
+    take_texts,
     take_time,
     text_at,
 )
+from pam_core.importer_kit.injected_text import split_wrapped, task_of
 from pam_core.importer_kit.json_lines import json_lines
+from pam_core.importer_kit.lenient_json import embedded_json
 from pam_core.importer_kit.records import Node
 from pam_core.importer_kit.warnings import PART_MISSING
 from pam_core.importers.codex.forks import Copies
@@ -29,6 +33,15 @@ from pam_core.importers.codex.threads import Rollout, Thread, Threads
 from pam_core.spec.ids import derived_id
 
 _LOGIN = re.compile(r"(?<=://)[^/\s]*@")
+_CONTEXT_TAG = re.compile(
+    "environment_context|user_instructions|skill|turn_aborted|user_shell_command|user_action"
+    "|subagent_notification|recommended_plugins|goal_context|codex_internal_context|hook_prompt"
+)
+_CONTEXT = re.compile(
+    rf"\s*+(<({_CONTEXT_TAG.pattern})>\n|# AGENTS\.md instructions"
+    "|Another language model started to solve|Warning: apply_patch was requested via)"
+)
+_OTHER = "None of the above"
 _COPIED = "it was copied from another thread of the upload"
 _REPEATED = "the same message was already written"
 
@@ -47,8 +60,20 @@ def read_thread(thread: Thread, threads: Threads, export: Export) -> Chat | None
             return None
     chat.title = threads.titles.get(thread.id) or chat.title
     chat.archived = any("archived_sessions" in r.member.path for r in thread.rollouts)
-    chat.tags = ["subagent"] if thread.is_subagent else []
+    if thread.is_subagent:
+        chat.tags, chat.title = ["subagent"], chat.title or task_of(chat)
     return chat
+
+
+def _begins_a_turn(item: Fields) -> bool:
+    """An undo counts these items. Ids rest on where it leads, so this rule must not change."""
+    if text_at(item, "type") != "message" or text_at(item, "role").lower() != "user":
+        return False
+    blocks = objects_at(item, "content")
+    texts = [text_at(block, "text") for block in blocks] or [text_at(item, "content")]
+    pieces = (piece for text in texts for piece in split_wrapped(text, _CONTEXT_TAG.fullmatch))
+    has_words = any(not (piece.tag or _CONTEXT.match(piece.text)) for piece in pieces)
+    return has_words or any("image" in text_at(block, "type") for block in blocks)
 
 
 class _Reader:
@@ -62,6 +87,8 @@ class _Reader:
         # For each prompt, the item before it: where undoing that turn leads back to.
         self._before_prompts: list[str | None] = []
         self._seen: Counter[tuple[str | None, str]] = Counter()
+        # The labels that each unanswered call offered to the person.
+        self._labels: dict[str, set[str]] = {}
         self._ordinals: dict[str, list[tuple[int, str]]] = {}
 
     def read(self, rollout: Rollout) -> None:
@@ -139,9 +166,10 @@ class _Reader:
         self._seen[parent, digest] += 1
         key = derived_id(parent or self.chat.id, digest, self._seen[parent, digest])
         item_id = take_id(item, "id")
-        turns = turns_of(item, self._export)
-        if any(turn.role == "user" for turn in turns):
+        if _begins_a_turn(item):
             self._before_prompts.append(parent)
+        turns = turns_of(item, self._export)
+        turns += self._typed_answers(turns)
         self._last = key
         if key in self.chat.nodes:
             self._export.skip("messages", _REPEATED)
@@ -153,13 +181,30 @@ class _Reader:
         elif self.copies.includes(key, digest, time, turns, is_inherited):
             turns = []
         elif self._thread.is_subagent:
-            for turn in turns:  # A model wrote its prompts.
+            for turn in turns if turns[0].role != "tool" else ():  # A model wrote its prompts.
                 turn.role = "system" if turn.role == "user" else turn.role
         self._size += size
         self._export.limits.require_record_size(self._size)
         self.chat.nodes[key] = Node(key, item_id, parent, time, tuple(turns))
         self._keep_plan_once(key, parent)
         return key
+
+    def _typed_answers(self, turns: list[Turn]) -> list[Turn]:
+        """Give what the person typed in answer to questions. The labels to pick are the model's."""
+        for call in turns[0].tool_calls or () if turns else ():
+            if call.name == "request_user_input" and isinstance(call.input, dict):
+                questions = objects_at(call.input, "questions")
+                options = (each for asked in questions for each in objects_at(asked, "options"))
+                self._labels[call.id or ""] = {text_at(option, "label") for option in options}
+        if not (self._labels and turns and turns[0].role == "tool"):
+            return []
+        if (labels := self._labels.pop(text_at(turns[0].raw or {}, "call_id"), None)) is None:
+            return []
+        given = object_at({"output": embedded_json(turns[0].text)}, "output", "answers")
+        answers = [text for key in given for text in take_texts(object_at(given, key), "answers")]
+        typed = (a.removeprefix("user_note:") for a in answers if a not in labels and a != _OTHER)
+        words = "\n\n".join(filter(None, map(str.strip, typed)))
+        return [Turn("user", words)] if words else []
 
     def _keep_plan_once(self, key: str, parent: str | None) -> None:
         """A plan is an event, and some versions repeat it in the reply next to it."""

@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 from pam_core.importer_kit import Chat, Turn
+from pam_core.importer_kit.injected_text import is_prompt
 from pam_core.importer_kit.timestamps import parse_time
 from pam_core.importers.codex.threads import Thread, Threads
 
@@ -72,7 +73,7 @@ class Copies:
             replies = (node.turns for node in chat.nodes.values() if node.parent == key)
             is_answered = any(not reply or reply[0].role == "assistant" for reply in replies)
             # A prompt that the fork answers anew was typed there again.
-            if is_answered and any(turn.role == "user" for turn in turns):
+            if is_answered and is_prompt(turns):
                 chat.nodes[key].turns = tuple(turns)
                 return self._count - 1
         return self._count

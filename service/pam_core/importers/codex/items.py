@@ -8,6 +8,7 @@ import msgspec
 
 from pam_core.importer_kit import Export, File, Turn
 from pam_core.importer_kit.content import (
+    attach,
     file_at,
     pruned,
     take_base64,
@@ -21,13 +22,16 @@ from pam_core.importer_kit.fields import (
     object_at,
     objects_at,
     take_id,
+    take_object,
     take_objects,
     take_text,
     take_texts,
     text_at,
 )
-from pam_core.importer_kit.injected_text import split_injected
+from pam_core.importer_kit.injected_text import prompt_turns
 from pam_core.importer_kit.lenient_json import embedded_json
+from pam_core.importer_kit.records import reread
+from pam_core.importers.codex.replies import reply_turns
 from pam_schemas.documents import Role
 
 _ROLES: dict[str, Role] = {
@@ -36,25 +40,6 @@ _ROLES: dict[str, Role] = {
     "developer": "system",
     "system": "system",
 }
-_TAGS = {
-    "environment_context",
-    "user_instructions",
-    "skill",
-    "turn_aborted",
-    "user_shell_command",
-    "user_action",
-    "subagent_notification",
-    "recommended_plugins",
-    "goal_context",
-    "codex_internal_context",
-    "hook_prompt",
-}
-_NOTICES = (
-    "# AGENTS.md instructions",
-    "Another language model started to solve this problem",
-    "Warning: apply_patch was requested via",
-)
-_OPENING = re.compile(r"\s*+<(\w+)>\n")
 _REQUEST = re.compile(r"^## My request(?: for Codex)?:[ \t]*\r?\n?", re.MULTILINE)
 # Blocks of their own, on both sides of a picture.
 _PICTURE_FRAME = re.compile(r"</?image(?: [^<>]{0,1000})?>")
@@ -88,18 +73,18 @@ def digest_of(item: Fields) -> tuple[str, int]:
 
 
 def turns_of(item: Fields, export: Export) -> list[Turn]:
-    for key in ("encrypted_content", "internal_chat_message_metadata_passthrough"):
-        item.pop(key, None)
-    turns = list(_turns(text_at(item, "type"), item, export))
+    item.pop("encrypted_content", None)
+    labels = take_object(item, "internal_chat_message_metadata_passthrough")
+    turns = list(_turns(text_at(item, "type"), item, labels, export))
     if turns:
-        turns[-1].raw = pruned(item)
+        turns[-1].raw = pruned(item) | (turns[-1].raw or {})
     return turns
 
 
-def _turns(kind: str, item: Fields, export: Export) -> Iterator[Turn]:
+def _turns(kind: str, item: Fields, labels: Fields, export: Export) -> Iterator[Turn]:
     if kind in ("message", "agent_message"):
         role = take_role(item, "role", _ROLES, export) if kind == "message" else "system"
-        yield from _message_turns(item, role, export)
+        yield from _message_turns(item, role, _typed_texts(item, labels), export)
     elif kind == "reasoning":
         if text := take_prose(item):
             for block in objects_at(item, "summary") + objects_at(item, "content"):
@@ -123,34 +108,28 @@ def _turns(kind: str, item: Fields, export: Export) -> Iterator[Turn]:
         yield Turn("assistant", text)
 
 
-def _message_turns(item: Fields, role: Role, export: Export) -> list[Turn]:
+def _typed_texts(item: Fields, labels: Fields) -> dict[str, bool]:
+    """Newer versions label each block with its origin, such as "user.text"."""
+    blocks, kinds = objects_at(item, "content"), take_texts(labels, "content_item_kinds")
+    pairs = zip(blocks, kinds, strict=True) if len(blocks) == len(kinds) else ()
+    return {text_at(b, "text"): kind.startswith("user.") for b, kind in pairs if "." in kind}
+
+
+def _message_turns(item: Fields, role: Role, typed: dict[str, bool], export: Export) -> list[Turn]:
     if "content" not in item:  # An empty message keeps the item, for the check of formats.
         return [Turn(role)]
     texts, files = _take_blocks(item, "content", export)
     turns: list[Turn] = []
     for text in texts:
-        if not (files and _PICTURE_FRAME.fullmatch(text)):
-            turns += _prompt_turns(text) if role == "user" else [Turn(role, text)]
-    if files:
-        if not (own := [turn for turn in turns if turn.role == role]):
-            turns += (own := [Turn(role)])
-        own[-1].files = files
-    return turns
-
-
-def _prompt_turns(text: str) -> Iterator[Turn]:
-    for tag, words in split_injected(text, _TAGS):
-        opening = _OPENING.match(words)
-        if tag or (opening and opening[1] in _TAGS) or words.lstrip().startswith(_NOTICES):
-            yield Turn("system", words)
+        if files and _PICTURE_FRAME.fullmatch(text):
             continue
-        # An editor puts its context first, under headings.
-        if words.lstrip().startswith("#") and (request := _REQUEST.search(words)):
-            if context := words[: request.start()].strip():
-                yield Turn("system", context)
-            words = words[request.end() :].strip()
-        if words:
-            yield Turn("user", words)
+        if role == "user":
+            turns += prompt_turns(text, typed.get(text), _REQUEST) or reread([Turn("system", text)])
+        else:
+            turns += reply_turns(text) if role == "assistant" else [Turn(role, text)]
+    if files:
+        attach(files, turns, role)
+    return turns
 
 
 def _output(item: Fields, export: Export) -> Turn:

@@ -17,7 +17,7 @@ from pam_core.importer_kit.fields import (
     take_text,
     take_time,
 )
-from pam_core.importer_kit.order import oldest_first
+from pam_core.importer_kit.order import in_dialogue_order, oldest_first
 from pam_core.importers.grok.assets import Assets
 from pam_core.importers.grok.responses import requested_model, turns_of
 from pam_core.sources import Member
@@ -76,12 +76,17 @@ def _chat(record: Fields, assets: Assets, export: Export) -> Chat:
     )
     is_tree = any(response.get("parent_response_id") for response in responses)
     if not is_tree:
+        id_key = "_id" if any("_id" in response for response in responses) else "response_id"
         responses = oldest_first(responses, "create_time")
+        responses = in_dialogue_order(responses, "create_time", "sender", id_key)
     ids = [take_id(response, "_id") or take_id(response, "response_id") for response in responses]
     asked_for = dict(zip(ids, map(requested_model, responses), strict=True))
     previous = None
     for response_id, response in zip(ids, responses, strict=True):
         parent = take_id(response, "parent_response_id") if is_tree else previous
+        # A first prompt names a root that is never exported, as the only step of its path.
+        if parent not in asked_for and response.get("path") == [parent]:
+            parent = None
         time = take_time(response, "create_time")
         for key, known in (("conversation_id", chat.id), ("xai_user_id", chat.account)):
             if response.get(key) == known:

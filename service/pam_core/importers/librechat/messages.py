@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pam_core.importer_kit import Export, File, Turn
 from pam_core.importer_kit.content import (
     UNKNOWN_AUTHOR,
+    attach_pictures_in_text,
     file_at,
     pruned,
     take_citation,
@@ -25,6 +26,7 @@ from pam_core.importer_kit.fields import (
     take_text,
     text_at,
 )
+from pam_core.importer_kit.records import reread
 from pam_core.importer_kit.warnings import CONTENT_UNKNOWN
 from pam_schemas.documents import Citation, Role
 
@@ -63,7 +65,8 @@ def turns_of(message: Fields, export: Export) -> list[Turn]:
     main = next((t for t in reversed(turns) if t.role == role and not t.thought), turns[-1])
     entries = take_objects(message, "files") + _take_made_files(message)
     main.files = [*(main.files or ()), *map(_file, entries)]
-    main.tokens, main.raw = take_count(message, "tokenCount"), pruned(message)
+    main.tokens, main.raw = take_count(message, "tokenCount"), pruned(message) | (main.raw or {})
+    attach_pictures_in_text(turns)
     return turns
 
 
@@ -74,6 +77,9 @@ def _part_turns(part: Fields, role: Role, export: Export) -> Iterator[Turn]:
         is_known = is_known or not pruned(part)
         if text := _take_value(part, kind) if is_known else take_unknown(part, kind, export):
             yield Turn(role, text, thought=kind == "think")
+    elif kind == "steer" and text_at(part, kind):  # The person typed it while the reply ran.
+        files = list(map(_file, take_objects(part, "files")))
+        yield from reread([Turn("user", take_text(part, kind), files=files)])
     elif kind == "tool_call":
         yield from _call_turns(object_at(part, kind))
     elif kind in ("error", "summary", "agent_update"):

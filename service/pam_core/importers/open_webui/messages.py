@@ -3,7 +3,13 @@
 from collections.abc import Iterator
 
 from pam_core.importer_kit import Export, File, Turn
-from pam_core.importer_kit.content import file_at, pruned, take_prose, take_role
+from pam_core.importer_kit.content import (
+    attach_pictures_in_text,
+    file_at,
+    pruned,
+    take_prose,
+    take_role,
+)
 from pam_core.importer_kit.fields import (
     Fields,
     object_at,
@@ -42,6 +48,8 @@ def versions_of(message: Fields, export: Export) -> list[list[Turn]]:
     main = turns[-1]
     main.files, main.citations = files, list(_take_sources(message))
     main.raw = pruned(message)
+    for version in versions:
+        attach_pictures_in_text(version)
     return versions
 
 

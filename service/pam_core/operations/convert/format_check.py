@@ -5,7 +5,12 @@ from dataclasses import dataclass
 from msgspec import Struct
 
 from pam_core.importer_kit.log import ConversionLog, Place
-from pam_core.importer_kit.warnings import PROMPTS_EMPTY, REPLIES_EMPTY, TEXT_IN_METADATA
+from pam_core.importer_kit.warnings import (
+    PROMPTS_EMPTY,
+    REPLIES_EMPTY,
+    TEXT_IN_METADATA,
+    TEXT_MISSING,
+)
 from pam_core.operations.convert.building import Draft
 from pam_core.operations.convert.stray_text import hide_replies, hold_words, is_mostly_stray
 from pam_schemas.documents import Message
@@ -33,6 +38,7 @@ class Signs(Struct):
     has_prompts: bool = True
     missing_prompts: int = 0
     has_stray_prompts: bool = False
+    is_blank: bool = False
 
 
 @dataclass
@@ -59,6 +65,7 @@ class FormatCheck:
         self._with_empty_replies = _Tally()
         self._without_prompts = _Tally()
         self._with_stray_records = _Tally()
+        self._blank = _Tally()
         # Those that tell of a change whatever the rest of the export is like.
         self._suspect = _Tally()
         self._mostly_stray = _Tally()
@@ -79,11 +86,14 @@ class FormatCheck:
             (self._without_prompts, signs.missing_prompts),
             (self._with_stray_prompts, signs.has_stray_prompts),
             (self._with_stray_records, signs.has_stray_records),
+            (self._blank, signs.is_blank),
         ):
             if applies:
                 tally.add(place)
 
     def conclude(self, log: ConversionLog) -> None:
+        if self._blank.first:
+            log.warn(self._blank.first, TEXT_MISSING, f"The export has no text for {self._blank}.")
         if self._prompts >= _TELLING_WITHOUT_REPLIES and not self._has_replies:
             empty = self._with_loose_ends
         elif self._unanswered >= _TELLING_IN_AN_EXPORT and 2 * self._unanswered > self._prompts:
@@ -106,6 +116,8 @@ class FormatCheck:
 
 
 def signs_in(draft: Draft) -> Signs:
+    if _is_blank(draft):
+        return Signs(is_blank=True, has_prompts=False)
     signs = Signs(is_mostly_stray=is_mostly_stray(draft.conversation))
     # Prompts and wordless replies after which neither the assistant nor a tool goes on.
     loose_ends: dict[str | None, Message] = {}
@@ -128,6 +140,14 @@ def signs_in(draft: Draft) -> Signs:
     if wordless or not signs.prompts:
         _judge_prompts(wordless, draft, signs)
     return signs
+
+
+def _is_blank(draft: Draft) -> bool:
+    """Tell whether the export itself has no word of the chat."""
+    conversation, messages = draft.conversation, draft.conversation.messages
+    if conversation.title or draft.files or any(m.content or m.tool_calls for m in messages):
+        return False
+    return bool(messages) and not (hold_words(messages, messages) or is_mostly_stray(conversation))
 
 
 def _judge_prompts(wordless: list[Message], draft: Draft, signs: Signs) -> None:

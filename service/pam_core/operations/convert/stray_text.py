@@ -13,7 +13,7 @@ from pam_schemas.documents import Conversation, Message
 # Fields that are meant to stay in the metadata: sources, errors, labels, and text about the chat.
 _ASIDE = re.compile(
     r"cit(e|ation)|source|search|reference|error|status|finish|reason$|suggest|follow|related"
-    r"|^summary$|title|name$|^(header|products|activityControls|date|label|tags)$",
+    r"|^summary$|title|name$|^(header|products|activityControls|date|label|tags|originator|cwd)$",
     re.IGNORECASE,
 )
 _LINK_KEYS = frozenset({"url", "uri", "link"})

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pam_core.documents.lenient_reading import Json
 from pam_core.editing.free_ids import FreeIds
 from pam_core.operations.merge.overlay import fingerprint, overlay, overlay_records
+from pam_core.operations.merge.rereading import corrected
 from pam_core.spec.instants import in_utc, parse_instant
 from pam_core.spec.message_tree import in_order
 from pam_core.spec.messages import words_of
@@ -40,6 +41,7 @@ class _Node:
 def unite_messages(earlier: list[Json], later: list[Json]) -> United:
     if earlier == later:
         return United(later, {})
+    earlier, later = corrected(earlier, later), corrected(later, earlier)
     is_linear = not any(message.get("parent_id") for message in earlier + later)
     united = {message["id"]: message for message in later}
     twins = _find_twins(earlier, united)
