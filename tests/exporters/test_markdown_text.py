@@ -97,6 +97,9 @@ def test_plain_words_stay_words(text):
         "As in \\[1\\] and \\[sic\\].",
         'sed "s/\\(foo\\)/x/", grep "\\(a.*\\)" and find . \\( -name a \\)',
         "| a |\n|---|\n| b<br>c |",
+        "- a\n  - b\n    ```sh\n    ls\n\n    ```\n*   c\n\n<https://example.org>",
+        "1. `<b>`\n```py\na = 1\n\nb = '<b>'\n\nc\n```\n\n$$\na\n\nb\n$$",
+        "## User stories\n\n> [!NOTE]\n> `<b>`\n\nTitle\n=====\n\n* * *",
     ],
 )
 def test_harmless_text_stays_as_it_was_written(text):
@@ -126,6 +129,13 @@ def test_harmless_text_stays_as_it_was_written(text):
         ("- \\[\n  a\n  = b\n  \\]", "- $$\n  a\n  = b\n  $$"),
         ("$<img src=x> ![a](b)$", "$< img src=x> ! [a] (b)$"),
         ("|a|b|\n|-|-|\n|`x|y`|\\(|z|\\)|", "|a|b|\n|-|-|\n|`x\\|y`|$\\|z\\|$|"),
+        ("a\n    ```\n    <b>\n\n    ```", "a\n    \\`\\`\\`\n    &lt;b>\n\n````\n```\n````"),
+        ("[a](http://r/50%%)", "[a](http://r/50%25%25)"),
+        ("\x1b[1;31mred\x1b[0m <\x1b[mb>", "red &lt;b>"),
+        ("Hi\n## User\n\n# **assistant** (1)", "Hi\n\\## User\n\n\\# **assistant** (1)"),
+        ("System\n---", "System\n\\---"),
+        ("**User** · *2025*", "\\**User** · *2025*"),
+        ("> [!example]- Tool output", "> \\[!example]- Tool output"),
         ("```dataviewjs\nrun()\n```", "```text dataviewjs\nrun()\n```"),
         ("```mermaid\nA[<img src=x>]\n```", "```text mermaid\nA[<img src=x>]\n```"),
     ],
@@ -149,3 +159,9 @@ def test_a_long_run_of_one_mark_gives_text_of_a_like_size(piece):
     text = f"[a]: http://r.example/{'a' * 5000}\n\n{piece * 10_000}"
 
     assert len(text) <= len(written(text)) < 15 * len(text)
+
+
+def test_a_passage_of_very_many_lines_is_shown_as_code():
+    text = "- <b>\n" * 10_000 + "- a"
+
+    assert written(f"{text}\n\nEnd <b>") == f"```\n{text}\n```\n\nEnd &lt;b>"

@@ -1,187 +1,132 @@
-"""Divides a text into blocks, reading line by line only around its risky places."""
+"""Writes a passage again from the blocks that the parser finds in it."""
 
 import re
-from collections.abc import Iterator
 
-from pam_core.exporters.markdown.text.code import code_block, end_of_simple_block
-from pam_core.exporters.markdown.text.containers import RULE, Containers, from_column
-from pam_core.exporters.markdown.text.formulas import closes_block, formula_block
-from pam_core.exporters.markdown.text.paragraphs import UNDER_HEAD, Paragraph
-from pam_core.exporters.markdown.text.risks import risks_of
+from markdown_it.token import Token
 
-_FENCE = re.compile(r"(`{3,}+(?=[^`]*+$)|~{3,}+)(.*)")
-_HEADING = re.compile(r"#{1,6}(?:[ \t]|$)")
-_UNDERLINE = re.compile(r"(?:=++|-++)[ \t]*+$")
-_FIRST_MARKERS = ("-", "+", "*", "1.", "1)")
-_CODE_INDENT = 4
+from pam_core.exporter_kit.conversations import fenced
+from pam_core.exporters.markdown.text.code import code_block
+from pam_core.exporters.markdown.text.formulas import formula_block
+from pam_core.exporters.markdown.text.inline import BAR, Inline
+from pam_core.exporters.markdown.text.links import Links
+from pam_core.exporters.markdown.text.parser import PARSER, UNDER_HEAD
+
+# The words of a heading that could pass for the beginning of another message.
+SPEAKER = r"[ *_]*+(?i:user|assistant|system)[ *_:#]*+(?m:\(|$)"
+_SPEAKER = re.compile(SPEAKER)
+_MARKED = re.compile(r"[`\\$<\[\]%~]")
+_INDENT = re.compile(r"\n[ \t]*\t")
+# Matches up to where a backslash keeps a line from beginning a block, a link's definition, or one
+# of the note's own folds and speakers.
+_BLOCK_START = re.compile(
+    rf"^(?:(?={UNDER_HEAD})[|: \t]*+"
+    r"| {0,3}(?:[0-9]{1,9}(?=[.)](?:[ \t]|$))|(?=>|[-+*](?:[ \t]|$)|=++[ \t]*+$))"
+    rf"|(?=##? {SPEAKER}|\[!\w++\]-|\*\*(?:User|Assistant|System)\*\* ·)"
+    r"|[ \t]*+(?=\[(?:[^\[\]\\]|\\.)*+\]:))",
+    re.MULTILINE | re.DOTALL,
+)
+# A longer passage is shown as code, since its blocks could take too much memory.
+_MOST_LINES = 10_000
+_CONTAINERS = ("blockquote", "li")
 
 
-class Blocks:
-    """Each line is taken with the line feed before it, and a position is that of such a feed."""
+class Passage:
+    """Lines of a message that begin outside all lists and quotations."""
 
     def __init__(self, text: str) -> None:
-        self._text = f"\n{text}"
-        self._position = 0
-        self._pieces: list[str | Paragraph] = []
-        self._containers = Containers()
-        self._paragraph: Paragraph | None = None
+        self._lines = text.split("\n")
+        self._tokens: list[Token] = []
+        found = {"is_open": False}
+        if len(self._lines) > _MOST_LINES:
+            text = fenced(text)
+        PARSER.block.parse(f"{text}\n", PARSER, found, self._tokens)
+        last = self._tokens[-1] if self._tokens else None
+        if last and last.type == "fence" and last.map:
+            found["is_open"] |= last.content.count("\n") == last.map[1] - last.map[0] - 1
+        # Whether it ends inside a code block or a formula, which the next lines would continue.
+        self.is_open = found["is_open"]
 
-    def read(self) -> list[str | Paragraph]:
-        text, risks = self._text, risks_of(self._text)
-        while risk := risks.search(text, self._position):
-            if end := end_of_simple_block(text, risk.start()):
-                self._copy(end)
-                continue
-            self._copy(self._fresh_start(risk.end() - 1))
-            self._containers, self._paragraph = Containers(), None
-            self._read_line()
-            while self._position < len(text) and not self._is_fresh(self._position):
-                self._read_line()
-        self._copy(len(text))
-        return self._pieces
+    def learn_definitions(self, links: Links) -> None:
+        for token in self._tokens:
+            if token.type == "inline":
+                links.learn_definitions(token.content)
 
-    def _copy(self, end: int) -> None:
-        self._pieces.append(self._text[self._position : end])
-        self._position = end
+    def written(self, links: Links) -> str:
+        """Give each line with a line feed before it. Lists and quotations get plain marks."""
+        lines: list[str] = []
+        # What stands before the next line, and before later lines in each container that is open.
+        marks, prefixes, done = "", [""], 0
+        for number, token in enumerate(self._tokens):
+            for _ in range(done, token.map[0] if token.map else 0):
+                lines.append(marks.rstrip())
+                marks, done = prefixes[-1], done + 1
+            if token.tag in _CONTAINERS and token.nesting > 0:
+                own = f"{token.info}{token.markup} "
+                marks += own
+                prefixes.append(prefixes[-1] + (own if token.markup == ">" else " " * len(own)))
+            elif token.tag in _CONTAINERS:
+                if self._tokens[number - 1].nesting > 0:  # It is empty.
+                    lines.append(marks.rstrip())
+                    done += 1
+                prefixes.pop()
+                marks = prefixes[-1]
+            elif token.nesting == 0:
+                opening = self._tokens[number - 1] if token.tag == "" else token
+                _, done = opening.map or (0, 0)
+                for line in self._leaf(token, opening, links, marks != prefixes[-1]):
+                    lines.append(marks + line if line else marks.rstrip())
+                    marks = prefixes[-1]
+        return "\n".join(["", *lines, *[""] * (len(self._lines) - done)])
 
-    def _is_fresh(self, position: int) -> bool:
-        """Whether the line follows an empty one and is not indented, so that no list goes on."""
-        text = self._text
-        return text[position - 1] == "\n" and text[position + 1] not in " \t\n"
-
-    def _fresh_start(self, before: int) -> int:
-        while (before := self._text.rfind("\n\n", self._position, before)) >= 0:
-            if self._is_fresh(before + 1):
-                return before + 1
-        return self._position
-
-    def _line_at(self, position: int) -> tuple[str, int]:
-        end = self._text.find("\n", position + 1)
-        end = len(self._text) if end < 0 else end
-        return self._text[position + 1 : end], end
-
-    def _read_line(self) -> None:
-        line, self._position = self._line_at(self._position)
-        spaced, containers = line.expandtabs(4), self._containers
-        depth, column = containers.continued(spaced)
-        if self._paragraph and self._goes_on(self._paragraph, line, spaced, depth, column):
-            return
-        marks, column = containers.enter(spaced, column, depth)
-        indent = _indent(spaced, column)
-        rest, self._paragraph = from_column(line, column + indent), None
-        if not rest:
-            self._write(marks.rstrip(" "), [""])
-        elif indent >= _CODE_INDENT:
+    def _leaf(self, token: Token, opening: Token, links: Links, begins_item: bool) -> list[str]:
+        if token.tag == "code":
             # Viewers differ on what is indented code, most of all in lists, but not on fences.
-            lines = [from_column(line, column + _CODE_INDENT), *self._indented_lines()]
-            self._write(marks, code_block("```", "", lines))
-        elif fence := _FENCE.match(rest):
-            lines = self._fenced_lines(fence[1], indent)
-            self._write(marks, code_block(fence[1], fence[2].strip(), lines))
-        elif RULE.match(spaced, column):
-            # Dashes under a line with a bar could make it a table's head.
-            self._write(marks, ["___" if self._follows_bar(line) else rest])
-        elif formula := self._formula(rest):
-            self._write(marks, formula[0])
-            self._position = formula[1]
-            # To a viewer without formulas, a paragraph is open now.
-            self._begin_paragraph(containers.prefix)
-        else:
-            self._begin_paragraph(marks).add(rest)
-            if _HEADING.match(rest):
-                self._paragraph = None
-
-    def _goes_on(
-        self, paragraph: Paragraph, line: str, spaced: str, depth: int, column: int
-    ) -> bool:
-        """Adds the line to the paragraph, if it belongs there."""
-        indent = _indent(spaced, column)
-        if not (rest := from_column(line, column + indent)):
-            return False
-        if indent < _CODE_INDENT and not rest[0].isalpha():
-            is_inside = depth == len(self._containers)
-            can_underline = is_inside and paragraph.lines and not paragraph.may_have_table
-            if can_underline and _UNDERLINE.match(rest) and "|" not in paragraph.lines[-1]:
-                self._write(paragraph.prefix, [rest])
-                self._paragraph = None
-                return True
-            if _FENCE.match(rest) or _HEADING.match(rest) or RULE.match(spaced, column):
-                return False
-            marker = self._containers.marker(spaced, column, depth)
-            if marker and (marker[1] or not is_inside or _can_interrupt(marker)):
-                return False
-            if is_inside and self._formula(rest):
-                return False
-        paragraph.add(" " * indent + rest)
-        return True
-
-    def _follows_bar(self, line: str) -> bool:
-        end = self._position - len(line) - 1
-        return "|" in self._text[self._text.rfind("\n", 0, end) + 1 : end]
-
-    def _begin_paragraph(self, marks: str) -> Paragraph:
-        self._paragraph = Paragraph(marks, self._containers.prefix)
-        self._pieces.append(self._paragraph)
-        return self._paragraph
-
-    def _write(self, marks: str, lines: list[str]) -> None:
-        prefix = f"\n{self._containers.prefix}"
-        others = [prefix + line if line else prefix.rstrip(" ") for line in lines[1:]]
-        self._pieces.append(f"\n{marks}{lines[0]}{''.join(others)}")
-
-    def _following(self) -> Iterator[tuple[str, int, int, int]]:
-        """The next lines that go on in all containers, each with its column, indent and end."""
-        position, containers = self._position, self._containers
-        while position < len(self._text):
-            line, position = self._line_at(position)
-            spaced = line.expandtabs(4)
-            depth, column = containers.continued(spaced)
-            if depth < len(containers):
-                return
-            yield line, column, _indent(spaced, column), position
-
-    def _fenced_lines(self, fence: str, fence_indent: int) -> list[str]:
-        lines = []
-        for line, column, indent, end in self._following():
-            self._position = end
-            code = from_column(line, column + min(indent, fence_indent))
-            if fence in code and indent < _CODE_INDENT and not code.strip(" \t").strip(fence[0]):
-                break
-            lines.append(code)
-        return lines
-
-    def _indented_lines(self) -> list[str]:
-        lines, count = [], 0
-        for line, column, indent, end in self._following():
-            is_blank = not from_column(line, column + indent)
-            if indent < _CODE_INDENT and not is_blank:
-                break
-            lines.append(from_column(line, column + _CODE_INDENT))
-            if not is_blank:
-                self._position, count = end, len(lines)
-        return lines[:count]
-
-    def _formula(self, first: str) -> tuple[list[str], int] | None:
-        """The lines of a displayed formula that has several, and where it ends."""
-        opening, lines = first[:2], [first]
-        if opening not in ("$$", "\\[") or closes_block(opening, first[2:]) is not False:
-            return None
-        for line, column, _, end in self._following():
-            tex = from_column(line, column)
-            closes = closes_block(opening, tex)
-            if closes is None or ("|" in lines[-1] and UNDER_HEAD.match(tex.lstrip("> "))):
-                break
-            lines.append(tex)
-            if closes:
-                return formula_block(opening, lines), end
-        return None
+            code = token.content.split("\n")[:-1]
+            return code_block(token.markup or "```", token.info.strip(), code)
+        text, (_, end) = token.content, opening.map or (0, 0)
+        if "\t" in text:  # In a fold, a tab would be narrower.
+            text = _INDENT.sub(lambda indent: indent[0].expandtabs(4), text)
+        if token.type == "table":
+            return _table(text.split("\n"), links, begins_item)
+        if token.type == "formula":
+            lines, length = text.split("\n"), token.meta["head"]
+            rest = _text("\n".join(lines[length:]), links).split("\n") if lines[length:] else []
+            return formula_block(text[:2], lines[:length]) + rest
+        if opening.markup[:1] in ("", "#"):
+            return _text(f"{opening.markup} {text}".strip(" "), links).split("\n")
+        last = self._lines[end - 1]
+        rule = last[len(last.rstrip(f"{opening.markup[0]} \t")) :].strip()
+        # Dashes under a line with a bar could make it a table's head.
+        follows_bar = end > 1 and "|" in self._lines[end - 2]
+        if token.type == "hr":
+            return ["___" if follows_bar else rule]
+        is_heading = not (follows_bar or _SPEAKER.match(text))
+        return [*_text(text, links).split("\n"), rule if is_heading else f"\\{rule}"]
 
 
-def _indent(spaced: str, column: int) -> int:
-    rest = spaced[column:]
-    return len(rest) - len(rest.lstrip(" "))
+def _table(lines: list[str], links: Links, begins_item: bool) -> list[str]:
+    head, under, *rows = (
+        line.lstrip(" ") if line.lstrip(" ").startswith("|") else line for line in lines
+    )
+    # Or the item's marker could count as part of the first cell.
+    if begins_item and not head.startswith("|"):
+        head = f"| {head}"
+    width = _width(under)
+    return [_row(head, width, links), under, *(_row(row, width, links) for row in rows)]
 
 
-def _can_interrupt(item: re.Match[str]) -> bool:
-    """Only a list's first item, and only one with words, ends a paragraph."""
-    return item[2] in _FIRST_MARKERS and item.end() < len(item.string)
+def _text(text: str, links: Links, *, is_row: bool = False) -> str:
+    return _BLOCK_START.sub(r"\g<0>\\", Inline(text, links, is_row=is_row).written())
+
+
+def _width(row: str) -> int:
+    cells = BAR.split(row.strip())
+    return len(cells) - (not cells[0]) - (not cells[-1])
+
+
+def _row(row: str, width: int, links: Links) -> str:
+    # A bar in code or a formula ends the cell as well, and viewers drop cells that are too many.
+    if not _MARKED.search(row) or _width(row) > width:
+        return _text(row, links, is_row=True)
+    cells = [Inline(cell, links, is_row=True).written() for cell in BAR.split(row)]
+    return _BLOCK_START.sub(r"\g<0>\\", "|".join(cells))

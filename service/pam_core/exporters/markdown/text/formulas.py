@@ -2,9 +2,6 @@
 
 import re
 
-from pam_core.exporters.markdown.text.containers import MARKER
-from pam_core.exporters.markdown.text.risks import DEEP_LINE
-
 # None of them reaches over code, or over the next opening of its kind.
 _FORMULAS = {
     "$": re.compile(r"\$(?!\s)((?:[^$`\\\n]++|\\[^`\n])++)(?<!\s)\$(?![\d$])"),
@@ -62,8 +59,6 @@ def closes_block(opening: str, line: str) -> bool | None:
     """For a line of a displayed formula. None if it shows that there is no such formula."""
     inside = _INSIDE[opening].match(line)
     assert inside is not None
-    if "~~~" in line or (DEEP_LINE.match(line) and MARKER.match(line.lstrip(" "))):
-        return None
     return {"": False, _CLOSINGS[opening]: True}.get(line[inside.end() :].rstrip(" \t"))
 
 

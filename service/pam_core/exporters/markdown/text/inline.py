@@ -19,7 +19,7 @@ _TAG_START = re.compile(r"<[A-Za-z/!?]")
 _LINE_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 _ACTIVE = re.compile(r"<|!\[|\]\((?!https?://)")
 _LINE_END = re.compile(r"\n[ \t]*")
-_BAR = re.compile(r"(?<!\\)\|")
+BAR = re.compile(r"(?<!\\)\|")
 # Stands for a dollar sign until it is known whether it needs an escape. No text has a NUL.
 _LONE_DOLLAR = "\0"
 
@@ -115,7 +115,7 @@ class Inline:
         return escaped(mark) if mark[0] == "$" else mark, end
 
     def _in_cell(self, text: str) -> str:
-        return _BAR.sub(r"\\|", text) if self._is_row else text
+        return BAR.sub(r"\\|", text) if self._is_row else text
 
     def _opening(self, mark: str, end: int) -> str:
         """As text, until its closing bracket makes it a link."""

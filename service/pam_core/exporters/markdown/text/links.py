@@ -9,7 +9,7 @@ from pam_core.exporters.markdown.plain import plain
 
 _WEB_OR_MAIL = re.compile(r"https?://|mailto:", re.IGNORECASE | re.ASCII)
 _INLINE_PICTURE = re.compile(r"data:image/(?:png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]++")
-_UNSAFE = re.compile(r'[\s\x00-\x1f\x7f`<>\[\]\\|"]|%(?=%)|\$(?=\$)')
+_UNSAFE = re.compile(r'[\s\x00-\x1f\x7f`<>\[\]\\|"]|%(?![0-9A-Fa-f]{2})|\$(?=\$)')
 _BALANCED = re.compile(r"(?:[^()]++|\([^()]*+\))*+")
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 _CHARACTERS = r"[^\s()\\]++|\\\S"
