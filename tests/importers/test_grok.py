@@ -211,3 +211,24 @@ def test_a_broken_conversation_costs_only_itself():
 
     assert transcript(result) == [("user", "Ask"), ("assistant", "Hi")]
     assert skipped(result) == {"conversations": 2}
+
+
+def test_no_list_is_passed_over_for_its_name():
+    lists = {
+        "conversations": [reply("Hi")],
+        "workspaces": [{"name": "Bees", "custom_personality": "Answer in verse."}],
+        "notes": [{"text": "Something new"}],
+    }
+
+    result = convert({"prod-grok-backend.json": lists})
+
+    assert list(result.memories) == ["Answer in verse."]
+    assert "content-unknown" in result.warnings and skipped(result) == {"records": 1}
+
+
+def test_a_projects_text_in_another_shape_is_warned_of():
+    project = {"name": "Bees", "custom_personality": {"text": "Answer in verse."}}
+
+    result = convert({"grok.json": {"conversations": [reply("Hi")], "projects": [project]}})
+
+    assert "content-unknown" in result.warnings

@@ -66,10 +66,11 @@ def take_unknown(record: Fields, kind: str, export: Export) -> str:
 
 def warn_if_renamed(record: Fields, export: Export, *keys: str, beside: str = "") -> None:
     """For a record with memories under `keys`, before those are taken. `beside` holds its name."""
-    absent = [key for key in keys if key not in record]
-    others = {key: value for key, value in record.items() if key not in (*keys, beside)}
+    absent = [key for key in keys if key not in record or object_at(record, key)]
+    known = {*keys, beside}.difference(absent)
+    others = {key: value for key, value in record.items() if key not in known}
     if absent and take_prose(deepcopy(others), under_any_name=True):
-        message = f"A record has no `{absent[0]}`, but text in a field that is not known."
+        message = f"A record has no usable `{absent[0]}`, but text in a field that is not known."
         export.warn(CONTENT_UNKNOWN, message, "That text became no memory. Keep the export.")
 
 

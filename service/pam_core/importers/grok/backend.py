@@ -18,6 +18,7 @@ from pam_core.importer_kit.fields import (
     take_time,
 )
 from pam_core.importer_kit.order import in_dialogue_order, oldest_first
+from pam_core.importer_kit.warnings import CONTENT_UNKNOWN
 from pam_core.importers.grok.assets import Assets
 from pam_core.importers.grok.responses import requested_model, turns_of
 from pam_core.sources import Member
@@ -34,33 +35,38 @@ _LEFT_OUT = {
 }
 
 
+class _EveryArray(tuple[str, ...]):
+    """Matches any key, so that an array with a new name is not passed over."""
+
+    def __contains__(self, key: object) -> bool:
+        return True
+
+
 def read(members: list[Member], export: Export) -> Iterator[Record]:
     for member in members:
         if found := _ACCOUNT_FOLDER.search(member.path):
             yield Account(found[1])
     assets = Assets(export)
-    arrays = ("conversations", "projects", *_LEFT_OUT)
+    read_item = partial(_item, assets=assets, export=export)
     for member in members:
-        has_chats = False
-        for record in export.each(
-            [member], partial(_item, assets=assets, export=export), inside=arrays
-        ):
-            has_chats = has_chats or isinstance(record, Chat)
-            yield record
-        if not has_chats and Sample(member).mentions("responses"):
-            export.at(member)
-            export.skip_unreadable("conversations", "The file's chats are in no known field.")
+        is_cut_out = Sample(member).has("responses")
+        yield from export.each([member], read_item, inside=() if is_cut_out else _EveryArray("*"))
     yield from assets.unreferenced()
 
 
 def _item(record: Fields, assets: Assets, export: Export) -> Iterator[Record]:
-    array = str(next(iter(export.place.path), ""))
+    array = next(iter(export.place.path), 0)
+    is_known = type(array) is int or array in ("conversations", "projects", *_LEFT_OUT)
+    if not is_known:
+        export.warn(CONTENT_UNKNOWN, "A record stands in a list whose name is not known.")
     if array in _LEFT_OUT:
-        export.skip(array, _LEFT_OUT[array])
-    elif array == "projects":
+        export.skip(str(array), _LEFT_OUT[str(array)])
+    elif array == "projects" or "custom_personality" in record:
         yield from _project(record, export)
-    else:
+    elif is_known or "responses" in record:
         yield _chat(record, assets, export)
+    else:
+        export.skip("records", "they are neither conversations nor projects")
 
 
 def _chat(record: Fields, assets: Assets, export: Export) -> Chat:
