@@ -43,7 +43,7 @@ class Job(Struct, frozen=True):
     ]
     error: Annotated[Problem | None, Meta(description="Why the job failed.")]
     links: JobLinks
-    valid: Annotated[
+    result_valid: Annotated[
         bool | None, Meta(description="The `valid` of the job's report, once it has one.")
     ] = None
 

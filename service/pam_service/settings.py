@@ -4,7 +4,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import Field, dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields, replace
 from difflib import get_close_matches
 from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
@@ -275,17 +275,18 @@ class Settings:
                 "PAM_AUTH=gateway needs PAM_TRUSTED_PROXIES, the addresses of your gateway."
             )
 
+    def reading_runtime(self) -> Runtime:
+        """For a process that neither signs nor asks a model."""
+        return Runtime(
+            limits=self.limits, schema_engine=self.schema_engine, scratch_dir=self.scratch_dir
+        )
+
     def runtime(self) -> Runtime:
         """What operations run with. This reads the signing key, so call it once."""
         if self.scratch_dir and not os.access(self.scratch_dir, os.W_OK | os.X_OK):
             raise SettingsError("PAM_SCRATCH_DIR must be a folder that this user can write to.")
-        return Runtime(
-            limits=self.limits,
-            schema_engine=self.schema_engine,
-            scratch_dir=self.scratch_dir,
-            signer=_load_signer(self.signing_key_file) if self.signing_key_file else None,
-            model=self._model(),
-        )
+        signer = _load_signer(self.signing_key_file) if self.signing_key_file else None
+        return replace(self.reading_runtime(), signer=signer, model=self._model())
 
     def _model(self) -> Model | None:
         if self.model_url is None:

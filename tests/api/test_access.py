@@ -212,3 +212,10 @@ def test_a_name_beyond_ascii_can_administer_and_be_erased(gateway):
     begin(gateway, 1, **user("Zoë".encode()))
     answer = gateway.delete("/v1/jobs", params={"caller": "Zoë"}, headers=user("Åsa".encode()))
     assert answer.headers["PAM-Uploads-Erased"] == "1"
+
+
+def test_a_gateways_name_is_utf8(gateway):
+    answer = gateway.get("/v1/capabilities", headers=user("Zoë".encode()))
+    assert answer.json()["caller"] == "Zoë"
+    answer = gateway.get("/v1/capabilities", headers=user("Zoë".encode("latin-1")))
+    assert "UTF-8" in problem(answer, 401, "unauthenticated")["detail"]

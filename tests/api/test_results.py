@@ -79,9 +79,9 @@ def test_a_bundle_that_is_not_valid_is_given_only_on_request(client):
     assert b"rumour" in unzipped(given.content)["memory-store.json"]
 
     job = ended_job(client, "/v1/repair", json.dumps(store))
-    assert (job["status"], job["valid"]) == ("succeeded", False)
+    assert (job["status"], job["result_valid"]) == ("succeeded", False)
     assert client.head(job["links"]["bundle"]).status_code == 422
     for url in (job["links"]["bundle"], f"{job['links']['self']}/files/memory-store.json"):
         problem(client.get(url, headers={"Range": "bytes=0-"}), 422, "result-invalid")
         assert client.get(url, params={"allow_invalid": True}).status_code == 200
-    assert ended_job(client, "/v1/repair", EDITED_STORE)["valid"] is True
+    assert ended_job(client, "/v1/repair", EDITED_STORE)["result_valid"] is True

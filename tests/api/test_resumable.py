@@ -96,7 +96,6 @@ def test_uploads_jobs_and_files_may_be_inputs_together(team):
     ("given", "shown"),
     [
         ("Zoë's 記憶.json".encode(), "Zoë's 記憶.json"),
-        (b"Zo\xeb.json", "Zoë.json"),
         (b"", "upload"),
     ],
 )
@@ -294,3 +293,9 @@ def test_names_with_paths_form_a_folder(team):
     report = team.ana.post("/v1/validate", params={"input": ",".join(ids)}).json()
 
     assert (report["valid"], report["kind"]) == (True, "bundle")
+
+
+def test_a_name_that_is_not_utf8_is_refused(team):
+    name = base64.b64encode("Zoë.json".encode("latin-1")).decode()
+    answer = begin(team.ana, 1, **{"Upload-Metadata": f"filename {name}"})
+    assert "UTF-8" in problem(answer, 400, "parameter-invalid")["detail"]

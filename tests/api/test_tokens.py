@@ -16,7 +16,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from pam_service.api.oidc import discovery, key_cache
 from pam_service.api.oidc.tokens import TokenChecker
-from pam_service.api.problems import Refusal
+from pam_service.jobs import ServiceError
 from pam_service.settings import Settings
 from tests.support.issuers import AUDIENCE, DISCOVERY, Key, MockIssuer, settings_for
 
@@ -49,7 +49,7 @@ async def checking(issuer, **settings):
     async def check(token):
         try:
             return await checker.caller_of(token)
-        except Refusal as refusal:
+        except ServiceError as refusal:
             return f"{refusal.problem().status} {refusal.problem().detail}"
 
     async with checker.keys:

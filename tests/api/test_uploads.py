@@ -56,10 +56,13 @@ def test_every_way_of_sending_a_file_gives_the_same_report(client, size):
     assert reports == reports[:1] * len(ways)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
-def test_file_names_keep_their_letters(client, encoding):
-    body = form('name="file"; filename="mémoire.json"'.encode(encoding), EDITED_STORE)
-    report = client.post("/v1/validate", content=body, headers=FORM).json()
+def test_file_names_keep_their_letters_and_must_be_utf8(client):
+    def post(encoding):
+        body = form('name="file"; filename="mémoire.json"'.encode(encoding), EDITED_STORE)
+        return client.post("/v1/validate", content=body, headers=FORM)
+
+    assert "not UTF-8" in problem(post("latin-1"), 400, "upload-malformed")["detail"]
+    report = post("utf-8").json()
     assert report["errors"][0]["file"] == "mémoire.json"
 
 

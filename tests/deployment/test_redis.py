@@ -6,18 +6,17 @@ import socket
 import socketserver
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from redis import Redis
+from redis import Redis, ResponseError
 
 from pam_service.jobs.errors import QueueUnavailable
-from pam_service.jobs.redis_check import ACL_RULES, COMMANDS, redis_fault
+from pam_service.jobs.redis_check import ACL_RULES, COMMANDS, cause_of, redis_fault
 from pam_service.jobs.store import JobStore
-from pam_service.settings import Settings, SettingsError
-from pam_workers.pool import _check_redis_version
+from pam_service.settings import Settings
 from tests.deployment.steps import converted, start_conversion
 from tests.support.chat_exports import chatgpt_export
 from tests.support.service import Process, free_port, running_service, wait_for
@@ -185,10 +184,6 @@ def test_an_address_that_leads_to_a_replica_is_refused_at_once(endpoint, service
     assert "read-only replica" in redis_fault(records.redis)
 
 
-@pytest.mark.parametrize(
-    ("version", "too_old"), [("6.0.16", True), ("5.0.9", True), ("6.2.0", False), ("10.0", False)]
-)
-def test_only_a_version_that_redis_gives_is_too_old(version, too_old):
-    redis = SimpleNamespace(info=lambda _: {"redis_version": version})
-    with pytest.raises(SettingsError, match=version) if too_old else nullcontext():
-        _check_redis_version(redis)
+def test_a_redis_that_lacks_a_command_is_called_too_old():
+    error = ResponseError("unknown command 'BLMOVE'")
+    assert "6.2 or later" in cause_of(error, "BLMOVE")

@@ -254,17 +254,16 @@ async def test_without_redis_jobs_are_unavailable_and_the_rest_goes_on(
         await jobs.check_rate(ALICE)
         assert await refusal(submit(jobs)) == "queue-unavailable"
         assert await refusal(jobs.get("0" * 32, ALICE)) == "queue-unavailable"
-        readiness = await jobs.readiness()
-        assert (readiness.ready, readiness.redis, readiness.storage) == (False, False, True)
+        assert await jobs.probe.readiness() == ({}, ["Redis does not answer; check PAM_REDIS_URL."])
         assert [family.samples[0].value for family in await jobs.metrics()] == [0]
 
 
 async def test_readiness_says_what_is_wrong_with_the_storage(jobs, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(os, "statvfs", lambda _: os.statvfs_result([4096] * 3 + [0] * 7))
-        assert "The storage is full" in (await jobs.readiness()).faults[0]
+        assert "The storage is full" in (await jobs.probe.readiness())[1][0]
     (tmp_path / "storage").rmdir()
-    assert "No such file" in (await jobs.readiness()).faults[0]
+    assert "No such file" in (await jobs.probe.readiness())[1][0]
 
 
 async def test_a_job_that_redis_took_without_replying_keeps_its_upload(jobs, store, monkeypatch):

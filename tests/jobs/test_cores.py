@@ -1,12 +1,12 @@
 """How many processes a conversion gets."""
 
 import os
+from functools import partial
 
 import pytest
 
 from pam_service import cores
 from pam_service.settings import Settings
-from pam_workers.activity import Activity
 
 V1 = "3:cpuset:/\n2:cpu,cpuacct:/docker/abc\n"
 
@@ -39,11 +39,6 @@ def test_the_least_of_affinity_and_quotas_counts(groups, files, expected, tmp_pa
 )
 def test_running_jobs_divide_the_cores(usable, fixed, expected, monkeypatch):
     monkeypatch.setattr(cores, "usable_cores", lambda: usable)
-    activity = Activity(3)
-    runtime = cores.forking_runtime(Settings(conversion_processes=fixed), activity.running_jobs)
-    for worker, share in enumerate(expected):
-        activity.note(worker, True)
+    for running, share in enumerate(expected, 1):
+        runtime = cores.forking_runtime(Settings(conversion_processes=fixed), partial(int, running))
         assert runtime.conversion_processes() == share
-    activity.note(1, False)
-    activity.note(2, False)
-    assert runtime.conversion_processes() == expected[0]

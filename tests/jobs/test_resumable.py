@@ -12,10 +12,11 @@ import pytest
 import time_machine
 
 from pam_schemas.options import ConvertOptions
-from pam_service.jobs import Caller, Jobs, ServiceError, UploadMetadata, erasure, quota
+from pam_service.jobs import Caller, Jobs, ServiceError, quota
 from pam_service.jobs.records import is_job_id, now
 from pam_service.jobs.resumable import reader, writer
 from pam_service.jobs.resumable.reader import upload_as_input
+from pam_service.jobs.resumable.records import UploadMetadata
 from pam_service.jobs.resumable.writer import PieceWriter
 from pam_service.jobs.store import JobStore
 from pam_workers.job import run_operation
@@ -202,12 +203,10 @@ async def test_a_job_fails_if_its_upload_goes_first(store):
     assert refusal(lambda: run_operation(record, store, runtime, print)) == "upload-not-found"
 
 
-def test_the_sweeper_erases_files_without_a_record_and_spares_a_later_releases(store):
+def test_the_sweeper_erases_files_without_a_record(store):
     lost, later = create(store), create(store)
     store.records.redis.delete(f"pam:upload:{lost}")
-    store.records.redis.set(f"pam:upload:{later}", '{"version": 2}')
-    with time_machine.travel(now() + timedelta(days=2)):
-        sweep(store)
+    sweep(store)
 
     assert list(store.storage.listing()) == [later]
 
@@ -235,12 +234,12 @@ def test_an_upload_as_version_1_stored_it_is_counted_resumed_and_erased(new_sett
         "notes.txt",
         b"Begun before an upgrade, and ended after.",
     )
-    assert erasure.erase_all(store, ALICE) == (0, 1)
+    assert store.erase_all(ALICE) == (0, 1)
     assert not left_in_redis(store)
 
 
 async def test_erasing_reaches_every_stage_and_page_and_leaves_nothing(store, monkeypatch):
-    monkeypatch.setattr(erasure, "_JOBS_PER_PAGE", 2)
+    monkeypatch.setattr("pam_service.jobs.store._JOBS_PER_PAGE", 2)
     async with Jobs(store.settings) as jobs:
         _queued, running, *ended = [(await submit(jobs)).id for _ in range(7)]
         store.claim(running, 1)

@@ -1,6 +1,7 @@
 """Jobs outlive an upgrade. The files in stored/ are what each format's first release wrote."""
 
 import asyncio
+import hashlib
 import json
 import shutil
 import zlib
@@ -56,22 +57,21 @@ def test_a_queued_job_still_runs_and_is_still_its_owners(new_settings, tmp_path)
     assert {finding["file"] for finding in found["errors"]} == {"store.json"}
 
 
-def test_a_request_that_version_1_could_make_keeps_its_bytes_and_so_its_idempotency_key():
-    files = [UploadedFile.named("a.zip", 7, None)]
+def test_a_request_is_written_as_version_2_without_its_defaults():
+    request = JobRequest.of([UploadedFile.named("a.zip", 7, None)], MergeOptions(sign=True), ())
 
-    assert msgspec.json.encode(JobRequest.of("merge", files, MergeOptions(), ())) == (
-        b'{"version":1,"files":[{"name":"a.zip","size":7}],"options":{"owner_id":null,"sign":false}}'
+    assert msgspec.json.encode(request) == (
+        b'{"version":2,"files":[{"name":"a.zip","size":7}],"options":{"sign":true}}'
     )
-
-
-def test_a_request_that_version_1_would_misread_has_version_2():
-    with_inputs = JobRequest.of("merge", [], MergeOptions(), (JOB_ID,))
-    with_a_later_option = JobRequest.of("merge", [], MergeOptions(strip_ids=True), ())
-
-    assert with_inputs.version == with_a_later_option.version == 2
 
 
 def test_a_merge_s_report_from_before_contributions_is_still_read():
     stored = b'{"inputs":["a.zip"],"changes":[{"code":"id-renamed","message":"m"}],"counts":{}}'
 
     assert msgspec.json.decode(stored, type=Merge).contributions == []
+
+
+def test_a_gateways_caller_keeps_the_digest_that_stored_jobs_have():
+    stored = hashlib.sha256("name:ZoÃ«".encode()).hexdigest()[:32]
+
+    assert Caller("Zoë", "", named_by_gateway=True).owner == stored

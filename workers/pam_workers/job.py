@@ -13,7 +13,8 @@ from pam_core.documents.writers import OneFileWriter
 from pam_core.documents.writers.zips import ZipWriter
 from pam_core.runtime import Runtime
 from pam_core.sources import InputFile
-from pam_service.jobs.errors import UnreadableStoredFile, input_gone
+from pam_schemas import problem_types
+from pam_service.jobs.errors import ServiceError, UnreadableStoredFile
 from pam_service.jobs.records import (
     REQUEST_FILE,
     JobRecord,
@@ -79,6 +80,7 @@ def _bundle_of(job_id: str, reader: JobRecord, store: JobStore) -> InputFile:
     """It is read where it lies, so that erasing a job leaves no copy of its bundle."""
     job = retry_while_redis_is_down(lambda: store.records.get(job_id))
     if job is None or job.expired or job.owner != reader.owner or "bundle" not in job.outputs:
-        raise input_gone()
+        detail = "A job that `input` names has expired or been deleted. Send its bundle as a file."
+        raise ServiceError(problem_types.JOB_NOT_FOUND, detail)
     opener = partial(store.storage.open, job.id, job.file_of("bundle"))
     return InputFile(bundle_file_name(job.id), job.outputs["bundle"], opener)

@@ -7,6 +7,8 @@ from contextlib import suppress
 
 import psutil
 
+_PARENT_CHECK_SECONDS = 0.5
+
 
 class JobProcesses:
     def __init__(self, pid: int) -> None:
@@ -34,6 +36,17 @@ class JobProcesses:
             sum(self._sizes) > size
             and self._sizes[0] + sum(map(_unshared_bytes, self._children)) > size
         )
+
+
+def die_with_parent(parent: int) -> None:
+    """So no job runs unwatched. macOS has no `prctl`, and a thread would make forks unsafe."""
+
+    def check(*_: object) -> None:
+        if os.getppid() != parent:
+            os._exit(1)
+
+    signal.signal(signal.SIGALRM, check)
+    signal.setitimer(signal.ITIMER_REAL, _PARENT_CHECK_SECONDS, _PARENT_CHECK_SECONDS)
 
 
 def kill_job_processes(pid: int) -> None:

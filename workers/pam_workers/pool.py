@@ -1,29 +1,24 @@
 """Loads everything once, then forks the workers and the sweeper and replaces any that dies."""
 
 import gc
+import mmap
 import multiprocessing
 import os
-import re
 import signal
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
-from typing import cast
 
 import structlog
-from redis import Redis, RedisError
 
 from pam_core.dispatch.operation import QueueName
 from pam_core.dispatch.table import SERVED
 from pam_core.validation import warm_up
 from pam_service.cores import forking_runtime
-from pam_service.jobs.redis_check import TOO_OLD
 from pam_service.jobs.store import JobStore
 from pam_service.settings import Settings, SettingsError
 from pam_service.supervisor.keeper import STOP_SIGNALS, Keeper
-from pam_workers.activity import Activity
-from pam_workers.parent_watch import die_with_parent
+from pam_workers.job_processes import die_with_parent
 from pam_workers.sweeper import run_sweeper
 from pam_workers.worker import run_worker
 
@@ -74,12 +69,12 @@ def run_pool(settings: Settings) -> None:
         )
     keeper = Keeper()
     store = JobStore(settings)
-    _check_redis_version(store.records.redis)
     queues: list[QueueName] = ["validations"] * settings.validation_workers
     queues += ["conversions"] * settings.conversion_workers
-    activity = Activity(len(queues))
-    runtime = forking_runtime(settings, activity.running_jobs)
-    warm_up(settings.schema_engine)
+    # Jobs divide the cores. Each worker has a byte of shared memory that says if it is running one.
+    busy = mmap.mmap(-1, max(len(queues), 1))
+    runtime = forking_runtime(settings, lambda: sum(busy[:]))
+    warm_up(runtime.schema_engine)
     for operation in SERVED.values():
         operation.load()
     # The collector then never visits, and so never copies, what the children share with us.
@@ -87,7 +82,7 @@ def run_pool(settings: Settings) -> None:
     gc.freeze()
 
     def worker(number: int, queue: QueueName) -> Fork:
-        work = partial(run_worker, queue, store, runtime, partial(activity.note, number))
+        work = partial(run_worker, queue, store, runtime, partial(busy.__setitem__, number))
         return Fork(f"{queue.removesuffix('s')} worker", work)
 
     children = [
@@ -102,12 +97,3 @@ def run_pool(settings: Settings) -> None:
         keeper.stop(
             children, deadline=time.monotonic() + settings.drain_seconds + _HAND_BACK_SECONDS
         )
-
-
-def _check_redis_version(redis: Redis) -> None:
-    # Workers wait for a Redis that is not up yet. Hosted ones often refuse INFO.
-    with suppress(RedisError):
-        version = str(cast(dict[str, object], redis.info("server")).get("redis_version"))
-        numbers = [int(number) for number in re.findall(r"\d+", version)]
-        if numbers and numbers < [6, 2]:
-            raise SettingsError(f"Redis {version} is too old. {TOO_OLD}")

@@ -34,10 +34,10 @@ class Rotation:
         self._last_served = account
 
     def _first_ticket_of_each(self, ticket_ids: list[str]) -> dict[str | None, str]:
-        """Tickets without a record that this release can read count as one caller's."""
-        records = self._records.look_up(list(map(job_id_in, ticket_ids)))
+        """Tickets whose jobs are gone count as one caller's."""
+        records = self._records.get_many(list(map(job_id_in, ticket_ids)))
+        accounts = {record.id: record.account for record in records}
         first: dict[str | None, str] = {}
         for ticket_id in ticket_ids:
-            record = records.get(job_id_in(ticket_id))
-            first.setdefault(record.account if record else None, ticket_id)
+            first.setdefault(accounts.get(job_id_in(ticket_id)), ticket_id)
         return first

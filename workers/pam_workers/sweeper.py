@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Callable
-from operator import attrgetter
 from typing import NoReturn
 
 import structlog
@@ -32,7 +31,7 @@ class Sweeper:
         earlier, self._unattended_since = self._unattended_since, {}  # forgotten if Redis fails
         records = [job for queue in QUEUE_NAMES for job in self._store.records.unattended(queue)]
         clock = time.monotonic()
-        for record in filter(attrgetter("is_known"), records):
+        for record in records:
             state = (record.id, record.stage, record.ticket)
             self._unattended_since[state] = earlier.get(state, clock)
             if clock - self._unattended_since[state] >= _GRACE_SECONDS:

@@ -21,14 +21,13 @@ from pam_core.limits import MIB
 from pam_core.runtime import Runtime
 from pam_service.jobs.connection import connect, reaching_redis
 from pam_service.jobs.errors import QueueUnavailable
-from pam_service.jobs.queue import TASK, TICKET_VERSION, job_id_in, rq_queue
+from pam_service.jobs.queue import TASK, rq_queue
 from pam_service.jobs.records import Failure, JobRecord
 from pam_service.jobs.store import HEARTBEAT_SECONDS, JobStore
 from pam_service.jobs.tallies import announce_worker
 from pam_service.tuning import tune_for_one_operation
 from pam_workers.attempt import Attempt, out_of_memory, out_of_proportion, out_of_time
-from pam_workers.job_processes import JobProcesses, kill_job_processes
-from pam_workers.parent_watch import die_with_parent
+from pam_workers.job_processes import JobProcesses, die_with_parent, kill_job_processes
 from pam_workers.retry import retry_while_redis_is_down, wait_for_redis
 from pam_workers.rotation import Rotation
 from pam_workers.tasks import current_attempt
@@ -36,7 +35,6 @@ from pam_workers.tasks import current_attempt
 _WATCH_SECONDS, _LISTING_SECONDS = 0.05, 0.25
 # A parser can take gigabytes in a second, so a job that is near its limit is watched closely.
 _NEAR_BYTES, _CLOSE_WATCH_SECONDS = 256 * MIB, 0.005
-_PASS_ON_PAUSE_SECONDS = 0.2
 log = structlog.get_logger()
 
 
@@ -70,7 +68,6 @@ class JobWorker(Worker):
         self._runtime = runtime
         self._rotation = Rotation(queue_name, store.records)
         self._busy = False
-        self._passed_on: set[str] = set()
         self._drain_deadline = float("inf")
         connection = connect(store.settings)  # its own, since RQ changes the timeouts
         super().__init__(
@@ -124,11 +121,8 @@ class JobWorker(Worker):
             record = self._claim(job)
             self._rotation.note_served(record.account if record else None)
             if record:
-                self._passed_on.clear()
                 current_attempt.set(Attempt(record, self._store, self._runtime))
                 self._run(job, queue, record)
-            elif self._is_for_a_later_release(job):
-                self._pass_on(job)
             else:  # the job was deleted, or has a newer ticket
                 with suppress(InvalidJobOperation):  # another process is withdrawing it
                     job.delete()
@@ -136,26 +130,10 @@ class JobWorker(Worker):
             self._busy = False
 
     def _claim(self, job: Job) -> JobRecord | None:
-        match job.func_name, *job.args:
-            case name, version, str(job_id), int(ticket) if (name, version) == (
-                TASK,
-                TICKET_VERSION,
-            ):
-                return retry_while_redis_is_down(lambda: self._store.claim(job_id, ticket))
-        return None
-
-    def _is_for_a_later_release(self, job: Job) -> bool:
-        job_id = job_id_in(job.id)
-        return retry_while_redis_is_down(lambda: self._store.is_for_a_later_release(job_id))
-
-    def _pass_on(self, job: Job) -> None:
-        """During an upgrade, another worker may know the job. It waits in the queue for one."""
-        with suppress(QueueUnavailable), reaching_redis():  # that release's sweeper makes up for it
-            self._store.records.tickets.pass_on(self._queue_name, job.id)
-        if job.id in self._passed_on:  # the queue has come full circle
-            self._passed_on.clear()
-            time.sleep(_PASS_ON_PAUSE_SECONDS)
-        self._passed_on.add(job.id)
+        if job.func_name != TASK:  # RQ would run any function that a ticket names
+            return None
+        _version, job_id, ticket = job.args
+        return retry_while_redis_is_down(lambda: self._store.claim(job_id, ticket))
 
     def _run(self, job: Job, queue: Queue, record: JobRecord) -> None:
         execution = self.prepare_execution(job)

@@ -6,8 +6,8 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from ipaddress import ip_address
 
 from pam_schemas import problem_types
-from pam_service.api.problems import Refusal
 from pam_service.api.transport.context import RequestContext
+from pam_service.jobs import ServiceError
 from pam_service.jobs.callers import LONGEST_NAME
 from pam_service.settings import Settings
 
@@ -38,7 +38,7 @@ class Access:
         except ValueError:
             allowed = name.endswith(".localhost")
         if not allowed:
-            raise Refusal(
+            raise ServiceError(
                 problem_types.HOST_NOT_ALLOWED,
                 "The service does not answer to this host name. Call it as localhost, "
                 "or add the name to PAM_ALLOWED_HOSTS.",
@@ -53,7 +53,7 @@ class Access:
         if self._settings.auth == "keys" and method != "OPTIONS":
             return
         if not {origin, "*"} & set(self._settings.cors_origins):
-            raise Refusal(
+            raise ServiceError(
                 problem_types.FORBIDDEN,
                 "Pages of other sites may not call this service. "
                 "Add the page's origin to PAM_CORS_ORIGINS.",
@@ -75,7 +75,7 @@ class Access:
         names = [name for name, digest in self._key_digests if hmac.compare_digest(digest, given)]
         if names:
             return names[0]
-        raise Refusal(
+        raise ServiceError(
             problem_types.UNAUTHENTICATED,
             "Send a valid API key as 'Authorization: Bearer KEY'. The operator hands them out.",
             headers={"WWW-Authenticate": "Bearer"},
@@ -84,7 +84,7 @@ class Access:
     async def _holder_of_token(self, context: RequestContext) -> str:
         if token := _bearer(context):
             return await self._tokens.caller_of(token)
-        raise Refusal(
+        raise ServiceError(
             problem_types.UNAUTHENTICATED,
             "Send an access token from your organisation's sign-in as "
             "'Authorization: Bearer TOKEN', or sign in at the gateway.",
@@ -94,18 +94,21 @@ class Access:
     def _named_by_gateway(self, context: RequestContext) -> str:
         header = self._settings.gateway_header
         if not context.via_gateway:
-            raise Refusal(
+            raise ServiceError(
                 problem_types.UNAUTHENTICATED,
                 "This request did not come through the gateway (PAM_TRUSTED_PROXIES). "
                 "Call the service at the gateway's address.",
             )
-        name = context.headers.get(header.lower(), "")
+        try:  # the context holds each header's bytes as Latin-1
+            name = context.headers.get(header.lower(), "").encode("latin-1").decode()
+        except UnicodeError:
+            name = ""
         # Of two such headers, one may be the caller's own claim.
         if not name or "\n" in name or len(name) > LONGEST_NAME:
-            raise Refusal(
+            raise ServiceError(
                 problem_types.UNAUTHENTICATED,
-                f"The gateway must name the caller in one {header} header (PAM_GATEWAY_HEADER). "
-                "Sign in at the gateway.",
+                f"The gateway must name the caller in one {header} header (PAM_GATEWAY_HEADER), "
+                "in UTF-8. Sign in at the gateway.",
             )
         return name
 

@@ -8,7 +8,7 @@ from litestar import MediaType, Response
 from litestar.response import Stream
 
 from pam_schemas.job import Job
-from pam_service.jobs.links import links_of
+from pam_service.jobs.records import links_of
 from pam_service.jobs.results import Formatted
 
 INCLUDED_HEADER = "PAM-Memories-Included"

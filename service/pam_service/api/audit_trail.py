@@ -26,7 +26,7 @@ def audit_answer(context: RequestContext, scope: HTTPScope, route: str, status: 
         return
     # A path may hold any words where an id belongs.
     in_path = scope.get("path_params", {})
-    job, upload = context.job_id or in_path.get("id", ""), in_path.get("upload", "")
+    job, upload = context.subject_id or in_path.get("id", ""), in_path.get("upload", "")
     if is_upload_id(upload):
         what["upload"] = audit.short_id(upload)
     audit.record(

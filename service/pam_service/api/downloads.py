@@ -10,7 +10,7 @@ from pam_schemas import problem_types
 from pam_service.api.openapi.contract import Reply
 from pam_service.api.state import ApiRequest
 from pam_service.api.transport.ranges import is_unchanged, requested_range
-from pam_service.jobs import Download
+from pam_service.jobs.download import Download
 
 # Should a browser show a file after all, it has no origin and runs nothing.
 _POLICY = "default-src 'none'; frame-ancestors 'none'; sandbox"

@@ -12,10 +12,11 @@ from litestar.types import HTTPScope, Message, Receive, Scope, Send
 from pam_schemas import problem_types
 from pam_service import audit
 from pam_service.api.audit_trail import audit_answer
-from pam_service.api.problems import Refusal, problem_response
+from pam_service.api.problems import problem_response
 from pam_service.api.state import AppState
 from pam_service.api.transport import tus
 from pam_service.api.transport.context import RequestContext
+from pam_service.jobs import ServiceError
 
 _PROBES = ("/healthz", "/readyz", "/metrics")
 # An answer may set these itself.
@@ -24,7 +25,7 @@ _DEFAULT_HEADERS = {
     b"content-security-policy": b"default-src 'none'; frame-ancestors 'none'",
     b"x-content-type-options": b"nosniff",
 }
-_SHUTTING_DOWN = Refusal(
+_SHUTTING_DOWN = ServiceError(
     problem_types.SHUTTING_DOWN,
     "The service was stopped before it could answer. Send the request again.",
     headers={"Retry-After": "5", "Connection": "close"},
@@ -74,7 +75,7 @@ class RequestMiddleware:
                 scope["path"] = self._without_prefix(scope["path"], context.prefix)
             default_headers = default_headers | tus.adapt(scope, context.headers)
             await self._routes(scope, receive, send_with_headers)
-        except Refusal as refusal:
+        except ServiceError as refusal:
             await _refuse(refusal, scope, receive, send_with_headers)
         except asyncio.CancelledError:  # the server is stopping, and the time to drain is up
             if status:
@@ -108,7 +109,7 @@ class RequestMiddleware:
         )
 
 
-async def _refuse(refusal: Refusal, scope: HTTPScope, receive: Receive, send: Send) -> None:
+async def _refuse(refusal: ServiceError, scope: HTTPScope, receive: Receive, send: Send) -> None:
     response = problem_response(RequestContext.of(scope), refusal.problem(), refusal.headers)
     await response.to_asgi_response(None, Request(scope))(scope, receive, send)
 

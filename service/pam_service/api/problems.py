@@ -14,26 +14,14 @@ from litestar.exceptions import (
 from pam_core.errors import ProblemError
 from pam_schemas import problem_types
 from pam_schemas.problem import Problem
-from pam_schemas.problem_types import ProblemType
 from pam_service.api.transport.context import RequestContext
-from pam_service.jobs import ServiceError
+from pam_service.jobs.errors import FAULT, ServiceError
 
 PROBLEM_JSON = "application/problem+json"
 # Never sent, since nobody is listening. It keeps hang-ups apart from faults, as in nginx.
 CLIENT_GONE_STATUS = 499
 
 log = structlog.get_logger()
-
-
-class Refusal(ProblemError):
-    """A request that will not be carried out, with the headers that say more."""
-
-    def __init__(
-        self, kind: ProblemType, detail: str, *, headers: dict[str, str] | None = None
-    ) -> None:
-        super().__init__(detail)
-        self.code = kind.code
-        self.headers = headers or {}
 
 
 class ClientGone(Exception):
@@ -61,10 +49,8 @@ def problem_response(
 
 def _explain(error: Exception, method: str) -> tuple[Problem, dict[str, str]]:
     match error:
-        case Refusal():
+        case ServiceError():
             return error.problem(), error.headers
-        case ServiceError(retry_after=int(seconds)):
-            return error.problem(), {"Retry-After": str(seconds)}
         case ProblemError():
             return error.problem(), {}
         case NotFoundException():
@@ -78,8 +64,7 @@ def _explain(error: Exception, method: str) -> tuple[Problem, dict[str, str]]:
                 problem_types.HOST_NOT_ALLOWED.code, "Send a well-formed Host header."
             ), {}
     log.error("request failed", exc_info=error)
-    detail = "Something went wrong in the service. Try again, or give its operator the request id."
-    return Problem.of(problem_types.INTERNAL_ERROR.code, detail), {}
+    return FAULT, {}
 
 
 def _wrong_method(method: str, allowed: str) -> tuple[Problem, dict[str, str]]:

@@ -37,7 +37,10 @@ class ApiRequest(Request[Any, Any, Any]):
 
     @property
     def caller(self) -> Caller:
-        return Caller(name=self.context.caller_name, address=self.context.address)
+        context = self.context
+        return Caller(
+            context.caller_name, context.address, self.app_state.settings.auth == "gateway"
+        )
 
     def read_query(self, shape: type[Query]) -> Query:
         return read_query(self.scope["query_string"], shape)

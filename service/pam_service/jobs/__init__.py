@@ -2,19 +2,6 @@
 
 from pam_service.jobs.callers import Caller
 from pam_service.jobs.client import Jobs
-from pam_service.jobs.download import Download
 from pam_service.jobs.errors import ServiceError
-from pam_service.jobs.readiness import Readiness
-from pam_service.jobs.resumable.records import UploadMetadata, UploadRecord
-from pam_service.jobs.upload import Upload
 
-__all__ = [
-    "Caller",
-    "Download",
-    "Jobs",
-    "Readiness",
-    "ServiceError",
-    "Upload",
-    "UploadMetadata",
-    "UploadRecord",
-]
+__all__ = ["Caller", "Jobs", "ServiceError"]

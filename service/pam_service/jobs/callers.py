@@ -10,11 +10,16 @@ LONGEST_NAME = 512
 class Caller:
     name: str | None  # None where callers are not identified
     address: str
+    named_by_gateway: bool = False
 
     @property
     def owner(self) -> str | None:
         """Whose jobs this caller sees. Without a name, knowing a job's id is enough."""
-        return None if self.name is None else _digest("name", self.name)
+        if self.name is None:
+            return None
+        # Stored jobs know a gateway's caller by the header's bytes, each as one character.
+        name = self.name.encode().decode("latin-1") if self.named_by_gateway else self.name
+        return _digest("name", name)
 
     @property
     def account(self) -> str:

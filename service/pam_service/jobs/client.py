@@ -2,10 +2,10 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator
 from contextlib import suppress
 from functools import partial
-from typing import Self, TypeVar
+from typing import Self
 
 import msgspec
 from prometheus_client.core import Metric
@@ -16,14 +16,13 @@ from pam_schemas.export import Export
 from pam_schemas.job import Job, JobKind, JobPage
 from pam_service.jobs.callers import Caller
 from pam_service.jobs.download import Download, etag_of, read_stored
-from pam_service.jobs.erasure import Erased, erase_all
 from pam_service.jobs.errors import QueueUnavailable, ServiceError, job_not_found
 from pam_service.jobs.helpers.fork_server import ForkServer
 from pam_service.jobs.helpers.messages import PIECE_BYTES
 from pam_service.jobs.helpers.small_requests import SmallRequests
 from pam_service.jobs.metrics import job_metrics
 from pam_service.jobs.notifications import EndNotifications
-from pam_service.jobs.readiness import Probe, Readiness
+from pam_service.jobs.readiness import Probe
 from pam_service.jobs.reading.contents import BundleContents
 from pam_service.jobs.reading.pool import ReaderPool
 from pam_service.jobs.records import JobRecord, Output, bundle_file_name, is_job_id
@@ -37,7 +36,6 @@ from pam_service.jobs.turns import Turns
 from pam_service.jobs.upload import Upload
 from pam_service.settings import Settings
 
-T = TypeVar("T")
 # A waiting request looks again this often, in case the news of the ending was lost.
 _RECHECK_SECONDS = 2.0
 _RATE_CHECK_SECONDS = 0.5
@@ -57,17 +55,17 @@ class Jobs:
         self._settings = settings
         self._store = JobStore(settings)
         # Slow storage must not hold up the short calls to Redis, which use asyncio's own threads.
-        self._storage_threads = RequestThreads(32, thread_name_prefix="storage")
+        self._threads = RequestThreads(32, thread_name_prefix="storage")
         # A burst of one caller's uploads on all those threads would starve the event loop.
         self._admissions = Turns(8)
-        self.uploads = Uploads(self._store.uploads, self._storage_threads)
+        self.uploads = Uploads(self._store.uploads, self._threads)
         self._notifications = EndNotifications()
-        self._fork_server = ForkServer(settings)
+        self._fork_server = ForkServer()
         self.small_requests = SmallRequests(settings, self._fork_server)
         self._readers = ReaderPool(
             settings, self._fork_server, self._notifications, self._store.records.get
         )
-        self._probe = Probe(self._store, self._notifications)
+        self.probe = Probe(self._store, self._notifications)
         self._listener: asyncio.Task[None] | None = None
         self._draining = False
 
@@ -108,7 +106,7 @@ class Jobs:
                 problem_types.RATE_LIMITED,
                 f"The limit is {most:,} requests a minute (PAM_MAX_REQUESTS_PER_MINUTE). "
                 f"Try again in {seconds_left} s.",
-                retry_after=seconds_left,
+                headers={"Retry-After": str(seconds_left)},
             )
 
     def admit(
@@ -119,7 +117,7 @@ class Jobs:
         expected_bytes: int | None = None,
     ) -> Upload:
         """Enter the result before reading the body: that is when quotas are checked."""
-        threads, turns = self._storage_threads, self._admissions
+        threads, turns = self._threads, self._admissions
         return Upload(self._store, threads, turns, kind, caller, idempotency_key, expected_bytes)
 
     async def get(self, job_id: str, caller: Caller, wait: float = 0.0) -> Job:
@@ -157,10 +155,10 @@ class Jobs:
 
     async def delete(self, job_id: str, caller: Caller) -> None:
         record = await self._find(job_id, caller)
-        await self._in_storage_thread(lambda: self._store.remove(record))
+        await self._threads.run(self._store.remove, record)
 
-    async def erase_all(self, caller: Caller) -> Erased:
-        return await self._in_storage_thread(partial(erase_all, self._store, caller))
+    async def erase_all(self, caller: Caller) -> tuple[int, int]:
+        return await self._threads.run(self._store.erase_all, caller)
 
     async def result(
         self, job_id: str, caller: Caller, output: Output, form: str
@@ -194,8 +192,8 @@ class Jobs:
             name, media_type = made.file_name, made.media_type
         open_file = partial(self._store.storage.open, job_id, record.file_of(output))
         # Once the answer has begun, it is too late to say that the file is gone or its key retired.
-        await self._in_storage_thread(lambda: open_file().close())
-        read = partial(read_stored, open_file, self._storage_threads)
+        await self._threads.run(lambda: open_file().close())
+        read = partial(read_stored, open_file, self._threads)
         return Download(name, media_type, record.outputs[output], etag_of(record), read)
 
     async def require_valid_bundle(self, job_id: str, caller: Caller) -> None:
@@ -210,34 +208,22 @@ class Jobs:
     async def contents(self, job_id: str, caller: Caller) -> BundleContents:
         return BundleContents(self._readers, await self._find_with(job_id, caller, "bundle"))
 
-    async def require_inputs(
-        self, job_ids: Iterable[str], caller: Caller, idempotency_key: str | None
-    ) -> None:
-        """Each must be the caller's finished upload or job with a bundle, but for a retry."""
-        try:
-            for job_id in job_ids:
-                if is_upload_id(job_id):
-                    await self.uploads.require_finished(job_id, caller)
-                else:
-                    await self._find_with(job_id, caller, "bundle")
-        except ServiceError as error:
-            if idempotency_key and await self._has_job(caller.scoped(idempotency_key)):
-                return
-            error.args = (f"What `input` names cannot be used. {error}",)
-            raise
+    async def require_input(self, id: str, caller: Caller) -> None:
+        """It must be the caller's finished upload, or their job with a bundle."""
+        if is_upload_id(id):
+            await self.uploads.require_finished(id, caller)
+        else:
+            await self._find_with(id, caller, "bundle")
 
-    async def readiness(self) -> Readiness:
-        return await self._probe.readiness()
+    async def is_retry(self, caller: Caller, idempotency_key: str) -> bool:
+        key = caller.scoped(idempotency_key)
+        return await asyncio.to_thread(self._store.records.holder_of, key) is not None
 
     async def metrics(self) -> list[Metric]:
         return await asyncio.to_thread(job_metrics, self._store.records)
 
     async def _verdict(self, record: JobRecord) -> _Verdict:
         return msgspec.json.decode(await self._stored(record, "report"), type=_Verdict)
-
-    async def _has_job(self, idempotency_key: str) -> bool:
-        holder = await asyncio.to_thread(self._store.records.holder_of, idempotency_key)
-        return holder is not None
 
     async def _find(self, job_id: str, caller: Caller) -> JobRecord:
         if not is_job_id(job_id):
@@ -271,13 +257,9 @@ class Jobs:
         return record
 
     async def _stored(self, record: JobRecord, output: Output) -> bytes:
-        file = record.file_of(output)
-        return await self._in_storage_thread(lambda: self._store.storage.get(record.id, file))
+        return await self._threads.run(self._store.storage.get, record.id, record.file_of(output))
 
     async def _present(self, record: JobRecord) -> Job:
         if record.failure:  # its reason may lie in storage
-            return await self._in_storage_thread(lambda: self._store.present(record))
+            return await self._threads.run(self._store.present, record)
         return self._store.present(record)
-
-    async def _in_storage_thread(self, work: Callable[[], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._storage_threads, work)

@@ -1,13 +1,15 @@
 """Connections to Redis, which follow a failover behind one address."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar, cast
 
 import redis
-from redis import ConnectionPool, Redis, RedisError, ResponseError
+from msgspec.json import Decoder
+from redis import ConnectionPool, Redis, RedisError, ResponseError, WatchError
 from redis.backoff import NoBackoff
+from redis.client import Pipeline
 from redis.connection import Connection
 from redis.retry import Retry
 
@@ -20,6 +22,8 @@ _NOWHERE = "unix:///dev/null"
 # What a replica answers to a write, to a read while it is cut off, and to a wait as it becomes one.
 _REPLICA_CODES = ("READONLY", "MASTERDOWN", "UNBLOCKED")
 _SECONDS_BETWEEN_FAILOVERS = 10
+T = TypeVar("T")
+Record = TypeVar("Record")
 
 
 class _Demoted(redis.ConnectionError):
@@ -43,6 +47,25 @@ def reaching_redis() -> Iterator[None]:
         yield
     except RedisError as error:
         raise QueueUnavailable from error
+
+
+def transact(
+    redis: Redis, key: str, decoder: Decoder[Record], write: Callable[[Pipeline, Record], T]
+) -> tuple[T | None, list[Any]]:
+    """Runs `write` on the record under `key`, and again if that record changed meanwhile.
+
+    Gives its result, or None if there is no record, and the replies to what it queued.
+    """
+    while True:
+        with redis.pipeline() as transaction, suppress(WatchError):
+            transaction.watch(key)  # type: ignore[no-untyped-call]
+            data = cast(bytes | None, transaction.get(key))
+            result = write(transaction, decoder.decode(data)) if data else None
+            return result, transaction.execute() if len(transaction) else []
+
+
+def texts(reply: object) -> list[str]:
+    return [item.decode() for item in cast(list[bytes], reply)]
 
 
 def error_code(error: RedisError) -> str:

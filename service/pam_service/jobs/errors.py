@@ -4,14 +4,24 @@ import errno
 
 from pam_core.errors import ProblemError
 from pam_schemas import problem_types
-from pam_schemas.problem_types import ProblemType
+from pam_schemas.problem import Problem, ProblemType
+
+_TRY_AGAIN = {"Retry-After": "5"}
+FAULT = Problem.of(
+    problem_types.INTERNAL_ERROR.code,
+    "Something went wrong in the service. Try again, or give its operator the request id.",
+)
 
 
 class ServiceError(ProblemError):
-    def __init__(self, kind: ProblemType, detail: str, retry_after: int | None = None) -> None:
+    """A request that will not be carried out, with the headers that say more."""
+
+    def __init__(
+        self, kind: ProblemType, detail: str, *, headers: dict[str, str] | None = None
+    ) -> None:
         super().__init__(detail)
         self.code = kind.code
-        self.retry_after = retry_after
+        self.headers = headers or (_TRY_AGAIN if kind.status in (429, 503) else {})
 
 
 class QueueUnavailable(ServiceError):
@@ -20,7 +30,6 @@ class QueueUnavailable(ServiceError):
             problem_types.QUEUE_UNAVAILABLE,
             "Redis cannot be reached or refuses writes, so jobs cannot be started or read. "
             "Try again shortly; small validations still work.",
-            retry_after=5,
         )
 
 
@@ -29,7 +38,6 @@ class StorageUnavailable(ServiceError):
         super().__init__(
             problem_types.STORAGE_UNAVAILABLE,
             f"The service's storage cannot be used ({cause}). Try again shortly.",
-            retry_after=5,
         )
         self.cause = cause
 
@@ -60,17 +68,18 @@ class UnreadableStoredFile(ServiceError):
         )
 
 
+def too_many_jobs(most: int) -> ServiceError:
+    return ServiceError(
+        problem_types.TOO_MANY_JOBS,
+        f"You have {most:,} jobs and uploads that have not ended, which is the limit "
+        "(PAM_MAX_OPEN_JOBS). Wait for one to end, or delete one.",
+    )
+
+
 def job_not_found() -> ServiceError:
     return ServiceError(
         problem_types.JOB_NOT_FOUND,
         "There is no job with this id. It may have expired or been deleted; send the upload again.",
-    )
-
-
-def input_gone() -> ServiceError:
-    return ServiceError(
-        problem_types.JOB_NOT_FOUND,
-        "A job that `input` names has expired or been deleted. Send its bundle as a file.",
     )
 
 

@@ -53,14 +53,6 @@ class Tickets:
         """False if another worker was quicker."""
         return bool(self._redis.lrem(self._queues[queue].key, 1, ticket_id))
 
-    def pass_on(self, queue: QueueName, ticket_id: str) -> None:
-        """Put a ticket that a worker has taken back at the end of its queue."""
-        rq = self._queues[queue]
-        with self._redis.pipeline() as transaction:
-            transaction.lrem(rq.intermediate_queue_key, 1, ticket_id)
-            rq.push_job_id(ticket_id, pipeline=transaction)
-            transaction.execute()
-
     def withdraw(self, record: JobRecord) -> None:
         """Remove the ticket from wherever it is: the queue, or the registries of a dead worker."""
         ticket_id = _ticket_id(record)

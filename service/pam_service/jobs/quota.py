@@ -1,8 +1,7 @@
 """What each account has stored, as a running total in Redis, so that a check costs the same
 however many jobs there are.
 
-Each charge has an end. So one that nothing releases, as when a process of an earlier release
-erases the job, does not count for ever.
+Each charge has an end. So one that nothing releases, as after a crash, does not count for ever.
 """
 
 from datetime import datetime, timedelta

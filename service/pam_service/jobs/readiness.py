@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from pam_service.jobs.errors import QueueUnavailable, StorageFull, StorageUnavailable
@@ -17,18 +16,6 @@ T = TypeVar("T")
 _PATIENCE_SECONDS = 2.0
 
 
-@dataclass(frozen=True)
-class Readiness:
-    redis: bool
-    storage: bool
-    workers: dict[str, int]
-    faults: tuple[str, ...] = ()
-
-    @property
-    def ready(self) -> bool:
-        return self.redis and self.storage and all(self.workers.values())
-
-
 class Probe:
     def __init__(self, store: JobStore, notifications: EndNotifications) -> None:
         self._store = store
@@ -38,20 +25,17 @@ class Probe:
             self._storage_fault, _unusable("it does not answer")
         )
 
-    async def readiness(self) -> Readiness:
-        found, storage = await asyncio.gather(self._redis.result(), self._storage.result())
-        idle: list[str]
-        if isinstance(found, str):
-            redis, workers, idle = found, {str(name): 0 for name in QUEUE_NAMES}, []
-        else:
-            redis, workers = self._notifications.refusal or "", found
-            idle = [
-                f"The {queue} queue has no worker; start pam-worker, or see its log."
-                for queue, count in workers.items()
-                if not count
-            ]
-        faults = tuple(filter(None, [storage, redis, *idle]))
-        return Readiness(not redis, not storage, workers, faults)
+    async def readiness(self) -> tuple[dict[str, int], list[str]]:
+        """The live workers by queue, and each reason why a job could not end."""
+        workers, storage = await asyncio.gather(self._redis.result(), self._storage.result())
+        if isinstance(workers, str):
+            return {}, list(filter(None, [storage, workers]))
+        idle = [
+            f"The {queue} queue has no worker; start pam-worker, or see its log."
+            for queue, count in workers.items()
+            if not count
+        ]
+        return workers, list(filter(None, [storage, self._notifications.refusal, *idle]))
 
     def _count_workers(self) -> dict[str, int] | str:
         """The live workers by queue, or what is wrong with Redis."""

@@ -1,18 +1,16 @@
 """Job records in Redis. A change, its indexes, its ticket and its counters are one transaction."""
 
 from collections.abc import Callable
-from contextlib import suppress
-from itertools import count
 from typing import cast
 
 import msgspec
-from redis import Redis, WatchError
+from redis import Redis
 from redis.client import Pipeline
 
 from pam_core.dispatch.operation import QueueName
 from pam_service.jobs import quota
-from pam_service.jobs.connection import reaching_redis
-from pam_service.jobs.queue import QUEUE_NAMES, Tickets
+from pam_service.jobs.connection import reaching_redis, texts, transact
+from pam_service.jobs.queue import Tickets
 from pam_service.jobs.records import JobRecord, Stage, now
 from pam_service.jobs.tallies import count_ending
 
@@ -32,13 +30,10 @@ class JobRecords:
         self._lease_seconds = lease_seconds
 
     @reaching_redis()
-    def look_up(self, job_ids: list[str]) -> dict[str, JobRecord | None]:
-        """The jobs that exist. A record in a later release's format is None."""
-        stored = self.redis.mget(map(_record_key, job_ids)) if job_ids else []
-        return {id: _decode(data) for id, data in zip(job_ids, stored, strict=True) if data}
-
     def get_many(self, job_ids: list[str]) -> list[JobRecord]:
-        return list(filter(None, self.look_up(job_ids).values()))
+        """The jobs that exist, in the order given."""
+        stored = self.redis.mget(map(_record_key, job_ids)) if job_ids else []
+        return [_DECODER.decode(data) for data in stored if data]
 
     def get(self, job_id: str) -> JobRecord | None:
         return next(iter(self.get_many([job_id])), None)
@@ -90,65 +85,50 @@ class JobRecords:
     @reaching_redis()
     def in_stage(self, queue: QueueName, stage: Stage) -> list[JobRecord]:
         """Oldest first."""
-        return self.get_many(_texts(self.redis.zrange(_stage_key(queue, stage), 0, -1)))
+        return self.get_many(texts(self.redis.zrange(_stage_key(queue, stage), 0, -1)))
 
     @reaching_redis()
     def expired(self, most: int) -> list[str]:
-        """Without the jobs whose records cannot be read here, and so cannot be removed whole."""
-        found: list[str] = []
-        for start in count(0, most):
-            page = _texts(self.redis.zrangebyscore(_EXPIRY, 0, now().timestamp(), start, most))
-            records = self.look_up(page)
-            found += [job_id for job_id in page if records.get(job_id, True)]
-            if found or len(page) < most:
-                break
-        return found
+        return texts(self.redis.zrangebyscore(_EXPIRY, 0, now().timestamp(), 0, most))
 
     @reaching_redis()
     def owned_by(self, owner: str, before: str | None, most: int) -> list[str]:
         """Positions in the owner's list, newest first. Each is a time, a dot and a job id."""
         newest = f"({before}" if before else "+"
-        return _texts(self.redis.zrevrangebylex(_owned_key(owner), newest, "-", start=0, num=most))
+        return texts(self.redis.zrevrangebylex(_owned_key(owner), newest, "-", start=0, num=most))
 
     @reaching_redis()
     def open_ids(self, account: str) -> list[str]:
         """The account's jobs that have not ended, and its unfinished resumable uploads."""
-        return _texts(self.redis.zrange(open_key(account), 0, -1))
+        return texts(self.redis.zrange(open_key(account), 0, -1))
 
     @reaching_redis()
     def charge(self, seen: JobRecord, size: int, most: int) -> bool | None:
         """Count an open job for `size` bytes, if that fits. None if it is no longer as seen."""
-        while True:
-            with self.redis.pipeline() as transaction, suppress(WatchError):
-                transaction.watch(_record_key(seen.id))  # type: ignore[no-untyped-call]
-                data = cast(bytes | None, transaction.get(_record_key(seen.id)))
-                if not (data and (record := _decode(data)) and record.continues(seen)):
-                    return None
+
+        def write(transaction: Pipeline, record: JobRecord) -> None:
+            if record.continues(seen):
                 transaction.multi()
                 until = now() + quota.OPEN_JOB_TIME
                 quota.charge(transaction, seen.account, seen.id, size, until, most)
-                return bool(transaction.execute()[0])
+
+        _, replies = transact(self.redis, _record_key(seen.id), _DECODER, write)
+        return bool(replies[0]) if replies else None
 
     def _transact(self, job_id: str, change: Change, *, remove: bool = False) -> JobRecord | None:
-        while True:
-            with self.redis.pipeline() as transaction:
-                try:
-                    transaction.watch(_record_key(job_id))  # type: ignore[no-untyped-call]
-                    data = cast(bytes | None, transaction.get(_record_key(job_id)))
-                    old = _decode(data) if data else None
-                    if old is None or (new := change(old)) is None:
-                        return None
-                    if new.idempotency_key and not old.idempotency_key:
-                        key = _idempotency_key(new.idempotency_key)
-                        transaction.watch(key)  # type: ignore[no-untyped-call]
-                        if self.holder_of(new.idempotency_key):
-                            return None
-                    transaction.multi()
-                    self._write(transaction, old, None if remove else new)
-                    transaction.execute()
-                except WatchError:
-                    continue
+        def write(transaction: Pipeline, old: JobRecord) -> JobRecord | None:
+            if (new := change(old)) is None:
+                return None
+            if new.idempotency_key and not old.idempotency_key:
+                key = _idempotency_key(new.idempotency_key)
+                transaction.watch(key)  # type: ignore[no-untyped-call]
+                if self.holder_of(new.idempotency_key):
+                    return None
+            transaction.multi()
+            self._write(transaction, old, None if remove else new)
             return new
+
+        return transact(self.redis, _record_key(job_id), _DECODER, write)[0]
 
     def _write(self, transaction: Pipeline, old: JobRecord | None, new: JobRecord | None) -> None:
         before, after = _index_entries(old), _index_entries(new)
@@ -165,8 +145,6 @@ class JobRecords:
         elif old:
             transaction.delete(_record_key(old.id))
             quota.release(transaction, old.account, old.id)
-            for queue in () if old.is_known else QUEUE_NAMES:  # there is no telling which has it
-                transaction.zrem(_stage_key(queue, old.stage), old.id)
             transaction.publish(ENDINGS_CHANNEL, old.id)
             if old.idempotency_key and not old.expired:  # once expired, the key may be another's
                 transaction.delete(_idempotency_key(old.idempotency_key))
@@ -186,13 +164,6 @@ class JobRecords:
             transaction.set(_lease_key(record), "", ex=self._lease_seconds)
 
 
-def _decode(data: bytes | str) -> JobRecord | None:
-    try:
-        return _DECODER.decode(data)
-    except msgspec.DecodeError:
-        return None
-
-
 def _index_entries(record: JobRecord | None) -> set[tuple[str, str, float]]:
     """The sorted sets that list this record: key, member and score."""
     if record is None:
@@ -207,10 +178,6 @@ def _index_entries(record: JobRecord | None) -> set[tuple[str, str, float]]:
     if record.owner and record.stage != "uploading":
         entries.add((_owned_key(record.owner), f"{round(created * 1e6):017}.{record.id}", 0))
     return entries
-
-
-def _texts(reply: object) -> list[str]:
-    return [item.decode() for item in cast(list[bytes], reply)]
 
 
 def _record_key(job_id: str) -> str:

@@ -1,4 +1,4 @@
-"""What is stored about a job. A change that old processes cannot read needs a new `version`."""
+"""What is stored about a job. A change that breaks a reader needs a new `version`."""
 
 import re
 import secrets
@@ -13,7 +13,7 @@ from pam_core.dispatch.operation import QueueName
 from pam_core.dispatch.option_types import options_in
 from pam_core.dispatch.table import SERVED
 from pam_core.sources import InputFile
-from pam_schemas.job import JobKind, JobStatus
+from pam_schemas.job import JobKind, JobLinks, JobStatus
 from pam_schemas.progress import Progress
 from pam_service.audit import short_id
 
@@ -23,13 +23,8 @@ Stage = Literal["uploading"] | JobStatus
 Output = str
 
 REQUEST_FILE = "request"
-_OPTIONS_OF_VERSION_1 = {
-    "validate": "deep strict ignore",
-    "convert": "provider importer owner_id account attachments conversations strip_ids sign",
-    "repair": "sign",
-    "merge": "owner_id sign",
-    "render": "target types max_chars",
-}
+# For each output of an operation: its field in `links`, which is also the end of its path.
+_LINK_NAMES = {"report": "report", "bundle": "bundle", "rendering": "text", "export": "export"}
 
 
 class Failure(Struct, frozen=True):
@@ -65,14 +60,9 @@ class JobRecord(Struct, frozen=True, kw_only=True):
     needs_conversion: bool = False
 
     @property
-    def is_known(self) -> bool:
-        """False for a job of a later release's operation, which that release must see to."""
-        return self.kind in SERVED
-
-    @property
     def first_queue(self) -> QueueName:
         """The queue under which the job is listed, all its life."""
-        return (self.is_known and SERVED[self.kind].queue) or "conversions"
+        return SERVED[self.kind].queue or "conversions"
 
     @property
     def queue(self) -> QueueName:
@@ -99,8 +89,6 @@ class JobRecord(Struct, frozen=True, kw_only=True):
         return f"{output}.{self.ticket}"
 
     def needs(self, file: str) -> bool:
-        if not self.is_known:
-            return True
         if self.ended:
             return file in map(self.file_of, self.outputs)
         _, _, ticket = file.partition(".")
@@ -112,8 +100,7 @@ class UploadedFile(Struct, frozen=True, omit_defaults=True):
     size: int
     # Whether its name is a path, as of a folder that was sent file by file.
     is_in_folder: bool = False
-    # It only spares the job a reading of the file, so a process that does not know the field may
-    # ignore it, and it is no part of a request's fingerprint. A resumable upload has none.
+    # Spares the job a reading of the file. A resumable upload has none.
     sha256: str | None = None
 
     @classmethod
@@ -126,11 +113,7 @@ class UploadedFile(Struct, frozen=True, omit_defaults=True):
 
 
 class JobRequest(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """What the caller asked for. Names and options are content, so this is an encrypted file.
-
-    Its bytes are part of an idempotency key's fingerprint. So that a retry still matches after an
-    upgrade, a request that version 1 can express is written as version 1 wrote it.
-    """
+    """What the caller asked for. Names and options are content, so this is an encrypted file."""
 
     version: Literal[1, 2]
     files: list[UploadedFile]
@@ -139,17 +122,20 @@ class JobRequest(Struct, frozen=True, kw_only=True, omit_defaults=True):
     inputs: tuple[str, ...] = ()
 
     @classmethod
-    def of(
-        cls, kind: JobKind, files: list[UploadedFile], options: Struct, inputs: tuple[str, ...]
-    ) -> Self:
-        defaults, first = options_in(type(options)), _OPTIONS_OF_VERSION_1.get(kind, "").split()
-        chosen = {
-            name: value
-            for name, value in asdict(options).items()
-            if name in first or value != defaults[name].default
-        }
-        is_first = not inputs and chosen.keys() <= set(first)
-        return cls(version=1 if is_first else 2, files=files, options=chosen, inputs=inputs)
+    def of(cls, files: list[UploadedFile], options: Struct, inputs: tuple[str, ...]) -> Self:
+        """Defaults are left out, so that a new option changes no request's fingerprint."""
+        known = options_in(type(options))
+        chosen = {name: v for name, v in asdict(options).items() if v != known[name].default}
+        return cls(version=2, files=files, options=chosen, inputs=inputs)
+
+
+def links_of(root_path: str, job_id: str, kind: JobKind) -> JobLinks:
+    job = f"{root_path}/v1/jobs/{job_id}"
+    outputs = SERVED[kind].outputs
+    paths = {
+        link: f"{job}/{link}" if name in outputs else None for name, link in _LINK_NAMES.items()
+    }
+    return JobLinks(job, **paths)
 
 
 def upload_file(index: int) -> str:

@@ -9,7 +9,6 @@ from pam_service.jobs.connection import error_code, is_from_a_replica
 from pam_service.jobs.record_store import ENDINGS_CHANNEL
 
 ACL_RULES = "~pam:* ~rq:* &pam:* +@all -@dangerous"
-TOO_OLD = "Use Redis 6.2 or later, or Valkey."
 NO_ANSWER = "Redis does not answer; check PAM_REDIS_URL."
 _OURS, _RQS = "pam:probe", "rq:probe"
 # The commands that we and RQ put in transactions or depend on. A test keeps the list complete.
@@ -92,7 +91,7 @@ def cause_of(error: RedisError, asked: str) -> str:
     if code in _CAUSES:
         return _CAUSES[code]
     if str(error).startswith("unknown command"):
-        return f"Redis does not know {asked}. {TOO_OLD}"
+        return f"Redis does not know {asked}. Use Redis 6.2 or later, or Valkey."
     return f"Redis refuses {asked} ({code})." if code else NO_ANSWER
 
 

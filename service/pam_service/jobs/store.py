@@ -7,12 +7,14 @@ from itertools import filterfalse
 import msgspec
 import structlog
 from msgspec.structs import replace
+from structlog.contextvars import bound_contextvars
 
 from pam_schemas import problem_types
 from pam_schemas.job import Job
 from pam_schemas.problem import Problem
 from pam_schemas.progress import Progress
 from pam_service import audit
+from pam_service.jobs.callers import Caller
 from pam_service.jobs.connection import connect, reaching_redis
 from pam_service.jobs.errors import (
     QuotaExceeded,
@@ -20,9 +22,8 @@ from pam_service.jobs.errors import (
     UnreadableStoredFile,
     job_not_found,
 )
-from pam_service.jobs.links import links_of
 from pam_service.jobs.record_store import Change, JobRecords
-from pam_service.jobs.records import Failure, JobRecord, Output, now
+from pam_service.jobs.records import Failure, JobRecord, Output, links_of, now
 from pam_service.jobs.resumable.records import is_upload_id
 from pam_service.jobs.resumable.store import UploadStore
 from pam_service.jobs.storage import open_storage
@@ -31,6 +32,7 @@ from pam_service.settings import Settings
 # How often the holder of a job renews its lease and looks whether the job is still wanted.
 HEARTBEAT_SECONDS = 0.3
 MAX_TRIES = 3
+_JOBS_PER_PAGE = 500
 _WORKER_LOST = Failure(
     problem_types.WORKER_LOST.code,
     f"The job's process died {MAX_TRIES} times, most often for want of memory on the worker's "
@@ -53,7 +55,7 @@ class JobStore:
 
     def claim(self, job_id: str, ticket: int) -> JobRecord | None:
         def start(record: JobRecord) -> JobRecord | None:
-            if (record.stage, record.ticket) != ("queued", ticket) or not record.is_known:
+            if (record.stage, record.ticket) != ("queued", ticket):
                 return None
             return replace(
                 record,
@@ -64,10 +66,6 @@ class JobStore:
             )
 
         return self.records.update(job_id, start)
-
-    def is_for_a_later_release(self, job_id: str) -> bool:
-        records = self.records.look_up([job_id])
-        return any(not (record and record.is_known) for record in records.values())
 
     def holds_ticket(self, seen: JobRecord) -> bool:
         record = self.records.get(seen.id)
@@ -139,6 +137,22 @@ class JobStore:
             self.withdraw_ticket(removed)
         return removed is not None
 
+    def erase_all(self, caller: Caller) -> tuple[int, int]:
+        """Gives the numbers of jobs and uploads. Requests that are still sending fail."""
+        assert caller.owner is not None
+        with bound_contextvars(owner=caller.name):  # who asks may be an administrator
+            upload_ids = self.uploads.records.of_account(caller.owner)
+            # The open jobs come first, since one that is still arriving is in no owner's list yet.
+            jobs = sum(map(self.remove, self.records.get_many(self.records.open_ids(caller.owner))))
+            before = None
+            while positions := self.records.owned_by(caller.owner, before, _JOBS_PER_PAGE):
+                job_ids = [position.partition(".")[2] for position in positions]
+                jobs += sum(map(self.remove, self.records.get_many(job_ids)))
+                before = positions[-1]
+            uploads = sum(map(self.uploads.remove, upload_ids))
+            audit.record("erasure finished", jobs=jobs, uploads=uploads)
+        return jobs, uploads
+
     def expire(self, job_id: str) -> None:
         self.storage.erase(job_id)  # first, since a Redis on a full disk refuses the removal
         if removed := self.records.remove(job_id):
@@ -155,13 +169,13 @@ class JobStore:
 
     def erase_unneeded(self, listing: dict[str, list[str]]) -> None:
         # A record is written before its files and read here after them, so no live file is lost.
-        records = self.records.look_up(list(listing))
+        records = {record.id: record for record in self.records.get_many(list(listing))}
         for job_id, files in listing.items():
             if is_upload_id(job_id):
                 self.uploads.erase_unneeded(job_id, files)
             elif job_id not in records:
                 self.storage.delete(job_id, files)
-            elif (record := records[job_id]) and (unneeded := [*filterfalse(record.needs, files)]):
+            elif unneeded := [*filterfalse(records[job_id].needs, files)]:
                 self.storage.delete(job_id, unneeded)
 
     def present(self, record: JobRecord) -> Job:
@@ -177,7 +191,7 @@ class JobStore:
             expires_at=record.expires_at,
             error=self.problem_of(record),
             links=links_of(self.settings.root_path, record.id, record.kind),
-            valid=record.valid,
+            result_valid=record.valid,
         )
 
     def problem_of(self, record: JobRecord) -> Problem | None:

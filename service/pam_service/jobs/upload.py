@@ -4,8 +4,9 @@ import asyncio
 import hashlib
 import time
 from collections.abc import Callable
-from concurrent.futures import Executor, Future, wait
+from concurrent.futures import Future, wait
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Self, TypeVar
 
 import msgspec
@@ -18,7 +19,7 @@ from pam_schemas import problem_types
 from pam_schemas.job import Job, JobKind
 from pam_service import audit
 from pam_service.jobs.callers import Caller
-from pam_service.jobs.errors import QueueUnavailable, QuotaExceeded, ServiceError, StorageFull
+from pam_service.jobs.errors import QueueUnavailable, ServiceError, StorageFull, too_many_jobs
 from pam_service.jobs.records import (
     REQUEST_FILE,
     JobRecord,
@@ -30,27 +31,22 @@ from pam_service.jobs.records import (
 )
 from pam_service.jobs.storage.encryption import EncryptingWriter
 from pam_service.jobs.store import HEARTBEAT_SECONDS, JobStore
+from pam_service.jobs.threads import RequestThreads
 from pam_service.jobs.turns import Turns
 
 T = TypeVar("T")
 _BATCH_BYTES = 1 << 20
 # After this an upload goes on without its turn: if Redis hangs, each must learn so in good time.
 _TURN_SECONDS = 3
+# Marks the fingerprints that are taken of a request of version 2.
+_FINGERPRINT_PREFIX = "2:"
 
 
-class _Unstored:
-    """Stands for a file of which only the size is needed."""
-
-    def __init__(self, size: int = 0) -> None:
-        self.size = size
-
-    def write(self, data: bytearray) -> None:
-        self.size += len(data)
-
-    def commit(self) -> None:
-        pass
-
-    abandon = commit
+@dataclass
+class _ArrivingFile:
+    name: str | None
+    size: int = 0
+    checksum: "hashlib._Hash | None" = None
 
 
 class Upload:
@@ -62,7 +58,7 @@ class Upload:
     def __init__(
         self,
         store: JobStore,
-        threads: Executor,
+        threads: RequestThreads,
         admissions: Turns,
         kind: JobKind,
         caller: Caller,
@@ -78,19 +74,16 @@ class Upload:
         self._key = caller.scoped(idempotency_key) if idempotency_key else None
         self._digest = hashlib.sha256(f"{self._key} {kind}".encode()) if self._key else None
         self._expected_bytes = expected_bytes or 0
-        self._names: list[str | None] = []
-        self._writers: list[EncryptingWriter | _Unstored] = []
-        # By the file's number.
-        self._checksums: dict[int, hashlib._Hash] = {}
+        self._files: list[_ArrivingFile] = []
+        self._writer: EncryptingWriter | None = None
         self._batch = bytearray()
         self._step: Future[object] | None = None
         self._stored_bytes = 0
         self._queued = False
         self._may_be_queued = False
         self._renewed_at = time.monotonic()
-        # Set for a retry that came past a limit. It holds no place and stores nothing: its body
-        # is read only to learn whether it is the earlier request.
-        self._refusal: ServiceError | None = None
+        # A retry holds no place and stores nothing. Its body is only compared with the first.
+        self._is_retry = False
 
     async def __aenter__(self) -> Self:
         async with self._admissions.held(self._record.account, _TURN_SECONDS):
@@ -102,22 +95,21 @@ class Upload:
         self._heartbeat.cancel()
         if not self._queued:
             # Shielded, so that it is done even for a request that is being cancelled.
-            await asyncio.shield(asyncio.wrap_future(self._threads.submit(self._discard)))
+            await asyncio.shield(self._threads.run(self._discard))
 
     async def begin_file(self, name: str | None) -> None:
         most = self._store.settings.max_upload_files
-        if len(self._names) == most:
+        if len(self._files) == most:
             raise LimitExceeded(
                 f"The upload has too many files: the limit is {most:,} (PAM_MAX_UPLOAD_FILES). "
                 "Send them as one ZIP."
             )
         await self._send_batch()
-        await self._run(self._open_next_file)
-        self._names.append(name)
+        await self._run(lambda: self._open_next_file(name))
 
     async def write(self, chunk: bytes | bytearray | memoryview) -> None:
         self._batch += chunk
-        if len(self._batch) >= _BATCH_BYTES or self._refusal:
+        if len(self._batch) >= _BATCH_BYTES:
             await self._send_batch()
 
     async def submit(
@@ -131,11 +123,8 @@ class Upload:
         """`inputs` are the ids that `input` gave. `default_name` is for files without one."""
         await self._send_batch()
         await self._run(self._commit_last_file)
-        files = [
-            UploadedFile.named(name, writer.size, default_name)
-            for name, writer in zip(self._names, self._writers, strict=True)
-        ]
-        request = JobRequest.of(self._record.kind, files, options, inputs)
+        files = [UploadedFile.named(file.name, file.size, default_name) for file in self._files]
+        request = JobRequest.of(files, options, inputs)
         return await self._run(lambda: self._store.present(self._enqueue(request, request_id)))
 
     async def _run(self, step: Callable[[], T]) -> T:
@@ -155,7 +144,7 @@ class Upload:
             await asyncio.wrap_future(self._step)
 
     async def _keep_lease(self) -> None:
-        while not self._refusal:
+        while not self._is_retry:
             await asyncio.sleep(HEARTBEAT_SECONDS)
             with suppress(QueueUnavailable):
                 await asyncio.to_thread(self._store.records.renew_lease, self._record)
@@ -169,78 +158,61 @@ class Upload:
 
     def _reserve(self) -> None:
         settings, records = self._store.settings, self._store.records
+        self._is_retry = bool(self._key and records.holder_of(self._key))
+        if self._is_retry:
+            return
         if not self._store.storage.has_room(self._expected_bytes):
             raise StorageFull
         open_jobs, waiting = records.add(self._record)
-        if open_jobs > settings.max_open_jobs:
-            kind = problem_types.TOO_MANY_JOBS
-            detail = (
-                f"You have {settings.max_open_jobs:,} jobs and uploads that have not ended, which "
-                "is the limit (PAM_MAX_OPEN_JOBS). Wait for one to end, or delete one."
-            )
-        elif waiting > settings.max_queue_length:
-            kind = problem_types.QUEUE_FULL
-            detail = (
-                f"{settings.max_queue_length:,} jobs are waiting, which is the limit "
-                "(PAM_MAX_QUEUE_LENGTH). Try again shortly."
-            )
-        else:
-            self._charge(self._expected_bytes)
-            return
-        self._refuse(ServiceError(kind, detail, retry_after=5))
-
-    def _refuse(self, refusal: ServiceError) -> None:
-        """Give up the place in the queue. Raises, unless the request may be a retry."""
-        self._store.records.remove(self._record.id)
-        self._refusal = refusal
-        if not (self._key and self._store.records.holder_of(self._key)):
-            raise refusal
-
-    def _charge(self, size: int) -> None:
         try:
-            self._store.charge(self._record, size)
-        except QuotaExceeded as refusal:
-            self._refuse(refusal)
-            if self._writers:
-                self._writers[-1].abandon()
-                self._writers[-1] = _Unstored(self._writers[-1].size)
-                self._store.storage.erase(self._record.id)
+            if open_jobs > settings.max_open_jobs:
+                raise too_many_jobs(settings.max_open_jobs)
+            if waiting > settings.max_queue_length:
+                raise ServiceError(
+                    problem_types.QUEUE_FULL,
+                    f"{settings.max_queue_length:,} jobs are waiting, which is the limit "
+                    "(PAM_MAX_QUEUE_LENGTH). Try again shortly.",
+                )
+            self._store.charge(self._record, self._expected_bytes)
+        except ServiceError:
+            records.remove(self._record.id)
+            raise
 
     def _commit_last_file(self) -> None:
-        if self._writers:
-            self._writers[-1].commit()
+        if self._writer:
+            self._writer.commit()
 
-    def _open_next_file(self) -> None:
+    def _open_next_file(self, name: str | None) -> None:
         self._commit_last_file()
-        name = upload_file(len(self._writers))
-        create = self._store.storage.create
-        self._writers.append(_Unstored() if self._refusal else create(self._record.id, name))
+        if not self._is_retry:
+            stored_name = upload_file(len(self._files))
+            self._writer = self._store.storage.create(self._record.id, stored_name)
+        self._files.append(_ArrivingFile(name))
 
     def _store_batch(self, batch: bytearray) -> None:
+        file, is_conversion = self._files[-1], self._record.kind == "convert"
+        # A conversion records the checksum of each file it reads, but not of an archive.
+        if is_conversion and not file.size and not is_packed(bytes(batch[:HEAD_BYTES])):
+            file.checksum = hashlib.sha256()
+        for digest in filter(None, (file.checksum, self._digest)):
+            digest.update(batch)
+        file.size += len(batch)
         self._stored_bytes += len(batch)
-        if self._stored_bytes > self._expected_bytes and not self._refusal:  # chunked or gzip
-            self._charge(self._stored_bytes)
-        self._add_to_checksum(batch)
-        self._writers[-1].write(batch)
-        if self._digest:
-            self._digest.update(batch)
-
-    def _add_to_checksum(self, batch: bytearray) -> None:
-        """A conversion records that of each file it reads, but not of the archive around one."""
-        number, is_first = len(self._writers) - 1, not self._writers[-1].size
-        if is_first and self._record.kind == "convert" and not is_packed(bytes(batch[:HEAD_BYTES])):
-            self._checksums[number] = hashlib.sha256()
-        if checksum := self._checksums.get(number):
-            checksum.update(batch)
+        if self._writer:
+            if self._stored_bytes > self._expected_bytes:  # chunked or gzip
+                self._store.charge(self._record, self._stored_bytes)
+            self._writer.write(batch)
 
     def _enqueue(self, request: JobRequest, request_id: str | None) -> JobRecord:
+        fingerprint = None
         if self._digest:
             self._digest.update(msgspec.json.encode(request))
-        fingerprint = self._digest.hexdigest() if self._digest else None
-        if self._refusal:
+            fingerprint = _FINGERPRINT_PREFIX + self._digest.hexdigest()
+        if self._is_retry:
             return self._earlier_job(fingerprint)
-        for number, checksum in self._checksums.items():
-            request.files[number] = replace(request.files[number], sha256=checksum.hexdigest())
+        for number, file in enumerate(self._files):
+            sha256 = file.checksum.hexdigest() if file.checksum else None
+            request.files[number] = replace(request.files[number], sha256=sha256)
         self._store.storage.put(self._record.id, REQUEST_FILE, msgspec.json.encode(request))
 
         def queue(record: JobRecord) -> JobRecord:
@@ -269,8 +241,14 @@ class Upload:
     def _earlier_job(self, fingerprint: str | None) -> JobRecord:
         earlier = self._store.records.holder_of(self._key) if self._key else None
         if earlier is None:
-            raise self._refusal or (_erased() if self._has_held_lease else QueueUnavailable())
-        if earlier.fingerprint != fingerprint:
+            if not self._is_retry and not self._has_held_lease:
+                raise QueueUnavailable
+            detail = "The job was erased while its upload was arriving."
+            raise ServiceError(problem_types.JOB_NOT_FOUND, detail)
+        # A fingerprint from before 0.2.0 cannot be taken again, so the key and the route decide.
+        is_comparable = (earlier.fingerprint or "").startswith(_FINGERPRINT_PREFIX)
+        same_route = earlier.kind == self._record.kind
+        if not same_route or (is_comparable and earlier.fingerprint != fingerprint):
             raise ServiceError(
                 problem_types.IDEMPOTENCY_KEY_REUSED,
                 "This Idempotency-Key came earlier with other files, other options or to another "
@@ -281,8 +259,8 @@ class Upload:
     def _discard(self) -> None:
         if self._step:
             wait([self._step])
-        if self._writers:
-            self._writers[-1].abandon()
+        if self._writer:
+            self._writer.abandon()
         # Whatever fails here is left to the sweeper.
         if not self._may_be_queued:
             with suppress(ServiceError):  # first, since Redis may be down or need the space
@@ -291,8 +269,3 @@ class Upload:
             self._store.records.remove(self._record.id, when=self._record.continues)
         if self._may_be_queued:
             self._store.tidy(self._record.id)
-
-
-def _erased() -> ServiceError:
-    detail = "The job was erased while its upload was arriving."
-    return ServiceError(problem_types.JOB_NOT_FOUND, detail)

@@ -1,8 +1,10 @@
 """Keeps child processes running until a signal asks for the end."""
 
 import signal
+import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from subprocess import DEVNULL, PIPE
 from typing import Protocol
 
 import structlog
@@ -12,6 +14,8 @@ POLL_SECONDS = 0.05
 _IDLE_POLL_SECONDS = 0.2
 # A child that keeps dying is started no more often than this.
 _RESTART_SECONDS = 1.0
+# Only we hold the guard's input open. When it closes, the guard kills its process group.
+_GUARD = ("/bin/sh", "-c", "read _; kill -s KILL 0", "pam-guard")
 log = structlog.get_logger()
 
 
@@ -27,6 +31,48 @@ class Child(Protocol):
 
     def kill(self) -> None:
         """Returns once it is gone. Harmless if it has ended already."""
+
+
+class Program:
+    """A `Child` that cannot outlive this process, however this process ends."""
+
+    def __init__(
+        self,
+        name: str,
+        command: Sequence[str],
+        environment: Mapping[str, str] | None = None,
+        inherits: Sequence[int] = (),
+    ) -> None:
+        self.name = name
+        self._command = command
+        self._environment = environment
+        self._inherits = inherits
+
+    def start(self) -> None:
+        # A group of its own also keeps Ctrl-C from it, so that we can stop things in order.
+        self._guard = subprocess.Popen(
+            _GUARD, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, process_group=0
+        )
+        self._process = subprocess.Popen(
+            self._command,
+            stdin=DEVNULL,
+            env=self._environment,
+            pass_fds=self._inherits,
+            process_group=self._guard.pid,
+        )
+
+    def exit_code(self) -> int | None:
+        return self._process.poll()
+
+    def terminate(self) -> None:
+        self._process.terminate()
+
+    def kill(self) -> None:
+        assert self._guard.stdin is not None
+        self._guard.stdin.close()
+        self._process.kill()
+        self._process.wait()
+        self._guard.wait()
 
 
 class Keeper:

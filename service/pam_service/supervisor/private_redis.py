@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from pam_service.durability import make_folder
 from pam_service.settings import SettingsError
-from pam_service.supervisor.program import Program
+from pam_service.supervisor.keeper import Program
 
 # The longest socket path on macOS; Linux allows 107 bytes.
 _SOCKET_PATH_BYTES = 103

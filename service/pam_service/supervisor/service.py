@@ -11,9 +11,8 @@ import structlog
 
 from pam_service.settings import Settings, SettingsError
 from pam_service.startup import usable_port
-from pam_service.supervisor.keeper import POLL_SECONDS, Keeper
+from pam_service.supervisor.keeper import POLL_SECONDS, Keeper, Program
 from pam_service.supervisor.private_redis import private_redis
-from pam_service.supervisor.program import Program
 
 # How long an API that answers may wait for the other parts before its address is given anyway.
 _READY_SECONDS = 15

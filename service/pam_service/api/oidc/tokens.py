@@ -7,7 +7,7 @@ import jwt
 from pam_schemas import problem_types
 from pam_service.api.oidc.discovery import ALGORITHMS
 from pam_service.api.oidc.key_cache import KeyCache
-from pam_service.api.problems import Refusal
+from pam_service.jobs import ServiceError
 from pam_service.jobs.callers import LONGEST_NAME
 from pam_service.settings import Settings
 
@@ -63,11 +63,10 @@ class TokenChecker:
             return claims
         known_ids = {key.key_id for key in self.keys.published.keys} - {None}
         if self.keys.fault and header.get("kid") not in known_ids:
-            raise Refusal(
+            raise ServiceError(
                 problem_types.ISSUER_UNAVAILABLE,
                 "The token cannot be checked, since the issuer's keys cannot be fetched. "
                 "Try again shortly; the service's log has the cause.",
-                headers={"Retry-After": "5"},
             )
         raise _invalid("is not signed with a key of the issuer (PAM_OIDC_ISSUER)")
 
@@ -91,8 +90,8 @@ class TokenChecker:
         return None
 
 
-def _invalid(reason: str) -> Refusal:
-    return Refusal(
+def _invalid(reason: str) -> ServiceError:
+    return ServiceError(
         problem_types.UNAUTHENTICATED,
         f"The token {reason}.",
         headers={"WWW-Authenticate": 'Bearer error="invalid_token"'},

@@ -16,12 +16,10 @@ from pam_core.dispatch.option_types import options_in
 from pam_core.dispatch.table import SERVED
 from pam_schemas import VERSION, problem_types
 from pam_schemas.official import SCHEMA_NAMES
-from pam_schemas.problem import Problem, ProblemType
+from pam_schemas.problem import PROBLEM_TYPES, Problem, ProblemType
 from pam_service.api.openapi.contract import Contract, Header, Reply
-from pam_service.api.openapi.pam_shapes import pam_components
-from pam_service.api.openapi.problems import examples_of, list_codes, problem_examples
 from pam_service.api.openapi.replies import JSON
-from pam_service.api.openapi.schemas import Schema, Schemas, query_parameters
+from pam_service.api.openapi.schemas import Schema, Schemas, pam_components, query_parameters
 from pam_service.api.problems import PROBLEM_JSON
 from pam_service.api.uploads.parts import OPTIONS_PART
 from pam_service.api.uploads.submission import IDEMPOTENCY_KEY
@@ -105,7 +103,7 @@ def build_document(routers: Iterable[Router]) -> Schema:
                     paths.setdefault(route.path_format, {})[_method_of(handler)] = operation
     kind = schemas.components["Job"]["properties"]["kind"]
     kind["enum"], kind["type"] = sorted(SERVED), kind.pop("type")
-    list_codes(schemas.components)
+    _list_codes(schemas.components)
     return {
         "openapi": "3.1.0",
         "info": {
@@ -118,7 +116,7 @@ def build_document(routers: Iterable[Router]) -> Schema:
         "paths": paths,
         "components": {
             "schemas": dict(sorted((schemas.components | pam_components()).items())),
-            "examples": problem_examples(),
+            "examples": _problem_examples(),
             "securitySchemes": {"apiKey": _BEARER},
         },
     }
@@ -126,6 +124,29 @@ def build_document(routers: Iterable[Router]) -> Schema:
 
 def encode_document(document: Schema) -> bytes:
     return msgspec.json.format(msgspec.json.encode(document), indent=2) + b"\n"
+
+
+def _list_codes(components: dict[str, Schema]) -> None:
+    """The field stays a string: a client generated from an `enum` would refuse a later code."""
+    codes = sorted(PROBLEM_TYPES)
+    field = components["Problem"]["properties"]["code"]
+    field["description"] += " One of `ProblemCode`, or a code that a later release adds."
+    field["x-extensible-enum"] = codes
+    meanings = (f"- `{kind.code}` ({kind.status}): {kind.cause}" for kind in PROBLEM_TYPES.values())
+    components["ProblemCode"] = {
+        "title": "ProblemCode",
+        "description": "The values of a problem's `code` in this release. Treat any other by its "
+        "`status`.\n\n" + "\n".join(meanings),
+        "type": "string",
+        "enum": codes,
+    }
+
+
+def _problem_examples() -> dict[str, Schema]:
+    return {
+        code: {"summary": kind.title, "value": Problem.of(code, kind.cause)}
+        for code, kind in sorted(PROBLEM_TYPES.items())
+    }
 
 
 def _method_of(handler: HTTPRouteHandler) -> str:
@@ -221,7 +242,7 @@ def _responses(
         response["description"] = " ".join([response["description"], *meanings]).strip()
         response.setdefault("content", {})[PROBLEM_JSON] = {
             "schema": schemas.of_answer(Problem),
-            "examples": examples_of(kinds),
+            "examples": {k.code: {"$ref": f"#/components/examples/{k.code}"} for k in kinds},
         }
         if status in (429, 503):
             response["headers"] = {

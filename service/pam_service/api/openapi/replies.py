@@ -11,7 +11,7 @@ from pam_schemas.rendering import Rendering
 from pam_schemas.report import Finding, Report, Summary
 from pam_service.api.answers import INCLUDED_HEADER, LEFT_OUT_HEADER, SKIPPED_HEADER
 from pam_service.api.openapi.contract import Reply
-from pam_service.jobs.links import links_of
+from pam_service.jobs.records import links_of
 
 JSON = "application/json"
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from litestar import Request, Router
 
+from pam_service.api.queries import NoQuery
 from pam_service.api.routes import catalogues, contents, erasure, health, jobs, resumable, uploads
 from pam_service.api.state import ApiRequest
 
@@ -12,6 +13,9 @@ async def _admit_caller(request: Request[Any, Any, Any]) -> None:
     assert isinstance(request, ApiRequest)
     request.context.caller_name = await request.app_state.access.identify(request.context)
     await request.app_state.jobs.check_rate(request.caller)
+    contract = request.route_handler.opt.get("contract")
+    if contract and contract.query is NoQuery:  # any other handler reads its own parameters
+        request.read_query(NoQuery)
 
 
 DOCUMENTED_ROUTES = (

@@ -21,18 +21,17 @@ from pam_service.api.downloads import (
 )
 from pam_service.api.openapi.contract import Contract, Reply
 from pam_service.api.openapi.replies import JSON, RESULT_PROBLEMS
-from pam_service.api.problems import Refusal
 from pam_service.api.queries import (
     DigestQuery,
     FileQuery,
     ListQuery,
     MemoryListQuery,
-    NoQuery,
     TranscriptQuery,
 )
 from pam_service.api.state import ApiRequest
 from pam_service.api.transport.query_string import Parameters
 from pam_service.api.uploads.body import open_body
+from pam_service.jobs import ServiceError
 from pam_service.jobs.reading.contents import ANY_BYTES, SAFE_MEDIA_TYPES
 
 _PROBLEMS = (*RESULT_PROBLEMS, problem_types.LIMIT_EXCEEDED, problem_types.WORKER_LOST)
@@ -78,7 +77,6 @@ async def list_conversations(request: ApiRequest, id: FromPath[str]) -> Answer:
 )
 async def get_conversation(request: ApiRequest, id: FromPath[str]) -> Response[Any]:
     """Get one conversation of a job's bundle."""
-    request.read_query(NoQuery)
     contents = await request.app_state.jobs.contents(id, request.caller)
     body = await contents.conversation(_rest_of_path(request, f"/{id}/conversations/"))
     return _json(body) if isinstance(body, bytes) else Stream(body, media_type=JSON)
@@ -159,13 +157,12 @@ async def search(request: ApiRequest, id: FromPath[str]) -> Answer:
     All words must occur, and quotation marks make a phrase. Case and accents are ignored. The
     words travel in the body, so that no gateway logs them. The first search builds the index.
     """
-    request.read_query(NoQuery)
     body = b""
     async for chunk in open_body(
         request.receive, request.context.headers, request.app_state.settings
     ):
         if len(body := body + chunk) > _LONGEST_SEARCH_BYTES:
-            raise Refusal(problem_types.PARAMETER_INVALID, _SEARCH_ADVICE)
+            raise ServiceError(problem_types.PARAMETER_INVALID, _SEARCH_ADVICE)
     parameters = Parameters(b"", SearchRequest)
     parameters.add_json(body, _SEARCH_ADVICE)
     wanted = parameters.as_struct(SearchRequest)

@@ -1,5 +1,6 @@
 """Erasing all that a caller has stored."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from litestar import Response, delete
@@ -8,10 +9,8 @@ from msgspec import Meta, Struct
 from pam_schemas import problem_types
 from pam_schemas.options import Name
 from pam_service.api.openapi.contract import Contract, Header, Reply
-from pam_service.api.problems import Refusal
 from pam_service.api.state import ApiRequest
-from pam_service.jobs import Caller
-from pam_service.settings import Settings
+from pam_service.jobs import ServiceError
 
 JOBS_HEADER = "PAM-Jobs-Erased"
 UPLOADS_HEADER = "PAM-Uploads-Erased"
@@ -53,42 +52,26 @@ async def delete_jobs(request: ApiRequest) -> Response[None]:
     """
     # The router ignores a last slash, so a job's path with an empty id would lead here.
     if not request.scope["raw_path"].partition(b"?")[0].endswith(b"/jobs"):
-        raise Refusal(
+        raise ServiceError(
             problem_types.NOT_FOUND,
             "The path lacks a job's id. To delete all your jobs, leave out the last slash.",
         )
     query, own_name = request.read_query(ErasureQuery), request.caller.name
-    settings = request.app_state.settings
     if own_name is None:
-        raise Refusal(
+        raise ServiceError(
             problem_types.FORBIDDEN,
             "Where callers are not identified (PAM_AUTH), nothing tells which jobs are yours. "
             "Delete each job and upload by its id.",
         )
-    names = _spellings(query.caller, settings) if query.caller else {own_name}
-    if own_name not in names and not any(
-        own_name in _spellings(admin, settings) for admin in settings.admins
-    ):
-        raise Refusal(
+    owner = replace(request.caller, name=query.caller or own_name)
+    if owner.name != own_name and own_name not in request.app_state.settings.admins:
+        raise ServiceError(
             problem_types.FORBIDDEN,
             "Only an administrator (PAM_ADMINS) may erase another caller's jobs. "
             "Leave out 'caller' to erase your own.",
         )
-    if own_name in names:
-        names = {own_name}
-    erased = [await request.app_state.jobs.erase_all(Caller(name, "")) for name in names]
-    counts = {
-        JOBS_HEADER: str(sum(each.jobs for each in erased)),
-        UPLOADS_HEADER: str(sum(each.uploads for each in erased)),
-    }
-    return Response(None, headers=counts)
-
-
-def _spellings(name: str, settings: Settings) -> set[str]:
-    """A gateway's header is read as Latin-1, though most gateways write a name in UTF-8."""
-    if settings.auth != "gateway":
-        return {name}
-    return {name, name.encode(errors="surrogateescape").decode("latin-1")}
+    jobs, uploads = await request.app_state.jobs.erase_all(owner)
+    return Response(None, headers={JOBS_HEADER: str(jobs), UPLOADS_HEADER: str(uploads)})
 
 
 HANDLERS = [delete_jobs]

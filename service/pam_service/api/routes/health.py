@@ -9,8 +9,8 @@ from pam_schemas import VERSION, problem_types
 from pam_service.api.answers import Answer, json_answer
 from pam_service.api.openapi.contract import Contract, Reply
 from pam_service.api.openapi.replies import JSON
-from pam_service.api.problems import Refusal
 from pam_service.api.state import ApiRequest
+from pam_service.jobs import ServiceError
 
 _PROMETHEUS_TEXT = "text/plain; version=0.0.4"
 
@@ -55,10 +55,10 @@ async def get_readiness(request: ApiRequest) -> Answer:
     Tries what a job needs of Redis and the storage, and counts live workers. A failure gives each
     cause. Small validations work without them.
     """
-    state = await request.app_state.jobs.readiness()
-    if state.ready:
-        return json_answer(Readiness(state.workers))
-    raise Refusal(problem_types.NOT_READY, " ".join(state.faults), headers={"Retry-After": "5"})
+    workers, faults = await request.app_state.jobs.probe.readiness()
+    if faults:
+        raise ServiceError(problem_types.NOT_READY, " ".join(faults))
+    return json_answer(Readiness(workers))
 
 
 @route(

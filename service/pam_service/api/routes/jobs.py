@@ -20,16 +20,15 @@ from pam_service.api.downloads import (
 from pam_service.api.openapi import replies
 from pam_service.api.openapi.contract import Contract, Reply
 from pam_service.api.openapi.replies import JOB_PROBLEMS, RESULT_PROBLEMS
-from pam_service.api.problems import Refusal
 from pam_service.api.queries import (
     DownloadQuery,
-    NoQuery,
     PageQuery,
     RenderingQuery,
     ReportQuery,
     WaitQuery,
 )
 from pam_service.api.state import ApiRequest
+from pam_service.jobs import ServiceError
 
 
 def _download_contract(what: str, *media_types: str) -> Contract:
@@ -65,7 +64,7 @@ async def list_jobs(request: ApiRequest) -> Answer:
     """
     query = request.read_query(PageQuery)
     if request.caller.name is None:
-        raise Refusal(
+        raise ServiceError(
             problem_types.FORBIDDEN,
             "Jobs are listed only where callers are identified (PAM_AUTH). "
             "Keep the id that each upload is answered with.",
@@ -97,7 +96,6 @@ async def delete_job(request: ApiRequest, id: FromPath[str]) -> None:
 
     Stops the job if it is running, and erases its upload and its results.
     """
-    request.read_query(NoQuery)
     await request.app_state.jobs.delete(id, request.caller)
 
 

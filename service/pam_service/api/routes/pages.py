@@ -15,10 +15,10 @@ from pam_schemas import problem_types
 from pam_service.api.answers import Answer
 from pam_service.api.openapi.document import build_document, encode_document
 from pam_service.api.openapi.schemas import Schema
-from pam_service.api.problems import Refusal
 from pam_service.api.routes import DOCUMENTED_ROUTES
 from pam_service.api.state import ApiRequest
 from pam_service.api.transport.ranges import is_unchanged
+from pam_service.jobs import ServiceError
 
 _WEB_FOLDER = Path(__file__).parents[2] / "web"
 _DOCS_FOLDER = Path(__file__).parents[1] / "docs_page"
@@ -95,7 +95,7 @@ def _find(files: dict[str, _Asset], name: str) -> _Asset:
     """Names are looked up in a table, so a request never chooses a path on disk."""
     if asset := files.get(name.removeprefix("/")):
         return asset
-    raise Refusal(problem_types.NOT_FOUND, "There is no such file. Reload the page.")
+    raise ServiceError(problem_types.NOT_FOUND, "There is no such file. Reload the page.")
 
 
 @cache

@@ -8,17 +8,15 @@ from litestar.params import FromPath
 
 from pam_schemas import problem_types
 from pam_service.api.openapi.contract import Contract, Header, Reply
-from pam_service.api.queries import NoQuery
 from pam_service.api.state import ApiRequest
-from pam_service.api.transport.tus import VERSION
-from pam_service.api.uploads import tus_headers
+from pam_service.api.transport import tus
 from pam_service.api.uploads.body import open_body, too_large
-from pam_service.jobs import UploadRecord
+from pam_service.jobs.resumable.records import UploadRecord
 
 _BYTES = {"type": "integer", "format": "int64", "minimum": 0}
 _TUS = {
     "Tus-Resumable": Header(
-        "The protocol's version.", {"type": "string", "enum": [VERSION]}, required=True
+        "The protocol's version.", {"type": "string", "enum": [tus.VERSION]}, required=True
     )
 }
 _LENGTH = {"Upload-Length": Header("The size of the whole file.", _BYTES, required=True)}
@@ -26,7 +24,7 @@ _OFFSET = {"Upload-Offset": Header("How many bytes have arrived so far.", _BYTES
 _METADATA = {
     "Upload-Metadata": Header(
         "Comma-separated pairs of a key and a Base64 value. `filename` names the file.",
-        {"type": "string", "maxLength": tus_headers.LONGEST_METADATA},
+        {"type": "string", "maxLength": tus.LONGEST_METADATA},
     )
 }
 _STATE = _TUS | _OFFSET | {"Upload-Expires": Header("When the upload will be erased.")}
@@ -70,7 +68,7 @@ async def _open_to_all(request: Request[Any, Any, Any]) -> None:
 async def describe_uploads(request: ApiRequest) -> Response[None]:
     """Learn what resumable uploads support."""
     headers = {
-        "Tus-Version": VERSION,
+        "Tus-Version": tus.VERSION,
         "Tus-Extension": "creation,expiration,termination",
         "Tus-Max-Size": str(request.app_state.settings.max_upload_bytes),
     }
@@ -104,11 +102,11 @@ async def create_upload(request: ApiRequest) -> Response[bytes]:
     it expires or is deleted.
     """
     headers, state = _checked_headers(request), request.app_state
-    tus_headers.require_plain_creation(headers)
-    length = tus_headers.byte_count(headers, "Upload-Length")
+    tus.require_plain_creation(headers)
+    length = tus.byte_count(headers, "Upload-Length")
     if length > state.settings.max_upload_bytes:
         raise too_large(state.settings)
-    upload = await state.jobs.uploads.create(request.caller, length, tus_headers.metadata(headers))
+    upload = await state.jobs.uploads.create(request.caller, length, tus.metadata(headers))
     location = f"{request.context.prefix}/v1/uploads/{upload.id}"
     return Response(b"", media_type="text/plain", headers={"Location": location} | _state(upload))
 
@@ -137,7 +135,7 @@ async def head_upload(request: ApiRequest, upload: FromPath[str]) -> Response[No
     status_code=204,
     contract=Contract(
         {204: Reply("The piece is stored.", headers=_STATE)},
-        raw_body=tus_headers.PIECE_MEDIA_TYPE,
+        raw_body=tus.PIECE_MEDIA_TYPE,
         request_headers=_TUS | _OFFSET,
         problems=(
             *_LOOKUP_PROBLEMS,
@@ -157,8 +155,8 @@ async def append_to_upload(request: ApiRequest, upload: FromPath[str]) -> Respon
     A piece may have any size. If the connection breaks, what has arrived is kept.
     """
     headers, state = _checked_headers(request), request.app_state
-    tus_headers.require_piece(headers)
-    offset = tus_headers.byte_count(headers, "Upload-Offset")
+    tus.require_piece(headers)
+    offset = tus.byte_count(headers, "Upload-Offset")
     record = await state.jobs.uploads.get(upload, request.caller)
     body = open_body(request.receive, headers, state.settings)
     declared_size = int(headers.get("content-length", 0))
@@ -184,8 +182,7 @@ async def delete_upload(request: ApiRequest, upload: FromPath[str]) -> None:
 
 
 def _checked_headers(request: ApiRequest) -> dict[str, str]:
-    tus_headers.require_version(request.context.headers)
-    request.read_query(NoQuery)
+    tus.require_version(request.context.headers)
     return request.context.headers
 
 

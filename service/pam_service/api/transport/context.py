@@ -32,8 +32,8 @@ class RequestContext:
     trace_id: str | None = None
     caller_name: str | None = None
     problem_code: str | None = None
-    # Of a job that the path does not name, when its outcome is the answer to its own upload.
-    job_id: str | None = None
+    # The job or upload that the answer is about, where the path does not name it.
+    subject_id: str | None = None
     result: str | None = None
 
     @classmethod

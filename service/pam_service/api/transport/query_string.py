@@ -11,7 +11,7 @@ from msgspec import Struct, inspect
 
 from pam_core.dispatch.option_types import bare_type, options_in
 from pam_schemas import problem_types
-from pam_service.api.problems import Refusal
+from pam_service.jobs import ServiceError
 
 Query = TypeVar("Query", bound=Struct)
 
@@ -29,7 +29,7 @@ class Parameters:
         self._required = _required_in(*shapes)
         for name, text in _pairs(query_string) if query_string else ():
             if name in self._known and self._known[name].private:
-                raise Refusal(
+                raise ServiceError(
                     problem_types.PARAMETER_INVALID,
                     f"Gateways log URLs, so '{name}' is not taken there. Send it in a form's part "
                     f'named \'options\', as in {{"{name}": ["…"]}}.',
@@ -52,7 +52,7 @@ class Parameters:
         if missing := _required_in(shape).difference(self._values):
             name = min(missing)
             detail = f"'{name}' is required. It must be {_expected(self._known[name].kind)}."
-            raise Refusal(problem_types.PARAMETER_INVALID, detail)
+            raise ServiceError(problem_types.PARAMETER_INVALID, detail)
         fields = shape.__struct_fields__
         return shape(**{name: value for name, value in self._values.items() if name in fields})
 
@@ -64,14 +64,14 @@ class Parameters:
             raise _unknown(name, list(self._known))
         if name in self._values and not self._is_list(name):
             detail = f"'{name}' is given twice. Give it once."
-            raise Refusal(problem_types.PARAMETER_INVALID, detail)
+            raise ServiceError(problem_types.PARAMETER_INVALID, detail)
         option = self._known[name]
         try:
             value = msgspec.convert(given, option.annotation, strict=strict)
         except msgspec.ValidationError:
             listed = "an array" if strict else "a comma-separated list"
             detail = f"'{name}' must be {_expected(option.kind, listed)}."
-            raise Refusal(problem_types.PARAMETER_INVALID, detail) from None
+            raise ServiceError(problem_types.PARAMETER_INVALID, detail) from None
         self._values[name] = self._values[name] + value if name in self._values else value
 
 
@@ -88,7 +88,7 @@ def _members(data: bytes, advice: str) -> tuple[tuple[str, Any], ...]:
     except (ValueError, RecursionError):
         members = None
     if not isinstance(members, tuple):
-        raise Refusal(problem_types.PARAMETER_INVALID, advice)
+        raise ServiceError(problem_types.PARAMETER_INVALID, advice)
     return members
 
 
@@ -96,7 +96,7 @@ def _pairs(query_string: bytes) -> list[tuple[str, str]]:
     try:
         return parse_qsl(query_string.decode(), keep_blank_values=True, errors="strict")
     except UnicodeError:
-        raise Refusal(
+        raise ServiceError(
             problem_types.PARAMETER_INVALID,
             "The query string is not UTF-8. Percent-encode it as UTF-8.",
         ) from None
@@ -119,10 +119,12 @@ def _expected(kind: inspect.Type, listed: str = "a list") -> str:
     return "text"
 
 
-def _unknown(name: str, known: list[str]) -> Refusal:
+def _unknown(name: str, known: list[str]) -> ServiceError:
     name = name[:100]
     if close := get_close_matches(name, known, n=1):
         advice = f"Did you mean '{close[0]}'?"
     else:
         advice = f"This route takes {', '.join(known) or 'none'}."
-    return Refusal(problem_types.PARAMETER_UNKNOWN, f"There is no parameter '{name}'. {advice}")
+    return ServiceError(
+        problem_types.PARAMETER_UNKNOWN, f"There is no parameter '{name}'. {advice}"
+    )

@@ -3,7 +3,7 @@
 import re
 
 from pam_schemas import problem_types
-from pam_service.api.problems import Refusal
+from pam_service.jobs import ServiceError
 
 _ONE_RANGE = re.compile(r"bytes=([0-9]{0,30})-([0-9]{0,30})", re.IGNORECASE)
 
@@ -26,7 +26,7 @@ def requested_range(headers: dict[str, str], etag: str, size: int) -> range | No
     else:
         wanted = range(max(size - int(last), 0), size)
     if not wanted:
-        raise Refusal(
+        raise ServiceError(
             problem_types.RANGE_NOT_SATISFIABLE,
             f"The file has {size:,} bytes. Ask for a range inside it.",
             headers={"Content-Range": f"bytes */{size}"},

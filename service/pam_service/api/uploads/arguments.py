@@ -4,10 +4,10 @@ from msgspec import Struct
 
 from pam_core.dispatch.operation import Operation
 from pam_schemas import problem_types
-from pam_service.api.problems import Refusal
 from pam_service.api.queries import UploadQuery, upload_query
 from pam_service.api.state import ApiRequest
 from pam_service.api.transport.query_string import Parameters
+from pam_service.jobs import ServiceError
 
 _ADVICE = "The part named 'options' must hold one JSON object, such as {\"wait\": 60}."
 
@@ -26,7 +26,7 @@ class Arguments:
     def add_json(self, data: bytes) -> None:
         if self._has_json:
             detail = "The form has two parts named 'options'. Send one."
-            raise Refusal(problem_types.PARAMETER_INVALID, detail)
+            raise ServiceError(problem_types.PARAMETER_INVALID, detail)
         self._has_json = True
         self._parameters.add_json(data, _ADVICE)
         self._check()
@@ -40,13 +40,13 @@ class Arguments:
         self.inputs = tuple(dict.fromkeys(self.query.input))
         if len(self.inputs) > (most := self._state.settings.max_upload_files):
             detail = f"'input' names too many jobs: the limit is {most:,} (PAM_MAX_UPLOAD_FILES)."
-            raise Refusal(problem_types.LIMIT_EXCEEDED, detail)
+            raise ServiceError(problem_types.LIMIT_EXCEEDED, detail)
         if not self._parameters.are_complete:
             return
         options = self.options()
         self._operation.check_options(options)
         if getattr(options, "sign", False) and self._state.runtime.signer is None:
-            raise Refusal(
+            raise ServiceError(
                 problem_types.SIGNING_KEY_UNUSABLE,
                 "This service has no signing key (PAM_SIGNING_KEY_FILE). Leave out 'sign', "
                 "and sign the bundle yourself with 'pam-service sign'.",

@@ -9,7 +9,8 @@ from litestar.types import Receive
 from pam_core.limits import MIB
 from pam_core.sources.archives import INFLATE_ERROR
 from pam_schemas import problem_types
-from pam_service.api.problems import ClientGone, Refusal
+from pam_service.api.problems import ClientGone
+from pam_service.jobs import ServiceError
 from pam_service.settings import Settings
 
 _GZIP_WINDOW = 16 + isal_zlib.MAX_WBITS
@@ -29,7 +30,7 @@ def open_body(
         return _received(receive, settings)
     if encoding in ("gzip", "x-gzip"):
         return _unzipped(_received(receive, settings), settings)
-    raise Refusal(
+    raise ServiceError(
         problem_types.ENCODING_UNSUPPORTED,
         "This Content-Encoding is not supported. Send the body as it is, or with gzip.",
         headers={"Accept-Encoding": "gzip"},
@@ -43,7 +44,7 @@ async def _received(receive: Receive, settings: Settings) -> AsyncIterator[bytes
             async with asyncio.timeout(settings.max_upload_stall_seconds):
                 message = await receive()
         except TimeoutError:
-            raise Refusal(
+            raise ServiceError(
                 problem_types.UPLOAD_STALLED,
                 f"Nothing arrived for {settings.max_upload_stall_seconds} seconds "
                 "(PAM_MAX_UPLOAD_STALL_SECONDS). Send the upload again.",
@@ -91,16 +92,16 @@ async def _unzipped(chunks: AsyncIterator[bytes], settings: Settings) -> AsyncIt
         raise _not_gzip("ends before its gzip data does")
 
 
-def too_large(settings: Settings) -> Refusal:
-    return Refusal(
+def too_large(settings: Settings) -> ServiceError:
+    return ServiceError(
         problem_types.LIMIT_EXCEEDED,
         f"The upload is too large: the limit is {settings.max_upload_bytes:,} bytes "
         "(PAM_MAX_UPLOAD_BYTES). Send less at a time, or have the limit raised.",
     )
 
 
-def _not_gzip(fault: str) -> Refusal:
-    return Refusal(
+def _not_gzip(fault: str) -> ServiceError:
+    return ServiceError(
         problem_types.UPLOAD_MALFORMED,
         f"The body {fault}. Compress it again, or leave out 'Content-Encoding: gzip'.",
     )

@@ -12,7 +12,7 @@ from multipart import (  # type: ignore[import-untyped]
 )
 
 from pam_schemas import problem_types
-from pam_service.api.problems import Refusal
+from pam_service.jobs import ServiceError
 
 OPTIONS_PART = "options"
 
@@ -69,7 +69,7 @@ async def _multipart(
         elif len(options) + len(event) <= max_options_bytes:
             options += event
         else:
-            raise Refusal(
+            raise ServiceError(
                 problem_types.LIMIT_EXCEEDED,
                 f"The part named 'options' is too large: the limit is {max_options_bytes:,} bytes "
                 "(PAM_MAX_OPTIONS_BYTES). Send less at a time, or have the limit raised.",
@@ -83,37 +83,32 @@ async def _events(body: AsyncIterator[bytes], boundary: str | None) -> AsyncIter
     if not boundary:
         raise _malformed("its Content-Type names no boundary")
     try:
-        # Latin-1 reads any bytes, so that a file name in an old encoding refuses no upload.
-        with PushMultipartParser(boundary, header_charset="latin-1") as parser:
+        with PushMultipartParser(boundary) as parser:
             for event in parser.parse(first):
                 yield event
             async for chunk in body:
                 for event in parser.parse(chunk):
                     yield event
     except MultipartError as error:
+        if isinstance(error.__context__, UnicodeError):
+            detail = "A file's name in the form is not UTF-8. Rename the file, and send it again."
+            raise ServiceError(problem_types.UPLOAD_MALFORMED, detail) from None
         raise _malformed(str(error.args[0]).lower()) from None
 
 
 def _file_name(segment: MultipartSegment) -> str:
     if segment.filename is None and segment.name != "file":
-        raise Refusal(
+        raise ServiceError(
             problem_types.PARAMETER_UNKNOWN,
-            f"The form field '{_decoded(segment.name or '')[:100]}' is not a file. "
+            f"The form field '{(segment.name or '')[:100]}' is not a file. "
             "Name each file's part 'file'. Options go in the query string, or as one JSON object "
             "in a part named 'options'.",
         )
-    return _decoded(segment.filename or "")
+    return segment.filename or ""
 
 
-def _decoded(header_text: str) -> str:
-    try:
-        return header_text.encode("latin-1").decode()
-    except UnicodeError:
-        return header_text
-
-
-def _malformed(fault: str) -> Refusal:
-    return Refusal(
+def _malformed(fault: str) -> ServiceError:
+    return ServiceError(
         problem_types.UPLOAD_MALFORMED,
         f"The multipart body cannot be read: {fault}. Let your HTTP client write both the form "
         "and its Content-Type, or send the file as the raw body.",

@@ -9,7 +9,7 @@ from functools import partial
 from pam_core.dispatch.operation import Operation
 from pam_schemas import problem_types
 from pam_schemas.job import Job
-from pam_service.api.problems import ClientGone, Refusal
+from pam_service.api.problems import ClientGone
 from pam_service.api.queries import LONGEST_UPLOAD_WAIT_SECONDS
 from pam_service.api.state import ApiRequest
 from pam_service.api.uploads.arguments import Arguments
@@ -35,7 +35,7 @@ class Submission:
         if self._idempotency_key is not None and not IDEMPOTENCY_KEY.fullmatch(
             self._idempotency_key
         ):
-            raise Refusal(
+            raise ServiceError(
                 problem_types.PARAMETER_INVALID,
                 "Idempotency-Key must be 1 to 255 printable ASCII characters, such as a UUID.",
             )
@@ -132,8 +132,17 @@ class Submission:
             )
 
     async def _require_inputs(self) -> None:
+        """A retry needs none, since its job may have outlived them."""
         jobs, caller = self._request.app_state.jobs, self._request.caller
-        await jobs.require_inputs(self.arguments.inputs, caller, self._idempotency_key)
+        for id in self.arguments.inputs:
+            try:
+                await jobs.require_input(id, caller)
+            except ServiceError as error:
+                if self._idempotency_key and await jobs.is_retry(caller, self._idempotency_key):
+                    return
+                self._request.context.subject_id = id
+                error.args = (f"What `input` names cannot be used. {error}",)
+                raise
 
     async def _all_pieces(self) -> AsyncGenerator[FilePiece, None]:
         for piece in self._held:
@@ -162,5 +171,5 @@ class Submission:
             return
         if not is_unnamed:
             detail = "The form holds no file. Add a part named 'file', or name a job with 'input'."
-            raise Refusal(problem_types.UPLOAD_MALFORMED, detail)
+            raise ServiceError(problem_types.UPLOAD_MALFORMED, detail)
         yield FileStart(None)

@@ -9,10 +9,10 @@ from contextlib import suppress
 import psutil
 
 from pam_service.jobs.helpers.messages import HEADER, PIECE_BYTES, Assignment, framed
-from pam_service.settings import Settings
 
 # Loading the library takes half a second on an idle machine.
 _START_SECONDS = 30
+_COMMAND = (sys.executable, "-P", "-m", "pam_service.jobs.helpers")
 
 Started = tuple[psutil.Process, asyncio.StreamReader, asyncio.StreamWriter]
 
@@ -20,8 +20,7 @@ Started = tuple[psutil.Process, asyncio.StreamReader, asyncio.StreamWriter]
 class ForkServer:
     """It starts when first needed, and again if it has died."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._command = [sys.executable, "-P", "-m", __package__, settings.schema_engine]
+    def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
 
     def start(self) -> None:
@@ -31,7 +30,7 @@ class ForkServer:
         self._control, theirs = socket.socketpair()
         self._control.setblocking(False)
         with theirs:
-            self._process = subprocess.Popen(self._command, stdin=theirs.fileno(), process_group=0)
+            self._process = subprocess.Popen(_COMMAND, stdin=theirs.fileno(), process_group=0)
 
     def close(self) -> None:
         """The fork server then ends, with all its helpers."""

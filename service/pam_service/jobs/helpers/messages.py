@@ -5,7 +5,6 @@ import struct
 from collections.abc import Callable
 from typing import NamedTuple
 
-from pam_schemas.problem import Problem
 from pam_service.settings import Settings
 
 # Whether the bytes that follow are an answer and not a refusal, and how many they are.
@@ -21,11 +20,6 @@ class Assignment(NamedTuple):
     settings: Settings
     open: Callable[[], object]
     niceness: int = 0
-
-
-class Refused(NamedTuple):
-    problem: Problem
-    retry_after: int | None = None
 
 
 def framed(request: object) -> bytes:

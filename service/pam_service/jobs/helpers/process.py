@@ -9,10 +9,10 @@ import psutil
 import structlog
 
 from pam_schemas import problem_types
-from pam_schemas.problem import Problem
+from pam_schemas.problem import PROBLEM_TYPES, Problem
 from pam_service.jobs.errors import ServiceError
 from pam_service.jobs.helpers.fork_server import ForkServer, Started
-from pam_service.jobs.helpers.messages import HEADER, Assignment, Refused, framed
+from pam_service.jobs.helpers.messages import HEADER, Assignment, framed
 
 
 class HelperLost(ServiceError):
@@ -27,10 +27,9 @@ class HelperLost(ServiceError):
 class _Refusal(ServiceError):
     """A helper's error, as the caller is to see it."""
 
-    def __init__(self, refused: Refused) -> None:
-        super().__init__(problem_types.INTERNAL_ERROR, refused.problem.detail, refused.retry_after)
-        self.code = refused.problem.code
-        self._problem = refused.problem
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(PROBLEM_TYPES[problem.code], problem.detail)
+        self._problem = problem
 
     def problem(self) -> Problem:
         return self._problem
@@ -83,7 +82,7 @@ class Helper:
             self.since = time.monotonic()
         if is_answer:
             return data
-        raise _Refusal(msgspec.json.decode(data, type=Refused))
+        raise _Refusal(msgspec.json.decode(data, type=Problem))
 
     def stop(self, cause: ServiceError | None = None) -> None:
         """Open requests fail with the cause. All that the process had read goes with it."""

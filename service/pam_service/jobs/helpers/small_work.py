@@ -9,8 +9,6 @@ from msgspec import Struct
 from pam_core.dispatch.inputs import NeedsConversion
 from pam_core.dispatch.running import perform
 from pam_core.dispatch.table import SERVED
-from pam_core.runtime import Runtime, SchemaEngine
-from pam_core.validation import warm_up
 from pam_service.jobs.helpers.messages import PIECE_BYTES
 from pam_service.jobs.records import Output, UploadedFile
 from pam_service.jobs.results import format_result, format_stored
@@ -21,22 +19,11 @@ SmallFile = tuple[UploadedFile, bytes]
 _LARGEST_ANSWER_BYTES = 4 * PIECE_BYTES
 
 
-def load_operations(engine: SchemaEngine) -> None:
-    warm_up(engine)
-    for operation in SERVED.values():
-        if operation.queue == "validations":
-            operation.load()
-
-
 class SmallWork:
     """Each method gives a `Formatted` as MessagePack, or nil where a worker must do the work."""
 
     def __init__(self, settings: Settings) -> None:
-        self._runtime = Runtime(
-            limits=settings.limits,
-            schema_engine=settings.schema_engine,
-            scratch_dir=settings.scratch_dir,
-        )
+        self._runtime = settings.reading_runtime()
 
     def perform(self, kind: str, files: list[SmallFile], options: Struct, form: str) -> bytes:
         inputs = [file.as_input(partial(io.BytesIO, data)) for file, data in files]

@@ -12,7 +12,6 @@ from pam_core.browsing.transcript import transcript
 from pam_core.bundles.opening import open_bundles
 from pam_core.documents.layout import resolve_ref
 from pam_core.exporter_kit import Contents
-from pam_core.runtime import Runtime
 from pam_core.sources import InputFile, Member, open_source
 from pam_core.sources.streams import discard
 from pam_core.sources.text import as_utf8
@@ -34,7 +33,7 @@ class OpenBundle:
         tune_for_one_operation()
         self._settings = settings
         self._record = record
-        self._runtime = Runtime(limits=settings.limits, scratch_dir=settings.scratch_dir)
+        self._runtime = settings.reading_runtime()
         self._resources = ExitStack()  # open for as long as the process lives
         # A deflated file cannot be sought in, so each download waits here for its next request.
         self._paused: dict[tuple[Member, bool, int], BinaryIO] = {}

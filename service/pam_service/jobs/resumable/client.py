@@ -2,11 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
-from concurrent.futures import Executor
+from collections.abc import AsyncIterator
 from contextlib import suppress
-from functools import partial
-from typing import TypeVar
 
 import structlog
 
@@ -17,8 +14,8 @@ from pam_service.jobs.errors import ServiceError
 from pam_service.jobs.resumable.records import UploadMetadata, UploadRecord
 from pam_service.jobs.resumable.store import UploadStore, offset_mismatch
 from pam_service.jobs.resumable.writer import CHECK_SECONDS, PieceWriter
+from pam_service.jobs.threads import RequestThreads
 
-T = TypeVar("T")
 _BATCH_BYTES = 1 << 20
 log = structlog.get_logger()
 
@@ -26,18 +23,18 @@ log = structlog.get_logger()
 class Uploads:
     """Its methods raise `ServiceError`."""
 
-    def __init__(self, store: UploadStore, storage_threads: Executor) -> None:
+    def __init__(self, store: UploadStore, threads: RequestThreads) -> None:
         self._store = store
-        self._threads = storage_threads
+        self._threads = threads
 
     async def create(self, caller: Caller, length: int, metadata: UploadMetadata) -> UploadRecord:
-        return await self._in_thread(lambda: self._store.create(caller, length, metadata))
+        return await self._threads.run(self._store.create, caller, length, metadata)
 
     async def get(self, upload_id: str, caller: Caller) -> UploadRecord:
         return await asyncio.to_thread(self._store.find, upload_id, caller.owner)
 
     async def metadata(self, record: UploadRecord) -> UploadMetadata:
-        return await self._in_thread(lambda: self._store.metadata(record))
+        return await self._threads.run(self._store.metadata, record)
 
     async def require_finished(self, upload_id: str, caller: Caller) -> None:
         record = await self.get(upload_id, caller)
@@ -77,23 +74,20 @@ class Uploads:
                 batch += chunk
                 if len(batch) >= _BATCH_BYTES or time.monotonic() >= due:
                     full, batch = batch, bytearray()
-                    await self._in_thread(partial(writer.write, full))
+                    await self._threads.run(writer.write, full)
                     due = time.monotonic() + CHECK_SECONDS
         except BaseException:
             with suppress(ServiceError):  # the first failure is the one to tell
-                await asyncio.shield(self._in_thread(close))
+                await asyncio.shield(self._threads.run(close))
             raise
-        await asyncio.shield(self._in_thread(close))
+        await asyncio.shield(self._threads.run(close))
         if writer.record.finished:
             log.info("upload finished", **seen.log_fields)
         return writer.record
 
     async def delete(self, upload_id: str, caller: Caller) -> None:
         record = await self.get(upload_id, caller)
-        await self._in_thread(lambda: self._store.remove(record.id))
-
-    async def _in_thread(self, work: Callable[[], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._threads, work)
+        await self._threads.run(self._store.remove, record.id)
 
 
 def _too_long(record: UploadRecord) -> LimitExceeded:

@@ -1,15 +1,14 @@
 """Uploads' records in Redis. A change, its indexes and its charge are one transaction."""
 
 from collections.abc import Callable
-from itertools import count
 from typing import cast
 
 import msgspec
-from redis import Redis, WatchError
+from redis import Redis
 from redis.client import Pipeline
 
 from pam_service.jobs import quota
-from pam_service.jobs.connection import reaching_redis
+from pam_service.jobs.connection import reaching_redis, texts, transact
 from pam_service.jobs.record_store import open_key
 from pam_service.jobs.records import now
 from pam_service.jobs.resumable.records import Piece, UploadRecord
@@ -19,19 +18,13 @@ _DECODER = msgspec.json.Decoder(UploadRecord)
 
 
 class UploadRecords:
-    """A record in a later release's format is left alone, as if it were not there."""
-
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
 
     @reaching_redis()
     def get(self, upload_id: str) -> UploadRecord | None:
-        return _decode(self._redis.get(_record_key(upload_id)))
-
-    @reaching_redis()
-    def exists(self, upload_id: str) -> bool:
-        """In any format."""
-        return bool(self._redis.exists(_record_key(upload_id)))
+        data = cast(bytes | None, self._redis.get(_record_key(upload_id)))
+        return _DECODER.decode(data) if data else None
 
     @reaching_redis()
     def with_pieces(self, upload_id: str) -> tuple[UploadRecord | None, list[Piece]]:
@@ -40,9 +33,8 @@ class UploadRecords:
             transaction.get(_record_key(upload_id))
             transaction.hgetall(_pieces_key(upload_id))
             data, turns = transaction.execute()
-        if (record := _decode(data)) is None:
-            return None, []
-        return record, sorted(Piece(int(start), int(turn)) for start, turn in turns.items())
+        pieces = sorted(Piece(int(start), int(turn)) for start, turn in turns.items())
+        return _DECODER.decode(data) if data else None, pieces
 
     @reaching_redis()
     def add(self, record: UploadRecord, most_bytes: int) -> tuple[int, bool]:
@@ -59,41 +51,24 @@ class UploadRecords:
         self, upload_id: str, change: Callable[[UploadRecord], UploadRecord]
     ) -> UploadRecord | None:
         """Gives the changed record, or None if the upload is gone. `change` may raise."""
-        return self._transact(upload_id, lambda to, old: _write(to, change(old)))
+
+        def write(transaction: Pipeline, old: UploadRecord) -> UploadRecord:
+            transaction.multi()
+            return _write(transaction, change(old))
+
+        return transact(self._redis, _record_key(upload_id), _DECODER, write)[0]
 
     @reaching_redis()
     def remove(self, upload_id: str) -> bool:
-        return self._transact(upload_id, _delete) is not None
+        return bool(transact(self._redis, _record_key(upload_id), _DECODER, _delete)[1])
 
     @reaching_redis()
     def of_account(self, account: str) -> list[str]:
-        return [id.decode() for id in cast(set[bytes], self._redis.smembers(_account_key(account)))]
+        return texts(self._redis.smembers(_account_key(account)))
 
     @reaching_redis()
     def expired(self, most: int) -> list[str]:
-        for start in count(0, most):
-            page = self._redis.zrangebyscore(_EXPIRY, 0, now().timestamp(), start, most)
-            ids = [id.decode() for id in cast(list[bytes], page)]
-            found = [record.id for record in map(self.get, ids) if record and record.expired]
-            if found or len(ids) < most:
-                break
-        return found
-
-    def _transact(
-        self, upload_id: str, write: Callable[[Pipeline, UploadRecord], UploadRecord]
-    ) -> UploadRecord | None:
-        while True:
-            with self._redis.pipeline() as transaction:
-                try:
-                    transaction.watch(_record_key(upload_id))  # type: ignore[no-untyped-call]
-                    if (old := _decode(transaction.get(_record_key(upload_id)))) is None:
-                        return None
-                    transaction.multi()
-                    new = write(transaction, old)
-                    transaction.execute()
-                except WatchError:
-                    continue
-            return new
+        return texts(self._redis.zrangebyscore(_EXPIRY, 0, now().timestamp(), 0, most))
 
 
 def _write(transaction: Pipeline, record: UploadRecord, most_bytes: int = 0) -> UploadRecord:
@@ -111,20 +86,13 @@ def _write(transaction: Pipeline, record: UploadRecord, most_bytes: int = 0) -> 
     return record
 
 
-def _delete(transaction: Pipeline, record: UploadRecord) -> UploadRecord:
+def _delete(transaction: Pipeline, record: UploadRecord) -> None:
+    transaction.multi()
     transaction.delete(_record_key(record.id), _pieces_key(record.id))
     transaction.zrem(_EXPIRY, record.id)
     transaction.zrem(open_key(record.account), record.id)
     transaction.srem(_account_key(record.account), record.id)
     quota.release(transaction, record.account, record.id)
-    return record
-
-
-def _decode(data: object) -> UploadRecord | None:
-    try:
-        return _DECODER.decode(data) if isinstance(data, bytes) else None
-    except msgspec.DecodeError:
-        return None
 
 
 def _record_key(upload_id: str) -> str:

@@ -64,7 +64,6 @@ class UploadMetadata(Struct, frozen=True, kw_only=True):
 
 
 def new_upload_id() -> str:
-    # It names the upload's folder too. Sweepers that know only jobs pass over such a name.
     return f"u{secrets.token_hex(16)}"
 
 

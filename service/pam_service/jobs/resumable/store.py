@@ -16,6 +16,7 @@ from pam_service.jobs.errors import (
     ServiceError,
     StorageFull,
     UnreadableStoredFile,
+    too_many_jobs,
     upload_not_found,
 )
 from pam_service.jobs.records import now
@@ -118,7 +119,7 @@ class UploadStore:
             unneeded = [f for f in files if f not in needed and not record.may_be_writing(f)]
             if unneeded:
                 self.storage.delete(upload_id, unneeded)
-        elif not self.records.exists(upload_id):
+        else:
             self.storage.delete(upload_id, files)
 
     def _reserve(self, record: UploadRecord) -> None:
@@ -127,12 +128,7 @@ class UploadStore:
         if not fits:
             raise QuotaExceeded(settings.max_stored_bytes)
         if open_jobs > settings.max_open_jobs:
-            raise ServiceError(
-                problem_types.TOO_MANY_JOBS,
-                f"You have {settings.max_open_jobs:,} jobs and uploads that have not ended, which "
-                "is the limit (PAM_MAX_OPEN_JOBS). Wait for one to end, or delete one.",
-                retry_after=5,
-            )
+            raise too_many_jobs(settings.max_open_jobs)
 
     def _update(
         self, seen: UploadRecord, change: Callable[[UploadRecord], UploadRecord]
