@@ -43,7 +43,7 @@ class ConversationPage(Struct):
 
 
 class Hit(Struct, kw_only=True):
-    """A memory or a message in which all the words occur."""
+    """A memory or a message that a search found."""
 
     kind: Literal["memory", "message"]
     memory_id: str | None = None
@@ -51,8 +51,14 @@ class Hit(Struct, kw_only=True):
     message_id: str | None = None
     title: Annotated[str | None, Meta(description="The conversation's, or the memory's summary.")]
     role: str | None = None
-    created_at: str | None
+    created_at: str | None = None
     snippet: Annotated[str, Meta(description="Plain text from around the words. Never markup.")]
+    marks: Annotated[
+        list[list[int]],
+        Meta(description="The start and end of each word in `snippet`, in code points."),
+    ] = []
+    has_all_words: Annotated[bool, Meta(description="False if it holds only some.")] = True
+    count: Annotated[int, Meta(description="How many hits its conversation has.")] = 1
 
 
 class SearchResult(Struct, omit_defaults=True):

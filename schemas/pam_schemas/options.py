@@ -152,11 +152,21 @@ SearchWords = Annotated[
     Meta(
         min_length=1,
         max_length=1000,
-        description="Words that must all occur. Quotation marks make a phrase.",
+        description="A question, or some words. A phrase in quotation marks must occur.",
     ),
 ]
 HitLimit = Annotated[int, Meta(ge=1, le=1000, description="The most hits to give.")]
 HitOffset = Annotated[int, Meta(ge=0, le=10**9, description="How many of the best hits to skip.")]
+HitMatch = Annotated[
+    Literal["best", "all"],
+    Meta(description="With `all`, a hit must hold every word, in the form that is given."),
+]
+HitUnit = Annotated[
+    Literal["message", "chat"], Meta(description="With `chat`, each chat gives its best hit alone.")
+]
+HitsSince = Annotated[Day | None, Meta(description="Find what dates from this day or later.")]
+HitsUntil = Annotated[Day | None, Meta(description="Find what dates from this day or earlier.")]
+HitPlatforms = Annotated[tuple[Name, ...], Meta(description="Search these platforms alone.")]
 
 
 class SearchRequest(Struct, frozen=True, kw_only=True):
@@ -165,9 +175,19 @@ class SearchRequest(Struct, frozen=True, kw_only=True):
     query: SearchWords
     limit: HitLimit = 20
     offset: HitOffset = 0
+    match: HitMatch = "best"
+    by: HitUnit = "message"
+    since: HitsSince = None
+    until: HitsUntil = None
+    platforms: HitPlatforms = ()
 
 
 class SearchOptions(ImportOptions, frozen=True, kw_only=True):
     query: SearchWords
     limit: HitLimit = 20
     offset: HitOffset = 0
+    match: HitMatch = "best"
+    by: HitUnit = "message"
+    since: HitsSince = None
+    until: HitsUntil = None
+    platforms: HitPlatforms = ()

@@ -1,6 +1,7 @@
 """The MCP server, through the official TypeScript client."""
 
 import json
+import re
 import shutil
 import subprocess
 from contextlib import contextmanager
@@ -104,18 +105,23 @@ def test_reading_over_standard_input_and_output(project, negotiation):
         read_everything(tools, call)
 
 
-def test_reading_over_http(project, tmp_path):
+@pytest.mark.parametrize("environment", [{}, {"PAM_MCP_TOKEN": "chosen"}])
+def test_reading_over_http_needs_the_token(project, tmp_path, environment):
     port = free_port()
     url = f"http://127.0.0.1:{port}/mcp"
-    with Process(tmp_path, server(project, "--port", port)) as process:
+
+    def status(**headers):
+        return httpx.post(url, json={}, headers=headers, trust_env=False).status_code
+
+    with Process(tmp_path, server(project, "--port", port), **environment) as process:
         process.wait_until(lambda: accepts_connections(port))
-        with connected(project, url) as (tools, call):
+        printed = re.findall(r"Bearer (\S{32,})", process.log())
+        (token,) = [*environment.values(), *printed]
+        with connected(project, url, token) as (tools, call):
             read_everything(tools, call)
+        assert {status(), status(Authorization="Bearer"), status(Authorization="Bearer x")} == {401}
         for header in ({"Host": "rebound.example"}, {"Origin": "https://other.example"}):
-            assert httpx.post(url, json={}, headers=header, trust_env=False).status_code in (
-                403,
-                421,
-            )
+            assert status(Authorization=f"Bearer {token}", **header) in (403, 421)
 
 
 def test_what_is_remembered_is_saved_at_once_and_shared_by_two_servers(project, tmp_path):
@@ -128,7 +134,7 @@ def test_what_is_remembered_is_saved_at_once_and_shared_by_two_servers(project, 
 
         assert call("remember", **FACT)["is_new"]
         report = api.validate(saved)
-        assert (report.valid, report.summary.memories, report.summary.messages) == (True, 32, 3)
+        assert (report.valid, report.summary.memories, report.summary.messages) == (True, 1, 0)
         assert call("search", query="keeps bees")["results"][0]["text"] == "Keeps bees."
 
         assert not other("remember", **FACT)["is_new"]

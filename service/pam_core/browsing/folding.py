@@ -8,31 +8,44 @@ from pam_core.spec.normal_forms import normalised
 
 # What separates words in folded text. SQLite's `ascii` tokenizer has the same rule.
 SEPARATOR = r"[\x00-/:-@\[-`{-\x7f]"
-WORD_CHARACTER = r"[0-9a-z\x80-\U0010ffff]"
+WORD_CHARACTER = f"[^{SEPARATOR[1:]}"
+UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
-_UNSPACED = re.compile(f"[{UNSPACED}]")
+_ASCII = bytes(range(128))
+# These Korean letters and Japanese marks join the character before them.
+_JOINING = re.compile("[\u1160-\u11ff\u3099\u309a\uff9e\uff9f]")
+# Up to here, a pass for each character is quicker than one pass that looks up every character.
+_MOST_PASSES = 40
 
 
 def fold(text: str) -> str:
-    return (text if text.isascii() else _NOT_ASCII.sub(_fold_run, text)).lower()
+    if text.isascii():
+        return text.lower()
+    data = text.encode(errors="replace").lower()
+    others = data.translate(None, _ASCII).decode()
+    if _JOINING.search(others):
+        return normalised("NFKC", text).translate(_TABLE)
+    if len(others) * 8 > len(text) or len(distinct := set(others)) > _MOST_PASSES:
+        return text.translate(_TABLE)
+    text = data.decode()
+    for character in distinct:
+        text = text.replace(character, _TABLE[ord(character)] or "")
+    return text
 
 
 def words_in(text: str) -> list[str]:
     return re.findall(f"{WORD_CHARACTER}+", fold(text))
 
 
-def _fold_run(run: re.Match[str]) -> str:
-    return normalised("NFKC", run[0]).translate(_TABLE)
-
-
 def _fold_character(character: str) -> str:
     """Where a script has no spaces, each character is a word, and a query is a phrase of them."""
+    if (plain := unicodedata.normalize("NFKC", character)) != character:
+        return "".join(map(_fold_character, plain))
     category = unicodedata.category(character)
-    if category == "So" or (_UNSPACED.match(character) and category[0] in "LMN"):  # So: an emoji
-        return f" {character} "
+    if category == "So" or (UNSPACED_CHARACTER.match(character) and category[0] in "LMN"):
+        return f" {character} "  # "So" is the category of emoji.
     is_in_word = category[0] in "LMN" or (category == "Cf" and character != "\u200b")
-    return plain_letters(character) if is_in_word else " "
+    return plain_letters(character) if is_in_word or character.isascii() else " "
 
 
 _TABLE = Table(_fold_character)

@@ -52,14 +52,6 @@ class Listing:
     def conversation_paths(self) -> dict[str, str]:
         return self._index.paths
 
-    @property
-    def memory_count(self) -> int:
-        return len(self._memories[0])
-
-    def memory_at(self, position: int) -> Json:
-        memory: Json = msgspec.json.decode(self._memories[0][position])
-        return memory
-
     @cached_property
     def _memories(self) -> tuple[list[bytes], list[str]]:
         items, types = [], []

@@ -1,76 +1,65 @@
-"""What a person types into a search box, and the piece of a text that answers it."""
+"""Takes a question or some words apart into the terms to look for."""
 
 import re
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Literal, NamedTuple
 
-from pam_core.browsing.folding import SEPARATOR, WORD_CHARACTER, fold, words_in
+from pam_core.browsing.folding import UNSPACED_CHARACTER, words_in
+from pam_core.browsing.languages import ENGLISH, LANGUAGES, Language
+
+Phrase = tuple[str, ...]
 
 _QUOTED = re.compile('["“”„«»「『＂]([^"“”„«»「」『』＂]*)["“”«»」』＂]')
-_SNIPPET_CHARACTERS = 240
-_LEAD_CHARACTERS = 60
-_PLACES_COMPARED = 50
+# In these scripts, one character means nothing by itself.
+_ALPHABETIC = re.compile("[\u0e00-\u109f\u1780-\u17ff]")
+_YEAR = re.compile(r"(?<!\d)((?:19|20)\d\d)(?!\d)(?:[-/年년] ?(\d\d?))?")
 
 
-class Query:
-    """Phrases that must all occur. False if it has no word."""
-
-    def __init__(self, text: str) -> None:
-        outside, quoted = (pieces := _QUOTED.split(text))[::2], pieces[1::2]
-        # "e-mail" and 東京 are phrases too, since folding takes them apart.
-        terms = [*" ".join(outside).split(), *quoted]
-        self._phrases = list(dict.fromkeys(filter(None, (tuple(words_in(t)) for t in terms))))
-
-    def __bool__(self) -> bool:
-        return bool(self._phrases)
-
-    def for_fts5(self) -> str:
-        """Folded words hold no quotation mark, so nothing in them is syntax."""
-        return " ".join(f'"{" ".join(phrase)}"' for phrase in self._phrases)
-
-    def stands_in(self, text: str) -> bool:
-        """For a text that is in no index."""
-        words = f" {' '.join(words_in(text))} "
-        return bool(self) and all(f" {' '.join(phrase)} " in words for phrase in self._phrases)
-
-    def snippet(self, text: str) -> str:
-        """One line from where the most phrases stand together."""
-        if len(text) <= _SNIPPET_CHARACTERS:
-            return " ".join(text.split())
-        place = _unfolded(text, self._best_place(fold(text)))
-        start = max(0, min(place - _LEAD_CHARACTERS, len(text) - _SNIPPET_CHARACTERS))
-        if start and (space := text.find(" ", start, place)) >= 0:
-            start = space
-        end = start + _SNIPPET_CHARACTERS
-        if end < len(text) and (space := text.rfind(" ", end - _LEAD_CHARACTERS, end)) >= 0:
-            end = space
-        line = " ".join(text[start:end].split())
-        return "…" * bool(start) + line + "…" * (end < len(text))
-
-    def _best_place(self, folded: str) -> int:
-        places = []
-        for number, (first, *rest) in enumerate(self._phrases):
-            # The look back comes second, since a pattern that begins with letters is sought faster.
-            words = f"{SEPARATOR}+".join([f"{first}(?<!{WORD_CHARACTER}{first})", *rest])
-            found = re.finditer(f"{words}(?!{WORD_CHARACTER})", folded)
-            places += [(match.start(), number) for match in islice(found, _PLACES_COMPARED)]
-        places = sorted(places)[: 4 * _PLACES_COMPARED]
-        reach = _SNIPPET_CHARACTERS - _LEAD_CHARACTERS
-
-        def phrases_from(start: int) -> int:
-            return len({number for place, number in places if start <= place < start + reach})
-
-        return max((place for place, _ in places), key=phrases_from, default=0)
+class Term(NamedTuple):
+    phrase: Phrase
+    # A hit must hold an "exact" term. A "word" counts in any of its forms. A "hint" only adds
+    # to the score, and a hit can hold all the words without it.
+    kind: Literal["exact", "word", "hint"]
 
 
-def _unfolded(text: str, folded_place: int) -> int:
-    """The place in the text that became this place in its folded form."""
-    if text.isascii():
-        return folded_place
-    low, high = 0, len(text)
-    while high - low > 1:
-        middle = (low + high) // 2
-        if (length := len(fold(text[low:middle]))) <= folded_place:
-            low, folded_place = middle, folded_place - length
-        else:
-            high = middle
-    return low
+def terms_of(query: str, is_exact: bool, usual: Sequence[Language]) -> list[Term]:
+    """`usual` are the languages that most of the history is in."""
+    pieces = _QUOTED.split(query)
+    loose, quoted = " ".join(pieces[::2]), pieces[1::2]
+    # "e-mail" and 東京 are phrases too, since folding takes them apart.
+    exact = [*quoted, *loose.split()] if is_exact else quoted
+    terms = [Term(phrase, "exact") for text in exact if (phrase := tuple(words_in(text)))]
+    if not is_exact:
+        words = set(words_in(loose))
+        likeliest = max(LANGUAGES, key=lambda language: len(words & language.common))
+        languages = [*usual, *[likeliest] * (len(words & likeliest.common) > 1)]
+        common = words & set[str]().union(*(language.common for language in languages))
+        terms += list(_loose_terms(loose, common)) or ([] if terms else _loose_terms(loose, set()))
+    return list(dict.fromkeys(terms))
+
+
+def _loose_terms(text: str, common: set[str]) -> Iterator[Term]:
+    for piece in re.split(r"[\s、。，？！]+", text):
+        for is_unspaced, group in groupby(words_in(piece), _is_unspaced):
+            run = tuple(group)
+            # Where nothing marks the words, neighbouring characters stand in for them.
+            size = min(len(run), 3 if _ALPHABETIC.match(run[0]) else 2) if is_unspaced else 1
+            phrases = (run[start : start + size] for start in range(len(run) - size + 1))
+            yield from (Term(each, "word") for each in phrases if not common.issuperset(each))
+            if size == 2 < len(run):
+                yield from (Term((each,), "hint") for each in run if each not in common)
+
+
+def _is_unspaced(word: str) -> bool:
+    return bool(UNSPACED_CHARACTER.match(word))
+
+
+def month_in(query: str, languages: Sequence[Language]) -> tuple[int | None, int | None]:
+    """Give the year and the month that it names."""
+    found = _YEAR.search(query)
+    year, month = (int(part) if part else None for part in (found.groups() if found else ("", "")))
+    # "May" is a month only beside a number.
+    words = set(words_in(query)) - (set() if re.search(r"\d", query) else ENGLISH.common)
+    named = (n for language in languages for name, n in language.months.items() if name in words)
+    return year, next(named, month)

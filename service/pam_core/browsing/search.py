@@ -1,156 +1,183 @@
-"""Full-text search over a bundle, with SQLite's FTS5. The index lives in memory alone."""
+"""Search in a bundle's chats and memories, for HTTP, the command line and MCP."""
 
-import sqlite3
-from array import array
-from bisect import bisect_right
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from itertools import groupby
-from typing import Any, NamedTuple, TypedDict
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain, groupby, islice
+from time import gmtime
 
 import msgspec
 
-from pam_core.browsing.folding import fold
+from pam_core.browsing import passages
+from pam_core.browsing.index import ASIDE, Index
+from pam_core.browsing.languages import usual_languages
 from pam_core.browsing.listing import Listing
-from pam_core.browsing.query import Query
+from pam_core.browsing.query import Phrase, month_in, terms_of
+from pam_core.browsing.ranking import Ranking
+from pam_core.browsing.snippets import Snippets
 from pam_core.documents.lenient_reading import Json
 from pam_core.editing.items import block, text
-from pam_core.spec.messages import words_of
+from pam_core.editing.period import Period
+from pam_core.exporter_kit.memories import may_leave
+from pam_core.spec.instants import Instant
 from pam_schemas.contents import Hit, SearchResult
+from pam_schemas.options import SearchRequest
 
-# A row's number says what it is: the memories come first, then the messages, and titles last.
-_FIRST_TITLE = 1 << 40
-# The index holds no text. Snippets are read from the bundle.
-_TABLE = "CREATE VIRTUAL TABLE texts USING fts5(words, content='', tokenize='ascii')"
-_MATCHES = "SELECT rowid FROM texts WHERE texts MATCH ?"
+_HINT_WEIGHT = 0.3
+_DAY_SECONDS = 86_400
 
-
-class _Message(TypedDict, total=False):
-    id: Any
-    role: Any
-    created_at: Any
-    content: Any
-    tool_calls: Any
+# The passages in which all the words were said, the others that hold them all, and the rest.
+Tiers = list[set[int]]
 
 
-class _Conversation(TypedDict, total=False):
-    """Leaves out `raw_metadata`, which is most of a file."""
+class Search:
+    def __init__(self, listing: Listing, memories: Iterable[Json] | None = None) -> None:
+        """Index the chats, and these memories or else the bundle's own."""
+        self._bundle, self._chats = listing.bundle, list(listing.conversation_paths.items())
+        self._read_file = partial(passages.file_text, self._bundle)
+        # Encoded, with whether each is current. Their entries follow those of the chats.
+        self._memories: list[tuple[bytes, bool]] = []
+        self._index = Index()
+        for _, path in self._chats:
+            conversation = passages.read_conversation(self._bundle, path)
+            self._index.add(passages.entry_of(conversation, self._read_file))
+        self.set_memories(
+            self._bundle.unchecked_items("memories") if memories is None else memories
+        )
 
-    title: Any
-    messages: list[_Message]
+    def set_memories(self, memories: Iterable[Json]) -> None:
+        while self._memories:
+            data, is_current = self._memories.pop()
+            self._index.remove_last(passages.memory_entry(msgspec.json.decode(data), is_current))
+        for memory in memories:
+            self._memories.append((msgspec.json.encode(memory), is_current := _is_current(memory)))
+            self._index.add(passages.memory_entry(memory, is_current))
 
+    def search(self, request: SearchRequest, hide: Callable[[str], str] = str) -> SearchResult:
+        """`hide` is given each whole text before a snippet is cut from it."""
+        ranking, entry_of = Ranking(self._index), self._index.entry_of.__getitem__
+        tiers, snippets = self._find(request, ranking)
+        tiers = self._without_repeats(self._narrowed(tiers, request))
+        counts = Counter(map(entry_of, chain(*tiers)))
+        ranked: Iterable[int] = chain.from_iterable(map(ranking.in_order, tiers))
+        if request.by == "chat":
+            best: dict[int, int] = {}
+            ranked = (n for n in ranked if best.setdefault(entry_of(n), n) == n)
+        page, hits = list(islice(ranked, request.offset, request.offset + request.limit)), {}
+        for entry, some in groupby(sorted(page), entry_of):
+            for passage, hit in self._hits(entry, some):
+                hit.snippet = snippets.cut(hide(hit.snippet))
+                hit.marks, hit.count = snippets.marks(hit.snippet), counts[entry]
+                hit.has_all_words = passage not in tiers[-1]
+                hits[passage] = hit
+        total = len(counts) if request.by == "chat" else counts.total()
+        return SearchResult([hits[passage] for passage in page], total)
 
-_DECODER = msgspec.json.Decoder(_Conversation)
+    def _find(self, request: SearchRequest, ranking: Ranking) -> tuple[Tiers, Snippets]:
+        index, is_exact = self._index, request.match == "all"
+        usual = usual_languages(entry.languages for entry in index.entries)
+        some, whole, aside = set[int](), set[int](), set[int]()
+        forms, required = list[list[Phrase]](), None
+        for phrase, kind in terms_of(request.query, is_exact, usual):
+            if kind == "word" and len(phrase) == 1:
+                is_month = any(phrase[0] in language.months for language in usual)
+                found, phrases = index.holding_word(phrase[0], may_guess=not is_month)
+            else:
+                found, phrases = index.holding([phrase]), [phrase]
+            ranking.add(found, _HINT_WEIGHT if kind == "hint" else 1)
+            if kind != "hint":
+                whole = whole.intersection(found) if forms else set(found)
+                aside.update(n for n in whole if found[n] <= ASIDE)
+                required = whole if kind == "exact" else required
+            some.update(found)
+            forms.append(phrases)
+        year, month = (None, None) if is_exact else month_in(request.query, usual)
+        if year or month:
+            ranking.add(dated := self._dated(year, month), 1)
+            some.update(dated.keys() & index.starts if year and month else ())
+        some = some if required is None else required
+        return [whole - aside, whole & aside, some - whole], Snippets(forms)
 
+    def _dated(self, year: int | None, month: int | None) -> dict[int, float]:
+        days = [time // _DAY_SECONDS for time in self._index.times]
+        dates = {day: gmtime(day * _DAY_SECONDS)[:2] for day in set(days)}
+        wanted = {day for day, (y, m) in dates.items() if year in (None, y) and month in (None, m)}
+        return {passage: 1 for passage, day in enumerate(days) if day in wanted}
 
-class _Chat(NamedTuple):
-    title: str
-    messages: list[Json]
+    def _narrowed(self, tiers: Tiers, request: SearchRequest) -> Tiers:
+        index, period = self._index, Period.between(request.since, request.until)
+        if any(period):
+            start, end = _seconds(period.start, "-inf"), _seconds(period.end, "inf")
+            tiers = [{n for n in tier if start <= index.times[n] <= end} for tier in tiers]
+        if platforms := {platform.lower() for platform in request.platforms}:
+            tiers = [{n for n in tier if index.entry_at(n).platform in platforms} for tier in tiers]
+        return tiers
+
+    def _without_repeats(self, tiers: Tiers) -> Tiers:
+        """A title is a hit in its chat's first prompt, unless a message is as good a hit."""
+        index, (said, aside, partly) = self._index, tiers
+        titles, found = set(index.starts), set[int]()
+        for hits in (said | aside, partly):
+            found.update(map(index.entry_of.__getitem__, hits - titles))
+            for title in hits & titles:
+                opening = index.entry_at(title).opening
+                repeat = title if index.entry_of[title] in found else title + opening
+                for tier in tiers if opening else ():
+                    tier.discard(repeat)
+        return tiers
+
+    def _hits(self, entry: int, numbers: Iterable[int]) -> Iterator[tuple[int, Hit]]:
+        """Each hit has its whole text in place of a snippet."""
+        first = self._index.starts[entry]
+        if entry >= len(self._chats):
+            yield (
+                first,
+                _memory_hit(msgspec.json.decode(self._memories[entry - len(self._chats)][0])),
+            )
+            return
+        own, path = self._chats[entry]
+        chat = passages.read_conversation(self._bundle, path)
+        title = chat.title or None
+        for number in numbers:
+            hit = Hit(kind="message", conversation_id=own, title=title, snippet=title or "")
+            if position := number - first or self._index.entries[entry].opening:
+                message = chat.messages[position - 1]
+                hit.message_id, hit.role = message.id or None, message.role or None
+                hit.created_at = message.created_at or None
+            if number > first:
+                hit.snippet = f"{message.text}\n{passages.aside_of(message, self._read_file)}"
+            yield number, hit
 
 
 class SearchIndex:
-    """A title counts as a hit in its first message, unless one of the messages is a hit itself."""
+    """The exact search that HTTP offers."""
 
-    def __init__(self, listing: Listing, shown: Callable[[Json], bool] = bool) -> None:
-        """Memories for which `shown` is false are never found."""
-        self._listing = listing
-        self._conversations = list(listing.conversation_paths.items())
-        self._first_rows = array("q")
-        self._database = sqlite3.connect(":memory:", check_same_thread=False)
-        self._database.execute("PRAGMA temp_store = MEMORY")  # or a large sort would go to disk
-        self._database.execute(_TABLE)
-        with self._database:
-            insert = "INSERT INTO texts(rowid, words) VALUES (?, ?)"
-            self._database.executemany(insert, self._rows(shown))
+    def __init__(self, listing: Listing) -> None:
+        self._search = Search(listing)
 
-    def search(self, words: str, limit: int, offset: int = 0) -> SearchResult:
-        if not (query := Query(words)):
-            return SearchResult([], 0)
-        match = query.for_fts5()
-        rows = [row for (row,) in self._database.execute(_MATCHES, (match,))]
-        first_title = bisect_right(rows, _FIRST_TITLE - 1)
-        repeats = set()
-        if titles := set(rows[first_title:]):
-            repeats = titles & {_FIRST_TITLE + self._chat_of(row) for row in rows[:first_title]}
-        ranking = f"{_MATCHES} ORDER BY bm25(texts), rowid LIMIT ?"
-        ranked = self._database.execute(ranking, (match, offset + limit + len(repeats)))
-        best = [row for (row,) in ranked if row not in repeats][offset : offset + limit]
-        hits = dict(self._hits(best, query))
-        return SearchResult([hits[row] for row in best], len(rows) - len(repeats))
-
-    def _rows(self, shown: Callable[[Json], bool]) -> Iterator[tuple[int, str]]:
-        row = self._listing.memory_count
-        for position in range(row):
-            if shown(memory := self._listing.memory_at(position)):
-                yield position, fold(f"{text(memory, 'content')}\n{text(memory, 'summary')}")
-        titles = []
-        for _, path in self._conversations:
-            self._first_rows.append(row)
-            chat = self._read(path)
-            titles.append(chat.title)
-            for message in chat.messages:
-                if words := _words(message):
-                    yield row, fold(words)
-                row += 1
-        yield from ((row, fold(title)) for row, title in enumerate(titles, _FIRST_TITLE) if title)
-
-    def _chat_of(self, row: int) -> int:
-        """Its conversation's number, or -1 for a memory."""
-        if row >= _FIRST_TITLE:
-            return row - _FIRST_TITLE
-        return bisect_right(self._first_rows, row) - 1
-
-    def _hits(self, rows: list[int], query: Query) -> Iterator[tuple[int, Hit]]:
-        for number, group in groupby(sorted(rows, key=self._chat_of), self._chat_of):
-            if number < 0:
-                yield from ((r, _memory_hit(self._listing.memory_at(r), query)) for r in group)
-                continue
-            own, path = self._conversations[number]
-            title, messages = self._read(path)
-            for row in group:
-                if row < _FIRST_TITLE:
-                    words = _words(message := messages[row - self._first_rows[number]])
-                else:
-                    prompts = (m for m in messages if m.get("role") == "user")
-                    message, words = next(prompts, messages[0] if messages else {}), title
-                yield (
-                    row,
-                    Hit(
-                        kind="message",
-                        conversation_id=own,
-                        message_id=text(message, "id") or None,
-                        title=title or None,
-                        role=text(message, "role") or None,
-                        created_at=text(message, "created_at") or None,
-                        snippet=query.snippet(words),
-                    ),
-                )
-
-    def _read(self, path: str) -> _Chat:
-        bundle = self._listing.bundle
-        conversation: Any
-        try:
-            conversation = _DECODER.decode(bundle.files[path].read())
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
-            conversation = bundle.document(path) or {}
-        listed = conversation.get("messages")
-        messages = [m for m in listed if isinstance(m, dict)] if isinstance(listed, list) else []
-        return _Chat(text(conversation, "title"), messages)
+    def search(self, query: str, limit: int, offset: int) -> SearchResult:
+        request = SearchRequest(query=query, limit=limit, offset=offset, match="all")
+        return self._search.search(request)
 
 
-def _words(message: Json) -> str:
-    with suppress(AttributeError, TypeError):  # in a bundle that repair could not mend
-        outputs = (call["output"] for call in message.get("tool_calls", ()) if call.get("output"))
-        return "\n".join(filter(None, [words_of(message), *outputs]))
-    content = message.get("content")
-    return content if isinstance(content, str) else ""
+def _seconds(instant: Instant | None, otherwise: str) -> float:
+    if instant is None:
+        return float(otherwise)
+    return instant.minute * 60 + min(instant.second, 59) + float(f"0.{instant.fraction[:6]}")
 
 
-def _memory_hit(memory: Json, query: Query) -> Hit:
+def _is_current(memory: Json) -> bool:
+    try:
+        return any(may_leave([memory], Counter()))
+    except (KeyError, AttributeError, TypeError):  # The bundle need not be valid.
+        return False
+
+
+def _memory_hit(memory: Json) -> Hit:
     return Hit(
         kind="memory",
         memory_id=text(memory, "id"),
         title=text(memory, "summary") or None,
         created_at=text(block(memory, "temporal"), "created_at") or None,
-        snippet=query.snippet(text(memory, "content")),
+        snippet=text(memory, "content"),
     )

@@ -109,12 +109,11 @@ _ROWS = (
     Operation(
         name="search",
         summary="Search memories and chats",
-        description="Takes stores, bundles and providers' exports. Case and accents are ignored, "
-        "and the best hits come first.",
+        description="Takes stores, bundles and providers' exports. Ask a question or give some "
+        "words, and the best hits come first.",
         options=options.SearchOptions,
         reads="merged-bundle",
         result=SearchResult,
-        needs_attachments=False,
         needs_store=False,
         queue=None,  # over HTTP, a job's bundle is searched
     ),

@@ -1,7 +1,7 @@
 """The user's own words, in parts that an assistant can read at once, each with the request."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from pam_core.exporter_kit import Contents, Conversation
 from pam_core.inference.user_words import user_words
@@ -42,9 +42,11 @@ _CODE_BLOCK = re.compile(r"^ {0,3}```.*?(?:^ {0,3}```[ \t]*$|\Z)", re.DOTALL | r
 _OUR_TAGS = re.compile(r"<(?=\s?/?\s?chats)", re.IGNORECASE)
 
 
-def digest_parts(contents: Contents, max_chars: int) -> Iterator[str]:
+def digest_parts(
+    contents: Contents, max_size: int, size_of: Callable[[str], int] = len
+) -> Iterator[str]:
     """A chat that does not fit goes on in the next part, under its heading."""
-    room = max_chars - len(_REQUEST) - len(_CLOSING)
+    room = max_size - size_of(_REQUEST + _CLOSING)
     secrets, seen = Redactor(["secrets"]), set[int]()
     held, size = list[str](), 0
     for conversation in contents.conversations():
@@ -55,20 +57,26 @@ def digest_parts(contents: Contents, max_chars: int) -> Iterator[str]:
         else:
             contents.skip("conversations", "they have no words of the user's to quote")
         # A chat stays in one part if it can, since its first message may say that it is a game.
-        whole = len(heading) + sum(map(len, lines))
+        whole = size_of(heading) + sum(map(size_of, lines))
         for number, line in enumerate(lines):
-            needed = whole if number == 0 and whole <= room else len(heading) + len(line)
+            needed = whole if number == 0 and whole <= room else size_of(heading + line)
             if held and size + needed > room:
                 yield _REQUEST + "".join(held) + _CLOSING
                 held, size = [], 0
             held.append(heading + line if number == 0 or not held else line)
-            size += len(held[-1])
+            size += size_of(held[-1])
     if held:
         yield _REQUEST + "".join(held) + _CLOSING
 
 
+def title_of(conversation: Conversation, redactor: Redactor) -> str:
+    """The title may have been cut from the first prompt, through the middle of a key."""
+    prompt = next((m.text for m in conversation.messages if m.role == "user" and m.text), "")
+    return redactor.redact_cut(conversation.title, prompt) if conversation.title else ""
+
+
 def _heading(conversation: Conversation, secrets: Redactor) -> str:
-    title = _one_line(secrets.redact(conversation.title or ""))[:_LONGEST_TITLE]
+    title = _one_line(title_of(conversation, secrets))[:_LONGEST_TITLE]
     return f"# {conversation.temporal.created_at[:10]} {title}".rstrip() + "\n"
 
 

@@ -6,6 +6,7 @@ import io
 import struct
 import sys
 import tarfile
+import threading
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -117,15 +118,16 @@ class ArchiveFile(io.BufferedIOBase):
     """A seekable stream that allocates no more than it holds, whatever a header claims."""
 
     def __init__(self, stream: BinaryIO) -> None:
-        self._stream = stream
+        self._stream, self._turn = stream, threading.Lock()
         self.size = stream.seek(0, io.SEEK_END)
         stream.seek(0)
 
     def read_at(self, offset: int, size: int) -> bytes:
         if not 0 <= offset < self.size:
             return b""
-        self._stream.seek(offset)
-        return self._stream.read(min(size, self.size))
+        with self._turn:  # The MCP server reads in two threads.
+            self._stream.seek(offset)
+            return self._stream.read(min(size, self.size))
 
     def read(self, size: int | None = -1, /) -> bytes:
         return self._stream.read(self.size if size is None or size < 0 else min(size, self.size))

@@ -1,18 +1,23 @@
 """The `mcp` command. Only it loads the MCP SDK."""
 
-from dataclasses import replace
+import os
+import secrets
+from concurrent.futures import wait
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 import click
 
-from pam_core.errors import InvalidOption
-from pam_core.report_formats import format_warnings
-from pam_core.runtime import DEFAULT_RUNTIME
+from pam_core.reporting.controls import escaped
 from pam_schemas.options import ImportOptions
 from pam_service.cli.parameters import flags_for
 from pam_service.cli.terminal import running
+from pam_service.settings import Settings
 from pam_service.startup import usable_port
+
+# How long a server whose client has left waits to learn whether its inputs could be read.
+_PATIENCE_SECONDS = 1.5
 
 
 @click.command(params=[*flags_for(ImportOptions)])
@@ -20,12 +25,14 @@ from pam_service.startup import usable_port
     "sources", metavar="PATH...", nargs=-1, required=True, type=click.Path(True, path_type=Path)
 )
 @click.option(
-    "--port", type=click.IntRange(0, 65535), help="Serve Streamable HTTP on loopback instead."
+    "--port",
+    type=click.IntRange(0, 65535),
+    help="Serve Streamable HTTP on loopback instead, to clients that send its bearer token.",
 )
 @click.option(
     "--save",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="Offer `remember`, and keep the bundle with its new memories in this .zip file.",
+    help="Offer `remember`, and keep the new memories in this .zip file.",
 )
 def mcp(sources: tuple[Path, ...], port: int | None, save: Path | None, **options: Any) -> None:
     """Serve memories and chats to an assistant over MCP, on standard input and output.
@@ -34,22 +41,28 @@ def mcp(sources: tuple[Path, ...], port: int | None, save: Path | None, **option
     """
     from pam_service.mcp.session import Session
 
-    with running() as runtime:
-        if save and save.suffix.lower() != ".zip":
-            raise InvalidOption("--save must name a .zip file.")
+    with running():
         port = port if port is None else usable_port("127.0.0.1", port)
-        # It outlives the progress bar, and has threads, which make forking unsafe.
-        lasting = replace(
-            runtime,
-            on_progress=DEFAULT_RUNTIME.on_progress,
-            second_core=False,
-            conversion_processes=DEFAULT_RUNTIME.conversion_processes,
-        )
-        session = Session(sources, ImportOptions(**options), lasting, save)
-    if session.conversion:
-        click.echo(format_warnings(session.conversion.warnings), nl=False, err=True)
+        settings = Settings.from_env()
+        # This runtime does not fork, which the server's threads would make unsafe.
+        session = Session(sources, ImportOptions(**options), settings.runtime(), save)
     from pam_service.mcp.server import serve
 
+    chosen = os.environ.get("PAM_MCP_TOKEN")
+    token = chosen or secrets.token_urlsafe(32)
     if port is not None:
-        click.echo(f"MCP is served on http://127.0.0.1:{port}/mcp", err=True)
-    serve(session, port)
+        _tell(f"MCP is served on http://127.0.0.1:{port}/mcp")
+        _tell("" if chosen else f"Send the header Authorization: Bearer {token}")
+    Thread(target=session.load, args=(_tell,), daemon=True).start()
+    serve(session, port, token)
+    wait([session.opened], _PATIENCE_SECONDS)
+    if session.opened.done():
+        with running():  # A fault in the inputs gives its report and its exit code.
+            session.opened.result()
+    with session.turn:  # A save is finished, and the reading is not waited for.
+        os._exit(0)
+
+
+def _tell(lines: str) -> None:
+    for line in lines.splitlines():
+        click.echo(escaped(line), err=True)

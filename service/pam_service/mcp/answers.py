@@ -1,6 +1,6 @@
 """What the tools answer. The SDK derives each tool's output schema from these."""
 
-from typing import Any
+from typing import Any, NotRequired
 
 from typing_extensions import TypedDict  # Pydantic takes the standard one from Python 3.12 on
 
@@ -17,6 +17,8 @@ class Memories(TypedDict):
     memories: list[Memory]
     total: int
     next_cursor: str | None
+    # Tells the user why some are not served.
+    notice: NotRequired[str]
 
 
 class Conversation(TypedDict):

@@ -1,76 +1,82 @@
-"""One open bundle, as the tools see it. Every answer is bounded."""
+"""The chats and memories, as the tools give them. Every answer is bounded, and holds no secret."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from functools import cache, cached_property
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache, partial
+from itertools import accumulate
+from typing import TypeVar
 from urllib.parse import quote
 
 from pam_core.browsing.listing import Listing
-from pam_core.browsing.query import Query
-from pam_core.browsing.search import SearchIndex
+from pam_core.browsing.passages import aside_of, file_text
+from pam_core.browsing.search import Search
 from pam_core.bundles.reader import BundleReader
 from pam_core.documents.lenient_reading import Json
 from pam_core.editing.items import block, text
 from pam_core.errors import InvalidOption
-from pam_core.exporter_kit import Contents
+from pam_core.exporter_kit import Contents, Conversation, Message
 from pam_core.exporter_kit.memories import may_leave
-from pam_core.inference.digest import digest_parts
+from pam_core.inference.digest import digest_parts, title_of
 from pam_core.inference.locating import UserMessage, user_messages
-from pam_core.inference.verifier import Verifier
+from pam_core.redaction import Redactor
 from pam_core.runtime import Runtime
 from pam_schemas.contents import Hit
+from pam_schemas.options import SearchRequest
 from pam_service.mcp import answers
-from pam_service.mcp.transcript import PAGE_CHARS, transcript_of
+from pam_service.mcp.transcript import PAGE_BYTES, Transcript, paged, size_of, transcript_of
+
+Item = TypeVar("Item")
 
 _MEMORY = "memory:"
 _LONGEST_LISTED = 2000
 _LONGEST_TITLE = 120
-_HITS = 20
 _PAGE = re.compile(r"page=([0-9]{1,9})")
+# Answers go to a provider unseen. A text is hidden whole, since a piece of a key is not told.
+_SECRETS = Redactor(["secrets"])
+_hide = _SECRETS.redact
 
 
 class History:
-    """Only memories that are active and valid now are shown."""
-
     def __init__(self, bundle: BundleReader, runtime: Runtime) -> None:
-        self.bundle = bundle
-        self.verifier = Verifier(bundle)
-        self._listing = Listing(bundle)
+        self.bundle, self.listing = bundle, Listing(bundle)
+        self._paths = self.listing.conversation_paths
         self._contents = Contents(bundle, runtime, "reading")
+        # The next page is usually asked for next, and hiding a long chat's secrets is slow.
+        self._transcript = lru_cache(1)(self._transcribe)
+        self.show(bundle.memories())
 
-    @cached_property
-    def index(self) -> SearchIndex:
-        return SearchIndex(self._listing, lambda memory: any(may_leave([memory], Counter())))
+    def show(self, memories: Iterable[Json]) -> None:
+        """Serve the current ones among these from now on."""
+        self._memories = list(may_leave(memories, Counter()))
+        self._are_indexed = False
+
+    def conversation(self, own: str) -> Conversation | None:
+        return self._contents.conversation(self._paths[own]) if own in self._paths else None
 
     @cached_property
     def user_messages(self) -> list[UserMessage]:
         return list(user_messages(self._contents.conversations()))
 
     def memories(self, types: Sequence[str], limit: int, cursor: str | None) -> answers.Memories:
-        wanted = [memory for memory in self._memories() if memory["type"] in types or not types]
-        start, size = _position(cursor), 0
-        page: list[answers.Memory] = []
-        for memory in wanted[start : start + limit]:
-            page.append(shown := listed(memory))
-            if (size := size + len(str(shown))) > PAGE_CHARS:
-                break
-        end = start + len(page)
-        following = str(end) if end < len(wanted) else None
+        wanted = [memory for memory in self._memories if memory["type"] in types or not types]
+        start = position(cursor)
+        page = _fitting([listed(memory) for memory in wanted[start : start + limit]])
+        following = _cursor(start + len(page), len(wanted))
         return {"memories": page, "total": len(wanted), "next_cursor": following}
 
     def conversations(self, limit: int, cursor: str | None) -> answers.Conversations:
-        page = self._listing.conversations(limit, cursor)
         entries: list[answers.Conversation] = [
             {
                 "id": entry["id"],
-                "title": _title(entry.get("title")),
+                "title": self._title_of(entry["id"], entry.get("title")),
                 "platform": entry["platform"],
                 "created_at": entry["temporal"]["created_at"],
                 "message_count": entry.get("message_count"),
             }
-            for entry in page.conversations
+            for entry in self.listing.conversations(limit, cursor).conversations
         ]
+        page = self.listing.conversations(len(entries := _fitting(entries)), cursor)
         return {"conversations": entries, "total": page.total, "next_cursor": page.next_cursor}
 
     def digest(self, part: int) -> answers.DigestPart:
@@ -79,90 +85,100 @@ class History:
             raise InvalidOption(f"The digest has {len(parts):,} parts.")
         return {"text": parts[part - 1], "part": part, "parts": len(parts)}
 
-    def search(self, words: str, cursor: str | None) -> answers.Results:
-        start, query = _position(cursor), Query(words)
-        found = self.index.search(words, _HITS, start)
-        # What was remembered since the start is not in the index.
-        learnt = self.verifier.learnt
-        new = [memory for memory in learnt if query.stands_in(memory["content"])][:_HITS]
-        results = [
-            _result(_MEMORY + memory["id"], memory["content"], query.snippet(memory["content"]))
-            for memory in (new if start == 0 else ())
-        ]
-        best_of_each = {hit.memory_id or hit.conversation_id: hit for hit in reversed(found.hits)}
-        results += (_found(hit) for hit in found.hits if hit in best_of_each.values())
-        following = str(start + _HITS) if start + _HITS < found.total else None
-        return {"results": results, "total": found.total + len(new), "next_cursor": following}
+    def search(self, index: Search, request: SearchRequest) -> answers.Results:
+        if not self._are_indexed:
+            index.set_memories(self._memories)
+            self._are_indexed = True
+        found = index.search(request, _hide)
+        results = _fitting(list(map(self._found, found.hits)))
+        following = _cursor(request.offset + len(results), found.total)
+        return {"results": results, "total": found.total, "next_cursor": following}
 
     def fetch(self, wanted: str) -> answers.Document:
         """An id may be followed by `#` and a message's id or a page's number."""
         cuts = [len(wanted), *(cut for cut, sign in enumerate(wanted) if sign == "#")]
-        memories = cache(self._memories)
         for own, place in ((wanted[:cut], wanted[cut + 1 :]) for cut in cuts):
-            if path := self._listing.conversation_paths.get(own):
-                conversation = self._contents.conversation(path)
-                pages, page_of = transcript_of(conversation)
+            if conversation := self.conversation(own):
+                pages, page_of = self._transcript(own)
                 about = {"platform": conversation.provider.name}
                 about["created_at"] = conversation.temporal.created_at
-                return _page(own, conversation.title, pages, page_of.get(place) or place, about)
-            for memory in (m for m in memories() if own in (m["id"], _MEMORY + m["id"])):
-                content = memory["content"]
-                pages = [content[n : n + PAGE_CHARS] for n in range(0, len(content), PAGE_CHARS)]
+                title = title_of(conversation, _SECRETS)
+                return _page(own, title, pages, page_of.get(place) or place, about)
+            for memory in (m for m in self._memories if own in (m["id"], _MEMORY + m["id"])):
+                pages, _ = paged([(own, "", content := _hide(memory["content"]))])
                 about = {"type": memory["type"], "evidence": listed(memory)["evidence"] or ""}
                 about["conversation"] = text(memory["provenance"], "conversation_ref")
                 return _page(_MEMORY + memory["id"], content, pages, place, about)
         raise InvalidOption("Nothing has this id. Take one from `search` or `conversations`.")
 
-    def _memories(self) -> list[Json]:
-        return list(may_leave(self.verifier.store["memories"], Counter()))
-
     @cached_property
     def _digest(self) -> list[str]:
-        return list(digest_parts(self._contents, PAGE_CHARS))
+        return list(digest_parts(self._contents, PAGE_BYTES, size_of))
+
+    def _transcribe(self, own: str) -> Transcript:
+        return transcript_of(self._contents.conversation(self._paths[own]), self._body)
+
+    def _body(self, message: Message) -> str:
+        files = (f"[attached: {file.name or file.type}]" for file in message.files)
+        calls = (f"[called the tool {call.name}]" for call in message.tool_calls)
+        aside = aside_of(message, partial(file_text, self.bundle))
+        return _hide("\n".join(filter(None, (message.text, *files, *calls, aside))))
+
+    def _title_of(self, own: str, listed_title: str | None) -> str:
+        chat = self.conversation(own)
+        return _title((chat and title_of(chat, _SECRETS)) or _hide(listed_title or ""))
+
+    def _found(self, hit: Hit) -> answers.Result:
+        if hit.conversation_id is None:
+            return _result(f"{_MEMORY}{hit.memory_id}", hit.snippet, hit.snippet)
+        own = "#".join(filter(None, (hit.conversation_id, hit.message_id)))
+        title = self._title_of(hit.conversation_id, None)
+        # A hit in the title shows the title, which may end in part of a key.
+        return _result(own, title, title if hit.snippet == hit.title else hit.snippet)
 
 
 def listed(memory: Json) -> answers.Memory:
-    content, evidence = memory["content"], text(block(memory, "metadata"), "evidence")
+    content, evidence = _hide(memory["content"]), _hide(text(block(memory, "metadata"), "evidence"))
     if len(content) > _LONGEST_LISTED:
         content = f"{content[:_LONGEST_LISTED]}… (`fetch` gives the rest)"
     shown = evidence[:_LONGEST_LISTED] or None
     return {"id": memory["id"], "type": memory["type"], "content": content, "evidence": shown}
 
 
-def _position(cursor: str | None) -> int:
+def position(cursor: str | None) -> int:
     if cursor and not re.fullmatch("[0-9]{1,9}", cursor):
         raise InvalidOption("`cursor` must be the `next_cursor` of the page before.")
     return int(cursor or 0)
 
 
-def _title(title: str | None) -> str:
+def _cursor(end: int, total: int) -> str | None:
+    return str(end) if end < total else None
+
+
+def _fitting(items: list[Item]) -> list[Item]:
+    """Give as many of the first as fit a page, and at least one."""
+    return items[: max(1, sum(size <= PAGE_BYTES for size in accumulate(map(size_of, items))))]
+
+
+def _title(title: str) -> str:
     return " ".join((title or "Untitled")[:_LONGEST_TITLE].split())
 
 
-def _result(own: str, title: str | None, words: str) -> answers.Result:
+def _result(own: str, title: str, words: str) -> answers.Result:
     """ChatGPT cites only what has a URL."""
     return {"id": own, "title": _title(title), "url": f"pam:{quote(own, safe='')}", "text": words}
 
 
-def _found(hit: Hit) -> answers.Result:
-    if hit.memory_id:
-        return _result(_MEMORY + hit.memory_id, hit.title or hit.snippet, hit.snippet)
-    own = "#".join(filter(None, (hit.conversation_id, hit.message_id)))
-    return _result(own, hit.title, hit.snippet)
-
-
 def _page(
-    own: str, title: str | None, pages: list[str], place: int | str, about: dict[str, str]
+    own: str, title: str, pages: list[str], place: int | str, about: dict[str, str]
 ) -> answers.Document:
     named = _PAGE.fullmatch(str(place))
     number = int(named[1]) if named else place if isinstance(place, int) else 1
     if not 1 <= number <= len(pages):
         raise InvalidOption(f"It has {len(pages):,} pages.")
-    words, following = (
-        pages[number - 1],
-        f"{own}#page={number + 1}" if number < len(pages) else None,
-    )
+    words = pages[number - 1]
     if len(pages) > 1:
         words += f"\n\n[Page {number} of {len(pages)}. Fetch {own}#page=N for another.]"
+    following = f"{own}#page={number + 1}" if number < len(pages) else None
     paging = {"page": number, "pages": len(pages), "next": following}
     return {**_result(own, title, words), "metadata": {**about, **paging}}

@@ -6,7 +6,9 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 
 const [negotiation, target, ...args] = process.argv.slice(2);
 const transport = target.startsWith("http")
-  ? new StreamableHTTPClientTransport(new URL(target))
+  ? new StreamableHTTPClientTransport(new URL(target), {
+      requestInit: { headers: { Authorization: `Bearer ${args[0]}` } },
+    })
   : new StdioClientTransport({ command: target, args, env: process.env });
 const options = negotiation === "auto" ? { versionNegotiation: { mode: "auto" } } : {};
 const client = new Client({ name: "test", version: "1" }, options);

@@ -1,0 +1,119 @@
+"""Which passages hold which words, in SQLite's FTS5. The index lives in memory alone."""
+
+import sqlite3
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+from string import ascii_lowercase
+
+import msgspec
+
+from pam_core.browsing.languages import LANGUAGES
+from pam_core.browsing.passages import Entry
+from pam_core.browsing.query import Phrase
+
+# It holds no text. Passage n has what was said in row 2n, and its aside in row 2n + 1.
+_SCHEMA = """
+PRAGMA temp_store = MEMORY;
+CREATE VIRTUAL TABLE texts USING fts5(words, content='', columnsize=0, tokenize='ascii');
+CREATE VIRTUAL TABLE vocabulary USING fts5vocab(texts, row);
+-- Few large segments, which are never merged, take a third less time to write.
+INSERT INTO texts(texts, rank) VALUES ('hashsize', 16000000),
+    ('automerge', 0), ('crisismerge', 200);
+"""
+_CHANGE = "INSERT INTO texts(texts, rowid, words) VALUES (?, ?, ?)"
+_ROWS = "SELECT json_group_array(rowid) FROM texts WHERE texts MATCH ?"
+_STARTING = """SELECT term FROM vocabulary
+WHERE term BETWEEN ?1 AND ?1 || char(0x10ffff) AND term NOT GLOB '*[0-9]*'"""
+_KNOWN = "SELECT term FROM vocabulary WHERE term IN (SELECT value FROM json_each(?))"
+
+# What a word counts in an aside, in another form, and as a guess at what was meant.
+ASIDE, _OTHER_FORM, _GUESS = 0.3, 0.9, 0.5
+_LONGEST_WORD, _MOST_GUESSES = 30, 50
+
+
+class Index:
+    """Entries and passages are known by their numbers, in the order in which they were added."""
+
+    def __init__(self) -> None:
+        # For each entry. `starts` has the number of its first passage, and one more at the end.
+        self.entries: list[Entry] = []
+        self.starts, self.entry_lengths = array("i", [0]), array("f")
+        # For each passage.
+        self.entry_of, self.lengths, self.times = array("i"), array("i"), array("d")
+        self._system_lines: set[int] = set()
+        self._database = sqlite3.connect(":memory:", check_same_thread=False)
+        self._database.executescript(_SCHEMA)
+
+    def add(self, entry: Entry) -> None:
+        self._database.executemany(_CHANGE, self._rows(None, entry))
+        self.entry_of.extend([len(self.entries)] * len(entry.passages))
+        self.lengths.extend(len(passage.said or passage.aside) for passage in entry.passages)
+        self.times.extend(passage.time for passage in entry.passages)
+        self.entries.append(entry._replace(passages=[]))
+        self.starts.append(len(self.lengths))
+        self.entry_lengths.append(sum(len(p.said) + ASIDE * len(p.aside) for p in entry.passages))
+
+    def remove_last(self, entry: Entry) -> None:
+        """FTS5 needs the words again, to forget them."""
+        del self.entries[-1], self.starts[-1], self.entry_lengths[-1]
+        for values in (self.entry_of, self.lengths, self.times):
+            del values[self.starts[-1] :]
+        self._database.executemany(_CHANGE, self._rows("delete", entry))
+
+    def entry_at(self, passage: int) -> Entry:
+        return self.entries[self.entry_of[passage]]
+
+    def holding(self, phrases: Iterable[Phrase], weight: float = 1) -> dict[int, float]:
+        """Give each passage that holds any of the phrases, with what that counts there."""
+        # Folded words hold no quotation mark, so nothing in them is syntax.
+        match = " OR ".join(f'"{" ".join(phrase)}"' for phrase in phrases) or '""'
+        rows = msgspec.json.decode(self._database.execute(_ROWS, (match,)).fetchone()[0])
+        weights = weight, weight * ASIDE
+        return {row >> 1: weights[row & 1] for row in reversed(rows)}
+
+    def holding_word(self, word: str, may_guess: bool) -> tuple[dict[int, float], list[Phrase]]:
+        """Like `holding`, for a word in all its forms, which it also gives."""
+        found, forms = self.holding([(word,)]), list[Phrase]([(word,)])
+        if len(word) > _LONGEST_WORD or any(map(str.isdigit, word)):  # It is a number or a code.
+            return found, forms
+        starting_with, codes_of = cache(self._starting_with), defaultdict[str, set[str]](set)
+        for language in LANGUAGES:
+            for form in set(language.forms(word, starting_with)) - {word}:
+                codes_of[form].add(language.code)
+        for form, codes in codes_of.items():
+            # "Cara" is a form of "car" in Portuguese alone.
+            places = self.holding([(form,)], _OTHER_FORM).items()
+            fitting = {n: count for n, count in places if codes & self.entry_at(n).languages}
+            found.update({n: count for n, count in fitting.items() if count > found.get(n, 0)})
+            forms += [(form,)] * bool(fitting)
+        if found or not may_guess:
+            return found, forms
+        longer = sorted(starting_with(word), key=len) if len(word) > 2 else []
+        forms = [(guess,) for guess in [*codes_of, *self._near(word), *longer][:_MOST_GUESSES]]
+        return self.holding(forms, _GUESS), forms
+
+    def _starting_with(self, start: str) -> list[str]:
+        return [word for (word,) in self._database.execute(_STARTING, (start,))]
+
+    def _near(self, word: str) -> list[str]:
+        """Give the known words that are one slip of the finger away."""
+        block = range(ord(max(word)) & ~127, (ord(max(word)) | 127) + 1)
+        letters = ascii_lowercase if word.isascii() else list(map(chr, block))
+        cuts = [(word[:n], word[n:]) for n in range(len(word) + 1)] if len(word) > 3 else []
+        edits = {a + b[1::-1] + b[2:] for a, b in cuts}
+        edits |= {a + letter + b for a, b in cuts for letter in letters}
+        if len(word) > 4:  # With another letter, a shorter word is simply another word.
+            edits |= {a + letter + b[1:] for a, b in cuts for letter in ["", *letters]}
+        known = self._database.execute(_KNOWN, (msgspec.json.encode(edits).decode(),))
+        return sorted(word for (word,) in known)
+
+    def _rows(self, command: str | None, entry: Entry) -> Iterator[tuple[object, ...]]:
+        for number, (said, aside, _, is_system) in enumerate(entry.passages, self.starts[-1]):
+            if is_system:  # A provider puts the same lines into every chat, and one find will do.
+                lines = [line for line in aside.split("\n") if hash(line) not in self._system_lines]
+                self._system_lines.update(map(hash, lines))
+                aside = "\n".join(lines)
+            rows = ((2 * number, said), (2 * number + 1, aside))
+            yield from ((command, row, words) for row, words in rows if words)

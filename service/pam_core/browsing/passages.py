@@ -1,0 +1,105 @@
+"""What search reads of one conversation or memory."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import msgspec
+
+from pam_core.browsing.folding import fold
+from pam_core.browsing.languages import languages_of
+from pam_core.bundles.reader import BundleReader
+from pam_core.documents.lenient_reading import Json
+from pam_core.editing.items import block, text
+from pam_core.exporter_kit.conversations import Content, Conversation, Message, Provider, Temporal
+from pam_core.sources.text import HEAD_BYTES, decode_text, is_text
+from pam_core.spec.instants import epoch_seconds
+
+_DECODER = msgspec.json.Decoder(Conversation)
+_LARGEST_FILE_BYTES = 16 << 20
+# The language is told from the start of so many messages.
+_SAMPLES, _SAMPLE_CHARACTERS = 6, 200
+
+
+class Passage(NamedTuple):
+    """A title, a message or a memory."""
+
+    # The words of the person or the assistant, or of a current memory.
+    said: str
+    # Tool output, reasoning, system text, attached text, or a retired memory.
+    aside: str
+    time: float
+    is_system: bool = False
+
+
+class Entry(NamedTuple):
+    """A conversation or a memory as the index takes it. Its first passage is its title."""
+
+    passages: list[Passage]
+    platform: str
+    languages: frozenset[str]
+    # The passage at which a hit in the title is shown.
+    opening: int
+
+
+def entry_of(conversation: Conversation, read_file: Callable[[str], str]) -> Entry:
+    """This is all the work on one conversation, and it changes nothing outside."""
+    began = epoch_seconds(conversation.temporal.created_at)
+    passages = [Passage(conversation.title or "", "", began)]
+    for message in conversation.messages:
+        said, aside = message.text, aside_of(message, read_file)
+        if message.is_thought or message.role not in ("user", "assistant"):
+            said, aside = "", f"{said}\n{aside}".strip()
+        time = epoch_seconds(message.created_at)
+        passages.append(Passage(said, aside, time, message.role == "system"))
+    prompts = (n for n, message in enumerate(conversation.messages, 1) if message.role == "user")
+    return _folded(passages, conversation.provider.name, next(prompts, min(len(passages) - 1, 1)))
+
+
+def memory_entry(memory: Json, is_current: bool) -> Entry:
+    words = f"{text(memory, 'content')}\n{text(memory, 'summary')}"
+    time = epoch_seconds(text(block(memory, "temporal"), "created_at"))
+    passage = Passage(words, "", time) if is_current else Passage("", words, time)
+    return _folded([passage], text(block(memory, "provenance"), "platform"), 0)
+
+
+def _folded(passages: list[Passage], platform: str, opening: int) -> Entry:
+    folded = [Passage(fold(p.said), fold(p.aside), p.time, p.is_system) for p in passages]
+    said = [passage.said for passage in folded if passage.said]
+    sample = " ".join(words[:_SAMPLE_CHARACTERS] for words in said[:: len(said) // _SAMPLES + 1])
+    return Entry(folded, platform, languages_of(set(sample.split())), opening)
+
+
+def aside_of(message: Message, read_file: Callable[[str], str]) -> str:
+    """Give the output of the message's tools, and the text of its files."""
+    outputs = [call.output for call in message.tool_calls]
+    return "\n".join(filter(None, outputs + [read_file(f.ref) for f in message.files if f.ref]))
+
+
+def file_text(bundle: BundleReader, ref: str) -> str:
+    file = bundle.attachment(ref)
+    if file and file.size <= _LARGEST_FILE_BYTES and is_text(file.read(HEAD_BYTES)):
+        return decode_text(file.read()).content
+    return ""
+
+
+def read_conversation(bundle: BundleReader, path: str) -> Conversation:
+    """Read one that is not valid as far as it goes."""
+    with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+        return _DECODER.decode(bundle.files[path].read())
+    document = bundle.document(path) or {}
+    with suppress(msgspec.DecodeError):
+        return _DECODER.decode(msgspec.json.encode(document))
+    listed = document["messages"] if isinstance(document.get("messages"), list) else []
+    messages = [_message(fields) for fields in listed if isinstance(fields, dict)]
+    provider = Provider(text(block(document, "provider"), "name"))
+    temporal = Temporal(text(block(document, "temporal"), "created_at"))
+    return Conversation(text(document, "id"), provider, temporal, messages, text(document, "title"))
+
+
+def _message(fields: Json) -> Message:
+    with suppress(msgspec.DecodeError):
+        return msgspec.json.decode(msgspec.json.encode(fields), type=Message)
+    role: Any = text(fields, "role")
+    content = Content(text(fields, "content") or text(block(fields, "content"), "text"))
+    return Message(text(fields, "id"), role, text(fields, "created_at"), content=content)

@@ -1,0 +1,150 @@
+"""Merges the saved memories with those of the inputs, and keeps away what a filter removed."""
+
+import hashlib
+import io
+import zipfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import cache
+
+import msgspec
+
+from pam_core.bundles.reader import BundleReader
+from pam_core.bundles.removals import read_removals
+from pam_core.dispatch.running import open_task
+from pam_core.dispatch.table import OPERATIONS
+from pam_core.documents.layout import REMOVALS_FILE, STORE_FILE
+from pam_core.documents.lenient_reading import Json
+from pam_core.editing.evidence import evidence_of, set_evidence
+from pam_core.editing.index import entry_for
+from pam_core.editing.successors import drop_successor
+from pam_core.inference.locating import user_messages
+from pam_core.inference.verifier import Verifier
+from pam_core.redaction import MARK
+from pam_core.reporting.changes import ChangeLog
+from pam_core.runtime import Runtime
+from pam_core.sources import InputFile
+from pam_core.spec.quotes import comparable_quote
+from pam_schemas.options import ImportOptions
+from pam_service.mcp.history import History
+from pam_service.mcp.saved_file import SavedFile
+
+READING = replace(OPERATIONS["extract"], takes_answers=False)
+_WITHHELD = (
+    "Words were redacted from the inputs, and some saved memories may hold them, so those are not "
+    "served. Start the server with --redact-words and the same words (redaction-words-needed)."
+)
+# In a memory's metadata: the redacted inputs that were served when it was saved.
+_SAVED_WITH = "saved_with"
+_UNREAD = object()
+
+
+class Remembered:
+    def __init__(
+        self,
+        file: SavedFile,
+        history: History,
+        options: ImportOptions,
+        runtime: Runtime,
+        has_exports: bool,
+    ) -> None:
+        self.notice: str | None = None
+        self._file, self._history, self._runtime = file, history, runtime
+        self._version, self._resources, bundle = _UNREAD, ExitStack(), history.bundle
+        owner = bundle.head["owner"]["id"]
+        # An export names no owner, and a redacted one cannot be compared.
+        owner = options.owner_id or (owner if has_exports or MARK in owner else None)
+        self._options = ImportOptions(owner_id=owner)
+        self._inputs = _fingerprint(bundle) if any(read_removals(bundle).redactions) else None
+
+    def refresh(self) -> None:
+        """Read the file again if any program has written it."""
+        if (version := self._file.version()) == self._version:
+            return
+        bundle = self._history.bundle
+        entries = [entry_for(head, path, None) for path, (head, *_) in bundle.outlines().items()]
+        entries += bundle.items("conversations_index")
+        index = {e["id"]: {key: e[key] for key in ("id", "platform", "temporal")} for e in entries}
+        parts = [_without_chats("inputs", bundle, list(bundle.memories()), list(index.values()))]
+        with self._file.read() as (saved, _):
+            self.notice = None
+            if saved:
+                parts.append(_without_chats(saved.name, saved, self._servable(saved), []))
+        self._resources.close()
+        opening = open_task(READING, parts, self._options, self._runtime)
+        self._verifier = Verifier(self._resources.enter_context(opening)[0].bundle)
+        self._history.show(self._verifier.store["memories"])
+        self._version = version
+
+    @contextmanager
+    def changing(self) -> Iterator[Verifier]:
+        """Save each memory that is added to the verifier's store or changed in it."""
+        with self._file.locked():
+            self.refresh()
+            store, self._version = self._verifier.store, _UNREAD  # A failed change must not linger.
+            before = {memory["id"]: memory for memory in store["memories"]}
+            yield self._verifier
+            changes = [
+                (before.get(m["id"]), m) for m in store["memories"] if before.get(m["id"]) != m
+            ]
+            for _, memory in changes if self._inputs else ():
+                memory.setdefault("metadata", {})[_SAVED_WITH] = self._inputs
+            if changes:
+                self._file.write(changes, store)
+                self._history.show(store["memories"])
+            self._version = self._file.version()
+
+    def _servable(self, saved: BundleReader) -> list[Json]:
+        """A quote is served only if it stands in the inputs, whatever became of its chat."""
+        words_of, memories = cache(self._user_words), list(saved.memories())
+        given = {memory["content_hash"] for memory in self._history.bundle.memories()}
+        withheld = {
+            memory["id"]
+            for memory in memories
+            if self._inputs not in (None, memory.get("metadata", {}).get(_SAVED_WITH))
+            and memory.get("status", "active") in ("active", "deprecated")
+            and memory["content_hash"] not in given
+        }
+        for memory in memories:
+            if quotes := evidence_of(memory):
+                found = (
+                    q for q in quotes if comparable_quote(q.quote) in words_of(q.conversation_ref)
+                )
+                set_evidence(memory, found)
+            if memory["temporal"].get("superseded_by") in withheld:
+                drop_successor(memory, (), ChangeLog())
+        self.notice = _WITHHELD if withheld else None
+        return [memory for memory in memories if memory["id"] not in withheld]
+
+    def _user_words(self, own: str) -> str:
+        chats = filter(None, [self._history.conversation(own)])
+        return "\n".join(message.words for message in user_messages(chats))
+
+
+def _without_chats(
+    name: str, bundle: BundleReader, memories: list[Json], index: list[Json]
+) -> InputFile:
+    """Merging this takes a moment, however many chats the bundle has."""
+    for memory in memories:
+        memory.pop("embedding_ref", None)
+    kept = ("schema", "schema_version", "owner", "export_date")
+    store = {key: value for key, value in bundle.head.items() if key in kept}
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        archive.writestr(
+            STORE_FILE,
+            msgspec.json.encode(store | {"memories": memories, "conversations_index": index}),
+        )
+        if bundle.removals_path:
+            archive.writestr(REMOVALS_FILE, bundle.files[bundle.removals_path].read())
+    return InputFile.of_bytes(name, data.getvalue())
+
+
+def _fingerprint(bundle: BundleReader) -> str:
+    """Redacting one more word changes this, if the word stood in a chat or a memory."""
+    digest = hashlib.sha256(
+        msgspec.json.encode([memory["content"] for memory in bundle.memories()])
+    )
+    for path in sorted(bundle.outlines()):
+        digest.update(bundle.files[path].read())
+    return digest.hexdigest()[:32]
