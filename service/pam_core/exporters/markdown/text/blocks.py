@@ -34,11 +34,11 @@ class Passage:
     """Lines of a message that begin outside all lists and quotations."""
 
     def __init__(self, text: str) -> None:
+        if text.count("\n") > _MOST_LINES:
+            text = fenced(text.removesuffix("\n")) + "\n"
         self._lines = text.split("\n")
         self._tokens: list[Token] = []
         found = {"is_open": False}
-        if len(self._lines) > _MOST_LINES:
-            text = fenced(text)
         PARSER.block.parse(f"{text}\n", PARSER, found, self._tokens)
         last = self._tokens[-1] if self._tokens else None
         if last and last.type == "fence" and last.map:
@@ -92,16 +92,20 @@ class Passage:
             lines, length = text.split("\n"), token.meta["head"]
             rest = _text("\n".join(lines[length:]), links).split("\n") if lines[length:] else []
             return formula_block(text[:2], lines[:length]) + rest
-        if opening.markup[:1] in ("", "#"):
-            return _text(f"{opening.markup} {text}".strip(" "), links).split("\n")
+        if not opening.markup:
+            return _text(text, links).split("\n")
+        # A heading that is escaped becomes a paragraph, which an empty line has to end.
+        if opening.markup[0] == "#":
+            heading = _text(f"{opening.markup} {text}".rstrip(" "), links)
+            return [heading] if heading[0] == "#" else [heading, ""]
         last = self._lines[end - 1]
         rule = last[len(last.rstrip(f"{opening.markup[0]} \t")) :].strip()
         # Dashes under a line with a bar could make it a table's head.
         follows_bar = end > 1 and "|" in self._lines[end - 2]
         if token.type == "hr":
             return ["___" if follows_bar else rule]
-        is_heading = not (follows_bar or _SPEAKER.match(text))
-        return [*_text(text, links).split("\n"), rule if is_heading else f"\\{rule}"]
+        under = [f"\\{rule}", ""] if follows_bar or _SPEAKER.match(text) else [rule]
+        return _text(text, links).split("\n") + under
 
 
 def _table(lines: list[str], links: Links, begins_item: bool) -> list[str]:
