@@ -41,7 +41,8 @@ class Scanner:
         self._set.Compile()
 
     def __call__(self, text: str) -> set[str]:
-        return {self._hints[at] for at in self._set.Match(text.encode(errors="replace")) or ()}
+        found = self._set.Match(text.encode("utf-8", "replace"))
+        return {self._hints[at] for at in found} if found else set()
 
     @cached_property
     def in_json(self) -> Any:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 from pam_core.redaction import phone_cues
@@ -117,7 +118,7 @@ def _national(number: str, text: str, span: Span, rest: int) -> tuple[bool, bool
     announced = phone_cues.announce_phone(text, *span)
     if not (shaped or grouped or announced) or phone_cues.announce_other(text, *span):
         return False, False
-    return shaped or (grouped and _exists(groups, number)), announced and rest <= 4
+    return shaped or (grouped and _exists(number)), announced and rest <= 4
 
 
 def _is_chinese_mobile(number: str, text: str, span: Span) -> bool:
@@ -142,10 +143,12 @@ def _is_phone_like(number: str, groups: list[str], rest: int) -> bool:
     return len(groups) > 2 and len(set(sizes[1:]) | {3}) > 1 and len(set(sizes)) > 1
 
 
-def _exists(groups: list[str], number: str) -> bool:
+@lru_cache(256)  # This takes a millisecond, and each reading of a text asks again.
+def _exists(number: str) -> bool:
     """Whether some country has the number, and sets its first digits apart in this way."""
     import phonenumbers
 
+    groups = _GROUP.findall(number)
     digits = "".join(groups)
     with_zero = digits[0] == "0"
     for region in (_WITH_ZERO if with_zero else _WITHOUT_ZERO).split():

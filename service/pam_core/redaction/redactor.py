@@ -128,7 +128,7 @@ class Redactor:
 
     def _find(self, text: str) -> list[Match]:
         scan = self._scanner()
-        if not (hints := scan(text)) and not self._words:
+        if not (hints := scan(text)) and not (self._words and any(self._words.find(text))):
             return []
         found: list[Match] = []
         most = self._limits.max_text_matches

@@ -39,8 +39,8 @@ _TERMINAL_HINT = rf"{_ESC}|[\x9b\x08]|\[[0-9;]+m"
 # Characters that hide an address or a number: invisible ones, special spaces and dashes, Arabic,
 # Indic and Thai digits, and full-width forms other than the punctuation of sentences.
 _VARIANT = (
-    "[\xa0\xad\u0660-\u0669\u06f0-\u06f9\u0966-\u096f\u09e6-\u09ef\u0e50-\u0e59\u2002-\u2013"
-    "\u202a-\u202f\u2060-\u2069\u2212\u3000\ufeff\uff08\uff09\uff0b\uff0d-\uff19\uff1d\uff20-\uff5a]"
+    "\xa0\xad\u0660-\u0669\u06f0-\u06f9\u0966-\u096f\u09e6-\u09ef\u0e50-\u0e59\u2002-\u2013"
+    "\u202a-\u202f\u2060-\u2069\u2212\u3000\ufeff\uff0b\uff0d-\uff19\uff1d\uff20-\uff5a"
 )
 _SPELLED = r" ?[\[({](?i:at|(dot))[\])}] ?"
 _TAG = re.compile(r"</?([A-Za-z][A-Za-z0-9]*+)(?:\s[^<>]*+)?/?>|<!--[^<>]*+>")
@@ -117,7 +117,8 @@ ESCAPES = (
     Rewrite(_ENTITY, re.compile(_ENTITY), lambda found: html.unescape(found[0])),
     BACKSLASHES,
 )
-VARIANTS = Rewrite(_VARIANT, re.compile(_VARIANT), _variant)
+# Full-width brackets fill Chinese text, but matter only in a number.
+VARIANTS = Rewrite(f"[{_VARIANT}]|（[+0-9]", re.compile(f"[{_VARIANT}（）]"), _variant)
 TERMINAL_CODES = Rewrite(_TERMINAL_HINT, _TERMINAL, _nothing)
 # A code may also be all that parts two values, and a link has an address inside its code.
 CODES_AS_SPACES = Rewrite(_TERMINAL_HINT, _TERMINAL, lambda found: f" {found['payload'] or ''} ")

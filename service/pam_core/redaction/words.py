@@ -22,12 +22,11 @@ _LONG = 5  # characters, from which a word is found inside others
 _UNMISTAKABLE = 20  # folded bytes, from which joiners may stand anywhere in a phrase
 _INDEXED = 12  # bytes of a phrase that the automaton holds, since each costs it about 50
 _MAX_DFA_BYTES = 20_000  # beyond which the fastest automaton takes too much memory
-_FEW_CHANGES = 12  # kinds of character, up to which replacing each is faster than translating
 _ANY_BREAK = -1
 _EMPHASIS = re.compile(r"(?<![\s*~`_])(?:\s*+[*~`]|_++\s|\s++_)[\s*~`_]*+")
 _COMMA = re.compile(f"[{_COMMAS}]")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
-_ASCII = bytes(range(128))
+_BEYOND_ASCII = re.compile("[^\0-\x7f][^A-Za-z]*")
 
 
 def _fold(character: str) -> str:
@@ -39,20 +38,14 @@ def _fold(character: str) -> str:
 
 
 _SPACED = Table(_fold)
-_SPACED_BYTES = "".join(map(_fold, _ASCII.decode())).encode() + bytes(range(128, 256))
+_SPACED_BYTES = bytes(ord(_fold(chr(code))) for code in range(128)) + bytes(range(128, 256))
 
 
 def _spaced(text: str) -> bytes:
-    """Fold a text. Most texts have few characters beyond ASCII that folding changes."""
-    data = _literal(text)
+    """Fold a text. ASCII, which is most of any export, is far faster to fold as bytes."""
     if not text.isascii():
-        others = "".join(set(data.translate(None, _ASCII).decode()))
-        changed = [old for old in others if _SPACED[ord(old)] != old]
-        if len(changed) > _FEW_CHANGES:
-            return data.decode().translate(_SPACED).encode()
-        for old in changed:
-            data = data.replace(old.encode(), old.translate(_SPACED).encode())
-    return data.translate(_SPACED_BYTES)
+        text = _BEYOND_ASCII.sub(lambda found: found[0].translate(_SPACED), text)
+    return text.encode().translate(_SPACED_BYTES)
 
 
 def _joined(text: str) -> bytes:
