@@ -38,6 +38,7 @@ class Block(Struct, omit_defaults=True, gc=False):
 class Temporal(Block):
     created_at: datetime
     updated_at: datetime | None = None
+    valid_until: datetime | None = None
 
 
 class ContentPart(Block):
@@ -140,6 +141,7 @@ class Provenance(Struct, omit_defaults=True, frozen=True):
 class Memory(Block, kw_only=True):
     id: str
     type: MemoryType
+    custom_type: str | None = None
     status: MemoryStatus
     content: str
     content_hash: str

@@ -9,7 +9,7 @@ from pam_schemas.documents import MemoryType
 ReportFormat = Literal["json", "text", "sarif", "junit"]
 RenderTarget = Literal["chatgpt", "claude", "gemini", "system-prompt", "markdown", "agents-md"]
 Destination = Literal[
-    "markdown", "open-webui", "librechat", "chatgpt", "jsonl", "mcp-memory", "digest"
+    "markdown", "open-webui", "librechat", "chatgpt", "jsonl", "mcp-memory", "memory-list", "digest"
 ]
 RedactKind = Literal["emails", "phones", "cards", "secrets"]
 

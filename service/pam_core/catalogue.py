@@ -89,8 +89,10 @@ def check_importer_choice(options: ImportOptions) -> None:
     # Any assistant can write a list of memories, also one whose export no importer reads.
     for option, extra in (("provider", []), ("text_provider", ["other"])):
         if (provider := getattr(options, option)) is not None:
-            known = [info.provider for info in importers() if info.provider]
-            _require_known(option, provider, known + extra)
+            from pam_core.importers import IMPORTERS
+
+            known = [p for each in IMPORTERS for p in (each.info.provider, *each.platforms) if p]
+            _require_known(option, provider, sorted(known) + extra)
     if options.importer is not None:
         versions = [g.version for info in importers() for g in info.generations]
         _require_known("importer", options.importer, versions)

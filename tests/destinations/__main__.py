@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from tests.destinations import chatgpt_readers, open_webui
+from tests.destinations import chatgpt_readers, mem0, open_webui
 
 
 @click.command()
@@ -17,6 +17,7 @@ from tests.destinations import chatgpt_readers, open_webui
 def main(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     chatgpt_readers.check(folder.resolve())
+    mem0.check(folder.resolve())
     open_webui.check(folder.resolve())
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.conversion import convert
 from tests.support.moving import as_input, memory, relation, store
 from tests.support.operations import exported
 
@@ -40,7 +41,7 @@ def test_names_differ_and_every_relation_joins_two_of_them():
 
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("npm"), reason="Node and npm are not installed")
-def test_the_real_server_reads_and_searches_the_graph(tmp_path):
+def test_the_real_server_reads_searches_and_rewrites_the_graph(tmp_path):
     project = shutil.copytree(PROJECT, tmp_path / "server")
     install = ["npm", "ci", "--ignore-scripts", "--prefer-offline", "--no-audit", "--no-fund"]
     subprocess.run(install, cwd=project, check=True, capture_output=True)
@@ -64,7 +65,16 @@ def test_the_real_server_reads_and_searches_the_graph(tmp_path):
             json.loads(ask("tools/call", name=name, arguments=given)["content"][0]["text"])
             for name, given in (("read_graph", {}), ("search_nodes", {"query": "bergen"}))
         )
+        sister = {"name": "Odile", "entityType": "person", "observations": ["Is a vet"]}
+        link = {"from": "Odile", "to": "default_user", "relationType": "is_sister_of"}
+        ask("tools/call", name="create_entities", arguments={"entities": [sister]})
+        ask("tools/call", name="create_relations", arguments={"relations": [link]})
 
+    # The two ways of writing "Likes tea." are one memory to a conversion.
+    expected = [CONTENTS[0], *(content.strip() for content in CONTENTS[2:])]
+    assert list(convert({"a.json": graph}).memories) == expected
+    rewritten = convert({"memory.jsonl": (tmp_path / "memory.jsonl").read_bytes()})
+    assert list(rewritten.memories) == [*expected, "Odile: Is a vet", "Odile is sister of the user"]
     assert [entity["observations"][0] for entity in graph["entities"][1:]] == CONTENTS
     assert [each["to"] for each in graph["relations"] if each["relationType"] == "supports"] == [
         "Home"

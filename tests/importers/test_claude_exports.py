@@ -42,7 +42,7 @@ def test_claude_code_sessions_are_counted_and_warned_about():
     sessions = {"messages.json": {"claude_code_cloud": [{"id": 1}, {"id": 2}]}}
     result = convert_messages(message("human", "Hi"), files=sessions)
 
-    assert result.warnings == {"file-skipped"}
+    assert result.warnings == {"upload-unread"}
     assert [reason.count for reason in result.report.conversion.skip_reasons] == [2]
 
 

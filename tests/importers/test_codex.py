@@ -159,7 +159,7 @@ def test_a_damaged_compressed_log_costs_only_itself(damage):
 
     result = convert(logs(rollout(*START)) | {rollout_path(B) + ".zst": log})
 
-    assert (dialogues(result), result.warnings) == ({A: SAID}, {"file-skipped"})
+    assert (dialogues(result), result.warnings) == ({A: SAID}, {"upload-unread"})
 
 
 def fork(id, *own, **header):

@@ -193,7 +193,7 @@ def test_text_beside_an_export_is_read_or_warned_of(name):
     files = {**case_files("claude-branches"), name: "- Keeps bees."}
 
     assert "Keeps bees." in convert(files, provider="claude").memories
-    assert "file-skipped" in convert(files).warnings
+    assert "upload-unread" in convert(files).warnings
 
 
 def test_the_operations_that_take_exports_take_text_provider():

@@ -138,7 +138,9 @@ def test_the_profile_and_collections_are_memories_and_the_account_stays_out():
     }
     assert not any(map(result.holds, ["sam@example.com", "51.5123", "1971"]))
     assert skipped(result) == {"sheets": 3, "collections": 1}
-    assert [w.code for w in result.report.warnings if w.code != "time-guessed"] == ["file-skipped"]
+    assert [w.code for w in result.report.warnings if w.code != "time-guessed"] == [
+        "record-skipped"
+    ]
 
 
 def test_a_profile_in_json_gives_facts_that_stand_alone():
@@ -212,7 +214,7 @@ def test_a_damaged_workbook_costs_only_itself(damage):
     files = {"user-data-20260829.xlsx": damage()}
     result = convert(case_files("perplexity-official") | files)
 
-    assert "file-skipped" in result.warnings
+    assert "upload-unread" in result.warnings
     assert result.conversations
     with pytest.raises(UnreadableArchive):
         convert(files)

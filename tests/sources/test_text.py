@@ -1,5 +1,6 @@
 """Text is read the same however it was saved."""
 
+import json
 import subprocess
 import sys
 
@@ -28,6 +29,14 @@ def test_a_list_gives_the_same_memories_in_any_encoding(codec):
 
     assert sorted(m["content"] for m in result.store["memories"]) == sorted(LISTS[codec])
     assert ("text-repaired" in result.warnings) == (not codec.startswith("utf"))
+
+
+@pytest.mark.parametrize("codec", ["cp1251", "cp932"])
+def test_a_json_list_is_read_in_one_encoding(codec):
+    contents = [*LISTS[codec], LISTS[codec][0][:2], "Uses Linux."]
+    saved = json.dumps([{"content": each} for each in contents], ensure_ascii=False)
+
+    assert list(convert({"list.json": saved.encode(codec)}).memories) == contents
 
 
 def test_a_long_table_is_read_in_the_encoding_of_its_later_rows():

@@ -15,6 +15,10 @@ CONVERT_HINT = (
     "If this is an export from ChatGPT, Claude or another provider, convert it first "
     "(POST /v1/convert, or pam-service convert)."
 )
+_LIST_HINT = (
+    "If it is a plain list of memories, convert it (POST /v1/convert, or pam-service convert), "
+    "which adds ids, hashes and the checksum: see docs/memory-lists.md."
+)
 
 UNKNOWN = Rule(
     "document-unknown",
@@ -72,14 +76,15 @@ def looks_like_pam(open_file: Opener, most_bytes: int = sys.maxsize) -> bool:
 
 
 def unknown_document(document: Any) -> Fault:
-    if isinstance(document, dict) and ("schema_version" in document or "schema" in document):
-        for field, kind in _MAIN_LISTS.items():
-            if field in document:
-                return UNKNOWN.at(
-                    message="The 'schema' field is missing, or names no kind of PAM document.",
-                    hint=f"If this is meant as a PAM {kind} file, set 'schema' to "
-                    f"'{SCHEMA_NAMES[kind]}'. {CONVERT_HINT}",
-                )
+    fields = document if isinstance(document, dict) else {}
+    has_schema = "schema" in fields or "schema_version" in fields
+    for field, kind in _MAIN_LISTS.items():
+        if field in fields and (has_schema or field == "memories"):
+            return UNKNOWN.at(
+                message="The 'schema' field is missing, or names no kind of PAM document.",
+                hint=f"If this is meant as a PAM {kind} file, set 'schema' to "
+                f"'{SCHEMA_NAMES[kind]}'. {_LIST_HINT if field == 'memories' else CONVERT_HINT}",
+            )
     return UNKNOWN.at()
 
 

@@ -90,10 +90,12 @@ def explain(error: JsonSyntaxError, before: bytes, after: bytes) -> NotJson:
     # The parser may be some way into a word before it gives up.
     word = begun[0] if (begun := _LITERAL_BEFORE.search(before)) else b""
     offset = error.offset - len(word)
-    for pattern, cause, hint in _CAUSES:
+    is_start = not before.removesuffix(word).strip() and offset < CONTEXT_BYTES
+    is_markdown = is_start and after.startswith(b"#") and b"\n{" not in after
+    for pattern, cause, hint in () if is_markdown else _CAUSES:
         if pattern.match(word + after):
             return NotJson(cause, hint, offset)
-    if not before.removesuffix(word).strip() and offset < CONTEXT_BYTES:
+    if is_start:
         hint = "Send a PAM document or bundle. If this is a provider's export, convert it first."
         return NotJson("it does not begin like JSON", hint, offset)
     # The word began like true, false or null.

@@ -1,7 +1,16 @@
 """One module or package for each destination, and the table that lists them."""
 
 from pam_core.exporter_kit import Exporter
-from pam_core.exporters import chatgpt, digest, jsonl, librechat, markdown, mcp_memory, open_webui
+from pam_core.exporters import (
+    chatgpt,
+    digest,
+    jsonl,
+    librechat,
+    markdown,
+    mcp_memory,
+    memory_list,
+    open_webui,
+)
 from pam_schemas.options import ExportOptions
 
 _ROWS: tuple[Exporter, ...] = (
@@ -11,6 +20,7 @@ _ROWS: tuple[Exporter, ...] = (
     chatgpt.EXPORTER,
     jsonl.EXPORTER,
     mcp_memory.EXPORTER,
+    memory_list.EXPORTER,
     digest.EXPORTER,
 )
 

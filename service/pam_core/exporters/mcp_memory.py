@@ -23,7 +23,8 @@ def records(contents: Contents) -> Iterator[bytes]:
         name = names[memory["id"]] = _free_name(memory, uses)
         kind = memory.get("custom_type") or memory["type"]
         summary = memory.get("summary")
-        more = [summary] if summary and summary not in (name, memory["content"]) else []
+        # A name that no observation repeats would be read back as the memory's subject.
+        more = [summary] if summary and summary.strip() and summary != memory["content"] else []
         yield _entity(name, kind, [memory["content"], *more])
         yield _relation(_USER, name, f"has_{kind}")
         contents.wrote("memories")

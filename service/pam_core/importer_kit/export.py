@@ -17,7 +17,7 @@ from pam_core.importer_kit.log import ConversionLog, Place
 from pam_core.importer_kit.parallel_reading import ParallelReader, Prepare
 from pam_core.importer_kit.records import Record
 from pam_core.importer_kit.spooled_groups import SpooledGroups, Value
-from pam_core.importer_kit.warnings import FILE_SKIPPED, TEXT_REPAIRED, not_utf8
+from pam_core.importer_kit.warnings import RECORD_SKIPPED, TEXT_REPAIRED, not_utf8
 from pam_core.limits import Limits
 from pam_core.reporting.rules import Rule
 from pam_core.sources import Member, Source
@@ -25,7 +25,7 @@ from pam_core.sources.json_depth import require_depth
 from pam_core.sources.json_reader import JsonReader, JsonSyntaxError, JsonTruncated, Slice
 from pam_core.sources.scratch import Span
 from pam_core.sources.streams import chunks, open_pipe
-from pam_core.sources.text import as_utf8, decode_text
+from pam_core.sources.text import UTF8, as_utf8, codec_of, decode_text
 from pam_core.sources.workbooks import Sheet
 
 Item = TypeVar("Item")
@@ -174,10 +174,13 @@ class Export:
         except JsonSyntaxError as error:
             self._give_up(member, error)
 
-    def open(self, member: Member) -> BinaryIO:
+    def open(self, member: Member, *, hand_saved: bool = False) -> BinaryIO:
         """The file as UTF-8, which may hold stray bytes. It becomes the place of warnings."""
         self.at(member)
-        stream, _ = as_utf8(member.open())
+        hand_saved = hand_saved or (member in self._claims and self._claims[member].hand_saved)
+        stream, codec = as_utf8(member.open(), codec_of(member.open()) if hand_saved else UTF8)
+        if not codec.startswith("utf"):
+            self.warn(TEXT_REPAIRED, not_utf8(codec))
         offset = 0
 
         def pull(size: int) -> bytes:
@@ -288,7 +291,7 @@ class Export:
                 "download the export again, and send it unchanged."
             ) from error
         self._place = Place(member, offset=error.offset)
-        self.warn(FILE_SKIPPED, f"The file {cause}, and the rest of it was skipped.")
+        self.warn(RECORD_SKIPPED, f"The file {cause}, and the rest of it was skipped.")
 
 
 def _size_of(text: RecordText) -> int:

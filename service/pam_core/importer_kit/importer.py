@@ -13,6 +13,9 @@ from pam_schemas.catalogue import Generation, ImporterInfo
 if TYPE_CHECKING:
     from pam_core.importer_kit.export import Export
 
+# Files, each with the platform of its records.
+Picks = Iterable[tuple[Member, str]]
+
 
 @dataclass(frozen=True, eq=False)
 class FileKind:
@@ -23,6 +26,8 @@ class FileKind:
     generation: Generation | None = None
     # A companion, such as an account file, counts only beside a file that holds content.
     companion: bool = False
+    # People save such a file by hand, in any encoding. One record is too short to tell which.
+    hand_saved: bool = False
     # For a web page: what stands just before the JSON in its script, within the first kilobytes.
     json_follows: re.Pattern[bytes] | None = None
 
@@ -50,3 +55,8 @@ class Importer:
     unites_copies: bool = False
     # Whether one export can hold the data of several people.
     holds_teams: bool = False
+    # For a format that several programs write, and that other files resemble. It is given the
+    # matching files that no export claims, all that was sent with them, and `text_provider`.
+    picks: Callable[[list[Member], list[Member], str | None], Picks] | None = None
+    # The programs that `picks` tells apart.
+    platforms: tuple[str, ...] = ()

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from pam_core.errors import PamError
-from pam_core.importer_kit.warnings import RECORD_SKIPPED
+from pam_core.importer_kit.warnings import RECORD_SKIPPED, UPLOAD_UNREAD
 from pam_core.reporting.findings import Findings
 from pam_core.reporting.rules import Fault, JsonPath, Rule
 from pam_core.sources import Member
@@ -29,6 +29,8 @@ class ConversionLog:
         self.written: Counter[str] = Counter()
         self.skipped: Counter[tuple[str, str]] = Counter()
         self.placed_warnings: list[tuple[Fault, Place]] = []
+        # The files of which an importer has said why it takes nothing from them.
+        self.unread: set[Member] = set()
         # The best explanation so far, in case the upload yields nothing.
         self.advice: PamError | None = None
         self.bytes_done = self.bytes_total = 0
@@ -38,6 +40,8 @@ class ConversionLog:
         self, place: Place | None, rule: Rule, message: str | None = None, hint: str | None = None
     ) -> None:
         fault = rule.at(*(place.path if place else ()), message=message, hint=hint)
+        if place and rule is UPLOAD_UNREAD:
+            self.unread.add(place.member)
         listed = len(self.findings.listed)
         self.findings.add(fault, place.member.path if place else None)
         if place and len(self.findings.listed) > listed:

@@ -68,6 +68,11 @@ class Sample:
         """
         return self._outline[0].issuperset(paths)
 
+    def keys_in(self, field: str) -> set[str]:
+        """Give the keys of the objects in a top-level field, or with "" the top-level keys."""
+        steps = (path.rpartition(".") for path in self._outline[0])
+        return {key for parent, _, key in steps if parent == field}
+
     def mentions(self, *keys: str) -> bool:
         """Whether the JSON has all of these keys, at any depth."""
         return self._outline[1].issuperset(keys)

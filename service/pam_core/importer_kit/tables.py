@@ -10,15 +10,16 @@ from typing import NamedTuple
 from pam_core.errors import ExportIncomplete
 from pam_core.importer_kit.export import Export
 from pam_core.importer_kit.sample import Sample
-from pam_core.importer_kit.warnings import TEXT_REPAIRED, TEXT_TRUNCATED, not_utf8
+from pam_core.importer_kit.warnings import TEXT_REPAIRED, TEXT_TRUNCATED
 from pam_core.reporting.rules import encodable
 from pam_core.sources import Member
-from pam_core.sources.streams import chunks
-from pam_core.sources.text import UTF8, as_utf8, decode_text
+from pam_core.sources.text import UTF8
 from pam_core.sources.workbooks import NumberedRows
 from pam_core.spec.normal_forms import normalised
 
 _DELIMITERS = ",;\t|"
+# In a table of one column, a comma need not be quoted.
+_NO_DELIMITER = "\x1f"
 _CLOSING_MARKS = '".!?。！？'
 _MOST_ROWS_ABOVE_A_HEADER = 20
 _NOT_IN_A_KEY = re.compile(r"[\W_]+")
@@ -41,7 +42,13 @@ class _Header(NamedTuple):
 
 
 def has_columns(sample: Sample, columns: Set[str]) -> bool:
-    return not (sample.is_json or sample.is_html) and bool(_find_header(sample.glance, columns))
+    return bool(columns_of(sample, columns))
+
+
+def columns_of(sample: Sample, columns: Set[str]) -> list[str]:
+    """Give all the columns of a table that has these."""
+    header = not (sample.is_json or sample.is_html) and _find_header(sample.glance, columns)
+    return header.keys if header else []
 
 
 def sample_rows(sample: Sample, columns: Set[str]) -> Iterator[Row]:
@@ -69,15 +76,16 @@ def sheet_rows(rows: NumberedRows, columns: Sequence[str]) -> tuple[str, Iterato
 class Table:
     """The rows under the header that has these columns. It can be read more than once."""
 
-    def __init__(self, export: Export, member: Member, columns: Set[str]) -> None:
+    def __init__(
+        self, export: Export, member: Member, columns: Set[str], *, is_download: bool = True
+    ) -> None:
         header = _find_header(Sample(member).glance, columns)
         assert header is not None, "The file was claimed by its columns."
         self._export = export
         self._member = member
         self._header = header
-        self._codec = _codec_of(member)
         self._was_mended = False
-        self._end_was_checked = False
+        self._end_was_checked = not is_download
 
     def __iter__(self) -> Iterator[Row]:
         header, limits = self._header, self._export.limits
@@ -97,8 +105,8 @@ class Table:
             ended = True
 
         first_line = header.line + 1
-        stream = self._export.open(self._member)
-        with io.TextIOWrapper(stream, self._codec, "surrogateescape") as text:
+        stream = self._export.open(self._member, hand_saved=True)
+        with io.TextIOWrapper(stream, UTF8, "surrogateescape") as text:
             for cells in _parse(lines(text), header):
                 if ended:
                     raise self._unfinished(first_line)
@@ -123,10 +131,10 @@ class Table:
 
     def _mended(self, line: str, number: int) -> str:
         mended = encodable(line)
-        if not self._was_mended and (mended != line or self._codec != UTF8):
+        if not self._was_mended and mended != line:
             self._was_mended = True
             self._export.at(self._member, line=number)
-            self._export.warn(TEXT_REPAIRED, not_utf8(self._codec))
+            self._export.warn(TEXT_REPAIRED, "Bytes that are not UTF-8 became U+FFFD.")
         return mended
 
     def _unfinished(self, line: int) -> ExportIncomplete:
@@ -134,14 +142,6 @@ class Table:
             f"The file {self._member.name!r} ends inside a quoted cell, in the row that begins on "
             f"line {line:,}. It was cut short, or lost a quotation mark: download it again."
         )
-
-
-def _codec_of(member: Member) -> str:
-    """A table may be too large to hold, so its first piece beyond ASCII speaks for all of it."""
-    with as_utf8(member.open())[0] as stream:
-        piece = next((chunk for chunk in chunks(stream) if not chunk.isascii()), b"")
-        more = stream.read(1024)
-        return decode_text(piece + more, is_whole=not more).codec
 
 
 def _find_header(text: str, columns: Set[str]) -> _Header | None:
@@ -153,6 +153,7 @@ def _find_header(text: str, columns: Set[str]) -> _Header | None:
             names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
             keys = [as_key(name) for name in names]
             if columns <= set(keys):
+                delimiter = delimiter if len(keys) > 1 else _NO_DELIMITER
                 return _Header(number, _distinct(keys), delimiter, delimiter + " " in line)
     return None
 

@@ -8,12 +8,6 @@ RECORD_SKIPPED = Rule(
     summary="A record could not be read, and is not in the bundle.",
     hint="The rest was converted. Look at the record in the export, or export again.",
 )
-FILE_SKIPPED = Rule(
-    "file-skipped",
-    "warning",
-    summary="A file of the upload was not converted.",
-    hint="The rest was converted. If the file holds chats, send it again as it was downloaded.",
-)
 CONTENT_UNKNOWN = Rule(
     "content-unknown",
     "warning",
@@ -124,7 +118,6 @@ SECRET_FOUND = Rule(
 
 RULES = (
     RECORD_SKIPPED,
-    FILE_SKIPPED,
     CONTENT_UNKNOWN,
     ATTACHMENT_MISSING,
     PART_MISSING,

@@ -10,7 +10,10 @@ from pam_core.importers import (
     deepseek,
     gemini,
     grok,
+    knowledge_graph,
     librechat,
+    memory_files,
+    memory_list,
     mistral,
     open_webui,
     pasted_text,
@@ -34,6 +37,9 @@ IMPORTERS = (
     gemini.IMPORTER,
     claude.IMPORTER,
     chatgpt.IMPORTER,
+    knowledge_graph.IMPORTER,
+    memory_list.IMPORTER,
+    memory_files.IMPORTER,
 )
 # It fits any provider, and runs only when the caller names one.
 PASTED_TEXT = pasted_text.IMPORTER

@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from typing import BinaryIO, NamedTuple
 
-from pam_core.sources.streams import open_pipe
+from pam_core.sources.streams import chunks, open_pipe
 
 UTF8 = "utf-8"
 MARKED_UTF8 = "utf-8-sig"
@@ -58,10 +58,18 @@ def exact_text(data: bytes) -> Text | None:
     return None
 
 
-def as_utf8(stream: BinaryIO) -> tuple[BinaryIO, str]:
-    """Give Unicode as UTF-8 without a mark, and name its codec. Other bytes pass unchanged."""
+def codec_of(stream: BinaryIO) -> str:
+    """A file may be too large to hold, so its first piece beyond ASCII speaks for all of it."""
+    with as_utf8(stream)[0] as text:
+        piece = next((chunk for chunk in chunks(text) if not chunk.isascii()), b"")
+        more = text.read(HEAD_BYTES)
+    return decode_text(piece + more, is_whole=not more).codec
+
+
+def as_utf8(stream: BinaryIO, legacy_codec: str = UTF8) -> tuple[BinaryIO, str]:
+    """Give the text as UTF-8 without a mark, and name its codec. Bad UTF-8 passes unchanged."""
     head = stream.read(4)
-    codec = json.detect_encoding(head)
+    codec = json.detect_encoding(head) if legacy_codec == UTF8 else legacy_codec
     ahead = [head.removeprefix(codecs.BOM_UTF8)]
 
     def pull(size: int) -> bytes:

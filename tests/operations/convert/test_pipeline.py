@@ -229,7 +229,7 @@ def test_provider_and_importer_narrow_the_choice_and_say_what_they_ruled_out():
 
     assert (by_provider.said_by("user"), by_provider.warnings) == (
         "From c1",
-        {"file-skipped", "upload-unread"},
+        {"upload-unread"},
     )
     assert convert(files, importer=use.version).essence() == by_provider.essence()
     with pytest.raises(errors.ExportUnrecognised, match="Claude"):
@@ -290,7 +290,7 @@ def test_a_tenants_id_is_an_account_id():
 def test_a_damaged_part_is_a_warning_if_the_rest_converts():
     parts = {"one.zip": zipped({"c.json": [chatgpt()]}), "two.zip": zipped({"x": b"y"})[:-9]}
 
-    assert convert({"all.zip": zipped(parts)}).warnings == {"file-skipped"}
+    assert convert({"all.zip": zipped(parts)}).warnings == {"upload-unread"}
 
 
 @pytest.mark.parametrize(

@@ -27,9 +27,10 @@ __all__ = [
 ]
 
 
-def split_entries(markdown: str, export: Export | None = None) -> list[Entry]:
+def split_entries(markdown: str | list[Block], export: Export | None = None) -> list[Entry]:
     """One entry for each item or paragraph. `export` counts the lines that give none."""
-    blocks = join_lines(read_blocks(markdown), by_line=False)
+    lines = read_blocks(markdown) if isinstance(markdown, str) else markdown
+    blocks = join_lines(lines, by_line=False)
     mark_headings(blocks)
     return gather_entries(blocks, export)
 

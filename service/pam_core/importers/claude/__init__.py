@@ -9,7 +9,7 @@ from functools import partial
 
 from pam_core.importer_kit import Account, Export, FileKind, Importer, Record, Sample
 from pam_core.importer_kit.fields import Fields, take_id
-from pam_core.importer_kit.warnings import FILE_SKIPPED
+from pam_core.importer_kit.warnings import UPLOAD_UNREAD
 from pam_core.importers.claude.artifacts import Artifacts, is_artifact_file
 from pam_core.importers.claude.conversations import read_conversation
 from pam_core.importers.claude.design_chats import read_design_chat
@@ -125,7 +125,9 @@ def _skip_code_sessions(export: Export) -> None:
             export.at(member)
             export.skip(kind, "their format is not known", count)
             export.warn(
-                FILE_SKIPPED, "Claude Code sessions are not converted.", "Keep the export for them."
+                UPLOAD_UNREAD,
+                "Claude Code sessions are not converted.",
+                "Keep the export for them.",
             )
 
 

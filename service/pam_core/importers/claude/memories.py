@@ -19,27 +19,23 @@ from pam_core.importer_kit.fields import (
 from pam_core.importer_kit.memory_text import (
     Block,
     Entry,
-    gather_entries,
-    join_lines,
-    mark_headings,
     read_blocks,
     split_entries,
     type_named_by,
 )
 from pam_core.importer_kit.memory_text.languages import ATTITUDES
+from pam_core.importer_kit.memory_text.notes import (
+    LONGEST_SUBJECT,
+    split_front_matter,
+    with_subject,
+)
 from pam_core.importer_kit.memory_text.subjects import is_group, names_someone
 from pam_core.importer_kit.memory_text.wording import has_word, is_category
 from pam_core.importers.claude.projects import Projects, summary_within
 from pam_core.reporting.rules import counted
 
-_HEADER = re.compile(
-    r"\s*+---[ \t]*+\n(\w++:.*+\n(?:(?:\w++:|[ \t]|- ).*+\n|\n)*+)---[ \t]*+$", re.M
-)
-# It looks like YAML, but has colons that YAML would not allow.
-_HEADER_FIELD = re.compile(r"^(\w+):[ \t]*(.*(?:\n++(?:[ \t]|- ).*)*)", re.MULTILINE)
 _TAG = re.compile(r"\[([a-z]{2,20})\]\s(\s*)")
 _SOURCE = re.compile(r" ?\[s:([^\[\]]{1,200})\]")
-_LONGEST_SUBJECT = 80  # characters
 _LONGEST_DESCRIPTION = 200
 _OWNER = re.compile(r"\b(?!User)[A-Z][a-z]++['’]s\b")
 _ABOUT_THE_USER = ("identity", "preference", "instruction")
@@ -79,24 +75,20 @@ def _of_project(fact: ImportedMemory, project_id: str, projects: Projects) -> Im
 def _in_file(file: Fields, export: Export, projects: Projects) -> Iterator[ImportedMemory]:
     """A header, and bullets such as `- [stated] knits on the train [s:0123]`."""
     warn_if_renamed(file, export, "content", beside="path")
-    body, updated = take_text(file, "content").replace("\r\n", "\n"), take_time(file, "updated_at")
-    header: dict[str, str] = {}
-    if found := _HEADER.match(body):
-        header, body = dict(_HEADER_FIELD.findall(found[1])), body[found.end() :]
+    header, body = split_front_matter(take_text(file, "content"))
+    updated = take_time(file, "updated_at")
     path = text_at(file, "path").strip("/")
     folder, _, rest = path.partition("/")
     project_id, _, in_project = rest.partition("/") if folder == "projects" else ("", "", "")
     subject = _subject(in_project or path, header)
-    blocks = join_lines([_untagged(block) for block in read_blocks(body)], by_line=False)
-    mark_headings(blocks)
-    entries = gather_entries(blocks, export)
+    blocks = [_untagged(block) for block in read_blocks(body)]
+    entries = split_entries(blocks, export)
     if not blocks:
         entries = [Entry(header.get("description", ""))]
         subject = _subject(in_project or path, header | {"description": ""})
     for entry in entries:
-        is_named = entry.text.lower().startswith((f"{subject} ".lower(), f"{subject}:".lower()))
         fact = ImportedMemory(
-            f"{subject}: {entry.text}" if subject and entry.text and not is_named else entry.text,
+            with_subject(subject, entry.text),
             type_named_by(folder, entry.type()),
             updated=updated,
             tags=[header.get("name", "")],
@@ -129,12 +121,12 @@ def _subject(path: str, header: dict[str, str]) -> str:
     may_be_others = is_group(stem) or (is_telling and type_named_by(stem) not in _ABOUT_THE_USER)
     if not folder and (stem in ("", "index") or (is_category(stem) and not may_be_others)):
         return ""
-    name = (header.get("name", "").strip("\"' ") or stem)[:_LONGEST_SUBJECT]
+    name = (header.get("name", "").strip("\"' ") or stem)[:LONGEST_SUBJECT]
     is_person = type_named_by(folder) == "relationship"
     if name.islower():
         words = re.sub(r"[-_]", " ", name)
         name = words.title() if is_person else words.capitalize()
     # A name alone does not tell a sister from a colleague.
-    if is_telling or (is_person and 0 < len(about) <= _LONGEST_SUBJECT):
+    if is_telling or (is_person and 0 < len(about) <= LONGEST_SUBJECT):
         return f"{name} ({shorten(about, _LONGEST_DESCRIPTION, placeholder='…')})"
     return name

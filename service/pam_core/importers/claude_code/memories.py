@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from pam_core.importer_kit import Export, ImportedMemory, Sample
 from pam_core.importer_kit.fields import Fields, leftovers, take_text, take_time
 from pam_core.importer_kit.memory_text import split_entries
+from pam_core.importer_kit.memory_text.notes import split_front_matter
 from pam_core.importer_kit.program_folder import location
 from pam_core.sources import Member
 from pam_schemas.documents import MemoryType
@@ -21,9 +22,6 @@ _TYPE_PREFIX = re.compile(f"^({'|'.join(_TYPES)})[-_]")
 _LONGEST_NAME = 120  # characters
 _PROJECT_MEMORY = re.compile(r"/projects/([^/]+)/memory/")
 _RULES = re.compile(r"(/(\.|dot.)?claude|^/[^./][^/]*|^)/rules/")
-_FRONT_MATTER = re.compile(r"\s*+---[ \t]*\r?\n(.*?)^---[ \t]*\r?$", re.DOTALL | re.MULTILINE)
-# A model writes it, so it is not always valid YAML.
-_FIELD = re.compile(r"\s*+([\w-]+):(?:\s+|$)(.*)")
 _INDEX_LINE = re.compile(r"^[-*+ \t]*+(\[[^\[\]\n]*+\]\(([^()\n]++)\).*+)", re.MULTILINE)
 
 
@@ -41,7 +39,7 @@ def is_memory(sample: Sample) -> bool:
         return True
     if member.folder and not may_be_memory(sample):
         return False
-    header = _split_front_matter(sample.text)[0]
+    header = split_front_matter(sample.text)[0]
     return header.get("type") in _TYPES and "name" in header and "description" in header
 
 
@@ -52,7 +50,7 @@ def may_be_memory(sample: Sample) -> bool:
 
 
 def read_instructions(member: Member, export: Export) -> Iterator[ImportedMemory]:
-    header, body = _split_front_matter(export.read_text(member))
+    header, body = split_front_matter(export.read_text(member))
     # A rule may hold for some files only, and would be untrue without saying so.
     scope = f"For files matching {header['paths']}: " if header.get("paths") else ""
     for entry in split_entries(body, export):
@@ -63,7 +61,7 @@ def read_instructions(member: Member, export: Export) -> Iterator[ImportedMemory
 def read_memories(members: list[Member], export: Export) -> Iterator[ImportedMemory]:
     sent = {(member.origin, member.path) for member in members}
     for member in members:
-        header, body = _split_front_matter(export.read_text(member))
+        header, body = split_front_matter(export.read_text(member))
         project = _PROJECT_MEMORY.search(location(member))
         raw = {"file": member.name, "project": project and project[1]}
         if header and member.name != _INDEX:
@@ -107,28 +105,3 @@ def _named(text: str, header: Fields) -> str:
     if not text or name in _TYPES or f" {name.lower()} " in f" {' '.join(text.lower().split())} ":
         return text
     return f"{name[:1].upper()}{name[1:]}: {text}" if name else text
-
-
-def _split_front_matter(text: str) -> tuple[Fields, str]:
-    """Nested fields count as top-level ones, and a list becomes one string."""
-    if not (found := _FRONT_MATTER.match(text)):
-        return {}, text
-    values: dict[str, list[str]] = {}
-    pieces: list[str] = []
-    for line in found[1].splitlines():
-        if field := _FIELD.fullmatch(line):
-            pieces = values.setdefault(field[1], [])
-            line = field[2]
-        line = line.strip()
-        if line.startswith("- ") and pieces:
-            pieces[-1] += ","
-        if line not in ("", ">", ">-", "|", "|-"):
-            pieces.append(_unquoted(line.removeprefix("- ")))
-    if not values:  # It was text between two rules.
-        return {}, text
-    return {key: " ".join(pieces) for key, pieces in values.items()}, text[found.end() :]
-
-
-def _unquoted(value: str) -> str:
-    is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "\"'"
-    return value[1:-1].replace('\\"', '"') if is_quoted else value

@@ -8,7 +8,7 @@ from pam_core.errors import ExportUnrecognised
 from pam_core.importer_kit import Chat, Export, File, Sample, Turn
 from pam_core.importer_kit.log import Place
 from pam_core.importer_kit.tables import sample_rows
-from pam_core.importer_kit.warnings import FILE_SKIPPED, GROUPING_GUESSED
+from pam_core.importer_kit.warnings import GROUPING_GUESSED, UPLOAD_UNREAD
 from pam_core.importers.copilot.links import resolve_links
 from pam_core.importers.copilot.rows import Entries, Entry, Layout, is_cut, role_of
 from pam_core.reporting.rules import counted
@@ -37,7 +37,7 @@ def refuse_incomplete(export: Export, member: Member) -> None:
     problem = f"looks like Copilot's, but lacks the column {missing_column(Sample(member))!r}."
     advice = "Send the file as it was downloaded."
     export.at(member)
-    export.warn(FILE_SKIPPED, f"The table {problem}", advice)
+    export.warn(UPLOAD_UNREAD, f"The table {problem}", advice)
     export.advise(ExportUnrecognised(f"The table {member.name!r} {problem} {advice}"))
 
 

@@ -15,7 +15,7 @@ from pam_core.importer_kit.fields import (
     take_time,
 )
 from pam_core.importer_kit.secrets import without_credentials
-from pam_core.importer_kit.warnings import FILE_SKIPPED
+from pam_core.importer_kit.warnings import UPLOAD_UNREAD
 from pam_core.importers.librechat.messages import turns_of
 from pam_core.importers.librechat.nesting import NESTED_IN, flattened
 from pam_schemas.catalogue import Generation, ImporterInfo
@@ -46,7 +46,7 @@ def read(export: Export) -> Iterator[Record]:
     for member in export.files(NOT_JSON):
         problem = "The file is LibreChat's CSV, text or Markdown export, which cannot be converted."
         export.at(member)
-        export.warn(FILE_SKIPPED, problem, _SEND_JSON)
+        export.warn(UPLOAD_UNREAD, problem, _SEND_JSON)
         export.advise(ExportUnrecognised(f"{problem} {_SEND_JSON}"))
     for member in export.files(WITH_PARTS, WITH_TEXT):
         for conversation in export.records_cut_by(flattened, member, kind="conversations"):

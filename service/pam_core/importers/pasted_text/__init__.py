@@ -6,16 +6,19 @@ block, with a remark before and after.
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from pam_core.importer_kit import Export, FileKind, ImportedMemory, Importer, Record, Sample
 from pam_core.importer_kit.memory_text import (
     Block,
+    Entry,
     gather_entries,
     join_lines,
     mark_headings,
     phrases,
     read_blocks,
 )
+from pam_core.importer_kit.memory_text.notes import read_note
 from pam_core.importer_kit.memory_text.wording import (
     LONGEST_PHRASE,
     ends_in_colon,
@@ -81,16 +84,7 @@ def read(export: Export) -> Iterator[Record]:
 
 def _memories(export: Export) -> Iterator[ImportedMemory]:
     for member in export.files(TEXT):
-        blocks = _read_answer(export.read_text(member))
-        take_dates(blocks, export)
-        blocks = join_lines(attach_evidence(blocks, export), by_line=True)
-        for block in blocks:
-            if block.kind == "text" and "evidence" in block.details:
-                block.kind = "marked"
-        mark_lead_ins(blocks)
-        mark_headings(blocks)
-        mark_remarks(blocks)
-        for entry in gather_entries(blocks, export):
+        for entry in read_note(member, export, partial(_entries, export)):
             yield ImportedMemory(
                 entry.text,
                 entry.type(),
@@ -101,10 +95,18 @@ def _memories(export: Export) -> Iterator[ImportedMemory]:
             )
 
 
-def _read_answer(text: str) -> list[Block]:
-    if json_answers.START.match(text):
-        return json_answers.json_blocks(text)
-    return read_blocks(text, _read_fence)
+def _entries(export: Export, text: str) -> list[Entry]:
+    is_json = json_answers.START.match(text)
+    blocks = json_answers.json_blocks(text) if is_json else read_blocks(text, _read_fence)
+    take_dates(blocks, export)
+    blocks = join_lines(attach_evidence(blocks, export), by_line=True)
+    for block in blocks:
+        if block.kind == "text" and "evidence" in block.details:
+            block.kind = "marked"
+    mark_lead_ins(blocks)
+    mark_headings(blocks)
+    mark_remarks(blocks)
+    return gather_entries(blocks, export)
 
 
 def _read_fence(language: str, text: str, before: list[Block]) -> list[Block] | None:

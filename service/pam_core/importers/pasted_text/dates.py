@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 from pam_core.importer_kit import Export
 from pam_core.importer_kit.memory_text import Block, languages
@@ -25,6 +25,9 @@ _BLANK_DATE = re.compile(r"[?\s–—-]*|[XY?]{4}(-[XMD?]{2}){0,2}", re.I)
 _CHECKBOX = re.compile(r"\[ ?\]\s*")
 # An earlier date is from before assistants had memory, and belongs to the fact itself.
 _FIRST_YEAR = 2022
+# A later date may lie ahead, and so stays in the text. The clock is not asked, since the same file
+# must always give the same memories.
+_KNOWN_PAST = datetime(2027, 1, 1, tzinfo=UTC)
 
 
 def take_dates(blocks: list[Block], export: Export) -> None:
@@ -36,9 +39,11 @@ def take_dates(blocks: list[Block], export: Export) -> None:
         if found.end() < len(block.text) and not _CHECKBOX.fullmatch(found[0])
     ]
     among_events = _among_events(blocks)
-    for block, found in prefixed:
-        time = date_in(_spelling(found), export, among_words=found["bare"] is None)
-        if time and (block in among_events or _dates_an_event(found, time)):
+    times = [date_in(_spelling(f), export, among_words=f["bare"] is None) for _, f in prefixed]
+    saved = (time for time, (_, f) in zip(times, prefixed, strict=True) if time and not f["bare"])
+    latest = max([_KNOWN_PAST, *saved])
+    for (block, found), time in zip(prefixed, times, strict=True):
+        if time and (block in among_events or _dates_an_event(found, time, latest)):
             block.kind = block.kind if block.listed else "marked"
         else:
             block.created = time
@@ -71,11 +76,11 @@ def _among_events(blocks: list[Block]) -> set[Block]:
     return found
 
 
-def _dates_an_event(found: re.Match[str], time: datetime) -> bool:
+def _dates_an_event(found: re.Match[str], time: datetime, latest: datetime) -> bool:
     """Whether the date is part of the fact, and not the day on which that was saved."""
     if found["bare"] is None:  # Assistants put the day of saving in brackets.
         return False
-    if time > datetime.now(UTC) + timedelta(days=1):
+    if time > latest:
         return True
     if is_statement(text := found.string[found.end() :]):
         return False

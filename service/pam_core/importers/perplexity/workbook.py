@@ -14,7 +14,12 @@ from pam_core.importer_kit.content import take_unknown
 from pam_core.importer_kit.fields import Fields, take_texts, text_at
 from pam_core.importer_kit.lenient_json import embedded_json
 from pam_core.importer_kit.tables import Row, Table, as_key, has_columns, sheet_rows
-from pam_core.importer_kit.warnings import FILE_SKIPPED, TEXT_TRUNCATED, TIME_GUESSED
+from pam_core.importer_kit.warnings import (
+    RECORD_SKIPPED,
+    TEXT_TRUNCATED,
+    TIME_GUESSED,
+    UPLOAD_UNREAD,
+)
 from pam_core.importer_kit.written_times import read_time
 from pam_core.importers.perplexity import memories
 from pam_core.importers.perplexity.memories import Cells
@@ -68,7 +73,7 @@ def read_workbook(member: Member, export: Export) -> Iterator[Record]:
                 yield from _memories(sheet, cells, export)
     except UnreadableArchive as error:
         export.at(member)
-        export.warn(FILE_SKIPPED, "The workbook is damaged or locked.", str(error))
+        export.warn(UPLOAD_UNREAD, "The workbook is damaged or locked.", str(error))
         export.advise(error)
     for key in threads:
         yield _thread(threads[key], member, export)
@@ -87,7 +92,7 @@ def _rows(member: Member, export: Export) -> Iterator[tuple[str, Row]]:
             export.at(member)
             export.skip("sheets", "it holds neither memories nor threads")
             if as_key(name) not in _PRIVATE_SHEETS:
-                export.warn(FILE_SKIPPED, "A sheet of the workbook is not known, and was not read.")
+                export.warn(RECORD_SKIPPED, "A sheet of the workbook is of an unknown kind.")
 
 
 def _memories(sheet: str, cells: Cells, export: Export) -> Iterator[ImportedMemory]:

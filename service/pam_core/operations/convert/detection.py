@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pam_core.errors import UnreadableArchive
 from pam_core.importer_kit import FileKind, Importer, Sample
 from pam_core.importer_kit.log import ConversionLog, Place
-from pam_core.importer_kit.warnings import FILE_SKIPPED
+from pam_core.importer_kit.warnings import UPLOAD_UNREAD
 from pam_core.sources import Member, Origin, Source
 
 # These are ZIP files too, but never hold an export.
@@ -92,14 +92,14 @@ class Detector:
                 self._found.unreadable.append(error)
             else:
                 message = "The file is damaged or locked."
-                self._log.warn(Place(member), FILE_SKIPPED, message, str(error))
+                self._log.warn(Place(member), UPLOAD_UNREAD, message, str(error))
             self._log.advise(error)
         self._source.members.append(member)
         return []
 
     def _claim(self, sample: Sample) -> None:
         companion_of = {}
-        for importer in self._importers:
+        for importer in (each for each in self._importers if not each.picks):
             kind = next((kind for kind in importer.kinds if kind.matches(sample)), None)
             if kind and not kind.companion:
                 self._found.claims.setdefault(importer, {})[sample.member] = kind

@@ -8,6 +8,7 @@ from pam_core.documents.layout import STORE_FILE
 from pam_core.errors import ExportEmpty, ExportIncomplete, ExportUnrecognised, PamError
 from pam_core.importer_kit import Importer, Sample
 from pam_core.importer_kit.log import ConversionLog
+from pam_core.importer_kit.program_folder import location
 from pam_core.importers import IMPORTERS, PASTED_TEXT
 from pam_core.importers.pasted_text import is_download_error
 from pam_core.importers.pasted_text.settings_files import holds_settings
@@ -25,6 +26,16 @@ _OTHER_ARCHIVES = {
     b"Rar!": "RAR",
     b"BZh": "bzip2",
     b"\xfd7zXZ": "xz",
+}
+# Coding assistants whose chats no importer reads, by their files' paths and first words.
+_OTHER_PROGRAMS = {
+    "Cursor": re.compile(
+        r'\A.*/(\.cursor/|Cursor/User/)|"(composerId|bubbleId)"\s*:|cursorDiskKV'
+        r"|\n_Exported on .{0,80} from Cursor"
+    ),
+    "VS Code's Copilot Chat": re.compile(r'\A.*/chatSessions/|"(requester|responder)Username"\s*:'),
+    "OpenCode": re.compile(r'\A.*/opencode(/storage/|\.db)|"(id|sessionID)"\s*:\s*"ses_'),
+    "Gemini CLI": re.compile(r'\A.*/\.gemini/tmp/|"projectHash"\s*:'),
 }
 
 
@@ -50,6 +61,13 @@ def explain_unrecognised(source: Source) -> PamError:
     most_telling = sorted(members, key=lambda m: (m.name != STORE_FILE, -m.size))
     samples = [Sample(member) for member in most_telling[:_MOST_EXAMINED]]
     all_empty = all(_EMPTY_LIST.fullmatch(sample.glance) for sample in samples if sample.is_json)
+    for sample, (program, sign) in product(samples, _OTHER_PROGRAMS.items()):
+        if sign.search(f"{location(sample.member)}\n{sample.glance}"):
+            return ExportUnrecognised(
+                f"The upload is from {program}, whose chats cannot be converted: "
+                f"{_listing(members)}. To move what it remembers, ask it to list that, and send "
+                "its answer as a text file with `text_provider=other`."
+            )
     for sample in samples:
         if error := _explain_file(sample, source, all_empty):
             return error
@@ -71,10 +89,11 @@ def explain_unrecognised(source: Source) -> PamError:
                 f"The upload is a folder of {importer.info.name} that holds no transcript and no "
                 f"memory: {_listing(members)}. {importer.info.how_to_export}"
             )
-    providers = ", ".join(sorted(importer.info.name for importer in IMPORTERS))
+    providers = ", ".join(sorted(each.info.name for each in IMPORTERS if each.info.provider))
     return ExportUnrecognised(
         f"No known export was found in the upload, which holds {_listing(members)}. "
-        f"Send the download as it came from one of: {providers}."
+        f"Send the download as it came from one of: {providers}. "
+        "Or send a list of memories in which each item has `content`."
     )
 
 
@@ -84,6 +103,11 @@ def _explain_file(sample: Sample, source: Source, all_empty: bool) -> PamError |
     if sample.has("schema") and '"portable-ai-memory' in sample.text:
         return ExportUnrecognised(
             f"The file {name} is a PAM document already. Validate, repair or merge it instead."
+        )
+    if sample.has("memories") and any(map(sample.has, ("schema", "schema_version", "owner.id"))):
+        return ExportUnrecognised(
+            f"The file {name} looks like a damaged PAM store. Validate or repair it. If it is a "
+            "plain list of memories, keep only its field `memories`."
         )
     is_the_list = all_empty or member.name.startswith("conversations")
     if is_the_list and _EMPTY_LIST.fullmatch(sample.glance):
@@ -111,6 +135,11 @@ def _explain_file(sample: Sample, source: Source, all_empty: bool) -> PamError |
     if sample.glance and holds_settings(sample):
         return ExportUnrecognised(
             f"The file {name} looks like a program's settings or keys, which are never converted."
+        )
+    if member.name.lower().endswith((".csv", ".tsv")):
+        return ExportUnrecognised(
+            f"The table {name} is from no known export. A list of memories needs a column named "
+            "`content`, and none for a role, an author or a quote."
         )
     if PASTED_TEXT.kinds[0].matches(sample):
         return ExportUnrecognised(

@@ -70,6 +70,7 @@ class Memories:
             memory = Memory(
                 id=derived_id("memory", digest),
                 type=fact.type,
+                custom_type=fact.custom_type,
                 status=seen.last.status,
                 content=fact.content,
                 content_hash=digest,
@@ -78,6 +79,7 @@ class Memories:
                 temporal=Temporal(
                     created or fallback,
                     updated if created and updated and updated > created else None,
+                    seen.last.valid_until,
                 ),
                 provenance=Provenance(
                     seen.platform,

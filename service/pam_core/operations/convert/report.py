@@ -28,7 +28,7 @@ def report_on(
 
     log.bytes_done = log.bytes_total
     source.runtime.on_progress(log.progress("finishing"))
-    log.findings.extend(unread.faults(runs, shown))
+    log.findings.extend(unread.faults(runs, shown, log.unread))
     warn_of_unknown_accounts([converter.accounts for converter, _ in runs], log)
     _locate_warnings(log, shown)
     report = log.findings.report("bundle", Summary())

@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from pam_core.documents.kinds import GLANCE_BYTES, looks_like_pam
 from pam_core.documents.layout import STORE_FILE
 from pam_core.errors import PamError
-from pam_core.importer_kit import Account, Export
+from pam_core.importer_kit import Account, Export, Sample
 from pam_core.importer_kit.log import ConversionLog
 from pam_core.importer_kit.warnings import UPLOAD_UNREAD
 from pam_core.importers import IMPORTERS
 from pam_core.operations.convert.detection import Claims, Detection, Detector, Sent
 from pam_core.operations.convert.diagnosis import explain_empty, explain_unrecognised
 from pam_core.operations.convert.pipeline import Run
-from pam_core.operations.convert.selection import select
+from pam_core.operations.convert.selection import pasted_text, select
 from pam_core.reporting.rules import Fault
 from pam_core.sources import Member, Source
 from pam_core.sources.source import ARCHIVE_NAME
@@ -25,6 +25,14 @@ _USE_MERGE = "To add a new export to a bundle, send both to merge."
 _OFTEN_EMPTY = re.compile(
     r"(projects|memories|users|conversations-\d+|\w+_(conversations|chats|feedback|comparisons))\.json"
 )
+_NAMED_LIKE_CHATS = re.compile(r"conversations(-\d+)?\.json", re.IGNORECASE)
+# Other files in which exports keep chats or memories, and which may rightly hold none.
+_PLACED_LIKE_CONTENT = re.compile(
+    r"(^|/)((memories|projects|codex|group_chats|prod-grok-backend)\.json"
+    r"|(memories|projects|design_chats|chat_sessions|chats)/[^/]+\.json"
+    r"|(rollout|agent|session)-[^/]+\.jsonl)$"
+)
+_WORDS = re.compile(r"[a-z][,.]? [a-z]|[^\x00-\x7f]|\\u[1-9a-f]")
 
 
 class UnreadUploads:
@@ -41,11 +49,17 @@ class UnreadUploads:
         self._options = options
         self._pam = pam
 
-    def faults(self, runs: Sequence[Run], shown: Callable[[str], str]) -> Iterator[Fault]:
+    def faults(
+        self, runs: Sequence[Run], shown: Callable[[str], str], explained: set[Member]
+    ) -> Iterator[Fault]:
+        """The `explained` files have their warning already."""
         used, unclaimed = self._used(runs), set(self._detection.unclaimed)
         of_read_exports = _files_of_read_exports(runs)
         # Account files and manifests serve the rest of their export.
         used.update(member for member, kind in of_read_exports.items() if not kind.generation)
+        assigned = {file for _, some in runs for each in some for file in each.claims}
+        used.update(explained)
+        meant = self._meant() - assigned - used
         with_pam = {member.origin for member in self._pam if not member.loose}
         for sent, members in self._detection.sent.items():
             others = [member for member in members if member in unclaimed and member not in used]
@@ -53,8 +67,7 @@ class UnreadUploads:
             for member in documents:
                 yield UPLOAD_UNREAD.at(message=_IS_PAM, hint=_USE_MERGE, file=shown(_path(member)))
             if documents or sent in with_pam or not used.isdisjoint(members):
-                # An unclaimed file with such a name did not open: it is a download that failed.
-                unread = [(_path(m), [m]) for m in others if ARCHIVE_NAME.search(m.name)]
+                unread = [(_path(m), [m]) for m in members if m in meant and m not in documents]
             else:
                 unread = [(_name(sent, members), _as_sent(sent, members))]
             for name, files in unread:
@@ -63,6 +76,15 @@ class UnreadUploads:
                         f"Nothing was taken from this file. Sent alone, it would fail: {cause}"
                     )
                     yield UPLOAD_UNREAD.at(message=shown(message), file=shown(name))
+
+    def _meant(self) -> set[Member]:
+        """Give the files that the user would expect to be read, even among an export's others."""
+        claims = (claim for each in self._detection.claims.values() for claim in each.items())
+        return {
+            *(member for member, kind in claims if not kind.companion),
+            *pasted_text(self._detection),
+            *filter(_looks_meant, self._detection.unclaimed),
+        }
 
     def _used(self, runs: Sequence[Run]) -> set[Member]:
         used = {*self._pam, *filter(_is_empty_side_list, self._detection.unclaimed)}
@@ -100,6 +122,16 @@ def _files_of_read_exports(runs: Sequence[Run]) -> Claims:
         if not converter.read_from.isdisjoint(assignment.claims)
         for member, kind in assignment.claims.items()
     }
+
+
+def _looks_meant(member: Member) -> bool:
+    """An empty list is no loss. An archive that did not open is a download that failed."""
+    if _PLACED_LIKE_CONTENT.search(member.path):
+        sample = Sample(member)
+        return sample.is_json and bool(_WORDS.search(sample.text))
+    if _NAMED_LIKE_CHATS.fullmatch(member.name):
+        return member.size > len("[ ]\r\n") and Sample(member).is_json
+    return bool(ARCHIVE_NAME.search(member.name))
 
 
 def _is_pam(member: Member) -> bool:

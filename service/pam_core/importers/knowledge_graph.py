@@ -1,0 +1,100 @@
+"""The knowledge graph of MCP's reference memory server: entities, observations and relations."""
+
+import re
+from collections.abc import Iterator
+from typing import get_args
+
+from pam_core.importer_kit import BrokenRecord, Export, FileKind, ImportedMemory, Importer, Record
+from pam_core.importer_kit.fields import Fields, leftovers, take_text, take_texts, text_at
+from pam_core.importer_kit.json_lines import json_lines
+from pam_core.importer_kit.memory_text import type_named_by
+from pam_core.importer_kit.memory_text.notes import with_subject
+from pam_core.importer_kit.secrets import warning_of_secrets
+from pam_schemas.catalogue import Generation, ImporterInfo
+from pam_schemas.documents import MemoryType
+
+GRAPH = Generation("mcp-memory-importer/2026.08", "The server's file, or `read_graph`", "files")
+
+# The server's suggested system prompt calls the user `default_user`.
+_USER = re.compile(r"(default|the)?[ _-]?user", re.IGNORECASE)
+_NUMBERED = re.compile(r" \(\d+\)$")
+_TYPES: dict[str, MemoryType] = {kind: kind for kind in get_args(MemoryType)}
+_LONGEST_NAME = 200  # characters
+
+LINES = FileKind(lambda s: s.has("entityType", "observations") or s.has("relationType"), GRAPH)
+ANSWER = FileKind(lambda s: s.has("entities.entityType", "entities.observations"), GRAPH)
+
+
+def read(export: Export) -> Iterator[Record]:
+    return warning_of_secrets(_memories(export), export)
+
+
+def _memories(export: Export) -> Iterator[ImportedMemory]:
+    for member in export.files(LINES, ANSWER):
+        if member in export.files(ANSWER):
+            records = export.records(member, kind="memories", inside=("entities", "relations"))
+        else:
+            records = export.records_cut_by(json_lines, member, kind="memories")
+        # The server writes all entities before the relations.
+        whole_memories: set[str] = set()
+        for record in records:
+            record.pop("type", None)
+            with export.guard("memories"):
+                if "relationType" not in record:
+                    yield from _of_entity(record, whole_memories, export)
+                elif whole_memories.isdisjoint((text_at(record, "from"), text_at(record, "to"))):
+                    yield _of_relation(record)
+                else:
+                    export.skip("relations", "they link an entity that is itself a memory")
+
+
+def _of_entity(entity: Fields, whole: set[str], export: Export) -> Iterator[ImportedMemory]:
+    name, label = take_text(entity, "name"), take_text(entity, "entityType")[:_LONGEST_NAME]
+    if not name or not isinstance(entity.get("observations"), list):
+        raise BrokenRecord("it is no entity with a name and observations")
+    said = take_texts(entity, "observations")
+    # Our own exporter writes an entity for each memory, and names it after its summary or text.
+    count = next((n for n in (2, 1) if n <= len(said) and _is_named_after(name, said[n - 1])), 0)
+    if count:
+        whole.add(name)
+        kind = _TYPES.get(label or "fact", "custom")
+        summary, custom = said[1] if count == 2 else None, label if kind == "custom" else None
+        yield ImportedMemory(said[0], kind, custom_type=custom, summary=summary)
+    elif not said:
+        export.skip("entities", "they have no observations")
+    subject = "" if _USER.fullmatch(name) else name[:_LONGEST_NAME]
+    for text in said[count:]:
+        raw = leftovers({**entity, "entity": subject, "entityType": label})
+        yield ImportedMemory(with_subject(subject, text.strip()), type_named_by(label), raw=raw)
+        entity = {}
+
+
+def _is_named_after(name: str, text: str) -> bool:
+    words, stem = " ".join(text.split()), _NUMBERED.sub("", name)
+    return words in (name, stem) or (stem.endswith("…") and words.startswith(stem[:-1]))
+
+
+def _of_relation(relation: Fields) -> ImportedMemory:
+    start, verb, end = (take_text(relation, key) for key in ("from", "relationType", "to"))
+    if not (start and verb and end):
+        raise BrokenRecord("it is no relation with two ends and a type")
+    start = "The user" if _USER.fullmatch(start) else start
+    end = "the user" if _USER.fullmatch(end) else end
+    return ImportedMemory(f"{start} {verb.replace('_', ' ')} {end}", raw=leftovers(relation))
+
+
+IMPORTER = Importer(
+    info=ImporterInfo(
+        provider="mcp-memory",
+        name="MCP memory server",
+        how_to_export=(
+            "Send the file that `MEMORY_FILE_PATH` names where your MCP client starts "
+            "`@modelcontextprotocol/server-memory`. By default it is the package's `memory.jsonl`."
+        ),
+        keeps="Each relation, and each observation with its entity's name, except the user's.",
+        lacks="Dates, which the server does not keep.",
+        generations=[GRAPH],
+    ),
+    kinds=(LINES, ANSWER),
+    read=read,
+)
