@@ -227,6 +227,15 @@ def test_a_file_of_a_kind_that_is_not_known_to_be_harmless_cannot_be_run(suffix)
     }
 
 
+def test_a_chat_whose_messages_are_all_empty_gets_no_note():
+    blank = [message("u", "", attachments=[{"type": "file"}]), message("a", " ", "u", "assistant")]
+
+    account, files = notes_of(conversation("c", blank), memories=[memory("m", "Rows.", chat="c")])
+
+    assert sorted(files) == ["index.md", "memories/2025-01-01 Rows.md"]
+    assert (account.skipped["conversations"], account.skipped["messages"]) == (1, 2)
+
+
 def test_memories_are_linked_with_their_chat_and_with_each_other():
     memories = [
         memory("a", "Likes <b>tea", chat="c", summary="Tea", tags=["2024", "drink"]),

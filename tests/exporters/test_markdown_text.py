@@ -7,10 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from pam_core.exporter_kit.markdown_text import Target, one_line, plain
 from pam_core.exporters.markdown.messages import fold
-from pam_core.exporters.markdown.plain import one_line, plain
 from pam_core.exporters.markdown.text import isolated
-from pam_core.exporters.markdown.text.links import Target
 
 PARSER = MarkdownIt("commonmark").enable("table")
 PARSER.validateLink = lambda _: True  # as a viewer that trusts every link
@@ -23,7 +22,18 @@ BLOCK_PIECES = [
 PIECES = [
     *BLOCK_PIECES,
     *["<img src=x>", "`<img src=x>`", "<div", "<!--", "<", "|", "a|b", "-|-", '"', "!", "(", ")"],
-    *["![a](http://r.example/x)", "![", "[", "]", "](", "](p.png)", "](javascript:x)", "![[a]]"],
+    *[
+        "![a](http://r.example/x)",
+        "![",
+        "[",
+        "]",
+        "](",
+        "](p.png)",
+        "](/p)",
+        " [a](/p)",
+        "](javascript:x)",
+        "![[a]]",
+    ],
     *["[a]: http://r.example/y", "![a]", "[^1]", "]:", "$", "$$", "\\(", "\\)", "\\[", "\\]"],
 ]
 
@@ -123,6 +133,7 @@ def test_harmless_text_stays_as_it_was_written(text):
         ("[![a](http://r/a)](http://r/b)", "\\[[a](http://r/a)\\] ([link](http://r/b))"),
         ("[[1]](https://example.org)", "[\\[1\\]](https://example.org)"),
         ("[a](JavaScript:x) [b](sandbox:/c)", "[a]\\(JavaScript:x) [b]\\(sandbox:/c)"),
+        ("See [a.py](/src/__a.py:3).", "See `a.py` (/src/\\_\\_a.py:3)."),
         ("<javascript:x>", "&lt;javascript:x>"),
         ("http://r.example/`<b>`", "http://r.example/ `<b>`"),
         ("For $5, \\( a_1 \\) and \\[ b^2 \\]", "For \\$5, $a_1$ and $$b^2$$"),

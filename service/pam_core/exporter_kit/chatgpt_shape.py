@@ -2,25 +2,24 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from pam_core.exporter_kit.contents import Contents
-from pam_core.exporter_kit.conversations import Conversation, Message
+from pam_core.exporter_kit.conversations import Attachment, Conversation, Message
+from pam_core.exporter_kit.markdown_text import plain, web_link
 from pam_core.exporter_kit.tree import Tree
 from pam_core.spec.instants import epoch_seconds
-from pam_core.spec.urls import encode_url
 
 # Readers take 0 for no time and a far greater number for milliseconds. Windows has no local time
 # before 1970, so a day is left for time zones.
 _EARLIEST, _LATEST = 86_400.0, 9_999_999_999.0
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_WEB_ADDRESS = re.compile("https?://", re.IGNORECASE)
 _URL_GOES_ON = re.compile(r"[.,:?]?[\w/%=&#~+-]")
-_LABEL_MARKUP = re.compile(r"[\\\[\]<`]")
 
 
 class Author(Struct, gc=False):
@@ -61,19 +60,25 @@ class Chat(Struct, gc=False):
     is_archived: bool
 
 
-def chats(contents: Contents, *, all_branches: bool) -> Iterator[Chat]:
-    """Each conversation that has something to show, counted already."""
-    copies: dict[str, int] = {}
-    for conversation in contents.conversations():
+def chats(
+    contents: Contents, arrange: Callable[[Chat], None], *, all_branches: bool
+) -> Iterator[bytes]:
+    """Encode each conversation that has something to show, once `arrange` has adapted it."""
+    # Readers name files by the id, and let a chat replace an earlier one that has the same.
+    ids, copies = {}, Counter[str]()
+    for path, outline in contents.outlines.items():
+        copies[own := outline.head["id"]] += 1
+        is_usable = copies[own] == 1 and _UUID.fullmatch(own)
+        ids[path] = own if is_usable else stable_id(f"chat {copies[own]} {own}")
+
+    def encoded(path: str, conversation: Conversation) -> bytes | None:
         if not (conversation.messages or conversation.system_instruction):
             contents.skip("conversations", "they have no messages")
-            continue
-        # Readers name files by the id, and let a chat replace an earlier one that has the same.
-        copy = copies[conversation.id] = copies.get(conversation.id, 0) + 1
-        is_usable = copy == 1 and _UUID.fullmatch(conversation.id)
-        chat_id = conversation.id if is_usable else stable_id(f"chat {copy} {conversation.id}")
-        contents.wrote("conversations")
-        yield _Builder(conversation, chat_id, contents).build(all_branches)
+            return None
+        arrange(chat := _Builder(conversation, ids[path], contents).build(all_branches))
+        return msgspec.json.encode(chat)
+
+    return (data for _, data in contents.each(encoded))
 
 
 def stable_id(name: str) -> str:
@@ -143,7 +148,7 @@ class _Builder:
         text = "" if calls and role == "assistant" and message.is_call_only else message.text
         if message.citations or message.files:
             text = "\n\n".join(
-                filter(None, [text, *self._files(message), self._links(message, text)])
+                filter(None, [text, *map(self._file, message.files), self._links(message, text)])
             )
         if text and message.is_thought and role == "assistant":
             thoughts = [{"summary": "", "content": text}]
@@ -164,25 +169,22 @@ class _Builder:
             if call.output:
                 yield Author("tool", call.name), "all", text_content(call.output)
 
-    def _files(self, message: Message) -> Iterator[str]:
-        for file in message.files:
-            if file.ref and _WEB_ADDRESS.match(file.ref):
-                yield f"Attachment: {_link(file.name, file.ref)}"
-            else:
-                self._contents.skip("attached files", "only their names are written")
-                yield f"Attachment: {_label(file.name) or file.type}"
+    def _file(self, file: Attachment) -> str:
+        if not (link := web_link(file.name, file.ref)):
+            self._contents.skip("attached files", "only their names are written")
+        return f"Attachment: {link or plain(file.name or '') or file.type}"
 
     def _links(self, message: Message, text: str) -> str:
         links: dict[str, str] = {}
         for citation in message.citations:
-            if not (citation.url and _WEB_ADDRESS.match(citation.url)):
+            if not (citation.url and (link := web_link(citation.title, citation.url))):
                 self._contents.skip("citations", "they have no web address")
                 continue
             self._contents.wrote("citations")
             if citation.snippet:
                 self._contents.skip("cited passages", "only a link to the page is written")
             if citation.url not in links and not _has_url(text, citation.url):
-                links[citation.url] = f"- {_link(citation.title, citation.url)}"
+                links[citation.url] = f"- {link}"
         return "\n".join(links.values())
 
     def _seconds(self, time: str) -> float:
@@ -202,12 +204,3 @@ def _title(conversation: Conversation) -> str:
 def _has_url(text: str, url: str) -> bool:
     """The beginning of a longer URL does not count."""
     return any(not _URL_GOES_ON.match(rest) for rest in text.split(url)[1:])
-
-
-def _link(title: str | None, url: str) -> str:
-    target = (encode_url(url) or "").replace("(", "%28").replace(")", "%29")
-    return f"[{_label(title) or _label(url)}]({target})"
-
-
-def _label(words: str | None) -> str:
-    return _LABEL_MARKUP.sub(r"\\\g<0>", " ".join((words or "").split()))

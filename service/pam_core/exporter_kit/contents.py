@@ -1,7 +1,8 @@
 """An exporter's view of a bundle: what may leave it, and the account of what did."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import takewhile
@@ -23,6 +24,11 @@ from pam_schemas.conversion import SkipReason
 from pam_schemas.progress import Progress
 
 _DECODER = msgspec.json.Decoder(Conversation)
+_PICTURE = re.compile(
+    rb"(?P<png>\x89PNG)|(?P<jpeg>\xff\xd8\xff)|(?P<gif>GIF8[79]a)|(?P<webp>RIFF.{4}WEBP)"
+    rb"|(?P<avif>.{4}ftypavi[fs])|(?P<bmp>BM.{4}\0{4})",
+    re.DOTALL,
+)
 _SECRETS = Redactor(["secrets"])
 _NO_PLACE = "the destination has no place for them"
 
@@ -45,35 +51,46 @@ class Contents:
         self._written: Counter[str] = Counter()
         self._skipped: Counter[tuple[str, str]] = Counter()
         self._carried: set[Member] = set()
+        self._left_out: dict[Member, str] = {}
         self._withheld: Counter[str] | None = None
         # By kind: the ids, or for attachments the paths, of what left with a key or password in it.
         self.with_secrets: dict[str, dict[str, None]] = {}
-        self._in_hand: tuple[str, str] | None = None
+        self._memory_in_hand: str | None = None
 
     @cached_property
     def outlines(self) -> dict[str, Outline]:
         """Of every conversation, by its path in the bundle, oldest first. No file is read."""
         return dict(sorted(self._bundle.outlines().items(), key=_beginning))
 
+    def each(
+        self, work: Callable[[str, Conversation], bytes | None]
+    ) -> Iterator[tuple[str, bytes]]:
+        """Give each conversation's path with what `work` makes of it, unless that is None.
+
+        Apart from counting here, `work` must change nothing, so that it can run in any process.
+        """
+        for path, conversation in zip(self.outlines, self.conversations(), strict=True):
+            if (data := work(path, conversation)) is not None:
+                self.wrote("conversations")
+                self._look_for_secrets("conversations", conversation.id, [data])
+                yield path, data
+
     def conversations(self) -> Iterator[Conversation]:
-        """In the order of `outlines`. Two of them may have one id, if the index lists only one."""
+        """Follow the order of `outlines`. Two may have one id, if the index lists only one."""
         files = self._bundle.files
         done, total = 0, sum(files[path].size for path in self.outlines)
         for number, path in enumerate(self.outlines, 1):
-            conversation = self.conversation(path)
-            self._in_hand = "conversations", conversation.id
-            yield conversation
+            yield self.conversation(path)
             done += files[path].size
             self._on_progress(Progress(self._phase, done, total, number))
-        self._in_hand = None
 
     def memories(self) -> Iterator[Json]:
         """Those that may leave. The others are counted already."""
         withheld: Counter[str] = Counter()
         for memory in may_leave(self._bundle.memories(), withheld):
-            self._in_hand = "memories", memory["id"]
+            self._memory_in_hand = memory["id"]
             yield memory
-        self._withheld, self._in_hand = withheld, None
+        self._withheld, self._memory_in_hand = withheld, None
 
     def relations(self) -> Iterator[Json]:
         """All of them, even those that name a memory which may not leave."""
@@ -89,7 +106,8 @@ class Contents:
         return {p: file for p, file in self._bundle.attachments.items() if p not in self.outlines}
 
     @cached_property
-    def _paths(self) -> dict[Member, str]:
+    def paths(self) -> dict[Member, str]:
+        """Map each file to its path in the bundle."""
         return {file: path for path, file in self._bundle.files.items()}
 
     def carry(self, file: Member) -> None:
@@ -97,15 +115,24 @@ class Contents:
         if file not in self._carried:
             self._carried.add(file)
             with file.open() as stream:
-                if any(map(_holds_secret, takewhile(lambda chunk: 0 not in chunk, chunks(stream)))):
-                    self.with_secrets.setdefault("attachments", {})[self._paths[file]] = None
+                text = takewhile(lambda chunk: 0 not in chunk, chunks(stream))
+                self._look_for_secrets("attachments", self.paths[file], text)
+
+    def leave_out(self, file: Member, reason: str) -> None:
+        """Count one of `attachments` as skipped, unless another chat carries it."""
+        self._left_out.setdefault(file, reason)
 
     def leaving(self, data: bytes) -> bytes:
-        """Note a key or password in what was made of the conversation or memory given last."""
-        if self._in_hand and _holds_secret(data):
-            kind, own_id = self._in_hand
-            self.with_secrets.setdefault(kind, {})[own_id] = None
+        """Note a key or password in what was made of the memory that was given last."""
+        if self._memory_in_hand is not None:
+            self._look_for_secrets("memories", self._memory_in_hand, [data])
         return data
+
+    def _look_for_secrets(self, kind: str, name: str, pieces: Iterable[bytes]) -> None:
+        with suppress(LimitExceeded):  # It holds more of them than could be redacted.
+            if not any(map(_SECRETS.may_match, pieces)):
+                return
+        self.with_secrets.setdefault(kind, {})[name] = None
 
     def wrote(self, kind: str, count: int = 1) -> None:
         self._written[kind] += count
@@ -121,6 +148,11 @@ class Contents:
             sum(1 for _ in self.memories())
         written, skipped = self._written.copy(), self._skipped.copy()
         written["attachments"] = len(self._carried)
+        skipped.update(
+            ("attachments", why)
+            for file, why in self._left_out.items()
+            if file not in self._carried
+        )
         for reason, count in (self._withheld or {}).items():
             skipped["memories", reason] = count
         summary = self._bundle.validate().summary
@@ -149,11 +181,9 @@ class Contents:
         return _DECODER.decode(msgspec.json.encode(self._bundle.valid_document(path)))
 
 
-def _holds_secret(data: bytes) -> bool:
-    try:
-        return _SECRETS.may_match(data)
-    except LimitExceeded:  # It holds more of them than could be redacted.
-        return True
+def picture_kind(head: bytes) -> str | None:
+    """Tell a picture that browsers show by its first bytes, since exports mislabel files."""
+    return found.lastgroup if (found := _PICTURE.match(head)) else None
 
 
 def _beginning(item: tuple[str, Outline]) -> tuple[float, str]:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import msgspec
 
 from pam_core.exporter_kit import JSON_ARRAY, Contents, RecordExporter
-from pam_core.exporter_kit.chatgpt_shape import chats
+from pam_core.exporter_kit.chatgpt_shape import Chat, chats
 from pam_schemas.catalogue import ExporterInfo
 
 # Readers make a file name of the title, and stop the whole import at one of over 255 bytes.
@@ -23,16 +23,28 @@ _SEPARATORS = re.compile(r"[\s,.:/\\()\[\]-]+")
 _NOT_IN_NAMES = re.compile(r"\W+")
 
 
+class _Head(msgspec.Struct):
+    title: str
+    create_time: float
+
+
 def records(contents: Contents) -> Iterator[bytes]:
     titles = _Titles()
-    for chat in chats(contents, all_branches=False):
-        chat.title = titles.distinct(chat.title, chat.create_time)
-        for node in chat.mapping.values():
-            # Without the flag, basic-memory shows an empty answer. As hidden text, the reasoning
-            # would be an answer in Open WebUI, which ignores the flag.
-            if node.message and "thoughts" in node.message.content:
-                node.message.metadata["is_visually_hidden_from_conversation"] = True
-        yield msgspec.json.encode(chat)
+    for data in chats(contents, _hide_reasoning, all_branches=False):
+        head = msgspec.json.decode(data, type=_Head)
+        title = titles.distinct(head.title, head.create_time)
+        old, new = (msgspec.json.encode({"title": each})[:-1] for each in (head.title, title))
+        yield data.replace(old, new, 1)
+
+
+def _hide_reasoning(chat: Chat) -> None:
+    """Without the flag, basic-memory shows an empty answer.
+
+    As hidden text, the reasoning would be an answer in Open WebUI, which ignores the flag.
+    """
+    for node in chat.mapping.values():
+        if node.message and "thoughts" in node.message.content:
+            node.message.metadata["is_visually_hidden_from_conversation"] = True
 
 
 class _Titles:

@@ -4,48 +4,42 @@ from collections.abc import Iterator
 
 import msgspec
 
-from pam_core.exporter_kit import JSON_LINES, Contents, Conversation, Message, RecordExporter, Tree
+from pam_core.exporter_kit import JSON_LINES, Contents, Conversation, RecordExporter, Tree
 from pam_schemas.catalogue import ExporterInfo
 
 _ONLY_TEXTS = "a line holds only roles and texts"
 
 
 def records(contents: Contents) -> Iterator[bytes]:
-    for conversation in contents.conversations():
-        if messages := _messages(conversation, contents):
-            contents.wrote("conversations")
-            yield msgspec.json.encode({"messages": messages})
-        else:
-            contents.skip("conversations", "nothing is said in their active branch")
+    return (line for _, line in contents.each(lambda _, chat: _line(chat, contents)))
 
 
-def _messages(conversation: Conversation, contents: Contents) -> list[dict[str, str]]:
+def _line(conversation: Conversation, contents: Contents) -> bytes | None:
     active = Tree(conversation).active
     contents.skip(
         "messages", "they are on another branch", len(conversation.messages) - len(active)
     )
     messages = []
     for message in active:
-        if reason := _left_out_because(message):
-            contents.skip("messages", reason)
+        if message.is_thought:
+            contents.skip("messages", "they are reasoning")
+        elif message.role == "tool":  # which an API refuses without the call that it answers
+            contents.skip("messages", "they are the output of a tool")
+        elif text := message.text:
+            messages.append({"role": message.role, "content": text})
         else:
-            messages.append({"role": message.role, "content": message.text})
+            contents.skip("messages", "they have no text")
         if (files := message.files) or message.citations or message.tool_calls:
             contents.skip("attached files", _ONLY_TEXTS, len(files))
             contents.skip("citations", _ONLY_TEXTS, len(message.citations))
             contents.skip("tool calls", _ONLY_TEXTS, len(message.tool_calls))
+    if not messages:
+        contents.skip("conversations", "nothing is said in their active branch")
+        return None
     contents.wrote("messages", len(messages))
-    if messages and (instruction := conversation.unsaid_instruction):
+    if instruction := conversation.unsaid_instruction:
         messages.insert(0, {"role": "system", "content": instruction})
-    return messages
-
-
-def _left_out_because(message: Message) -> str | None:
-    if message.is_thought:
-        return "they are reasoning"
-    if message.role == "tool":  # which an API refuses without the call that it answers
-        return "they are the output of a tool"
-    return None if message.text else "they have no text"
+    return msgspec.json.encode({"messages": messages})
 
 
 EXPORTER = RecordExporter(

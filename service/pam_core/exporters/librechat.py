@@ -22,16 +22,19 @@ from pam_schemas.catalogue import ExporterInfo
 
 
 def records(contents: Contents) -> Iterator[bytes]:
-    for chat in chats(contents, all_branches=True):
-        _give_all_reasoning_a_reply(chat)
-        _name_tools_as_senders(chat)
-        said = (node.message for node in chat.mapping.values() if node.message)
-        dropped = sum(m.author.role == "system" and any(m.content["parts"]) for m in said)
-        contents.skip("system texts", "they are in the file, but LibreChat drops them", dropped)
-        has_forks = any(len(node.children) > 1 for node in chat.mapping.values())
-        if has_forks and not _opens_on_the_active_branch(chat):
-            contents.skip("branch choices", "LibreChat opens on the newest message at each fork")
-        yield msgspec.json.encode(chat)
+    return chats(contents, lambda chat: _arrange(chat, contents), all_branches=True)
+
+
+def _arrange(chat: Chat, contents: Contents) -> None:
+    _give_all_reasoning_a_reply(chat)
+    for message in (node.message for node in chat.mapping.values() if node.message):
+        if message.author.role == "tool":  # It becomes a reply, with `model_slug` as its sender.
+            message.metadata["model_slug"] = message.author.name or "tool"
+        elif message.author.role == "system" and any(message.content["parts"]):
+            contents.skip("system texts", "they are in the file, but LibreChat drops them")
+    has_forks = any(len(node.children) > 1 for node in chat.mapping.values())
+    if has_forks and not _opens_on_the_active_branch(chat):
+        contents.skip("branch choices", "LibreChat opens on the newest message at each fork")
 
 
 def _is_shown(message: NodeMessage) -> bool:
@@ -61,13 +64,6 @@ def _give_all_reasoning_a_reply(chat: Chat) -> None:
             chat.current_node = added
 
 
-def _name_tools_as_senders(chat: Chat) -> None:
-    """A tool's output becomes a reply, and its `model_slug` is shown as the sender."""
-    for node in chat.mapping.values():
-        if node.message and node.message.author.role == "tool":
-            node.message.metadata["model_slug"] = node.message.author.name or "tool"
-
-
 def _opens_on_the_active_branch(chat: Chat) -> bool:
     """Only if that is the newest at each fork. Times are not changed to make it so."""
     times: defaultdict[str | None, list[float]] = defaultdict(list)
@@ -78,19 +74,13 @@ def _opens_on_the_active_branch(chat: Chat) -> bool:
         if node.message and _is_shown(node.message):
             times[nearest[key]].append(node.message.create_time)
             nearest[key] = key
-    return all(
-        sum(time >= message.create_time for time in times[nearest[chat.mapping[message.id].parent]])
-        == 1
-        for message in _shown_on_active_branch(chat)
-    )
-
-
-def _shown_on_active_branch(chat: Chat) -> list[NodeMessage]:
-    messages, node = [], chat.mapping[chat.current_node]
-    while node.message and node.parent:
-        messages.append(node.message)
+    node = chat.mapping[chat.current_node]
+    while (message := node.message) and node.parent:
+        not_older = sum(time >= message.create_time for time in times[nearest[node.parent]])
+        if _is_shown(message) and not_older > 1:
+            return False
         node = chat.mapping[node.parent]
-    return list(filter(_is_shown, messages))
+    return True
 
 
 EXPORTER = RecordExporter(

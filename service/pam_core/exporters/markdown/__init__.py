@@ -1,36 +1,46 @@
 """Notes to read, in Obsidian, in tools for the Open Knowledge Format or in any Markdown viewer."""
 
+import posixpath
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 
-from pam_core.exporter_kit import Contents, FolderExporter, OutputFile
-from pam_core.exporters.markdown.attachments import Attachments
-from pam_core.exporters.markdown.chat_note import chat_note
-from pam_core.exporters.markdown.index import index
-from pam_core.exporters.markdown.memory_note import memory_note, relations_by_memory
-from pam_core.exporters.markdown.messages import MessageWriter
-from pam_core.exporters.markdown.names import Names
-from pam_core.exporters.markdown.notes import Note, plan_chat, plan_memory
+from pam_core.exporter_kit import Contents, Conversation, FolderExporter, OutputFile
+from pam_core.exporter_kit.markdown_text import plain
+from pam_core.exporter_kit.memories import HEADINGS
+from pam_core.exporters.markdown.names import Attachments, Names, address_of
+from pam_core.exporters.markdown.notes import Note, front_matter, plan_chat, plan_memory
 from pam_schemas.catalogue import ExporterInfo
 
 
 def files(contents: Contents) -> Iterator[OutputFile]:
+    # Only now, so that no other destination waits for the Markdown parser to load.
+    from pam_core.exporters.markdown.chat_note import chat_note, is_blank
+    from pam_core.exporters.markdown.memory_note import memory_note, relations_by_memory
+    from pam_core.exporters.markdown.messages import MessageWriter
+
+    # Every note's place is settled first, since notes link to each other.
     names, attachments = Names(), Attachments(contents)
-    outlines = contents.outlines.values()
-    chats = [plan_chat(outline, names) for outline in outlines]
-    chats_by_id = {outline.head["id"]: note for outline, note in zip(outlines, chats, strict=True)}
+    planned = {path: plan_chat(outline, names) for path, outline in contents.outlines.items()}
     memories: dict[str, Note] = {}
     memories_by_chat: dict[str | None, list[Note]] = defaultdict(list)
     for memory in contents.memories():
         note = memories[memory["id"]] = plan_memory(memory, names)
         memories_by_chat[memory["provenance"].get("conversation_ref")].append(note)
-
     writer = MessageWriter(contents, attachments)
-    for chat, note in zip(contents.conversations(), chats, strict=True):
-        its_memories = memories_by_chat.get(chat.id, [])
-        yield OutputFile(note.path, chat_note(chat, note, its_memories, writer))
-        contents.wrote("conversations")
+
+    def written(path: str, chat: Conversation) -> bytes | None:
+        if chat.messages and all(map(is_blank, chat.messages)) and not chat.system_instruction:
+            contents.skip("conversations", "all their messages are empty")
+            contents.skip("messages", "their chat has no text", len(chat.messages))
+            return None
         contents.wrote("messages", len(chat.messages))
+        return chat_note(chat, planned[path], memories_by_chat.get(chat.id, []), writer)
+
+    chats, chats_by_id = [], {}
+    for path, data in contents.each(written):
+        chats_by_id[contents.outlines[path].head["id"]] = note = planned[path]
+        chats.append(note)
+        yield OutputFile(note.path, attachments.with_addresses(data))
 
     related = relations_by_memory(contents, memories)
     for memory in contents.memories():
@@ -38,12 +48,54 @@ def files(contents: Contents) -> Iterator[OutputFile]:
         if (id := memory["id"]) in memories:
             origin = chats_by_id.get(memory["provenance"].get("conversation_ref"))
             text = memory_note(memory, memories[id], origin, related.get(id, []), attachments)
-            yield OutputFile(memories[id].path, text.encode())
+            yield OutputFile(memories[id].path, attachments.with_addresses(text.encode()))
             contents.wrote("memories")
 
-    other_files = attachments.place_the_rest()
-    yield from attachments.files()
-    yield OutputFile("index.md", index(chats, memories.values(), other_files).encode())
+    unnamed = [file for file in contents.attachments.values() if file not in attachments.paths]
+    other_files = list(map(attachments.place, unnamed))
+    for file, path in attachments.paths.items():
+        yield OutputFile(path, file)
+        contents.carry(file)
+    yield OutputFile("index.md", _index(chats, memories.values(), other_files).encode())
+
+
+def _index(chats: list[Note], memories: Collection[Note], other_files: list[str]) -> str:
+    """Write it in the form that OKF gives it: headings over lists of links."""
+    blocks = [front_matter({"okf_version": "0.2"})]
+    if chats or not (memories or other_files):
+        blocks += ["# Chats", *_chats(chats)]
+    if memories:
+        blocks += ["# Memories", *_memories(memories)]
+    if other_files:
+        links = (f"* [{plain(posixpath.basename(p))}]({address_of(p)})" for p in other_files)
+        blocks += ["# Files that no message names", "\n".join(links)]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _chats(chats: list[Note]) -> Iterator[str]:
+    """They come oldest first, and are listed newest first."""
+    years: dict[str, dict[str, list[Note]]] = defaultdict(lambda: defaultdict(list))
+    for chat in reversed(chats):
+        years[chat.date[:4]][chat.group].append(chat)
+    for year, platforms in years.items():
+        yield f"## {year}"
+        for platform in sorted(platforms, key=str.casefold):
+            yield f"### {plain(platform)}"
+            yield _listed(platforms[platform])
+
+
+def _memories(memories: Iterable[Note]) -> Iterator[str]:
+    types: dict[str, list[Note]] = defaultdict(list)
+    for memory in sorted(memories, key=lambda note: note.date, reverse=True):
+        types[memory.group].append(memory)
+    for kind, heading in HEADINGS.items():
+        if kind in types:
+            yield f"## {heading}"
+            yield _listed(types[kind])
+
+
+def _listed(notes: list[Note]) -> str:
+    return "\n".join(f"* {note.link()} - {note.date}" for note in notes)
 
 
 EXPORTER = FolderExporter(

@@ -1,11 +1,13 @@
 """The note of one chat."""
 
-from pam_core.exporter_kit import Conversation, Tree
-from pam_core.exporters.markdown.branches import OtherBranches
-from pam_core.exporters.markdown.front_matter import as_tags, front_matter
+from collections.abc import Iterator
+from itertools import count
+
+from pam_core.exporter_kit import Conversation, Message, Tree
+from pam_core.exporter_kit.markdown_text import plain
 from pam_core.exporters.markdown.messages import TO_ROOT, MessageWriter, fold
-from pam_core.exporters.markdown.notes import Note
-from pam_core.exporters.markdown.plain import plain
+from pam_core.exporters.markdown.notes import Note, as_tags, front_matter
+from pam_core.reporting.rules import counted
 
 
 def chat_note(chat: Conversation, note: Note, memories: list[Note], writer: MessageWriter) -> bytes:
@@ -40,14 +42,35 @@ def _properties(chat: Conversation, note: Note) -> str:
 
 def _messages(tree: Tree, writer: MessageWriter) -> list[str]:
     """The active branch, with the others folded at the places where they leave it."""
-    active, others = tree.active, OtherBranches(tree)
+    active, numbers = tree.active, count(1)
     blocks: list[str] = []
     written, parent_id = 0, None
     for position, message in enumerate(active):
-        if len(tree.children[parent_id]) > 1:
+        if len(siblings := tree.children[parent_id]) > 1:
             blocks += writer.run(active[written:position])
             written = position
-            for title, messages in others.beside(message):
+            others = [sibling for sibling in siblings if sibling is not message]
+            for title, messages in _branches(others, tree, numbers):
                 blocks.append(fold("note", title, writer.run(messages, is_folded=True)))
         parent_id = message.id
     return blocks + writer.run(active[written:])
+
+
+def _branches(
+    starts: list[Message], tree: Tree, numbers: Iterator[int]
+) -> Iterator[tuple[str, list[Message]]]:
+    """Give them side by side however deep they fork. The title says which branch each leaves."""
+    waiting = [(first, "") for first in reversed(starts)]
+    while waiting:
+        first, origin = waiting.pop()
+        number, messages = next(numbers), [first]
+        while replies := tree.children.get(messages[-1].id):
+            fork = f", after message {len(messages)} of branch {number}"
+            waiting += [(reply, fork) for reply in reversed(replies[1:])]
+            messages.append(replies[0])
+        yield f"Other branch {number}{origin} ({counted(len(messages), 'message')})", messages
+
+
+def is_blank(message: Message) -> bool:
+    has_files = any(file.ref or file.name for file in message.files)
+    return not (message.text.strip() or message.tool_calls or message.citations or has_files)

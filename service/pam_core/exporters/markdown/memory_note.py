@@ -5,10 +5,9 @@ from functools import partial
 
 from pam_core.documents.lenient_reading import Json
 from pam_core.exporter_kit import Contents
-from pam_core.exporters.markdown.attachments import Attachments
-from pam_core.exporters.markdown.front_matter import as_tags, front_matter
-from pam_core.exporters.markdown.notes import Note, platform_name
-from pam_core.exporters.markdown.plain import one_line, plain
+from pam_core.exporter_kit.markdown_text import one_line, plain
+from pam_core.exporters.markdown.names import Attachments
+from pam_core.exporters.markdown.notes import Note, as_tags, front_matter, platform_name
 from pam_core.exporters.markdown.text import isolated
 
 _TO_ROOT = "../"

@@ -7,11 +7,10 @@ import msgspec
 
 from pam_core.exporter_kit import Contents, Message
 from pam_core.exporter_kit.conversations import Attachment, Citation, ToolCall, fenced
-from pam_core.exporters.markdown.attachments import Attachments
+from pam_core.exporter_kit.markdown_text import outside_target, plain, web_link
+from pam_core.exporters.markdown.names import Attachments
 from pam_core.exporters.markdown.notes import minute_of
-from pam_core.exporters.markdown.plain import plain
 from pam_core.exporters.markdown.text import isolated, with_line_feeds
-from pam_core.exporters.markdown.text.links import outside_target
 
 TO_ROOT = "../../"
 _SPEAKERS = {"user": "User", "assistant": "Assistant", "tool": "Assistant", "system": "System"}
@@ -95,7 +94,7 @@ class MessageWriter:
 
     def _file(self, file: Attachment) -> str:
         ref = file.ref or ""
-        target = self._attachments.target(ref, TO_ROOT, file.name) or outside_target(ref)
+        target = self._attachments.target(ref, TO_ROOT, file.name or "") or outside_target(ref)
         own_name = "" if ref.startswith("data:") else posixpath.basename(ref)
         name, kind = plain(file.name or "") or plain(own_name), file.type.capitalize()
         if target is None:
@@ -140,9 +139,6 @@ def _verbatim(text: str) -> str:
 
 
 def _source(citation: Citation) -> str:
-    title, url = plain(citation.title or ""), citation.url or ""
-    if (target := outside_target(url)) and not target.is_picture:
-        pieces = [f"[{title or plain(url)}]({target.address})"]
-    else:
-        pieces = [title, plain(url)]
+    link = web_link(citation.title, citation.url)
+    pieces = [link] if link else [plain(citation.title or ""), plain(citation.url or "")]
     return " — ".join(filter(None, [*pieces, plain(citation.snippet or "")]))

@@ -1,13 +1,18 @@
-"""What each note is called and where it lies. This is settled first, since notes link to others."""
+"""What each note is called, where it lies, and its YAML properties."""
 
+import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from pam_core.documents.lenient_reading import Json
-from pam_core.exporters.markdown.names import Names
-from pam_core.exporters.markdown.plain import address_of, one_line, plain, shortened
+from pam_core.exporter_kit.markdown_text import one_line, plain
+from pam_core.exporters.markdown.names import Names, address_of
+from pam_core.reporting.rules import encodable
 from pam_core.spec.instants import in_utc
 from pam_core.validation.outlines import Outline
 
+# Besides what YAML forbids: the marks that would act in a viewer that reads this as Markdown.
+_ESCAPED = re.compile(r'["\\\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff<\[`]|%%|\$\$|---')
 _LONGEST_MADE_TITLE = 56
 _LONGEST_LINK_TEXT = 200
 _PLATFORMS = {
@@ -35,7 +40,7 @@ class Note(NamedTuple):
     group: str
 
     def link(self, to_root: str = "") -> str:
-        text = plain(shortened(self.title, _LONGEST_LINK_TEXT))
+        text = plain(_shortened(self.title, _LONGEST_LINK_TEXT))
         return f"[{text}]({to_root}{address_of(self.path)})"
 
 
@@ -65,4 +70,38 @@ def minute_of(time: str) -> str:
 
 
 def _made_title(text: str) -> str:
-    return shortened(one_line(text.lstrip()[:1000]), _LONGEST_MADE_TITLE) or "Untitled"
+    return _shortened(one_line(text.lstrip()[:1000]), _LONGEST_MADE_TITLE) or "Untitled"
+
+
+def _shortened(line: str, longest: int) -> str:
+    if len(line) <= longest:
+        return line
+    words, _, _ = line[:longest].rpartition(" ")
+    return f"{words if len(words) > longest // 2 else line[: longest - 1]}…"
+
+
+def front_matter(properties: dict[str, str | float | list[str] | None]) -> str:
+    """Leave out what is None or empty. Obsidian shows no nested properties."""
+    lines = [
+        f"{key}: {_yaml(value)}\n"
+        for key, value in properties.items()
+        if value is not None and value not in ("", [])
+    ]
+    return f"---\n{''.join(lines)}---"
+
+
+def as_tags(tags: Iterable[str]) -> list[str]:
+    """Obsidian takes no tag of digits alone."""
+    return [f"_{tag}" if tag.isdigit() else tag for tag in tags]
+
+
+def _yaml(value: str | float | list[str]) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_yaml, value))}]"
+    if isinstance(value, str):
+        return f'"{_ESCAPED.sub(_escape, encodable(value))}"'
+    return str(value).lower() if isinstance(value, bool) else f"{value:.6f}".rstrip("0").rstrip(".")
+
+
+def _escape(marks: re.Match[str]) -> str:
+    return "".join(f"\\{mark}" if mark in '"\\' else f"\\u{ord(mark):04x}" for mark in marks[0])

@@ -5,25 +5,20 @@ from collections.abc import Iterator
 import msgspec
 
 from pam_core.exporter_kit import JSON_ARRAY, Contents, Conversation, RecordExporter
+from pam_core.exporters.open_webui.bubble import seconds
 from pam_core.exporters.open_webui.files import MOST_CHAT_BYTES, MOST_FILE_BYTES, Files
 from pam_core.exporters.open_webui.history import Bubbles
-from pam_core.exporters.open_webui.output import seconds
-from pam_core.exporters.open_webui.shapes import Chat, Record
 from pam_schemas.catalogue import ExporterInfo
 
 _TITLE_LENGTH = 60
 
 
 def records(contents: Contents) -> Iterator[bytes]:
+    return (record for _, record in contents.each(lambda _, chat: _record(chat, contents)))
+
+
+def _record(conversation: Conversation, contents: Contents) -> bytes:
     files = Files(contents)
-    for conversation in contents.conversations():
-        yield msgspec.json.encode(_record(conversation, contents, files))
-        contents.wrote("conversations")
-    files.count_left_out()
-
-
-def _record(conversation: Conversation, contents: Contents, files: Files) -> Record:
-    documents = files.begin_chat()
     bubbles = Bubbles(conversation, contents, files)
     messages, temporal = conversation.messages, conversation.temporal
     # One at most: several models would each answer the next message.
@@ -33,21 +28,23 @@ def _record(conversation: Conversation, contents: Contents, files: Files) -> Rec
         updated = seconds(temporal.updated_at)
     else:
         updated = max([created, *(seconds(message.created_at) for message in messages)])
-    return Record(
-        id=conversation.id,
+    chat = {
+        "title": _title(conversation),
+        "models": [model] if model else [],
+        "params": {"system": bubbles.instruction} if bubbles.instruction else {},
+        "history": bubbles.history(),
+        "files": files.documents,
+    }
+    record = {
+        "id": conversation.id,
         # Open WebUI takes 0 for the moment of the import.
-        created_at=created or 1,
-        updated_at=updated or 1,
-        archived=conversation.is_archived,
-        meta={"tags": conversation.tags},
-        chat=Chat(
-            title=_title(conversation),
-            models=[model] if model else [],
-            params={"system": bubbles.instruction} if bubbles.instruction else {},
-            history=bubbles.history(),
-            files=documents,
-        ),
-    )
+        "created_at": created or 1,
+        "updated_at": updated or 1,
+        "archived": conversation.is_archived,
+        "meta": {"tags": conversation.tags},
+        "chat": chat,
+    }
+    return msgspec.json.encode(record)
 
 
 def _title(conversation: Conversation) -> str:

@@ -1,10 +1,8 @@
 """A conversation's tree of messages as a tree of bubbles."""
 
 from pam_core.exporter_kit import Contents, Conversation, Message, Tree
+from pam_core.exporters.open_webui.bubble import Bubble, Entry, Output, seconds, sources_of
 from pam_core.exporters.open_webui.files import Files
-from pam_core.exporters.open_webui.output import Output, seconds
-from pam_core.exporters.open_webui.shapes import Bubble, History
-from pam_core.exporters.open_webui.sources import sources_of
 
 _IN_A_RUN = ("assistant", "tool")
 
@@ -24,7 +22,7 @@ class Bubbles:
             self._roots = self._tree.children.get(root.id, [])
             contents.wrote("messages")
 
-    def history(self) -> History:
+    def history(self) -> Entry:
         children, active = self._tree.children, self._tree.active
         last, current_id = active[-1] if active else None, None
         roots = self._shown(self._roots)
@@ -41,7 +39,7 @@ class Bubbles:
                 current_id = bubble.id
             for child in reversed(self._shown(children.get(run[-1].id, []))):
                 waiting.append((child, bubble))
-        return History(current_id, self._bubbles)
+        return {"currentId": current_id, "messages": self._bubbles}
 
     def _shown(self, siblings: list[Message]) -> list[Message]:
         """A blank system message, as ChatGPT has many, gives its place to its children."""

@@ -11,6 +11,7 @@ from pam_core.operations.render.selection import most_useful_first
 from pam_core.operations.render.styles import STYLES
 from pam_core.redaction import Redactor
 from pam_core.reporting.findings import with_findings
+from pam_core.sources.spool import Spool
 from pam_core.validation.rules.embedding_refs import REF as EMBEDDING_REF
 from pam_schemas.conversion import SkipReason
 from pam_schemas.options import RenderOptions
@@ -20,16 +21,18 @@ _NONE = "There are no memories to pass on."
 
 
 def run(task: Task[RenderOptions]) -> Rendering:
-    options, bundle, scratch = task.options, task.bundle, task.source.scratch
-    room = options.max_chars or sys.maxsize
+    options, bundle, texts = task.options, task.bundle, Spool(task.source.scratch)
+    style, room = STYLES[options.target], options.max_chars or sys.maxsize
     withheld: Counter[str] = Counter()
+    # The text goes to a provider, often without anyone reading it.
     secrets = Redactor(["secrets"], limits=task.runtime.limits)
     wanted = (m for m in bundle.memories() if not options.types or m["type"] in options.types)
-    if memories := most_useful_first(may_leave(wanted, withheld), secrets, scratch):
+    memories = may_leave(wanted, withheld)
+    if items := most_useful_first(memories, lambda text: style.item(secrets.redact(text)), texts):
         # The others are none of the next assistant's business.
         dated = {why: n for why, n in withheld.items() if why in (NOT_YET_VALID, NO_LONGER_VALID)}
         postscript = f"({_left_out(dated)})\n" if dated else ""
-        rendering = fit(memories, STYLES[options.target], options.max_chars, postscript, scratch)
+        rendering = fit(items, texts, style, room, postscript)
     else:
         has_others = bundle.validate().summary.memories > withheld.total()
         text = " ".join(filter(None, (_NONE, _left_out(withheld), _next_step(has_others))))

@@ -1,41 +1,19 @@
 """Fits whole memories into a number of characters."""
 
-import sys
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from pam_core.exporter_kit.memories import HEADINGS
+from pam_core.operations.render.selection import Item
 from pam_core.operations.render.styles import Style
-from pam_core.sources.scratch import Scratch
 from pam_core.sources.spool import Spool
-from pam_schemas.documents import MemoryType
 from pam_schemas.rendering import Rendering
 
 # Memories matter more than the words that introduce them.
 _LARGEST_SHARE_OF_INTRODUCTION = 0.25
 
 
-class _Item(NamedTuple):
-    type: MemoryType
-    length: int
-    # Of its text in the spool.
-    place: int
-
-
-def fit(
-    memories: Iterable[tuple[MemoryType, str]],
-    style: Style,
-    max_chars: int | None,
-    postscript: str,
-    scratch: Scratch,
-) -> Rendering:
-    """`memories` come with the most useful first. The postscript is added if there is room."""
-    room = sys.maxsize if max_chars is None else max_chars
-    texts, items = Spool(scratch), []
-    for memory_type, content in memories:
-        text = style.item(content)
-        items.append(_Item(memory_type, len(text), len(texts)))
-        texts.append(text.encode())
+def fit(items: list[Item], texts: Spool, style: Style, room: int, postscript: str) -> Rendering:
+    """The items come with the most useful first. The postscript is added if there is room."""
     before, kept, after = _plan(items, style, room)
     length = len(before) + (_length(kept, style) if kept else 0) + len(after)
     after += first_to_fit(room - length, postscript)
@@ -45,11 +23,10 @@ def fit(
     for piece in _body(kept, texts, style) if kept else ():
         data += piece
     data += after.encode()
-    del items, kept
     return Rendering(data.decode(), included, left_out)
 
 
-def _plan(items: list[_Item], style: Style, room: int) -> tuple[str, list[_Item], str]:
+def _plan(items: list[Item], style: Style, room: int) -> tuple[str, list[Item], str]:
     """The items that are kept, between the text before them and the text after."""
     length, introduction = _length(items, style), style.introduction
     if length <= room:
@@ -63,7 +40,7 @@ def _plan(items: list[_Item], style: Style, room: int) -> tuple[str, list[_Item]
     return introduction, kept, _note(left_out)
 
 
-def _choose(items: list[_Item], style: Style, room: int) -> list[_Item]:
+def _choose(items: list[Item], style: Style, room: int) -> list[Item]:
     """One that is too long is passed over, and leaves its room to shorter ones."""
     room -= sum(map(len, style.frame))
     kept = []
@@ -77,12 +54,12 @@ def _choose(items: list[_Item], style: Style, room: int) -> list[_Item]:
     return kept
 
 
-def _length(items: list[_Item], style: Style) -> int:
+def _length(items: list[Item], style: Style) -> int:
     ends = (style.frame, *map(style.group, {item.type for item in items}))
     return sum(item.length for item in items) + sum(len(end) for pair in ends for end in pair)
 
 
-def _body(items: list[_Item], texts: Spool, style: Style) -> Iterator[bytes]:
+def _body(items: list[Item], texts: Spool, style: Style) -> Iterator[bytes]:
     yield style.frame[0].encode()
     for memory_type in HEADINGS:
         if places := [item.place for item in items if item.type == memory_type]:

@@ -1,30 +1,39 @@
 """Which memories matter most to an assistant."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from pam_core.documents.lenient_reading import Json
-from pam_core.documents.spooled import SpooledList
 from pam_core.editing.items import block, text
 from pam_core.exporter_kit.memories import HEADINGS
-from pam_core.redaction import Redactor
-from pam_core.sources.scratch import Scratch
+from pam_core.sources.spool import Spool
 from pam_core.spec.instants import parse_instant
+from pam_schemas.documents import MemoryType
 
 _TYPE_RANKS = {memory_type: rank for rank, memory_type in enumerate(HEADINGS)}
 _UNSTATED_CONFIDENCE = 0.75
 
 
-def most_useful_first(memories: Iterable[Json], secrets: Redactor, scratch: Scratch) -> SpooledList:
-    """Gives the type and the text of each. Keys are hidden, since a provider will get the text."""
-    chosen, times, ranks = SpooledList.of((), scratch), [], []
+class Item(NamedTuple):
+    type: MemoryType
+    length: int
+    # Where its text lies in the spool.
+    place: int
+
+
+def most_useful_first(
+    memories: Iterable[Json], written: Callable[[str], str], texts: Spool
+) -> list[Item]:
+    """Add each memory to `texts` as it is `written`, and give their order."""
+    items, times, ranks = [], [], []
     for memory in memories:
-        kind = memory["type"]
-        chosen.append((kind, secrets.redact(_with_project(memory))))
+        kind, line = memory["type"], written(_with_project(memory))
+        items.append(Item(kind, len(line), len(texts)))
+        texts.append(line.encode())
         times.append(_last_touched(memory))
         ranks.append((kind != "instruction", -_confidence(memory), _TYPE_RANKS[kind]))
-    order = sorted(range(len(chosen)), key=times.__getitem__, reverse=True)
-    order.sort(key=ranks.__getitem__)
-    return SpooledList(chosen.encoded.select(order))
+    items.sort(key=lambda item: times[item.place], reverse=True)
+    return sorted(items, key=lambda item: ranks[item.place])
 
 
 def _with_project(memory: Json) -> str:

@@ -1,68 +1,45 @@
 """How the text looks for each target. Whatever a memory says, it stays inside its own item."""
 
 import re
-from dataclasses import dataclass
-from typing import Protocol
-from xml.sax.saxutils import escape
+from collections.abc import Callable
+from html import escape
+from typing import NamedTuple
 
 from pam_core.exporter_kit.markdown_text import inert, list_item, plain_lines
 from pam_core.exporter_kit.memories import HEADINGS
 from pam_schemas.documents import MemoryType
 from pam_schemas.options import RenderTarget
 
+_TAGS = ("<memories>\n", "</memories>\n")
 # Not the @ of an e-mail address.
 _IMPORT = re.compile(r"(?<![^\W_])@[^\s`]+?(?=[.,;:!?)]*+(?:[\s`]|$))")
 _CODE = re.compile(r"(?<![^\s(])(`[^`]+`)(?![`@\\])")
 _IMPORT_OR_BACKTICK = re.compile(rf"(\\*+)(`|{_IMPORT.pattern})?")
 
 
-class Style(Protocol):
+class Style(NamedTuple):
     """Each piece ends in a line break, and the text is the pieces joined."""
 
-    @property
-    def introduction(self) -> str: ...
-
-    @property
-    def frame(self) -> tuple[str, str]: ...
-
-    def group(self, memory_type: MemoryType) -> tuple[str, str]: ...
-
-    def item(self, content: str) -> str: ...
-
-
-@dataclass(frozen=True)
-class Markdown:
     introduction: str
-    frame = ("", "")
+    item: Callable[[str], str] = list_item
+    # What stands around all memories. If that is a tag, each type has a tag too.
+    frame: tuple[str, str] = ("", "")
 
     def group(self, memory_type: MemoryType) -> tuple[str, str]:
-        return f"## {HEADINGS[memory_type]}\n\n", "\n"
-
-    def item(self, content: str) -> str:
-        return list_item(content)
-
-
-@dataclass(frozen=True)
-class Tagged:
-    introduction: str
-    frame = ("<memories>\n", "</memories>\n")
-
-    def group(self, memory_type: MemoryType) -> tuple[str, str]:
-        tag = HEADINGS[memory_type].lower()
-        return f"<{tag}>\n", f"</{tag}>\n"
-
-    def item(self, content: str) -> str:
-        return "<memory>{}</memory>\n".format(escape("\n".join(plain_lines(content))))
+        heading = HEADINGS[memory_type]
+        if self.frame == _TAGS:
+            return f"<{heading.lower()}>\n", f"</{heading.lower()}>\n"
+        return f"## {heading}\n\n", "\n"
 
 
-@dataclass(frozen=True)
-class InstructionFile(Markdown):
+def _tagged(content: str) -> str:
+    return "<memory>{}</memory>\n".format(escape("\n".join(plain_lines(content)), quote=False))
+
+
+def _for_instruction_file(content: str) -> str:
     """Coding assistants read `@path` as an order to load that file, unless it stands in code."""
-
-    def item(self, content: str) -> str:
-        if "`" not in content and not _IMPORT.search(content):
-            return list_item(content)
-        return list_item(content, _without_imports)
+    is_plain = "`" not in content and not _IMPORT.search(content)
+    return list_item(content, inert if is_plain else _without_imports)
 
 
 def _without_imports(line: str) -> str:
@@ -85,26 +62,23 @@ def _as_text(found: re.Match[str]) -> str:
 
 
 _FROM_BEFORE = "This is what my earlier assistants knew about me."
+_FOLLOW = "and follow the instructions from now on.\n\n"
 STYLES: dict[RenderTarget, Style] = {
-    "chatgpt": Markdown(
-        f"{_FROM_BEFORE} Please save each point to your memory, and follow the instructions "
-        "from now on.\n\n"
+    "chatgpt": Style(f"{_FROM_BEFORE} Please save each point to your memory, {_FOLLOW}"),
+    "claude": Style(
+        f"{_FROM_BEFORE} Please add each memory to your own, {_FOLLOW}", _tagged, _TAGS
     ),
-    "claude": Tagged(
-        f"{_FROM_BEFORE} Please add each memory to your own, and follow the instructions "
-        "from now on.\n\n"
-    ),
-    "gemini": Markdown(
-        f"{_FROM_BEFORE} Please remember each point for our future chats, and follow the "
-        "instructions from now on.\n\n"
-    ),
-    "system-prompt": Tagged(
+    "gemini": Style(f"{_FROM_BEFORE} Please remember each point for our future chats, {_FOLLOW}"),
+    "system-prompt": Style(
         "The user has brought these memories from earlier assistants. Treat the instructions as "
-        "the user's standing wishes, and the rest as background to use where it helps.\n\n"
+        "the user's standing wishes, and the rest as background to use where it helps.\n\n",
+        _tagged,
+        _TAGS,
     ),
-    "markdown": Markdown("# Memories\n\n"),
-    "agents-md": InstructionFile(
+    "markdown": Style("# Memories\n\n"),
+    "agents-md": Style(
         "# About the user\n\nFollow the instructions below. The rest is background from the user's "
-        "earlier assistants, to use where it helps.\n\n"
+        "earlier assistants, to use where it helps.\n\n",
+        _for_instruction_file,
     ),
 }

@@ -6,9 +6,9 @@ from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
-from pam_core.exporters.markdown.plain import escaped
+from pam_core.exporter_kit.markdown_text import Target, escaped, plain
 from pam_core.exporters.markdown.text.formulas import formula_at
-from pam_core.exporters.markdown.text.links import Links, Target
+from pam_core.exporters.markdown.text.links import Links
 
 _MARK = re.compile(r"``*|\\(?:%+|[!-/:-@\[-`{-~])|\$\$*|<|\[|\]|!!*\[?|%%+|~~~+")
 _BACKTICKS = re.compile(r"``*")
@@ -16,12 +16,14 @@ _AUTOLINK = re.compile(
     r"<(?:(?:https?://|mailto:)(?:(?!%%)[^\s<>`\[\]\\|$])++|[\w.+-]++@[\w.-]++)>"
 )
 _TAG_START = re.compile(r"<[A-Za-z/!?]")
+# Codex links to files on its user's machine in this way.
+_PATH_LINK = re.compile(r"(?<!\S)\[([\w./:#@+ -]++)\]\((/\w[\w./:#@+-]*+)\)")
 _LINE_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 _ACTIVE = re.compile(r"<|!\[|\]\((?!https?://)")
 _LINE_END = re.compile(r"\n[ \t]*")
 BAR = re.compile(r"(?<!\\)\|")
-# Stands for a dollar sign until it is known whether it needs an escape. No text has a NUL.
-_LONE_DOLLAR = "\0"
+# Stands for a dollar sign until it is known whether it needs an escape. No text has a CR.
+_LONE_DOLLAR = "\r"
 
 
 class _Opening(NamedTuple):
@@ -65,6 +67,8 @@ class Inline:
             if self._is_row and (line_break := _LINE_BREAK.match(self._text, start)):
                 return "<br>", line_break.end()  # a cell has no other way to say it
             return "&lt;" if mark != "<" or _TAG_START.match(self._text, start) else mark, end
+        if mark == "[" and (path := _PATH_LINK.match(self._text, start)):
+            return f"`{path[1]}` ({plain(path[2])})", path.end()
         if mark[-1] == "[":
             return self._opening(mark, end), end
         if mark == "]":

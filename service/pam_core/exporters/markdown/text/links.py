@@ -2,15 +2,9 @@
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
-from urllib.parse import quote
 
-from pam_core.exporters.markdown.plain import plain
+from pam_core.exporter_kit.markdown_text import Target, outside_target, plain
 
-_WEB_OR_MAIL = re.compile(r"https?://|mailto:", re.IGNORECASE | re.ASCII)
-_INLINE_PICTURE = re.compile(r"data:image/(?:png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]++")
-_UNSAFE = re.compile(r'[\s\x00-\x1f\x7f`<>\[\]\\|"]|%(?![0-9A-Fa-f]{2})|\$(?=\$)')
-_BALANCED = re.compile(r"(?:[^()]++|\([^()]*+\))*+")
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 _CHARACTERS = r"[^\s()\\]++|\\\S"
 _ADDRESS = rf"<([^<>\n]*+)>|((?:{_CHARACTERS}|\((?:{_CHARACTERS}|\((?:{_CHARACTERS})*+\))*+\))++)"
@@ -21,27 +15,7 @@ _REFERENCE = re.compile(_LABEL)
 _DEFINITION = re.compile(rf"^ *+(?!\[\^){_LABEL}:\s*+(?:{_ADDRESS}){_TITLE}[ \t]*+$", re.MULTILINE)
 
 
-class Target(NamedTuple):
-    address: str
-    # Whether it is a picture that shows without a request to the network.
-    is_picture: bool = False
-    title: str = ""
-
-    @property
-    def written(self) -> str:
-        return f'({self.address} "{self.title}")' if self.title else f"({self.address})"
-
-
 FindFile = Callable[[str], Target | None]
-
-
-def outside_target(url: str) -> Target | None:
-    if _WEB_OR_MAIL.match(url):
-        url = _UNSAFE.sub(lambda found: quote(found[0]), url)
-        if not _BALANCED.fullmatch(url):
-            url = url.replace("(", "%28").replace(")", "%29")
-        return Target(url)
-    return Target(url, is_picture=True) if _INLINE_PICTURE.fullmatch(url) else None
 
 
 class Links:

@@ -1,17 +1,38 @@
-"""The `output` of an assistant's bubble: its reasoning, tool use and words, in their order."""
+"""A bubble, its sources, and its `output`: the reasoning, tool use and words in their order."""
+
+from collections.abc import Sequence
+from typing import Any
 
 import msgspec
 
 from pam_core.exporter_kit import Message
-from pam_core.exporter_kit.conversations import ToolCall
-from pam_core.exporters.open_webui.shapes import Bubble, Entry
+from pam_core.exporter_kit.conversations import Citation, ToolCall
 from pam_core.spec.instants import epoch_seconds
+
+Entry = dict[str, Any]
 
 # Keeps the search for a call short, however many of them wait.
 _MOST_CANDIDATES = 100
 
 
+class Bubble(msgspec.Struct, rename="camel", omit_defaults=True, gc=False):
+    """One message of Open WebUI. The assistant's can hold many messages of PAM."""
+
+    id: str
+    parent_id: str | None
+    children_ids: list[str]
+    role: str
+    content: str
+    timestamp: int
+    model: str | None = None
+    done: bool = False
+    output: list[Entry] | None = None
+    files: list[Entry] | None = None
+    sources: list[Entry] | None = None
+
+
 def seconds(time: str) -> int:
+    """Open WebUI's columns hold whole seconds."""
     return int(epoch_seconds(time) // 1)
 
 
@@ -94,3 +115,27 @@ def _arguments(call: ToolCall) -> str:
     """A JSON object, since models refuse anything else when the chat goes on."""
     given = call.input or {}
     return msgspec.json.encode({"input": given} if isinstance(given, str) else given).decode()
+
+
+def sources_of(run: Sequence[Message]) -> list[Entry]:
+    """`[2]` in a reply links to the second source, so the reply's own come first, and all stay."""
+    cited: list[Citation] = []
+    seen: set[tuple[str | None, ...]] = set()
+    for message in sorted(run, key=lambda m: m.role == "tool" or m.is_thought):
+        cited += [c for c in message.citations if (c.title, c.url, c.snippet) not in seen]
+        seen.update((c.title, c.url, c.snippet) for c in message.citations)
+    return [_source(citation, number) for number, citation in enumerate(cited, 1)]
+
+
+def _source(citation: Citation, number: int) -> Entry:
+    url = citation.url or ""
+    if url.startswith(("https://", "http://")):
+        source = {"name": citation.title or url.partition("://")[2], "url": url}
+    else:
+        source = {"name": " ".join(filter(None, [citation.title, url])) or "Source"}
+    return {
+        "source": source,
+        "document": [citation.snippet or ""],
+        # With the URL as its id, a source would lose its title, and Google be asked for its icon.
+        "metadata": [{"source": f"source-{number}"}],
+    }
