@@ -19,7 +19,7 @@ PRAGMA temp_store = MEMORY;
 CREATE VIRTUAL TABLE texts USING fts5(words, content='', columnsize=0, tokenize='ascii');
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab(texts, row);
 -- Few large segments, which are never merged, take a third less time to write.
-INSERT INTO texts(texts, rank) VALUES ('hashsize', 16000000),
+INSERT INTO texts(texts, rank) VALUES ('hashsize', 8000000),
     ('automerge', 0), ('crisismerge', 200);
 """
 _CHANGE = "INSERT INTO texts(texts, rowid, words) VALUES (?, ?, ?)"
@@ -42,6 +42,8 @@ class Index:
         self.starts, self.entry_lengths = array("i", [0]), array("f")
         # For each passage.
         self.entry_of, self.lengths, self.times = array("i"), array("i"), array("d")
+        # Without their passages most entries are equal, so each is kept once.
+        self._alike: dict[Entry, Entry] = {}
         self._system_lines: set[int] = set()
         self._database = sqlite3.connect(":memory:", check_same_thread=False)
         self._database.executescript(_SCHEMA)
@@ -51,7 +53,8 @@ class Index:
         self.entry_of.extend([len(self.entries)] * len(entry.passages))
         self.lengths.extend(len(passage.said or passage.aside) for passage in entry.passages)
         self.times.extend(passage.time for passage in entry.passages)
-        self.entries.append(entry._replace(passages=[]))
+        about = entry._replace(passages=())
+        self.entries.append(self._alike.setdefault(about, about))
         self.starts.append(len(self.lengths))
         self.entry_lengths.append(sum(len(p.said) + ASIDE * len(p.aside) for p in entry.passages))
 

@@ -3,7 +3,7 @@
 import tomllib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, cached_property
+from functools import cached_property
 from importlib.resources import files
 from os.path import commonprefix
 
@@ -65,12 +65,7 @@ def languages_of(words: set[str]) -> frozenset[str]:
     counts = [len(telling & language.common) for language in _OTHERS]
     needed = max(max(counts) / 2, min(len(words & ENGLISH.common) / 4, 2))
     likely = (language for language, count in zip(_OTHERS, counts, strict=True) if count >= needed)
-    return _shared_set(ENGLISH, *likely)
-
-
-@cache
-def _shared_set(*languages: Language) -> frozenset[str]:
-    return frozenset(language.code for language in languages)
+    return frozenset(language.code for language in (ENGLISH, *likely))
 
 
 def usual_languages(of_entries: Iterable[frozenset[str]]) -> list[Language]:

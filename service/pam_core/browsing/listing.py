@@ -14,11 +14,13 @@ from pam_core.documents.lenient_reading import Json
 from pam_core.editing.index import entry_for
 from pam_core.editing.items import block, text
 from pam_core.errors import InvalidOption
-from pam_core.spec.instants import parse_instant
+from pam_core.spec.instants import epoch_seconds
 from pam_schemas.contents import ConversationPage, MemoryPage
 
 # A page ends early once it has this much, so that huge items cannot add up.
 _PAGE_BYTES = 4 << 20
+# When a conversation began, its id, and its index entry.
+_Row = tuple[float, str, bytes]
 
 
 class _Index(NamedTuple):
@@ -62,29 +64,29 @@ class Listing:
 
     @cached_property
     def _index(self) -> _Index:
-        bundle = self.bundle
-        entries = list(bundle.unchecked_items("conversations_index"))
-        files = dict.fromkeys(bundle.paths_of("conversation"))
-        paths = {text(e, "id"): path for e in entries if (path := stored_file(e)) in files and path}
-        listed, found = {text(entry, "id") for entry in entries}, set(paths.values())
-        for path in (path for path in files if path not in found):
+        bundle, files = self.bundle, set(self.bundle.paths_of("conversation"))
+        rows, paths = list[_Row](), dict[str, str]()
+        for entry in bundle.unchecked_items("conversations_index"):
+            rows.append(row := _row(entry))
+            if (path := stored_file(entry)) and path in files:
+                paths[row[1]] = path
+        listed = {own for _, own, _ in rows}
+        for path in sorted(files.difference(paths.values())):
             conversation = bundle.document(path) or {}
             if (own := text(conversation, "id")) and own not in paths:
                 paths[own] = path
                 if own not in listed:
                     messages = conversation.get("messages")
                     count = len(messages) if isinstance(messages, list) else None
-                    entries.append(entry_for(conversation, path, count))
-        entries.sort(key=_beginning, reverse=True)
-        in_order = (text(entry, "id") for entry in entries)
-        return _Index(
-            list(map(msgspec.json.encode, entries)),
-            {own: paths[own] for own in in_order if own in paths},
-        )
+                    rows.append(_row(entry_for(conversation, path, count)))
+        rows.sort(reverse=True)
+        in_order = {own: paths[own] for _, own, _ in rows if own in paths}
+        return _Index([encoded for _, _, encoded in rows], in_order)
 
 
-def _beginning(entry: Json) -> tuple[object, str]:
-    return parse_instant(block(entry, "temporal").get("created_at")) or (), text(entry, "id")
+def _row(entry: Json) -> _Row:
+    began = epoch_seconds(text(block(entry, "temporal"), "created_at"))
+    return began, text(entry, "id"), msgspec.json.encode(entry)
 
 
 def _page(

@@ -1,6 +1,6 @@
 """What search reads of one conversation or memory."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -35,7 +35,7 @@ class Passage(NamedTuple):
 class Entry(NamedTuple):
     """A conversation or a memory as the index takes it. Its first passage is its title."""
 
-    passages: list[Passage]
+    passages: Sequence[Passage]
     platform: str
     languages: frozenset[str]
     # The passage at which a hit in the title is shown.

@@ -99,10 +99,10 @@ class Search:
         return [whole - aside, whole & aside, some - whole], Snippets(forms)
 
     def _dated(self, year: int | None, month: int | None) -> dict[int, float]:
-        days = [time // _DAY_SECONDS for time in self._index.times]
-        dates = {day: gmtime(day * _DAY_SECONDS)[:2] for day in set(days)}
+        times = self._index.times
+        dates = {day: gmtime(day * _DAY_SECONDS)[:2] for day in {t // _DAY_SECONDS for t in times}}
         wanted = {day for day, (y, m) in dates.items() if year in (None, y) and month in (None, m)}
-        return {passage: 1 for passage, day in enumerate(days) if day in wanted}
+        return {passage: 1 for passage, t in enumerate(times) if t // _DAY_SECONDS in wanted}
 
     def _narrowed(self, tiers: Tiers, request: SearchRequest) -> Tiers:
         index, period = self._index, Period.between(request.since, request.until)
