@@ -128,6 +128,9 @@ class Settings:
     model_timeout_seconds: int = _setting(
         int(Model.timeout_seconds), values.whole(1), "How long the model may take for one request."
     )
+    mcp_token: str | None = _setting(
+        None, values.header_value, "The bearer token of `mcp --port`. Unset, a random one is used."
+    )
 
     validation_workers: int = _setting(1, values.whole(0), "Workers that validate and render.")
     conversion_workers: int = _setting(

@@ -121,9 +121,13 @@ def test_what_is_not_in_the_bundle_is_not_found(client, job, rest):
 
 
 def test_search(client, job):
-    result = client.post(f"{job}/search", json={"query": "number 5", "limit": 1}).json()
+    def search(**options):
+        return client.post(f"{job}/search", json={"query": "number 5", **options}).json()
 
-    assert result["total"] == 1
+    result = search(limit=1, by="chat", platforms=["claude"], since="2025-01-01")
+
+    assert (result["total"], search(match="all")["total"]) == (4, 1)
+    assert result["hits"][0]["marks"]
     assert result["hits"][0].items() >= {"conversation_id": "c5", "message_id": "1"}.items()
 
 

@@ -14,6 +14,7 @@ _QUOTED = re.compile('["“”„«»「『＂]([^"“”„«»「」『』＂]
 # In these scripts, one character means nothing by itself.
 _ALPHABETIC = re.compile("[\u0e00-\u109f\u1780-\u17ff]")
 _YEAR = re.compile(r"(?<!\d)((?:19|20)\d\d)(?!\d)(?:[-/年년] ?(\d\d?))?")
+_MOST_LOOSE_TERMS = 100
 
 
 class Term(NamedTuple):
@@ -35,7 +36,8 @@ def terms_of(query: str, is_exact: bool, usual: Sequence[Language]) -> list[Term
         likeliest = max(LANGUAGES, key=lambda language: len(words & language.common))
         languages = [*usual, *[likeliest] * (len(words & likeliest.common) > 1)]
         common = words & set[str]().union(*(language.common for language in languages))
-        terms += list(_loose_terms(loose, common)) or ([] if terms else _loose_terms(loose, set()))
+        telling = list(_loose_terms(loose, common))
+        terms += telling[:_MOST_LOOSE_TERMS] if telling or terms else _loose_terms(loose, set())
     return list(dict.fromkeys(terms))
 
 

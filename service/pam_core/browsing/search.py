@@ -149,17 +149,6 @@ class Search:
             yield number, hit
 
 
-class SearchIndex:
-    """The exact search that HTTP offers."""
-
-    def __init__(self, listing: Listing) -> None:
-        self._search = Search(listing)
-
-    def search(self, query: str, limit: int, offset: int) -> SearchResult:
-        request = SearchRequest(query=query, limit=limit, offset=offset, match="all")
-        return self._search.search(request)
-
-
 def _seconds(instant: Instant | None, otherwise: str) -> float:
     if instant is None:
         return float(otherwise)

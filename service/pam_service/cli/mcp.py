@@ -45,14 +45,13 @@ def mcp(sources: tuple[Path, ...], port: int | None, save: Path | None, **option
         port = port if port is None else usable_port("127.0.0.1", port)
         settings = Settings.from_env()
         # This runtime does not fork, which the server's threads would make unsafe.
-        session = Session(sources, ImportOptions(**options), settings.runtime(), save)
+        session = Session(sources, ImportOptions(**options), settings.reading_runtime(), save)
     from pam_service.mcp.server import serve
 
-    chosen = os.environ.get("PAM_MCP_TOKEN")
-    token = chosen or secrets.token_urlsafe(32)
+    token = settings.mcp_token or secrets.token_urlsafe(32)
     if port is not None:
         _tell(f"MCP is served on http://127.0.0.1:{port}/mcp")
-        _tell("" if chosen else f"Send the header Authorization: Bearer {token}")
+        _tell("" if settings.mcp_token else f"Send the header Authorization: Bearer {token}")
     Thread(target=session.load, args=(_tell,), daemon=True).start()
     serve(session, port, token)
     wait([session.opened], _PATIENCE_SECONDS)

@@ -154,7 +154,7 @@ async def get_file(request: ApiRequest, id: FromPath[str]) -> Response[Any]:
 async def search(request: ApiRequest, id: FromPath[str]) -> Answer:
     """Search the memories and chats in a job's bundle.
 
-    All words must occur, and quotation marks make a phrase. Case and accents are ignored. The
+    Ask a question or give some words. With `match` set to `all`, every word must occur. The
     words travel in the body, so that no gateway logs them. The first search builds the index.
     """
     body = b""

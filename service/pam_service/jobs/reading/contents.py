@@ -44,7 +44,7 @@ class BundleContents:
         return await self._read("conversations", limit, cursor)
 
     async def search(self, request: SearchRequest) -> bytes:
-        return await self._search("search", request.query, request.limit, request.offset)
+        return await self._search("search", request)
 
     async def transcript(self, conversation: str, through: str | None, offset: int | None) -> bytes:
         return await self._read("transcript", conversation, through, offset)

@@ -7,7 +7,7 @@ from typing import BinaryIO
 import msgspec
 
 from pam_core.browsing.listing import Listing
-from pam_core.browsing.search import SearchIndex
+from pam_core.browsing.search import Search
 from pam_core.browsing.transcript import transcript
 from pam_core.bundles.opening import open_bundles
 from pam_core.documents.layout import resolve_ref
@@ -17,6 +17,7 @@ from pam_core.sources.streams import discard
 from pam_core.sources.text import as_utf8
 from pam_core.validation import check_decoded
 from pam_schemas import problem_types
+from pam_schemas.options import SearchRequest
 from pam_schemas.transcript import DigestPart
 from pam_service.jobs.errors import ServiceError
 from pam_service.jobs.helpers.messages import PIECE_BYTES
@@ -44,8 +45,8 @@ class OpenBundle:
     def conversations(self, limit: int, cursor: str | None) -> bytes:
         return msgspec.json.encode(self._listing.conversations(limit, cursor))
 
-    def search(self, query: str, limit: int, offset: int) -> bytes:
-        return msgspec.json.encode(self._index.search(query, limit, offset))
+    def search(self, request: SearchRequest) -> bytes:
+        return msgspec.json.encode(self._index.search(request))
 
     def conversation(self, conversation_id: str, offset: int) -> bytes:
         member = self._listing.bundle.files[self._path_of(conversation_id)]
@@ -100,8 +101,8 @@ class OpenBundle:
         return Listing(open_bundles(source).bundles[0])
 
     @cached_property
-    def _index(self) -> SearchIndex:
-        return SearchIndex(self._listing)
+    def _index(self) -> Search:
+        return Search(self._listing)
 
     @cached_property
     def _digest(self) -> list[str]:
