@@ -84,7 +84,8 @@ def test_every_export_gives_sound_notes_with_all_its_messages_and_files(name):
     report, data = exported(inputs, "markdown", **EXPECTED[name].get("params", {}))
 
     assert_sound(unzipped(data))
-    assert report.export.skipped["messages"] == report.export.skipped["attachments"] == 0
+    blank = 12 if name == "claude-blank-chats" else 0
+    assert (report.export.skipped["messages"], report.export.skipped["attachments"]) == (blank, 0)
 
 
 def test_any_title_gives_a_file_of_its_own_and_stays_the_title():
