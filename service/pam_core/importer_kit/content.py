@@ -3,7 +3,7 @@
 import json
 import re
 from base64 import b64decode
-from collections.abc import Mapping, Set
+from collections.abc import Iterator, Set
 from copy import deepcopy
 
 from pam_core.importer_kit.export import Export
@@ -11,17 +11,25 @@ from pam_core.importer_kit.fields import (
     Fields,
     object_at,
     objects_at,
+    take_id,
     take_object,
     take_text,
     take_texts,
     text_at,
 )
 from pam_core.importer_kit.lenient_json import embedded_json
-from pam_core.importer_kit.records import File, Turn, reread
+from pam_core.importer_kit.records import Account, File, Turn, reread
 from pam_core.importer_kit.warnings import CONTENT_UNKNOWN
+from pam_core.sources import Member
 from pam_schemas.documents import Citation, Role, ToolCall
 
 UNKNOWN_AUTHOR = "A message has no known author, and counts as the assistant's."
+ROLES: dict[str, Role] = {
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("assistant", "model", "agent"), "assistant"),
+    **dict.fromkeys(("system", "developer"), "system"),
+    "tool": "tool",
+}
 
 _PROSE_KEYS = ("text", "content", "answer", "thinking", "summary", "code", "output", "result")
 _TYPE_NAME = re.compile(r"[\w:.-]{1,60}", re.ASCII)
@@ -32,14 +40,24 @@ _PICTURE = re.compile(r"(!\[[^\[\]\n]{0,200}+\]\(data:image/[\w.+-]++;base64,[\w
 _URL_SAFE_DIGITS = b"-_"
 
 
+def accounts_in(members: list[Member], key: str, export: Export) -> Iterator[Account]:
+    """Read only the id, since the rest of an account file is names, addresses and numbers."""
+    records = (record for member in members for record in export.records(member, kind="accounts"))
+    return (Account(account) for record in records if (account := take_id(record, key)))
+
+
+def squeezed(text: str) -> str:
+    return "".join(text.split())
+
+
 def take_first_text(record: Fields, *keys: str) -> str:
     """The first string that is not empty, for a field that goes by several names."""
     return next(filter(None, (take_text(record, key) for key in keys)), "")
 
 
-def take_role(record: Fields, key: str, names: Mapping[str, Role], export: Export) -> Role:
-    """`names` are in lower case. Words of an unknown author are never put in the user's mouth."""
-    if role := names.get(text_at(record, key).lower()):
+def take_role(record: Fields, key: str, export: Export) -> Role:
+    """Words of an unknown author are never put in the user's mouth."""
+    if role := ROLES.get(text_at(record, key).lower()):
         del record[key]
         return role
     export.warn(CONTENT_UNKNOWN, UNKNOWN_AUTHOR)
@@ -81,6 +99,10 @@ def take_renamed(record: Fields, key: str, signs: Set[str], export: Export) -> F
     return take_object(record, next(names, key))
 
 
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
 def _has_words(value: object) -> bool:
     strings = value if type(value) is list else [value]
     return any(type(text) is str and _WORDS.search(text) for text in strings)
@@ -99,9 +121,7 @@ def tool_call(name: str, call_id: str | None, arguments: object) -> ToolCall:
     parsed = embedded_json(arguments) if type(arguments) is str else arguments
     if type(parsed) is dict:
         return ToolCall(name, call_id, parsed)
-    if arguments is None or type(arguments) is str:
-        return ToolCall(name, call_id, arguments or None)
-    return ToolCall(name, call_id, json.dumps(arguments, ensure_ascii=False))
+    return ToolCall(name, call_id, None if arguments in (None, "") else _as_text(arguments))
 
 
 def take_base64(record: Fields, key: str) -> bytes | None:

@@ -61,12 +61,14 @@ class Sample:
     def is_html(self) -> bool:
         return self.glance.lstrip().startswith("<")
 
-    def has(self, *paths: str) -> bool:
+    def has(self, *paths: str, maybe_in: str = "") -> bool:
         """Whether the JSON has all of these fields, as in "conversations.responses".
 
-        Arrays add no step, so an export and one record cut out of it look alike.
+        Arrays add no step, so an export and one record cut out of it look alike. The fields
+        may also all stand in the field `maybe_in`.
         """
-        return self._outline[0].issuperset(paths)
+        known = self._outline[0]
+        return known.issuperset(paths) or known.issuperset(f"{maybe_in}.{path}" for path in paths)
 
     def keys_in(self, field: str) -> set[str]:
         """Give the keys of the objects in a top-level field, or with "" the top-level keys."""

@@ -12,11 +12,13 @@ from pam_core.importer_kit import Chat, Export, File, FileKind, Importer, Record
 from pam_core.importer_kit.content import (
     file_at,
     pruned,
+    squeezed,
     take_citation,
     take_first_text,
     take_prose,
     take_role,
     take_unknown,
+    tool_call,
 )
 from pam_core.importer_kit.fields import (
     Fields,
@@ -28,23 +30,16 @@ from pam_core.importer_kit.fields import (
     take_time,
     text_at,
 )
-from pam_core.importer_kit.lenient_json import embedded_json
 from pam_core.importer_kit.order import in_dialogue_order, oldest_first
 from pam_core.sources import Member
 from pam_core.spec.normal_forms import normalised
 from pam_schemas.catalogue import Generation, ImporterInfo
-from pam_schemas.documents import ContentPart, Role, ToolCall
+from pam_schemas.documents import ContentPart
 
 CHAT_FILES = Generation("mistral-importer/2026.01", "One file of messages for each chat", "reports")
 
 _CHAT_NAME = re.compile(r"chat-(?!export)(.+)\.json")
 _UPLOAD_PATH = re.compile(r"(?:^|/)chat-([^/]+)-files/(.+)")
-_ROLES: dict[str, Role] = {
-    "user": "user",
-    "assistant": "assistant",
-    "system": "system",
-    "tool": "tool",
-}
 
 # By "<chat id>/<file name>".
 _Uploads = dict[str, Member]
@@ -59,7 +54,7 @@ def _is_messages(sample: Sample) -> bool:
 
 
 def _is_empty_chat(sample: Sample) -> bool:
-    return bool(_CHAT_NAME.fullmatch(sample.member.name)) and _squeezed(sample.glance) == "[]"
+    return bool(_CHAT_NAME.fullmatch(sample.member.name)) and squeezed(sample.glance) == "[]"
 
 
 MESSAGES = FileKind(_is_messages, CHAT_FILES)
@@ -72,10 +67,8 @@ def read(export: Export) -> Iterator[Record]:
     for member in export.files(MESSAGES, EMPTY_CHAT):
         for chat_id, messages in _by_chat(member, export).items():
             export.at(member)
-            chats = []
             with export.guard():
-                chats.append(_chat(chat_id, messages, uploads, export))
-            yield from chats
+                yield _chat(chat_id, messages, uploads, export)
     # Those that a message has brought along are not carried again.
     for member in stored:
         export.at(member)
@@ -121,7 +114,7 @@ def _upload(entry: Fields, chat_id: str | None, uploads: _Uploads) -> File:
 
 
 def _turns(message: Fields, files: list[File], export: Export) -> list[Turn]:
-    main = Turn(take_role(message, "role", _ROLES, export), files=files)
+    main = Turn(take_role(message, "role", export), files=files)
     before: list[Turn] = []
     texts, parts, citations = [], [], []
     for chunk in objects_at(message, "contentChunks"):
@@ -152,20 +145,14 @@ def _turns(message: Fields, files: list[File], export: Export) -> list[Turn]:
 
 def _one_of(content: str, chunked: str) -> str:
     """`content` repeats the text chunks. Should they ever differ, both are kept."""
-    if _squeezed(chunked) in _squeezed(content):
+    if squeezed(chunked) in squeezed(content):
         return content
-    return chunked if _squeezed(content) in _squeezed(chunked) else f"{chunked}\n\n{content}"
-
-
-def _squeezed(text: str) -> str:
-    return "".join(text.split())
+    return chunked if squeezed(content) in squeezed(chunked) else f"{chunked}\n\n{content}"
 
 
 def _tool_turns(chunk: Fields) -> Iterator[Turn]:
-    spelled = take_text(chunk, "publicArguments")
-    arguments = take_object(chunk, "publicArguments") or embedded_json(spelled)
-    given = arguments if type(arguments) is dict else spelled or None
-    call = ToolCall(take_text(chunk, "name"), take_id(chunk, "id"), given)
+    arguments = take_object(chunk, "publicArguments") or take_text(chunk, "publicArguments")
+    call = tool_call(take_text(chunk, "name"), take_id(chunk, "id"), arguments)
     yield Turn("assistant", tool_calls=[call])
     if result := chunk.pop("publicResult", None):
         yield Turn(

@@ -10,6 +10,7 @@ from pam_core.importer_kit.content import (
     attach_pictures_in_text,
     file_at,
     pruned,
+    squeezed,
     take_citation,
     take_prose,
     take_role,
@@ -39,7 +40,6 @@ PHASES = Generation(
     "files",
 )
 
-_ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant", "system": "system"}
 _CITATION_MARK = re.compile(r"\[\[(\d{1,4})\]\]")
 _LINK = re.compile(r"https://\S+")
 
@@ -98,7 +98,7 @@ def _messages(body: Fields) -> dict[str, Fields]:
 
 
 def _turns(message: Fields, export: Export) -> list[Turn]:
-    role = take_role(message, "role", _ROLES, export)
+    role = take_role(message, "role", export)
     phases = objects_at(message, "content_list")
     sources = [
         take_citation(source)
@@ -127,7 +127,7 @@ def _turns(message: Fields, export: Export) -> list[Turn]:
 
 def _says(turns: list[Turn], text: str, thought: bool) -> bool:
     said = "".join(turn.text for turn in turns if turn.thought == thought and turn.role != "tool")
-    return "".join(text.split()) in "".join(said.split())
+    return squeezed(text) in squeezed(said)
 
 
 def _phase_turns(phase: Fields, role: Role, export: Export) -> Iterator[Turn]:

@@ -9,14 +9,21 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from pam_core.importer_kit import Account, Export, FileKind, Importer, Record, Sample
-from pam_core.importer_kit.fields import Fields, object_at, objects_at, take_id, take_texts, text_at
+from pam_core.importer_kit import Account as Account
+from pam_core.importer_kit import Export, FileKind, Importer, Record, Sample
+from pam_core.importer_kit.content import accounts_in
+from pam_core.importer_kit.fields import Fields, object_at, objects_at, take_texts, text_at
+from pam_core.importer_kit.fields import take_id as take_id
 from pam_core.importer_kit.warnings import PART_MISSING
 from pam_core.importers.chatgpt import viewer
 from pam_core.importers.chatgpt.assets import NAME_MAP, Assets, is_asset
-from pam_core.importers.chatgpt.codex import read_task
-from pam_core.importers.chatgpt.conversations import read_conversation, read_feedback
-from pam_core.importers.chatgpt.group_chats import holds_group_chats, read_group_chat
+from pam_core.importers.chatgpt.conversations import (
+    holds_group_chats,
+    read_conversation,
+    read_feedback,
+    read_group_chat,
+    read_task,
+)
 from pam_core.importers.chatgpt.memories import read_summaries
 from pam_schemas.catalogue import Generation, ImporterInfo
 
@@ -43,9 +50,7 @@ def _holds_conversations(sample: Sample) -> bool:
     if not sample.member.name.startswith(("shared_", "sectioned_")):
         signs.append(("title", "create_time", "conversation_id"))
     return sample.mentions("mapping", "message", "author") or any(
-        sample.has(*(wrapper + field for field in fields))
-        for wrapper in ("", "conversations.")
-        for fields in signs
+        sample.has(*fields, maybe_in="conversations") for fields in signs
     )
 
 
@@ -79,7 +84,7 @@ FILE_NAMES = FileKind(lambda s: s.member.name == NAME_MAP and s.is_json, compani
 
 
 def read(export: Export) -> Iterator[Record]:
-    yield from export.each(export.files(USER), _account, kind="accounts")
+    yield from accounts_in(export.files(USER), "id", export)
     _warn_of_what_is_absent(export)
     assets = Assets(export, names=export.files(FILE_NAMES), library=export.files(LIBRARY))
     feedback = read_feedback(export, export.files(FEEDBACK))
@@ -90,10 +95,8 @@ def read(export: Export) -> Iterator[Record]:
     )
     viewers = export.files(CLASSIC_VIEWER, SLIM_VIEWER)
     for record in viewer.unrepeated(viewers, chat_files, export):
-        results = []
         with export.guard():
-            results = list(read_chat(viewer.unescaped(record)))
-        yield from results
+            yield from list(read_chat(viewer.unescaped(record)))
     yield from export.each(
         export.files(GROUP_CHATS),
         partial(read_group_chat, export=export, assets=assets),
@@ -104,12 +107,6 @@ def read(export: Export) -> Iterator[Record]:
     for member in export.files(LIBRARY):
         export.at(member)
     yield from assets.unreferenced(chat_files + viewers)
-
-
-def _account(user: Fields) -> Iterator[Account]:
-    """The rest of the record is an e-mail address and a phone number."""
-    if account := take_id(user, "id"):
-        yield Account(account)
 
 
 def _warn_of_what_is_absent(export: Export) -> None:

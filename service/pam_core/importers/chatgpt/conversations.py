@@ -1,29 +1,48 @@
-"""A conversation is a `mapping` of nodes, in no useful order, each of which names its parent."""
+"""Reads ChatGPT's three kinds of chat.
+
+A conversation is a `mapping` of nodes, in no useful order, each of which names its parent. A group
+chat is a flat list, in which all members have the role of the user. A coding task in `codex.json`
+has turns that hold items.
+"""
 
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from pam_core.importer_kit import Chat, Export, ImportedMemory, Turn
-from pam_core.importer_kit.content import take_renamed
+from pam_core.importer_kit import Chat, Export, ImportedMemory, Sample, Turn
+from pam_core.importer_kit.content import (
+    ROLES,
+    pruned,
+    take_first_text,
+    take_prose,
+    take_renamed,
+    take_role,
+)
 from pam_core.importer_kit.fields import (
     Fields,
     leftovers,
+    object_at,
+    objects_at,
     take_flag,
     take_id,
     take_object,
+    take_objects,
     take_text,
     take_texts,
     take_time,
     text_at,
 )
 from pam_core.importer_kit.large_records import loaded
+from pam_core.importer_kit.order import oldest_first
 from pam_core.importers.chatgpt.assets import Assets
+from pam_core.importers.chatgpt.markers import has_markers, resolve_markers
 from pam_core.importers.chatgpt.messages import MessageReader
 from pam_core.sources import Member
+from pam_schemas.documents import Role
 
 _ROOT = "client-created-root"
 _NODE_FIELDS = frozenset({"id", "message", "parent", "children"})
+_SIDES: tuple[tuple[str, Role], ...] = (("input_items", "user"), ("output_items", "assistant"))
 
 
 def read_conversation(
@@ -140,3 +159,64 @@ def _restore_generated_images(chat: Chat, assets: Assets) -> None:
             parent=dated[max(earlier - 1, 0)][1] if dated else None,
             time=time,
         )
+
+
+def holds_group_chats(sample: Sample) -> bool:
+    if sample.member.name == "group_chats.json" and sample.has("chats.messages"):
+        return True
+    return sample.has("assistant_name", "last_action_at", maybe_in="chats")
+
+
+def read_group_chat(record: Fields, export: Export, assets: Assets) -> Iterator[Chat]:
+    chat = Chat(
+        id=take_id(record, "id"),
+        title=take_first_text(record, "title", "name"),
+        created=take_time(record, "created_at"),
+        updated=take_time(record, "last_action_at"),
+        tags=["group-chat"],
+    )
+    for message in oldest_first(take_objects(record, "messages"), "created_at"):
+        message_id, time = take_id(message, "id"), take_time(message, "created_at")
+        chat.add(_turn(message, export, assets), id=message_id, time=time)
+    for member in objects_at(record, "members"):
+        for key in [key for key in member if "email" in key or "phone" in key]:
+            del member[key]
+    chat.raw = pruned(record)
+    yield chat
+
+
+def _turn(message: Fields, export: Export, assets: Assets) -> Turn:
+    turn = Turn(take_role(message, "role", export), take_text(message, "text"))
+    if turn.role == "assistant" and has_markers(turn.text):
+        resolve_markers(turn, message)
+    turn.files = [
+        assets.file(take_id(entry, "id") or "", entry)
+        for entry in objects_at(message, "attachments")
+    ]
+    turn.raw = pruned(message)
+    return turn
+
+
+def read_task(task: Fields) -> Iterator[Chat]:
+    chat = Chat(id=take_id(task, "id"), title=take_text(task, "title"), tags=["codex"])
+    previous = None
+    for record in take_objects(task, "turns"):
+        turn_id, time = take_id(record, "id"), take_time(record, "created_at")
+        parent = take_id(record, "previous_turn_id") or previous
+        stated = ROLES.get(take_text(record, "role"))
+        sides = [(key, role) for key, role in _SIDES if record.get(key)]
+        turns = [
+            Turn(stated if stated and len(sides) == 1 else role, _take_items(record, key))
+            for key, role in sides
+        ] or [Turn(stated or "assistant")]
+        turns[0].raw = pruned(record)
+        previous = chat.add(*turns, id=turn_id, parent=parent, time=time)
+    chat.raw = leftovers(task)
+    yield chat
+
+
+def _take_items(record: Fields, key: str) -> str:
+    texts = [take_text(record, key), *take_texts(record, key)]
+    for item in objects_at(record, key) or [object_at(record, key)]:
+        texts += [take_text(item, "pr_title"), take_text(item, "pr_message"), take_prose(item)]
+    return "\n\n".join(filter(None, texts))

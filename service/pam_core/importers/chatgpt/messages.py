@@ -14,23 +14,37 @@ from pam_core.importer_kit.fields import (
     take_time,
     text_at,
 )
+from pam_core.importer_kit.timestamps import parse_time
 from pam_core.importers.chatgpt import memories
 from pam_core.importers.chatgpt.assets import Assets
-from pam_core.importers.chatgpt.content import find_pointers, take_body
+from pam_core.importers.chatgpt.content import (
+    find_pointers,
+    make_call,
+    take_body,
+    take_research_report,
+)
 from pam_core.importers.chatgpt.markers import has_markers, resolve_markers, take_citations
-from pam_core.importers.chatgpt.plain import plain_turn
-from pam_core.importers.chatgpt.tools import make_call, take_research_report
-from pam_schemas.documents import ContentPart, Role
+from pam_schemas.documents import ContentPart
 
-ROLES: dict[str, Role] = {
-    "user": "user",
-    "assistant": "assistant",
-    "system": "system",
-    "developer": "system",
-    "tool": "tool",
-}
 _REASONING = ("thoughts", "reasoning_recap")
 _INJECTED = ("user_editable_context", "model_editable_context")
+# Metadata that adds to a message, or changes what it is.
+_TELLING_METADATA = frozenset(
+    {
+        "aggregate_result",
+        "attachments",
+        "chatgpt_sdk",
+        "citations",
+        "content_references",
+        "conversation_context_citation_metadata",
+        "is_user_system_message",
+        "is_visually_hidden_from_conversation",
+        "reasoning_status",
+        "user_context_message_data",
+    }
+)
+_SLIM_AUTHORS: list[Fields] = [{"role": role, "name": None} for role in ("user", "assistant")]
+_AUTHORS: list[Fields] = [author | {"metadata": {}} for author in _SLIM_AUTHORS] + _SLIM_AUTHORS
 
 
 class MessageReader:
@@ -58,7 +72,7 @@ class MessageReader:
         if node_id not in self._assets.by_message and (turn := plain_turn(message, self._chat)):
             return (turn,)
         author, metadata = take_object(message, "author"), take_object(message, "metadata")
-        role = take_role(author, "role", ROLES, self._export)
+        role = take_role(author, "role", self._export)
         turn = Turn(role, time=take_time(message, "create_time"))
         if role == "assistant":
             turn.model = take_text(metadata, "model_slug") or self._chat.model
@@ -146,3 +160,39 @@ def _holds_more_than_text(turn: Turn, metadata: Fields) -> bool:
         return True
     details = [value for key, value in metadata.items() if key != "finish_details"]
     return any(isinstance(value, dict | list) for value in details)
+
+
+def plain_turn(message: Fields, chat: Chat) -> Turn | None:
+    """Take the short way for a message that holds one string and nothing that bears on it.
+
+    In doubt it gives None, and leaves the message untouched.
+    """
+    try:
+        author, content = message["author"], message["content"]
+        text = content["parts"][0]
+        metadata = {k: v for k, v in message.get("metadata", {}).items() if v or v == 0}
+    except (LookupError, TypeError, AttributeError):
+        return None
+    time = parse_time(message.get("create_time"))
+    if not (
+        time
+        and text
+        and type(text) is str
+        and author in _AUTHORS
+        and content == {"content_type": "text", "parts": [text]}
+        and "recipient" not in message
+        and message.get("channel") != "analysis"
+        and _TELLING_METADATA.isdisjoint(metadata)
+    ):
+        return None
+    model = None
+    if author["role"] == "assistant":
+        if has_markers(text) or (":" in text and "sandbox:" in text):
+            return None
+        model = metadata.pop("model_slug", chat.model)
+        if model is not None and type(model) is not str:
+            return None
+    del message["author"], message["content"], message["create_time"]
+    message["metadata"] = metadata
+    raw = {key: value for key, value in message.items() if value or value == 0}
+    return Turn(author["role"], text, model=model, time=time, raw=raw)

@@ -4,20 +4,26 @@ It comes as one ZIP, or as a list of links and one ZIP for each category. A team
 many people, so every record names its account.
 """
 
-from collections.abc import Iterator
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from functools import partial
 
-from pam_core.importer_kit import Account, Export, FileKind, Importer, Record, Sample
-from pam_core.importer_kit.fields import Fields, take_id
-from pam_core.importer_kit.warnings import UPLOAD_UNREAD
-from pam_core.importers.claude.artifacts import Artifacts, is_artifact_file
-from pam_core.importers.claude.conversations import read_conversation
-from pam_core.importers.claude.design_chats import read_design_chat
-from pam_core.importers.claude.manifest import check_parts
-from pam_core.importers.claude.memories import read_memories
-from pam_core.importers.claude.projects import Projects
+from pam_core.errors import ExportIncomplete
+from pam_core.importer_kit import Account as Account
+from pam_core.importer_kit import Export, FileKind, Importer, Record, Sample
+from pam_core.importer_kit.content import accounts_in
+from pam_core.importer_kit.fields import Fields, objects_at, text_at
+from pam_core.importer_kit.fields import take_id as take_id
+from pam_core.importer_kit.warnings import PART_MISSING, UPLOAD_UNREAD
+from pam_core.importers.claude.blocks import Artifacts, is_artifact_file
+from pam_core.importers.claude.conversations import read_conversation, read_design_chat
+from pam_core.importers.claude.memories import Projects, read_memories
+from pam_core.sources import Member
 from pam_schemas.catalogue import Generation, ImporterInfo
 
+_PART_NAME = re.compile(r"[\w-]{1,80}\.zip")
+_MOST_NAMED = 20
 TEXT_ONLY = Generation(
     "claude-importer/2024.10", "Messages as plain text, with artifacts inline", "files"
 )
@@ -33,13 +39,7 @@ BRANCHING = Generation(
 
 
 def _chats_with(*fields: str, generation: Generation) -> FileKind:
-    def matches(sample: Sample) -> bool:
-        return any(
-            sample.has(*(wrapper + field for field in ("chat_messages", *fields)))
-            for wrapper in ("", "conversations.")
-        )
-
-    return FileKind(matches, generation)
+    return FileKind(lambda s: s.has("chat_messages", *fields, maybe_in="conversations"), generation)
 
 
 def _with_any(*fields: str) -> FileKind:
@@ -87,9 +87,9 @@ _CATEGORIES = {
 
 
 def read(export: Export) -> Iterator[Record]:
-    yield from export.each(export.files(USERS), _account, kind="accounts")
+    yield from accounts_in(export.files(USERS), "uuid", export)
     sent = {category: export.files(*kinds) for category, kinds in _CATEGORIES.items()}
-    check_parts(export, export.files(MANIFEST), sent)
+    _check_parts(export, export.files(MANIFEST), sent)
     projects = Projects(export)
     yield from export.each(export.files(PROJECTS), projects.read, kind="projects")
     yield from export.each(
@@ -110,10 +110,48 @@ def read(export: Export) -> Iterator[Record]:
     _skip_code_sessions(export)
 
 
-def _account(user: Fields) -> Iterator[Account]:
-    """The rest of the record is a name, an e-mail address and a phone number."""
-    if account := take_id(user, "uuid"):
-        yield Account(account)
+def _check_parts(export: Export, manifests: list[Member], sent: Mapping[str, list[Member]]) -> None:
+    """Warn of the parts that are missing. `sent` has the upload's files by category.
+
+    A manifest's download links are secret, so only the names of the parts are read.
+    """
+    if not manifests:
+        return
+    listed = dict(export.each(manifests, _parts, kind="manifests"))
+    # A part may be a ZIP or a folder, and under another name it can still be counted.
+    names = {
+        step.removesuffix(".zip")
+        for member in export.members
+        for step in f"{member.origin.name}/{member.folder}".split("/")
+    }
+    found = {category: len(set(map(_container, members))) for category, members in sent.items()}
+    wanted = Counter(listed.values())
+    missing = [
+        name
+        for name, category in listed.items()
+        if name.removesuffix(".zip") not in names and found.get(category, 0) < wanted[category]
+    ]
+    for name in missing:
+        export.warn(PART_MISSING, f"The manifest lists {name}, which was not sent.")
+    if missing or not listed:
+        export.advise(
+            ExportIncomplete(
+                "This is Claude's list of download links, which holds no chats. Open each link in "
+                "it while logged in to Claude, and send the ZIP files together: "
+                f"{', '.join(missing[:_MOST_NAMED]) or 'one for each link'}. The links work once "
+                "and last 24 hours; after that, export again."
+            )
+        )
+
+
+def _parts(manifest: Fields) -> Iterator[tuple[str, str]]:
+    for part in objects_at(manifest, "data_files"):
+        if _PART_NAME.fullmatch(name := text_at(part, "filename")):
+            yield name, text_at(part, "category")
+
+
+def _container(member: Member) -> object:
+    return member.origin, member.folder.partition("artifacts/")[0]
 
 
 def _skip_code_sessions(export: Export) -> None:

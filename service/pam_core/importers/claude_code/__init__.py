@@ -8,8 +8,8 @@ from pam_core.importer_kit.program_folder import ProgramFolder, location
 from pam_core.importer_kit.secrets import warning_of_secrets
 from pam_core.importers.claude_code import memories
 from pam_core.importers.claude_code.conversations import build_chat
+from pam_core.importers.claude_code.messages import ToolResults
 from pam_core.importers.claude_code.sessions import Sessions
-from pam_core.importers.claude_code.tool_results import ToolResults
 from pam_schemas.catalogue import Generation, ImporterInfo
 
 SESSIONS = Generation("claude-code-importer/2026.07", "Sessions of versions 1 and 2", "files")
@@ -58,19 +58,13 @@ MEMORY = FileKind(memories.is_memory)
 OTHER_MEMORY = FileKind(memories.may_be_memory, companion=True)
 
 
-def read(export: Export) -> Iterator[Record]:
-    return warning_of_secrets(_records(export), export)
-
-
 def _records(export: Export) -> Iterator[Record]:
     results = ToolResults(export.files(TOOL_RESULT), export)
     sessions = Sessions(export.files(TRANSCRIPT), export)
     for session in sessions:
-        chat = None
         with export.guard():
-            chat = build_chat(session, sessions, results, export)
-        if chat:
-            yield chat
+            if chat := build_chat(session, sessions, results, export):
+                yield chat
     yield from results.unread()
     for member in export.files(INSTRUCTIONS, OTHER_INSTRUCTIONS):
         yield from memories.read_instructions(member, export)
@@ -97,7 +91,7 @@ IMPORTER = Importer(
         generations=[SESSIONS],
     ),
     kinds=(TOOL_RESULT, TRANSCRIPT, INSTRUCTIONS, MEMORY, OTHER_INSTRUCTIONS, OTHER_MEMORY),
-    read=read,
+    read=lambda export: warning_of_secrets(_records(export), export),
     withholds=_FOLDER.withheld,
     unites_copies=True,
 )

@@ -6,9 +6,8 @@ from pam_core.importer_kit.fields import Fields, object_at, take_id, take_time, 
 from pam_core.importer_kit.injected_text import is_prompt, task_of
 from pam_core.importer_kit.records import reread
 from pam_core.importer_kit.warnings import LINK_REPAIRED
-from pam_core.importers.claude_code.messages import turns_of
+from pam_core.importers.claude_code.messages import ToolResults, turns_of
 from pam_core.importers.claude_code.sessions import BOOKKEEPING, RELINKED, Session, Sessions
-from pam_core.importers.claude_code.tool_results import ToolResults
 from pam_core.spec.ids import derived_id
 
 # Every line repeats these, so a message keeps only those that differ from the session's first.

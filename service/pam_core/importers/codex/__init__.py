@@ -68,18 +68,12 @@ MEMORY = FileKind(lambda sample: memories.is_memory(sample, _FOLDER.holds(sample
 OTHER_MEMORY = FileKind(lambda sample: memories.is_memory(sample, True), companion=True)
 
 
-def read(export: Export) -> Iterator[Record]:
-    return warning_of_secrets(_records(export), export)
-
-
 def _records(export: Export) -> Iterator[Record]:
     threads = Threads(export.files(*ROLLOUTS), export.files(TITLES), export)
     for thread in threads:
-        chat = None
         with export.guard():
-            chat = read_thread(thread, threads, export)
-        if chat:
-            yield chat
+            if chat := read_thread(thread, threads, export):
+                yield chat
     for member in export.files(INSTRUCTIONS, OTHER_INSTRUCTIONS):
         yield from memories.read_instructions(member, export)
     for member in export.files(MEMORY, OTHER_MEMORY):
@@ -108,7 +102,7 @@ IMPORTER = Importer(
         generations=[BARE, TIMED, NUMBERED],
     ),
     kinds=(*ROLLOUTS, INSTRUCTIONS, MEMORY, TITLES, OTHER_INSTRUCTIONS, OTHER_MEMORY),
-    read=read,
+    read=lambda export: warning_of_secrets(_records(export), export),
     withholds=_FOLDER.withheld,
     unites_copies=True,
 )

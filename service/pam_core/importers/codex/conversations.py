@@ -27,9 +27,8 @@ from pam_core.importer_kit.json_lines import json_lines
 from pam_core.importer_kit.lenient_json import embedded_json
 from pam_core.importer_kit.records import Node
 from pam_core.importer_kit.warnings import PART_MISSING
-from pam_core.importers.codex.forks import Copies
 from pam_core.importers.codex.items import digest_of, item_in, turns_of
-from pam_core.importers.codex.threads import Rollout, Thread, Threads
+from pam_core.importers.codex.threads import Copies, Rollout, Thread, Threads
 from pam_core.spec.ids import derived_id
 
 _LOGIN = re.compile(r"(?<=://)[^/\s]*@")

@@ -14,6 +14,7 @@ from pam_core.importer_kit.log import Place
 from pam_core.importer_kit.warnings import CONTENT_UNKNOWN, GROUPING_GUESSED
 from pam_core.importers.gemini.exchanges import (
     Exchange,
+    Said,
     is_gemini,
     names_no_product,
     read_exchanges,
@@ -21,7 +22,6 @@ from pam_core.importers.gemini.exchanges import (
 )
 from pam_core.importers.gemini.files import StoredFiles
 from pam_core.importers.gemini.logs import read_log
-from pam_core.importers.gemini.replies import Said
 from pam_core.reporting.rules import counted
 from pam_core.sources import Member
 from pam_schemas.documents import Role

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from typing import Any
+from urllib.parse import parse_qs, unquote
 
 from msgspec import Struct
 
@@ -17,15 +19,59 @@ from pam_core.importer_kit.fields import (
     take_time,
     text_at,
 )
+from pam_core.importer_kit.html_nesting import require_shallow
+from pam_core.importer_kit.html_text import parse_fragment, to_markdown
+from pam_core.importer_kit.lenient_json import embedded_json
 from pam_core.importers.gemini import labels
-from pam_core.importers.gemini.mapping import take_mapped_pairs
-from pam_core.importers.gemini.replies import Said, read_reply
 from pam_core.limits import Limits
+from pam_schemas.documents import Citation
 
+_WRAPPED_LINK = re.compile(r"https?://(?:www\.)?google\.com/(?:search|url)\?([^#]*)")
+_ADDRESS = re.compile(r"https?://\S+")
+# A picture from the web, which the export neither holds nor links to.
+_PLACEHOLDER = re.compile(r"image_agent_tag_\d+")
 _LONGEST_TITLE = 80
 _UPLOAD = re.compile(r"\A-\s+")
 _MAPPED_CHAT_LINK = re.compile(r"/c/([\w-]+)")
 _WEB_SOURCE = re.compile(r"https?://(?!gemini\.google\.com/gem|googleusercontent\.com/)")
+
+
+class Said(Struct, gc=False):
+    """A prompt or a reply, in a form that can be spooled to scratch."""
+
+    text: str
+    # The name that each file is stored under, and the name that the person gave it, if any.
+    files: dict[str, str] = {}
+    citations: list[Citation] = []
+    raw: dict[str, Any] = {}
+
+
+def read_reply(html: str, limits: Limits) -> Said:
+    """Turn a reply's HTML into Markdown and a list of its generated pictures."""
+    require_shallow(html, limits)
+    reply = Said("", raw={"html": html})
+    if "<img" in html or "google.com/" in html:
+        tree = parse_fragment(html)
+        for link in tree.css("a[href]"):
+            link.attrs["href"] = _unwrapped(link.attrs["href"] or "")
+        for image in tree.css("img[src]"):
+            source = image.attrs["src"] or ""
+            if source.startswith(("http://", "https://", "data:")):
+                continue
+            if source and not _PLACEHOLDER.fullmatch(source):
+                reply.files[unquote(source)] = ""
+            description = image.attrs.get("alt")
+            image.replace_with(f"[{description}]" if description else "")
+        html = (tree.body and tree.body.inner_html) or ""
+    reply.text = to_markdown(html)
+    return reply
+
+
+def _unwrapped(url: str) -> str:
+    """A search for an address is a link to it. A search for anything else is left alone."""
+    wrapper = _WRAPPED_LINK.match(url)
+    query = parse_qs(wrapper[1]) if wrapper else {}
+    return next(filter(_ADDRESS.fullmatch, query.get("q", []) + query.get("url", [])), url)
 
 
 class Exchange(Struct, gc=False):
@@ -66,7 +112,8 @@ def _names_products(record: Fields) -> bool:
 def read_exchanges(record: Fields, limits: Limits) -> list[Exchange]:
     """Oldest first; none for an event, such as feedback."""
     time, chat_ids = take_time(record, "time"), list(dict.fromkeys(_take_chat_ids(record)))
-    exchanges = [Exchange(*pair) for pair in take_mapped_pairs(record)]
+    # PAM's provider mapping describes these two shapes. No real export is known to have them.
+    exchanges = _take_details(record) + _take_interactions(record)
     if exchanges:
         _take_files(record, exchanges[0])
     elif exchange := _take_exchange(record, limits):
@@ -163,3 +210,54 @@ def title_of(exchanges: Iterable[Exchange]) -> str | None:
         elif line := exchange.prompt.text.lstrip()[: _LONGEST_TITLE + 1].partition("\n")[0]:
             return line.strip() if len(line) <= _LONGEST_TITLE else line[:-2].rstrip() + "…"
     return canvas_title
+
+
+def _take_details(record: Fields) -> list[Exchange]:
+    """`details` lists `{name, value}`, where the name is "Request" or "Response"."""
+    pairs: list[Exchange] = []
+    for detail in objects_at(record, "details"):
+        name = text_at(detail, "name").lower()
+        if name not in ("request", "response") or not text_at(detail, "value"):
+            continue
+        del detail["name"]
+        said = Said(take_text(detail, "value"))
+        if name == "response" and pairs:
+            pairs[-1].replies.append(said)
+        elif name == "response":
+            pairs.append(Exchange(None, [said]))
+        elif pairs and pairs[-1].prompt is None:
+            pairs[-1].prompt = said
+        else:
+            pairs.append(Exchange(said, []))
+    return pairs
+
+
+def _take_interactions(record: Fields) -> list[Exchange]:
+    """`userInteractions` lists `{request, response}`, bare or inside `userInteraction`."""
+    pairs: list[Exchange] = []
+    for item in objects_at(record, "userInteractions"):
+        interaction = object_at(item, "userInteraction") or item
+        request, response = _take_side(interaction, "request"), _take_side(interaction, "response")
+        if request or response:
+            pairs.append(Exchange(request, [response] if response else []))
+    return pairs
+
+
+def _take_side(interaction: Fields, key: str) -> Said | None:
+    """The string may be plain text, or JSON with the text somewhere inside."""
+    value = interaction.get(key)
+    is_array = isinstance(value, str) and value.lstrip().startswith("[")
+    structure = embedded_json(text_at(interaction, key)) if is_array else value
+    if texts := list(_take_texts(structure)):
+        del interaction[key]
+        return Said("\n\n".join(texts), raw=pruned({key: structure}))
+    return Said(text) if (text := take_text(interaction, key)) else None
+
+
+def _take_texts(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        if text := take_text(value, "text"):
+            yield text
+        value = list(value.values())
+    for item in value if isinstance(value, list) else ():
+        yield from _take_texts(item)

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from pam_core.importer_kit import Export, FileKind, Importer, Record, Sample
 from pam_core.importers.grok import backend, x_archive
-from pam_core.sources import Member
+from pam_core.sources import Member as Member
 from pam_schemas.catalogue import Generation, ImporterInfo
 
 FIRST = Generation(
@@ -19,22 +20,19 @@ INSIDE_X = Generation("grok-x-importer/2026.03", "Grok chats in an X account arc
 _STORED = re.compile(r"(?:^|/)(?:prod-mc-asset-server|grok_chat_media)/")
 
 
-def _holds(sample: Sample, *paths: str) -> bool:
-    """Whether a conversation has these fields, be it in an export or cut out of one."""
-    return sample.has(*paths) or sample.has(*(f"conversations.{path}" for path in paths))
-
-
 def _is_first(sample: Sample) -> bool:
-    return _holds(sample, "conversation.conversation_id", "responses") or _holds(
-        sample, "responses.response.response_id", "responses.response.sender"
+    holds = partial(sample.has, maybe_in="conversations")
+    return holds("conversation.conversation_id", "responses") or holds(
+        "responses.response.response_id", "responses.response.sender"
     )
 
 
 def _is_current(sample: Sample) -> bool:
+    holds = partial(sample.has, maybe_in="conversations")
     return (
-        _holds(sample, "conversation", "responses")
-        or _holds(sample, "conversation.modify_time")
-        or _holds(sample, "responses.response.sender")
+        holds("conversation", "responses")
+        or holds("conversation.modify_time")
+        or holds("responses.response.sender")
         or sample.has("conversations", "media_posts")
         or sample.has("media_posts.original_prompt")
         or sample.has("projects.custom_personality")
@@ -48,10 +46,6 @@ def _is_inside_x(sample: Sample) -> bool:
 FIRST_BACKEND = FileKind(_is_first, FIRST)
 CURRENT_BACKEND = FileKind(_is_current, CURRENT)
 X_CHAT_ITEMS = FileKind(_is_inside_x, INSIDE_X)
-
-
-def _stores(member: Member) -> bool:
-    return bool(_STORED.search(member.path))
 
 
 def read(export: Export) -> Iterator[Record]:
@@ -84,5 +78,5 @@ IMPORTER = Importer(
     ),
     kinds=(FIRST_BACKEND, CURRENT_BACKEND, X_CHAT_ITEMS),
     read=read,
-    stores=_stores,
+    stores=lambda member: bool(_STORED.search(member.path)),
 )

@@ -1,28 +1,32 @@
-"""`prod-grok-backend.json`: four arrays, of conversations, projects, tasks and Imagine posts.
+"""`prod-grok-backend.json` has four arrays: conversations, projects, tasks and Imagine posts.
 
-The sign-in and billing files beside it are not read.
+Grok calls a message a response, whoever wrote it. The sign-in and billing files are not read.
 """
 
 import re
 from collections.abc import Iterator
 from functools import partial
 
-from pam_core.importer_kit import Account, Chat, Export, ImportedMemory, Record, Sample
-from pam_core.importer_kit.content import pruned, warn_if_renamed
+from pam_core.importer_kit import Account, Chat, Export, File, ImportedMemory, Record, Sample, Turn
+from pam_core.importer_kit.content import ROLES, file_at, pruned, take_role, warn_if_renamed
 from pam_core.importer_kit.fields import (
     Fields,
+    object_at,
+    objects_at,
     take_id,
     take_object,
     take_objects,
     take_text,
+    take_texts,
     take_time,
+    text_at,
 )
 from pam_core.importer_kit.order import in_dialogue_order, oldest_first
 from pam_core.importer_kit.warnings import CONTENT_UNKNOWN
 from pam_core.importers.grok.assets import Assets
-from pam_core.importers.grok.responses import requested_model, turns_of
+from pam_core.importers.grok.markup import render_reply
 from pam_core.sources import Member
-from pam_schemas.documents import MemoryType
+from pam_schemas.documents import MemoryType, Role
 
 _ACCOUNT_FOLDER = re.compile(r"export_data/([^/]+)/")
 _PROJECT_TEXTS: dict[str, MemoryType] = {
@@ -122,3 +126,39 @@ def _project(project: Fields, export: Export) -> Iterator[ImportedMemory]:
             yield ImportedMemory(
                 text, kind, created, updated, tags=[name], account=account, raw=raw
             )
+
+
+def requested_model(response: Fields) -> str:
+    """In June 2025 the model is named only on the prompt."""
+    return text_at(object_at(response, "metadata", "requestModelDetails"), "modelId")
+
+
+def turns_of(response: Fields, asked_for: str, assets: Assets, export: Export) -> list[Turn]:
+    """Any reasoning, then the message. `asked_for` is the model that its prompt requested."""
+    sender = text_at(response, "sender")
+    # Any other sender is the name of a model.
+    named_model = sender if sender.lower() not in ROLES else ""
+    role: Role = "assistant" if named_model else take_role(response, "sender", export)
+    turn = Turn(role, take_text(response, "message"), files=_files(response, assets))
+    if role == "assistant":
+        turn.model = take_text(response, "model") or named_model or asked_for
+        render_reply(turn, response, assets, export)
+    traces = (
+        take_text(holder, "thinking_trace")
+        for holder in [response, *objects_at(response, "agent_thinking_traces")]
+    )
+    thoughts = [
+        Turn("assistant", trace, thought=True, model=turn.model)
+        for trace in dict.fromkeys(filter(None, traces))
+    ]
+    turn.raw = pruned(response)
+    return [*thoughts, turn]
+
+
+def _files(response: Fields, assets: Assets) -> list[File]:
+    files = [assets.file(asset) for asset in take_texts(response, "file_attachments") if asset]
+    for image in filter(None, take_texts(response, "image_attachments")):
+        files.append(file_at(image) or assets.image_at(image))
+    # These paths stay in raw metadata, since the pictures are seldom in the export.
+    generated = take_texts(dict(response), "generated_image_urls")
+    return files + [assets.image_at(path) for path in generated if path]

@@ -29,12 +29,10 @@ from pam_core.importer_kit.warnings import ATTACHMENT_MISSING
 from pam_core.importers.grok.markup import render_reply
 from pam_core.sources import Member
 from pam_core.spec.urls import encode_url
-from pam_schemas.documents import Role
 
 _ASSIGNMENT = re.compile(r"\s*window\.YTD\.grok_chat_item\.part(\d{1,9})")
 # The extension need not be that of the attachment's `fileName`.
 _MEDIA = re.compile(r"(?:^|/)grok_chat_media/([^/.-]+)[^/]*$")
-_SENDERS: dict[str, Role] = {"user": "user", "agent": "assistant"}
 
 
 class _Item(NamedTuple):
@@ -95,7 +93,7 @@ def _add_message(
     chat: Chat, message: Fields, media: dict[str, list[Member]], export: Export
 ) -> None:
     chat.account = take_id(message, "accountId") or chat.account
-    role = take_role(object_at(message, "sender"), "name", _SENDERS, export)
+    role = take_role(object_at(message, "sender"), "name", export)
     files = [_file(entry, media, export) for entry in objects_at(message, "attachments")]
     turn = Turn(role, take_text(message, "message"), files=files)
     # The id comes from the text as it was exported, tags and all.

@@ -4,22 +4,59 @@ import re
 from collections.abc import Iterator
 
 from pam_core.errors import ExportUnrecognised
-from pam_core.importer_kit import Chat, Export, FileKind, ImportedMemory, Importer, Record, Sample
-from pam_core.importer_kit.content import pruned
+from pam_core.importer_kit import (
+    Chat,
+    Export,
+    File,
+    FileKind,
+    ImportedMemory,
+    Importer,
+    Record,
+    Sample,
+    Turn,
+)
+from pam_core.importer_kit.content import (
+    UNKNOWN_AUTHOR,
+    attach_pictures_in_text,
+    file_at,
+    pruned,
+    take_citation,
+    take_prose,
+    take_unknown,
+    tool_call,
+)
 from pam_core.importer_kit.fields import (
     Fields,
     object_at,
+    objects_at,
+    take_count,
+    take_flag,
     take_id,
+    take_object,
     take_objects,
     take_text,
     take_time,
+    text_at,
 )
+from pam_core.importer_kit.records import reread
 from pam_core.importer_kit.secrets import without_credentials
-from pam_core.importer_kit.warnings import UPLOAD_UNREAD
-from pam_core.importers.librechat.messages import turns_of
+from pam_core.importer_kit.warnings import CONTENT_UNKNOWN, UPLOAD_UNREAD
 from pam_core.importers.librechat.nesting import NESTED_IN, flattened
 from pam_schemas.catalogue import Generation, ImporterInfo
+from pam_schemas.documents import Citation, Role
 
+# Models write the markers as characters, or spell out their escapes.
+_MARKER = re.compile(r"( ?)(?:\ue202|\\ue202)turn(\d{1,4})([a-z]{1,12})(\d{1,4})")
+_FRAME = re.compile(r"[\ue200-\ue206]")
+_SPELT_FRAME = re.compile(r"\\ue20[0-6]")
+_RESULT_LISTS = {
+    "search": ("web_search", "organic"),
+    "news": ("web_search", "topStories"),
+    "image": ("web_search", "images"),
+    "video": ("web_search", "videos"),
+    "ref": ("web_search", "references"),
+    "file": ("file_search", "sources"),
+}
 TEXT = Generation("librechat-importer/2024.05", "Messages of plain text", "files")
 PARTS = Generation("librechat-importer/2026.02", "Replies made of typed parts", "reports")
 
@@ -28,6 +65,133 @@ _OTHER_TYPES = re.compile(
     r'"?sender"?[,;]"?text"?[,;]"?isCreatedByUser|(# )?Conversation\s+(#+\s+|- )conversationId: '
 )
 _SEND_JSON = "In LibreChat, export the conversation again with the type json and all branches."
+
+
+def turns_of(message: Fields, export: Export) -> list[Turn]:
+    if "isCreatedByUser" not in message:
+        export.warn(CONTENT_UNKNOWN, UNKNOWN_AUTHOR)
+    role: Role = "user" if take_flag(message, "isCreatedByUser") else "assistant"
+    parts, text = objects_at(message, "content"), take_text(message, "text")
+    turns = [turn for part in parts for turn in _part_turns(part, role, export)]
+    if text and not any(turn.text and turn.role == role and not turn.thought for turn in turns):
+        is_error = role == "assistant" and message.get("error") is True
+        if all(turn.text != text for turn in turns):
+            turns.append(Turn("system" if is_error else role, text))
+    if not turns:
+        turns.append(Turn(role))
+    if role == "assistant":
+        model, sources = take_text(message, "model"), _Sources(message)
+        for turn in turns:
+            if turn.role == role:
+                turn.model = model
+                sources.cite(turn)
+    main = next((t for t in reversed(turns) if t.role == role and not t.thought), turns[-1])
+    entries = take_objects(message, "files") + _take_made_files(message)
+    main.files = [*(main.files or ()), *map(_file, entries)]
+    main.tokens, main.raw = take_count(message, "tokenCount"), pruned(message) | (main.raw or {})
+    attach_pictures_in_text(turns)
+    return turns
+
+
+def _part_turns(part: Fields, role: Role, export: Export) -> Iterator[Turn]:
+    kind = take_text(part, "type")
+    if kind in ("text", "think"):
+        is_known = type(part.get(kind)) is str or "value" in object_at(part, kind)
+        is_known = is_known or not pruned(part)
+        if text := _take_value(part, kind) if is_known else take_unknown(part, kind, export):
+            yield Turn(role, text, thought=kind == "think")
+    elif kind == "steer" and text_at(part, kind):  # The person typed it while the reply ran.
+        files = list(map(_file, take_objects(part, "files")))
+        yield from reread([Turn("user", take_text(part, kind), files=files)])
+    elif kind == "tool_call":
+        yield from _call_turns(object_at(part, kind))
+    elif kind in ("error", "summary", "agent_update"):
+        if text := _take_value(part, "error") or _take_value(part, "text") or take_prose(part):
+            yield Turn("system", text)
+    elif kind in ("image_file", "image_url"):
+        file = _file(take_object(part, kind) or {"url": take_text(part, kind)})
+        file.type = "image"
+        yield Turn(role, files=[file])
+    else:
+        if text := take_unknown(part, kind, export):
+            yield Turn(role, text)
+        part["type"] = kind
+
+
+def _take_value(part: Fields, key: str) -> str:
+    return take_text(part, key) or take_text(object_at(part, key), "value")
+
+
+def _call_turns(call: Fields) -> Iterator[Turn]:
+    call.pop("auth", None)  # A link that signs the person in to the tool.
+    function = object_at(call, "function") or call
+    arguments = function.pop("args", None) or function.pop("arguments", None)
+    name = take_text(function, "name") or text_at(call, "type")
+    yield Turn("assistant", tool_calls=[tool_call(name, take_id(call, "id"), arguments)])
+    if output := take_prose(function):
+        yield Turn("tool", output)
+
+
+def _take_made_files(message: Fields) -> list[Fields]:
+    """`attachments` holds the files that tools made, and also the results of searches."""
+    entries = take_objects(message, "attachments")
+    files: list[Fields] = []
+    others: list[Fields] = []
+    for entry in entries:
+        is_file = any(text_at(entry, key) for key in ("file_id", "filename", "filepath"))
+        (files if is_file else others).append(entry)
+    if others:
+        message["attachments"] = others
+    return files
+
+
+def _file(entry: Fields) -> File:
+    """Its `filepath` leads into the server, or is a signed link."""
+    file = file_at(text_at(entry, "url")) or File()
+    file.name, file.provider_id = take_text(entry, "filename"), take_id(entry, "file_id")
+    file.mime_type, file.size = (
+        file.mime_type or take_text(entry, "type"),
+        take_count(entry, "bytes"),
+    )
+    if not file.data and (text := take_text(entry, "text")):
+        file.data, file.mime_type = text.encode(), "text/plain"
+    return file
+
+
+class _Sources:
+    """What a reply's searches found, by the names that its markers use."""
+
+    def __init__(self, message: Fields) -> None:
+        self._found: dict[tuple[int, str, int], Fields] = {}
+        self._cited: dict[tuple[int, str, int], Citation] = {}
+        for attachment in objects_at(message, "attachments"):
+            for kind, (tool, key) in _RESULT_LISTS.items():
+                search = object_at(attachment, tool)
+                number = take_count(dict(search), "turn") or 0
+                for index, result in enumerate(objects_at(search, key)):
+                    self._found[number, kind, index] = result
+
+    def cite(self, turn: Turn) -> None:
+        """Markers become numbers, which count the turn's citations. Others are removed."""
+        numbers: dict[Citation, int] = {}
+
+        def numbered(marker: re.Match[str]) -> str:
+            key = int(marker[2]), marker[3], int(marker[4])
+            if key not in self._found:
+                return ""
+            if key not in self._cited:
+                self._cited[key] = _citation(self._found[key])
+            return f"{marker[1]}[{numbers.setdefault(self._cited[key], len(numbers) + 1)}]"
+
+        text, markers = _MARKER.subn(numbered, turn.text)
+        # Without a marker, an escape is more likely part of some code.
+        turn.text = _FRAME.sub("", _SPELT_FRAME.sub("", text) if markers else text)
+        turn.citations = list(numbers)
+
+
+def _citation(result: Fields) -> Citation:
+    found = take_citation(result)
+    return Citation(found.title or text_at(result, "fileName"), found.url, found.snippet)
 
 
 def _is_conversation(sample: Sample) -> bool:
@@ -50,10 +214,8 @@ def read(export: Export) -> Iterator[Record]:
         export.advise(ExportUnrecognised(f"{problem} {_SEND_JSON}"))
     for member in export.files(WITH_PARTS, WITH_TEXT):
         for conversation in export.records_cut_by(flattened, member, kind="conversations"):
-            records: list[Record] = []
             with export.guard():
-                records = list(_records(conversation, export))
-            yield from records
+                yield from _records(conversation, export)
 
 
 def _records(record: Fields, export: Export) -> Iterator[Record]:

@@ -22,8 +22,7 @@ from pam_core.importer_kit.fields import (
     text_at,
 )
 from pam_core.importer_kit.secrets import without_credentials
-from pam_core.importers.open_webui.files import drop_profiles, take_file
-from pam_core.importers.open_webui.messages import versions_of
+from pam_core.importers.open_webui.messages import drop_profiles, take_file, versions_of
 from pam_schemas.catalogue import Generation, ImporterInfo
 
 BARE = Generation("open-webui-importer/2024.01", "Chats without the `chat` wrapper", "reports")

@@ -1,5 +1,12 @@
-"""One message of Open WebUI, with its files and sources."""
+"""Reads one message of Open WebUI, with its versions, files and sources.
 
+A reply has two forms: `content` with `<details>` blocks, and the items of `output`. An edit changes
+`content`, leaves `output` as it was, and keeps the text from before it in `originalContent`.
+Without an edit, Open WebUI shows `output`.
+"""
+
+import html
+import re
 from collections.abc import Iterator
 
 from pam_core.importer_kit import Export, File, Turn
@@ -7,32 +14,41 @@ from pam_core.importer_kit.content import (
     attach_pictures_in_text,
     file_at,
     pruned,
+    squeezed,
+    take_base64,
+    take_first_text,
     take_prose,
     take_role,
+    take_unknown,
+    tool_call,
 )
 from pam_core.importer_kit.fields import (
     Fields,
     object_at,
     objects_at,
+    take_id,
     take_text,
     take_texts,
+    take_time,
     text_at,
 )
-from pam_core.importers.open_webui.files import take_extracted_text, take_file
-from pam_core.importers.open_webui.versions import take_versions
-from pam_schemas.documents import Citation, Role
+from pam_core.importer_kit.lenient_json import embedded_json
+from pam_schemas.documents import Citation
 
-_ROLES: dict[str, Role] = {
-    "user": "user",
-    "assistant": "assistant",
-    "system": "system",
-    "tool": "tool",
-}
+# An interrupted reply ends inside its block.
+_BLOCK = re.compile(
+    r'<details type="(?P<kind>reasoning|tool_calls)"(?P<attributes>(?:\s+\w+="[^"]*+")*+)\s*>'
+    r"\s*(?:<summary>[^<]*</summary>)?(?P<body>.*?)(?:</details>|\Z)"
+    r"|\A\s*<think>(?P<thought>.*?)</think>",
+    re.DOTALL,
+)
+_ATTRIBUTE = re.compile(r'\s(\w+)="([^"]*)"')
+_QUOTE_MARK = re.compile(r"^> ?", re.MULTILINE)
 
 
 def versions_of(message: Fields, export: Export) -> list[list[Turn]]:
     """The turns of each version. The last is the message itself, and has its files and fields."""
-    role = take_role(message, "role", _ROLES, export)
+    role = take_role(message, "role", export)
     files = [take_file(entry) for entry in objects_at(message, "files")]
     content = take_text(message, "content") or _take_pieces(message, files)
     if role == "assistant":
@@ -77,3 +93,170 @@ def _take_sources(message: Fields) -> Iterator[Citation]:
                 next((url for url in origins if url.startswith(("https://", "http://"))), None),
                 passage,
             )
+
+
+def take_versions(message: Fields, content: str, export: Export) -> list[list[Turn]]:
+    """The turns of each version. The conversation went on from the last."""
+    listed, inline = list(listed_turns(message, export)), list(inline_turns(content))
+    original = take_text(message, "originalContent")
+    if listed and squeezed(content) == _answer(
+        listed
+    ):  # Any block in it is one that the reply quotes.
+        inline = []
+    if not (_answer(listed) and _answer(inline)) or _answer(listed) == _answer(inline):
+        shown, others = _merged(listed, inline), []
+    elif original and original != content:
+        # What led to the reply still did, even if the edit removed its blocks.
+        steps = [] if not all(map(_is_answer, inline)) else [t for t in listed if not _is_answer(t)]
+        shown, others = steps + inline, [listed]
+    else:
+        shown, others = _merged(listed, [t for t in inline if not _is_answer(t)]), [inline]
+        if _answer(inline) in {_answer([turn]) for turn in listed}:  # It repeats one item.
+            others = []
+    if original:
+        others.append(list(inline_turns(original)))
+    return [*_without_repeats(others, shown), shown]
+
+
+def _merged(listed: list[Turn], inline: list[Turn]) -> list[Turn]:
+    """The turns of `output`, and those of `content` that say something more."""
+    if not listed:
+        return inline
+    has_calls = any(turn.tool_calls for turn in listed)
+    answer, reasoning = _answer(listed), "".join(squeezed(t.text) for t in listed if t.thought)
+
+    def is_new(turn: Turn) -> bool:
+        if turn.tool_calls or turn.role == "tool":
+            return not has_calls
+        return squeezed(turn.text) not in (reasoning if turn.thought else answer)
+
+    more = list(filter(is_new, inline))
+    return [turn for turn in more if turn.thought] + listed + [t for t in more if not t.thought]
+
+
+def _without_repeats(versions: list[list[Turn]], shown: list[Turn]) -> list[list[Turn]]:
+    """Each answer is written once, and so is each step of reasoning or tool use."""
+    answers, steps = {_answer(shown)}, set(map(_identity, shown))
+    kept = []
+    for turns in versions:
+        is_new = _answer(turns) not in answers
+        rest = [t for t in turns if (is_new if _is_answer(t) else _identity(t) not in steps)]
+        answers.add(_answer(turns))
+        steps.update(map(_identity, rest))
+        kept += [rest] if rest else []
+    return kept
+
+
+def _identity(turn: Turn) -> tuple[object, ...]:
+    calls = [(call.name, call.id) for call in turn.tool_calls or ()]
+    return turn.role, turn.thought, squeezed(turn.text), len(turn.files or ()), *calls
+
+
+def _is_answer(turn: Turn) -> bool:
+    return turn.role == "assistant" and not (turn.thought or turn.tool_calls)
+
+
+def _answer(turns: list[Turn]) -> str:
+    return "".join(squeezed(turn.text) for turn in turns if _is_answer(turn))
+
+
+def inline_turns(content: str) -> Iterator[Turn]:
+    position = 0
+    for block in _BLOCK.finditer(content):
+        if text := content[position : block.start()].strip():
+            yield Turn("assistant", text)
+        position = block.end()
+        if block["kind"] == "tool_calls":
+            call = {key: html.unescape(v) for key, v in _ATTRIBUTE.findall(block["attributes"])}
+            yield _call(call.get("name", ""), call.get("id"), call.get("arguments", ""))
+            if output := _unquoted(call.get("result", "")) or block["body"].strip():
+                yield Turn("tool", output)
+        elif thought := block["thought"] or _QUOTE_MARK.sub("", html.unescape(block["body"] or "")):
+            yield Turn("assistant", thought.strip(), thought=True)
+    if text := content[position:].strip() if position else content:
+        yield Turn("assistant", text)
+
+
+def listed_turns(message: Fields, export: Export) -> Iterator[Turn]:
+    for item in objects_at(message, "output"):
+        time = take_time(item, "started_at")
+        for turn in _output_turns(item, export):
+            turn.time = time
+            yield turn
+
+
+def _output_turns(item: Fields, export: Export) -> Iterator[Turn]:
+    kind = text_at(item, "type")
+    if kind == "function_call":
+        yield _call(take_text(item, "name"), take_id(item, "call_id"), take_text(item, "arguments"))
+    elif kind == "function_call_output":
+        files = take_tool_files(item)
+        yield Turn("tool", take_prose(item), files=files)
+    elif kind in ("message", "reasoning"):
+        if text := take_prose(item):
+            yield Turn("assistant", text, thought=kind == "reasoning")
+    elif text := take_unknown(item, kind, export):
+        yield Turn("assistant", text)
+
+
+def _call(name: str, call_id: str | None, arguments: str) -> Turn:
+    return Turn("assistant", tool_calls=[tool_call(name, call_id, _unquoted(arguments))])
+
+
+def _unquoted(text: str) -> str:
+    """The attributes of a block hold JSON, and so a string in them is quoted once more."""
+    value = embedded_json(text) if text.startswith('"') else None
+    return value if type(value) is str else text
+
+
+def take_file(entry: Fields) -> File:
+    """Only the content is taken: the rest describes a file that stays on the server."""
+    stored = object_at(entry, "file")
+    file = file_at(text_at(entry, "url")) or File()
+    if file.data:
+        del entry["url"]
+    file.name = text_at(entry, "name") or text_at(stored, "filename")
+    file.provider_id = text_at(entry, "id") or text_at(stored, "id")
+    if text_at(entry, "type") == "image":
+        file.type = "image"
+    if not file.data and (text := take_extracted_text(entry)):
+        file.data, file.mime_type = text.encode(), "text/plain"
+        if file.name and not file.name.lower().endswith((".txt", ".md")):
+            file.name += ".txt"
+    return file
+
+
+def take_tool_files(result: Fields) -> list[File]:
+    """What a tool returned beside text: pieces of `output`, as OpenAI's Responses API has them."""
+    pieces = objects_at(result, "output")
+    files = [_take_piece(p) for p in pieces if p.get("type") in ("input_image", "input_file")]
+    return files + [take_file(entry) for entry in objects_at(result, "files")]
+
+
+def _take_piece(piece: Fields) -> File:
+    file = File()
+    places = [(piece, key) for key in ("image_url", "file_data", "file_url", "url")]
+    for holder, key in [*places, (object_at(piece, "image_url"), "url")]:
+        if not file.data and (found := file_at(text_at(holder, key))):
+            file = found
+            if file.data:
+                del holder[key]
+    if not (file.data or file.url or ":" in text_at(piece, "file_data")):
+        file.data = take_base64(piece, "file_data")
+    file.name = take_first_text(piece, "filename", "name")
+    file.provider_id = take_text(piece, "file_id")
+    file.type = "image" if take_text(piece, "type") == "input_image" else None
+    return file
+
+
+def take_extracted_text(entry: Fields) -> str:
+    return take_text(object_at(entry, "file", "data"), "content") or take_text(entry, "content")
+
+
+def drop_profiles(record: Fields) -> None:
+    """Files, knowledge collections and sources embed their owner's name and e-mail address."""
+    if "email" in object_at(record, "user"):
+        del record["user"]
+    for key in record:
+        for child in filter(None, [object_at(record, key), *objects_at(record, key)]):
+            drop_profiles(child)

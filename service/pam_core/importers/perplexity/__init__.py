@@ -33,8 +33,7 @@ OFFICIAL = Generation(
 
 def _is_official(sample: Sample) -> bool:
     return any(
-        sample.has(f"{wrapper}{path}")
-        for wrapper in ("conversations.", "")
+        sample.has(path, maybe_in="conversations")
         for path in ("context_title", "entries.entry_uuid")
     ) or sample.has("conversations.context_uuid", "conversations.entries")
 

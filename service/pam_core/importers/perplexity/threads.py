@@ -1,25 +1,33 @@
-"""A thread is a list of entries, each a question together with its answer."""
+"""A thread is a list of entries, each a question together with its answer.
 
+A saved thread can hold an answer whole, in sections, and in a workflow.
+"""
+
+import re
 from collections.abc import Iterator
 from itertools import product
 
 from pam_core.importer_kit import Chat, Export, Turn
-from pam_core.importer_kit.content import pruned, take_first_text
+from pam_core.importer_kit.content import pruned, take_citation, take_first_text, take_unknown
 from pam_core.importer_kit.fields import (
     Fields,
     object_at,
+    objects_at,
     take_id,
     take_objects,
     take_text,
+    take_texts,
     take_time,
     text_at,
 )
-from pam_core.importers.perplexity.answers import take_answer
+from pam_schemas.documents import Citation
 
 _TITLE_KEYS = ("context_title", "thread_title", "title")
 _THREAD_ID_KEYS = ("context_uuid", "thread_id", "thread_uuid")
 # An extension saves what the site sent, with the account's name and a key to the thread.
 _PRIVATE_KEYS = ("author_username", "author_image", "read_write_token")
+_SECTION = re.compile(r"ask_text_(\d{1,9})_markdown")
+_NOT_WORDING = re.compile(r"\[\d{1,4}\]|\W")
 
 
 def read_thread(record: Fields, export: Export) -> Iterator[Chat]:
@@ -73,3 +81,75 @@ def _exchange(entry: Fields, export: Export) -> list[Turn]:
         turns += replies
     turns[-1].raw = pruned(entry)
     return turns
+
+
+def take_answer(entry: Fields, export: Export) -> list[Turn]:
+    """Notes on progress, as reasoning, and then the answer. Empty if the entry has neither."""
+    wholes, unknown = [take_text(entry, "answer")], []
+    notes: list[str] = []
+    sections: list[tuple[int, str]] = []
+    in_workflow: list[str] = []
+    citations, seen = _take_sources(entry, "sources", "web_results"), []
+    for block in objects_at(entry, "blocks"):
+        if markdown := object_at(block, "markdown_block"):
+            text = _take_streamed(markdown, "answer")
+            if section := _SECTION.fullmatch(text_at(block, "intended_usage")):
+                sections.append((int(section[1]), text))
+            else:
+                wholes.append(text)
+        elif "web_result_block" in block:
+            citations += _take_sources(object_at(block, "web_result_block"), "web_results")
+        elif "workflow_block" in block:
+            for item in _workflow_items(block):
+                payload = object_at(item, "payload", "text_payload")
+                is_answer = "answer" in (item.get("variant"), payload.get("variant"))
+                (in_workflow if is_answer else notes).append(_take_streamed(payload, "text"))
+                seen += _take_sources(object_at(item, "payload", "sources_payload"), "sources")
+        else:
+            kind = next((key for key in block if key.endswith("_block")), "")
+            unknown.append(take_unknown(block, kind, export))
+    answer = _joined(wholes)
+    in_sections = [text for _, text in sorted(set(sections)) if text]
+    for other in ("\n\n".join(in_sections), _joined(in_workflow)):
+        answer = _fuller(answer, other, entry)
+    # Marks such as [1] count through the first list, so those of the workflow come after it.
+    cited = {citation.url for citation in citations}
+    citations += [citation for citation in seen if citation.url not in cited]
+    turns = [Turn("assistant", thought, thought=True) for thought in [_joined(notes)] if thought]
+    if (text := _joined([answer, *unknown])) or citations:
+        turns.append(Turn("assistant", text, citations=citations))
+    return turns
+
+
+def _fuller(answer: str, other: str, entry: Fields) -> str:
+    """One text for two forms of an answer. A wording that it does not hold is left in `entry`."""
+    wording, other_wording = _NOT_WORDING.sub("", answer), _NOT_WORDING.sub("", other)
+    if answer and other_wording in wording:
+        return answer
+    if wording in other_wording:
+        return other
+    if len(wording) * 2 < len(other_wording):  # It is only a summary.
+        return _joined([answer, other])
+    entry["other_wording"] = _joined([text_at(entry, "other_wording"), other])
+    return answer
+
+
+def _workflow_items(block: Fields) -> Iterator[Fields]:
+    for step in objects_at(object_at(block, "workflow_block"), "steps"):
+        yield from objects_at(step, "items")
+
+
+def _take_streamed(holder: Fields, key: str) -> str:
+    """`chunks` repeats the text, and is all there is of one that was interrupted."""
+    streamed = "".join(take_texts(holder, "chunks"))
+    return take_text(holder, key) or streamed
+
+
+def _joined(texts: list[str]) -> str:
+    """Several blocks can hold the same text."""
+    return "\n\n".join(dict.fromkeys(filter(None, texts)))
+
+
+def _take_sources(holder: Fields, *keys: str) -> list[Citation]:
+    links = [Citation(url=url) for key in keys for url in take_texts(holder, key)]
+    return links + [take_citation(source) for key in keys for source in objects_at(holder, key)]
