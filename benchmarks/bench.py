@@ -1,68 +1,77 @@
 """What every scenario works with: cached inputs, a fresh service, and a table to print."""
 
+import hashlib
+import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
-from multiprocessing import get_context
+from dataclasses import dataclass, field
+from fnmatch import fnmatch
 from pathlib import Path
-from typing import Any
 
-from benchmarks.measure import Peak, post, watching_memory
-from tests.support.service import TEST_SETTINGS, Service, running_service
+from tests.support.service import TEST_SETTINGS, Service
 
 Maker = Callable[[Path, int], None]
+OUR_PROGRAMS = Path(sys.executable).parent
 
 
 @dataclass(frozen=True)
 class Bench:
+    """The command line's options. `__main__.py` says what each means."""
+
     folder: Path
     runs: int
+    only: tuple[str, ...] = ()
+    sizes: tuple[str, ...] = ()
+    via: tuple[str, ...] = ()
+    baseline: Path | None = None
+    convoviz: Path | None = None
+    exports: Mapping[str, Path | None] = field(default_factory=dict)
+
+    def checkouts(self) -> dict[str, Path]:
+        """Give the folder of each version's programs, by the prefix of its label."""
+        other = {"baseline ": self.baseline / ".venv" / "bin"} if self.baseline else {}
+        return {"": OUR_PROGRAMS} | other
+
+    def wants(self, name: str) -> bool:
+        return any(fnmatch(name, pattern) for pattern in self.only or ["*"])
 
     def input(self, make: Maker, count: int) -> Path:
-        module = make.__module__.rpartition(".")[2]
-        path = self.folder / f"{module}-{make.__name__}-{count}.json"
+        # The folder's name follows the generators' source, so a change to them makes new inputs.
+        sources = sorted(Path(__file__).with_name("inputs").glob("*.py"))
+        cache = (
+            self.folder / hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:8]
+        )
+        path = cache / f"{make.__module__.rpartition('.')[2]}-{make.__name__}-{count}.json"
         if not path.exists():
             print(f"making {path.name}", file=sys.stderr)
-            # In another process: a child's peak memory counts what its parent held at the fork.
-            maker = get_context("spawn").Process(target=make, args=(self.folder / "draft", count))
-            maker.start()
-            maker.join()
-            if maker.exitcode:
-                raise RuntimeError(f"{path.name} could not be made")
-            (self.folder / "draft").rename(path)
+            cache.mkdir(exist_ok=True)
+            with self.scratch() as scratch:
+                make(scratch / "draft", count)
+                shutil.move(scratch / "draft", path)
         return path
 
     @contextmanager
-    def service(self, **settings: object) -> Iterator[Service]:
-        """`pam-service serve`, with its default settings but for these."""
-        with (
-            tempfile.TemporaryDirectory(dir=self.folder) as home,
-            running_service(home, **dict.fromkeys(TEST_SETTINGS, "") | settings) as service,
-        ):
-            service.wait_until(lambda: service.client.get("/readyz").is_success)
-            yield service
+    def scratch(self) -> Iterator[Path]:
+        with tempfile.TemporaryDirectory(dir=self.folder) as folder:
+            yield Path(folder)
 
-
-def timed(service: Service, operation: str, path: Path, *, valid: bool = True) -> float:
-    seconds, report, job = post(service, operation, path)
-    if report["valid"] != valid:
-        raise RuntimeError(f"{path.name}: the report counts {report['counts']}")
-    if job:
-        service.client.delete(job)
-    return seconds
-
-
-def peak_memory(service: Service, operation: str, path: Path, *, valid: bool = True) -> Peak:
-    """A run of its own, since watching takes processor time."""
-    with watching_memory(service) as peak:
-        timed(service, operation, path, valid=valid)
-    return peak
+    @contextmanager
+    def service(self, programs: Path = OUR_PROGRAMS, **settings: object) -> Iterator[Service]:
+        """Run `pam-service serve` from `programs`, with its default settings but for these."""
+        with self.scratch() as home:
+            service = Service(home, **dict.fromkeys(TEST_SETTINGS, "") | settings)
+            service.command[0] = str(programs / "python")
+            with service:
+                service.wait_until_listening()
+                service.wait_until(lambda: service.client.get("/readyz").is_success)
+                yield service
 
 
 def megabytes(path: Path) -> str:
-    return f"{path.stat().st_size / 1e6:,.0f} MB"
+    size = sum(file.stat().st_size for file in (path, *path.rglob("*")) if file.is_file()) / 1e6
+    return f"{size:,.0f} MB" if size > 10 else f"{size:.2g} MB"
 
 
 def header(*cells: str) -> None:
@@ -71,5 +80,5 @@ def header(*cells: str) -> None:
     row(*["---"] * len(cells))
 
 
-def row(*cells: Any) -> None:
+def row(*cells: object) -> None:
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)

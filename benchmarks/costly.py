@@ -1,32 +1,30 @@
 """What one caller's costly inputs do to another caller's small validations, and to memory."""
 
-import os
 import re
 import resource
 import socket
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
 
 import httpx
-import psutil
 
 from benchmarks.bench import Bench, header, row
 from benchmarks.inputs import smallest
 from benchmarks.inputs.costly import COSTLY
+from benchmarks.measure import timing, watching_memory
 from tests.support.service import Service, wait_for
 
 MOST_SECONDS, MOST_MIB = 1, 500
 # Caps on the run. Both lie above what an input may take.
 SETTINGS = {"PAM_MAX_JOB_MEMORY_BYTES": 1 << 30, "PAM_MAX_JOB_SECONDS": 120}
+SETTINGS["PAM_TRUSTED_PROXIES"] = "127.0.0.1"
 SENDER = {"X-Forwarded-For": "192.0.2.1"}
 
 
 def run(bench: Bench) -> None:
-    """Set COSTLY to some names to run those alone."""
     # An input is made before the clock starts, since that holds up this process's other thread.
     works: dict[str, Callable[[], Callable[[Service], str]]] = {
         **{name: partial(_sender_of, name, 1) for name in COSTLY},
@@ -36,10 +34,14 @@ def run(bench: Bench) -> None:
     header("Input", "Ends with", "After", "Another's slowest validation", "Largest process")
     failed = []
     resource.setrlimit(resource.RLIMIT_NOFILE, (4096, 4096))  # for the stalled connections
-    with bench.service(PAM_TRUSTED_PROXIES="127.0.0.1", **SETTINGS) as service:
-        service.client.post("/v1/validate", content=smallest.store())  # waits for the first helper
-        for name in os.environ.get("COSTLY", "").split() or works:
-            ending, seconds, slowest, mib = _beside_validations(service, works[name]())
+    with bench.service(**SETTINGS) as service:
+        _validate(service)  # waits for the first helper
+        for name in filter(bench.wants, works):
+            work, validate = works[name](), partial(_validate, service)
+            with watching_memory(service.family) as peak, timing(validate) as waits:
+                started = time.perf_counter()
+                ending, seconds = work(service), time.perf_counter() - started
+            slowest, mib = max(waits), peak.largest
             row(name, ending, f"{seconds:.1f} s", f"{slowest * 1000:.0f} ms", f"{mib:.0f} MiB")
             if slowest > MOST_SECONDS or mib > MOST_MIB or "internal-error" in ending:
                 failed.append(name)
@@ -47,33 +49,9 @@ def run(bench: Bench) -> None:
         raise RuntimeError(f"Not within {MOST_SECONDS} s and {MOST_MIB} MiB: {failed}")
 
 
-def _beside_validations(
-    service: Service, work: Callable[[Service], str]
-) -> tuple[str, float, float, float]:
-    slowest = mib = 0.0
-    started = time.perf_counter()
-    with ThreadPoolExecutor(1) as thread:
-        sending = thread.submit(work, service)
-        while not sending.done():
-            answer = service.client.post("/v1/validate", content=smallest.store())
-            if not answer.raise_for_status().json()["valid"]:
-                raise RuntimeError("The other caller got a wrong answer")
-            slowest = max(slowest, answer.elapsed.total_seconds())
-            mib = max(mib, _largest_peak(service))
-            time.sleep(0.02)
-    return sending.result(), time.perf_counter() - started, slowest, mib
-
-
-def _largest_peak(service: Service) -> float:
-    """Since the last call."""
-    peaks = [0.0]
-    with suppress(psutil.Error):
-        for process in service.family():
-            with suppress(OSError):
-                status = Path(f"/proc/{process.pid}/status").read_text()
-                peaks += (int(kib) / 1024 for kib in re.findall(r"VmHWM:\s+(\d+)", status))
-                Path(f"/proc/{process.pid}/clear_refs").write_text("5")
-    return max(peaks)
+def _validate(service: Service) -> None:
+    if not service.client.post("/v1/validate", content=smallest.store()).json().get("valid"):
+        raise RuntimeError("The other caller got a wrong answer")
 
 
 def _sender_of(name: str, copies: int) -> Callable[[Service], str]:

@@ -1,22 +1,19 @@
-"""Times a command or a request, and watches the memory that it takes."""
+"""Measures time, processor time, memory, and what some work does to another caller."""
 
-import json
-import os
 import re
 import subprocess
-import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from threading import Event
 
 import psutil
 
-from tests.support.service import Process, Service
+Action = Callable[[], object]
 
-MIB = 1 << 20
 _WRK_SCRIPT = """
 wrk.method = "POST"
 wrk.body = io.open("{body}", "rb"):read("*a")
@@ -30,85 +27,84 @@ end
 
 @dataclass
 class Peak:
-    """In MiB."""
+    """Memory in MiB: the processes' sum at the start and at its peak, and the largest one."""
 
-    # The proportional set sizes of one job's processes, summed. 0 if no job was seen.
-    job: float = 0
-    # The resident size of the largest of the service's processes, the API included.
+    idle: float = 0
+    total: float = 0
     largest: float = 0
 
-    def __str__(self) -> str:
-        largest = f"largest process {self.largest:.0f} MiB"
-        return f"job {self.job:.0f} MiB, {largest}" if self.job else largest
 
-
-def run_command(*command: object) -> tuple[float, float]:
-    """The seconds and the peak MiB of a program that must succeed."""
+def seconds(action: Action) -> float:
     started = time.perf_counter()
-    process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - started
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise RuntimeError(f"{command} exited with {process.returncode}")
-    return seconds, usage.ru_maxrss / 1024
+    action()
+    return time.perf_counter() - started
 
 
-def post(service: Service, operation: str, path: Path) -> tuple[float, dict[str, Any], str | None]:
-    """Seconds from the first byte sent to the report or the ended job; the report; the job."""
-    url = f"{service.url}/v1/{operation}{'&' if '?' in operation else '?'}wait=60"
-    curl = ["curl", "-sS", "--fail-with-body", "--noproxy", "*", "-X", "POST", "-T", path, url]
-    started = time.perf_counter()
-    answer = json.loads(subprocess.run(curl, check=True, capture_output=True).stdout)
-    while answer.get("status") in ("queued", "running"):
-        answer = service.client.get(answer["links"]["self"], params={"wait": 60}).json()
-    seconds = time.perf_counter() - started
-    if "links" not in answer:
-        return seconds, answer, None
-    report = service.client.get(answer["links"]["report"]).raise_for_status().json()
-    return seconds, report, answer["links"]["self"]
+def descendants() -> list[psutil.Process]:
+    return psutil.Process().children(recursive=True)
 
 
-def download_bundle(service: Service, export: Path, bundle: Path) -> None:
-    _, _, job = post(service, "convert", export)
-    with bundle.open("wb") as out, service.client.stream("GET", f"{job}/bundle") as download:
-        out.writelines(download.raise_for_status().iter_bytes())
-    service.client.delete(job)
+def cpu_seconds() -> float:
+    """Add up the processor time of all that this process has started, running or ended."""
+    total = sum(psutil.Process().cpu_times()[2:4])
+    for process in descendants():
+        with suppress(psutil.Error):
+            total += sum(process.cpu_times()[:4])
+    return total
 
 
 @contextmanager
-def watching_memory(service: Process) -> Iterator[Peak]:
-    """Linux only. The kernel keeps the peak of one process, but that of a sum is sampled."""
-    peak, done = Peak(), threading.Event()
+def repeating(action: Action) -> Iterator[None]:
+    """Repeat the action in a thread for as long as the block runs, with pauses of 20 ms."""
+    done = Event()
 
-    def family() -> list[psutil.Process]:
-        with suppress(psutil.Error):  # it may be killed at any moment
-            return service.family()
-        return []
+    def repeat() -> None:
+        while not done.wait(0.02):
+            action()
 
-    def watch() -> None:
-        while not done.wait(0.03):
-            # A job's processes are a group, which the one that logs its start leads.
-            jobs = {event["pid"]: 0.0 for event in service.events("job started")}
-            for process in family():
+    with ThreadPoolExecutor(1) as thread:
+        repeated = thread.submit(repeat)
+        try:
+            yield
+        finally:
+            done.set()
+        repeated.result()
+
+
+@contextmanager
+def watching_memory(processes: Callable[[], Iterable[psutil.Process]]) -> Iterator[Peak]:
+    """Read Linux's /proc. The kernel keeps the peak of one process, but a sum must be sampled."""
+    peak = Peak()
+
+    def sample(*, reset: bool = False) -> None:
+        total = 0.0
+        with suppress(psutil.Error):  # A process may end at any moment.
+            for process in processes():
                 with suppress(OSError):
+                    if reset:
+                        Path(f"/proc/{process.pid}/clear_refs").write_text("5")
                     peak.largest = max(peak.largest, _mib(process.pid, "status", "VmHWM"))
-                    if (group := os.getpgid(process.pid)) in jobs:
-                        jobs[group] += _mib(process.pid, "smaps_rollup", "Pss")
-            peak.job = max([peak.job, *jobs.values()])
+                    total += _mib(process.pid, "smaps_rollup", "Pss")
+        peak.total = max(peak.total, total)
 
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    try:
+    sample(reset=True)
+    peak.idle = peak.total
+    with repeating(sample):
         yield peak
-    finally:
-        done.set()
-        watcher.join()
+    sample()
 
 
 def _mib(pid: int, file: str, field: str) -> float:
     found = re.search(rf"^{field}:\s+(\d+)", Path(f"/proc/{pid}/{file}").read_text(), re.MULTILINE)
     return int(found[1]) / 1024 if found else 0
+
+
+@contextmanager
+def timing(request: Action) -> Iterator[list[float]]:
+    """Repeat another caller's request while the block runs, and list how long each one took."""
+    waits = [seconds(request)]
+    with repeating(lambda: waits.append(seconds(request))):
+        yield waits
 
 
 def load(url: str, body: Path, connections: int, seconds: int = 10) -> tuple[float, float]:

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import unicodedata
-import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -19,22 +18,11 @@ def store(path: Path, count: int) -> None:
     path.write_text(json.dumps(_store(count), ensure_ascii=False), encoding="utf-8")
 
 
-def store_and_half(path: Path, count: int) -> None:
-    """A ZIP of two exports of one store. The second has only the first half of the memories."""
-    whole = _store(count)
-    half = {field: whole[field] for field in ("schema", "schema_version", "owner")}
-    half["memories"] = whole["memories"][: count // 2]
-    half["conversations_index"] = whole["conversations_index"][: count // 20]
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, document in {"whole": whole, "half": half}.items():
-            archive.writestr(f"{name}/memory-store.json", json.dumps(document, ensure_ascii=False))
-
-
 def wrong_store(path: Path, count: int) -> None:
-    """Every memory has a stale hash, a bad tag and an unknown field."""
+    """Every memory has a stale hash and a bad tag, which repair can mend."""
     document = _store(count)
     for memory in document["memories"]:
-        memory.update(content=memory["content"] + " Edited.", tags=["Work"], sumary="")
+        memory.update(content=memory["content"] + " Edited.", tags=["Work"])
     path.write_text(json.dumps(document, ensure_ascii=False, indent=1), encoding="utf-8")
 
 
@@ -51,11 +39,8 @@ def embeddings(path: Path, count: int) -> None:
         }
         for n in range(count)
     )
-    with path.open("w") as out:
-        out.write('{"schema": "portable-ai-memory-embeddings", "schema_version": "1.0", ')
-        out.write('"embeddings": ')
-        write_array(out, vectors)
-        out.write("}")
+    head = '{"schema": "portable-ai-memory-embeddings", "schema_version": "1.0", "embeddings": '
+    write_array(path, vectors, head=head, tail="}")
 
 
 def long_conversation(path: Path, count: int) -> None:

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterator
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -29,30 +30,6 @@ def _thread(prose: Prose, n: int) -> Iterator[tuple[str, str | None, str, str, i
         parent = node
 
 
-def claude(path: Path, count: int) -> None:
-    prose = Prose()
-
-    def conversation(n: int) -> dict[str, Any]:
-        messages = [
-            {
-                "uuid": node,
-                "text": text,
-                "content": [{"type": "text", "text": text, "citations": []}],
-                "sender": sender,
-                "created_at": stamp(time),
-                "attachments": [],
-                "files": [],
-                "parent_message_uuid": parent or "00000000-0000-4000-8000-000000000000",
-            }
-            for node, parent, sender, text, time in _thread(prose, n)
-        ]
-        head = {"uuid": prose.id(), "name": prose.text(4, 4), "created_at": stamp(n * 3600)}
-        return {**head, "account": {"uuid": "account"}, "chat_messages": messages}
-
-    with path.open("w") as out:
-        write_array(out, map(conversation, range(count)))
-
-
 def grok(path: Path, count: int) -> None:
     prose = Prose()
 
@@ -73,20 +50,20 @@ def grok(path: Path, count: int) -> None:
         head = {"id": prose.id(), "title": prose.text(4, 4), "create_time": stamp(n * 3600)}
         return {"conversation": head, "responses": responses}
 
-    with path.open("w") as out:
-        out.write('{"conversations": ')
-        write_array(out, map(conversation, range(count)))
-        out.write(', "projects": [], "tasks": [], "media_posts": []}')
+    tail = ', "projects": [], "tasks": [], "media_posts": []}'
+    write_array(path, map(conversation, range(count)), head='{"conversations": ', tail=tail)
 
 
 def _gemini_exchanges(count: int) -> Iterator[tuple[str, str, str, int]]:
     """Link, prompt, HTML reply and time; newest first, with all chats interleaved."""
     prose = Prose()
+
+    def text(fewest: int, most: int) -> str:
+        return escape(prose.text(fewest, most))
+
     for n in reversed(range(count * _EXCHANGES)):
-        items = "".join(
-            f"<li><strong>{prose.text(1, 3)}</strong> {prose.text(5, 20)}</li>" for _ in "abc"
-        )
-        reply = f"<p>{prose.text(30, 250)}</p><ul>{items}</ul><p>{prose.text(10, 150)}</p>"
+        items = "".join(f"<li><strong>{text(1, 3)}</strong> {text(5, 20)}</li>" for _ in "abc")
+        reply = f"<p>{text(30, 250)}</p><ul>{items}</ul><p>{text(10, 150)}</p>"
         yield f"https://gemini.google.com/app/{n % count:016x}", prose.prompt(), reply, n * 60
 
 
@@ -102,15 +79,14 @@ def gemini_json(path: Path, count: int) -> None:
         }
         for url, prompt, reply, time in _gemini_exchanges(count)
     )
-    with path.open("w") as out:
-        write_array(out, records)
+    write_array(path, records)
 
 
 def gemini_html(path: Path, count: int) -> None:
     with path.open("w", encoding="utf-8") as out:
         out.write('<html><head><title>My Activity</title></head><body><div class="mdl-grid">')
         for url, prompt, reply, time in _gemini_exchanges(count):
-            out.write(_CARD.format(url=url, prompt=prompt, reply=reply, time=moment(time)))
+            out.write(_CARD.format(url=url, prompt=escape(prompt), reply=reply, time=moment(time)))
         out.write("</div></body></html>")
 
 
