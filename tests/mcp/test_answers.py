@@ -25,7 +25,7 @@ def serving(tmp_path):
 
 
 def test_no_answer_holds_any_piece_of_a_key(serving):
-    prompt = f"Why does this marker not work {KEY} at all"
+    prompt = f"Why  does this marker not work {KEY} at all"
     # Wherever a snippet, a listing or a page ends, it cuts through some key.
     keys = "".join(f"marker{'.' * (n % 50)} {KEY} " for n in range(600))
     fields = {

@@ -134,7 +134,8 @@ class History:
         own = "#".join(filter(None, (hit.conversation_id, hit.message_id)))
         title = self._title_of(hit.conversation_id, None)
         # A hit in the title shows the title, which may end in part of a key.
-        return _result(own, title, title if hit.snippet == hit.title else hit.snippet)
+        is_title = hit.snippet.split() == _hide(hit.title or "").split()
+        return _result(own, title, title if is_title else hit.snippet)
 
 
 def listed(memory: Json) -> answers.Memory:
