@@ -130,7 +130,7 @@ class Contents:
 
     def _look_for_secrets(self, kind: str, name: str, pieces: Iterable[bytes]) -> None:
         with suppress(LimitExceeded):  # It holds more of them than could be redacted.
-            if not any(map(_SECRETS.may_match, pieces)):
+            if not any(map(_SECRETS.shows_match, pieces)):
                 return
         self.with_secrets.setdefault(kind, {})[name] = None
 

@@ -52,5 +52,13 @@ class Scanner:
         hints = [hint for hint in self._hints if hint != rewrites.BACKSLASHES.hint]
         return re2.compile("|".join(f"(?:{h})" for h in [*hints, json_text.HINT]), self._options)
 
+    @cached_property
+    def in_plain_sight(self) -> Any:
+        """The pattern that finds the finders' own hints, and terminal codes as JSON writes them."""
+        import re2
+
+        hints = [*(finder.hint for _, finder in self.finders), r"\\u001b"]
+        return re2.compile("|".join(f"(?:{hint})" for hint in hints), self._options)
+
 
 scanner = cache(Scanner)

@@ -23,6 +23,7 @@ MARK = "[REDACTED]"
 _USUAL_MARKS = (MARK, "REDACTED", "redacted")
 _MAX_PASSES = 16
 _TELLING_KEY = re.compile("pass|pwd|secret|token|key|auth|phone|tel|mobile|card", re.IGNORECASE)
+_NEARBY = 400
 _DEFAULT_LIMITS = Limits()
 
 
@@ -73,6 +74,15 @@ class Redactor:
             or any(across(texts, self._matches))
             for key, texts in hinted_members(data, self._scanner().in_json)
         )
+
+    def shows_match(self, data: bytes) -> bool:
+        """Do as `may_match` does in a sixth of the time, blind to words and to encoded hints."""
+        position = 0
+        while hint := self._scanner().in_plain_sight.search(data, position):
+            start, position = max(hint.start() - _NEARBY, 0), hint.start() + _NEARBY
+            if self.finds(data[start : position + _NEARBY].decode(errors="replace")):
+                return self.may_match(data)  # The cut may have made the match.
+        return False
 
     def redact(self, text: str, mark: str = MARK) -> str:
         """The text with a mark in place of each match; the same object if there is none."""

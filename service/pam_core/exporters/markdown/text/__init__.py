@@ -15,8 +15,8 @@ from pam_core.reporting.controls import without_colours
 
 # A line that is nested too deeply, is indented with a tab, or looks like one of the note's own.
 _LINE_RISKS = (
-    rf"\n(?:{DEEP}|[-+*>0-9.) ]*+\t|##? {SPEAKER}|\*\*\w++\*\* ·"
-    r"|(?i:(?<=user\n)|(?<=assistant\n)|(?<=system\n))[-=]"
+    rf"\n(?=[-+*>0-9.) \t#=|])(?:{DEEP}|[-+*>0-9.) ]*+\t|##? {SPEAKER}|\*\*\w++\*\* ·"
+    r"|(?=[-=]++ *+(?m:$))(?i:(?<=user\n)|(?<=assistant\n)|(?<=system\n))[-=]"
 )
 _RISKY_LINE = re.compile(rf"{_LINE_RISKS})")
 # Every alternative begins with a literal, which lets the search pass over other characters.
