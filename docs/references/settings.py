@@ -1,15 +1,42 @@
+import re
 from dataclasses import Field
 from typing import Any
 
 from docs.references.markdown import table
 from pam_service.settings import SETTING_FIELDS, variable_of
 
+# Each setting is listed under the first heading whose pattern begins its name.
+_GROUPS = {
+    "Sign-in and gateways": re.compile("oidc|gateway|admins|trusted|allowed|cors|root").match,
+    "The model, signing and MCP": re.compile("model|signing|mcp").match,
+    "Logs and tuning": re.compile("(?!max_)").match,
+    "Limits": re.compile("max_").match,
+}
+_MAIN = [
+    "host",
+    "port",
+    "auth",
+    "api_keys",
+    "data_dir",
+    "redis_url",
+    "storage_url",
+    "encryption_keys",
+    "retention_seconds",
+    "conversion_workers",
+    "max_upload_bytes",
+    "max_job_memory_bytes",
+]
+
 
 def settings_section() -> str:
-    limits = [setting for setting in SETTING_FIELDS if setting.name.startswith("max_")]
-    general = [setting for setting in SETTING_FIELDS if setting not in limits]
-    heading = "## Limits\n\nA refusal names the setting that caused it."
-    return f"{_table(general)}\n{heading}\n\n{_table(limits)}"
+    by_name = {setting.name: setting for setting in SETTING_FIELDS}
+    main = [by_name.pop(name) for name in _MAIN]
+    rest = list(by_name.values())
+    sections = {"The main settings": main}
+    for heading, belongs in _GROUPS.items():
+        sections[heading] = [setting for setting in rest if belongs(setting.name)]
+        rest = [setting for setting in rest if not belongs(setting.name)]
+    return "\n".join(f"## {heading}\n\n{_table(group)}" for heading, group in sections.items())
 
 
 def _table(settings: list[Field[Any]]) -> str:

@@ -20,6 +20,9 @@ def whole(least: int, most: int | None = None) -> Callable[[str], int]:
     return parse
 
 
+positive = whole(1)
+
+
 def one_of(*choices: str) -> Callable[[str], str]:
     def parse(text: str) -> str:
         if text.lower() not in choices:
@@ -48,7 +51,7 @@ def header_name(text: str) -> str:
 
 def networks(text: str) -> tuple[IPv4Network | IPv6Network, ...]:
     try:
-        return tuple(ip_network(item, strict=False) for item in _items(text))
+        return tuple(ip_network(item, strict=False) for item in items(text))
     except ValueError:
         raise ValueError(
             f"must list addresses such as 10.0.0.5,10.1.0.0/16, not {text!r}"
@@ -56,7 +59,7 @@ def networks(text: str) -> tuple[IPv4Network | IPv6Network, ...]:
 
 
 def host_names(text: str) -> tuple[str, ...]:
-    listed = _items(text.lower())
+    listed = items(text.lower())
     if not all(re.fullmatch(r"[\w.-]+|[0-9a-f]*(:[0-9a-f.]*){2,}", item) for item in listed):
         raise ValueError(
             f"must list host names such as pam.example.org, with no port or *, not {text!r}"
@@ -65,14 +68,14 @@ def host_names(text: str) -> tuple[str, ...]:
 
 
 def origins(text: str) -> tuple[str, ...]:
-    listed = tuple(item.rstrip("/") for item in _items(text.lower()))
+    listed = tuple(item.rstrip("/") for item in items(text.lower()))
     if not all(re.fullmatch(r"\*|[a-z][a-z0-9+.-]*://[^/\s]+", item) for item in listed):
         raise ValueError(f"must list origins such as https://app.example.org, not {text!r}")
     return listed
 
 
 def api_keys(text: str) -> tuple[tuple[str, str], ...]:
-    parts = (item.partition(":") for item in _items(text))
+    parts = (item.partition(":") for item in items(text))
     pairs = tuple((name.strip(), key.strip()) for name, _, key in parts)
     if not all(name and key for name, key in pairs):
         raise ValueError("must have the form name:key,name:key")
@@ -81,12 +84,8 @@ def api_keys(text: str) -> tuple[tuple[str, str], ...]:
     return pairs
 
 
-def names(text: str) -> tuple[str, ...]:
-    return _items(text)
-
-
 def encryption_keys(text: str) -> tuple[str, ...]:
-    keys = _items(text)
+    keys = items(text)
     if not keys or any(len(key) < MIN_SECRET_LENGTH for key in keys):
         raise ValueError(
             f"must list secrets of {MIN_SECRET_LENGTH} characters or more. "
@@ -125,6 +124,25 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
+def secret_in(file: str, *, is_also_set: bool) -> str:
+    if is_also_set:
+        raise ValueError("is set, and so is the variable without _FILE. Set one of them")
+    try:
+        text = path(file).read_text("utf-8-sig").strip()
+    except (OSError, UnicodeError) as error:  # the name is not shown: it may be the secret itself
+        reason = getattr(error, "strerror", "it is not UTF-8")
+        raise ValueError(f"must name a file that can be read ({reason})") from None
+    if not text:
+        raise ValueError("names an empty file")
+    return ",".join(text.splitlines())  # a list may have one item on each line
+
+
+def word(text: str) -> str:
+    if not re.fullmatch(r"[!#-+\--~]+", text):
+        raise ValueError("must be one word of printable ASCII, without quotation marks or commas")
+    return text
+
+
 def header_value(text: str) -> str:
     if not (text.isascii() and text.isprintable()):
         raise ValueError("must be printable ASCII")
@@ -160,5 +178,5 @@ def _host_of(url: str) -> str:
         return ""
 
 
-def _items(text: str) -> tuple[str, ...]:
+def items(text: str) -> tuple[str, ...]:
     return tuple(item.strip() for item in text.split(",") if item.strip())

@@ -17,13 +17,15 @@ from pam_schemas.options import SMALLEST_DIGEST_CHARS
 from pam_service import setting_values as values
 
 AuthMode = Literal["none", "keys", "oidc", "gateway"]
+# Each of these may instead be in the file that `PAM_<FIELD>_FILE` names.
+SECRETS = ("api_keys", "encryption_keys", "redis_url", "model_key", "mcp_token")
 
 
 class SettingsError(Exception):
     """The service cannot start as configured. The message names each setting at fault."""
 
 
-def _setting(default: Any, parse: Callable[[str], object], meaning: str) -> Any:
+def _setting(default: Any, meaning: str, parse: Callable[[str], object] = values.positive) -> Any:
     return field(default=default, metadata={"parse": parse, "meaning": meaning})
 
 
@@ -33,47 +35,50 @@ def _default_data_dir() -> Path:
 
 @dataclass(frozen=True, kw_only=True, repr=False)  # no repr: some fields are secrets
 class Settings:
-    host: str = _setting("127.0.0.1", str, "The address to listen on.")
+    host: str = _setting("127.0.0.1", "The address to listen on.", str)
     port: int = _setting(
-        8000, values.whole(0, 65535), "The port. With 0, `serve` picks a free one."
+        8000, "The port. With 0, `serve` picks a free one.", values.whole(0, 65535)
     )
     root_path: str = _setting(
-        "", values.root_path, "The path prefix under which a gateway offers the service."
+        "", "The path prefix under which a gateway offers the service.", values.root_path
     )
     auth: AuthMode | None = _setting(
         None,
-        values.one_of(*get_args(AuthMode)),
         "How callers are identified: `none`, `keys`, `oidc` or `gateway`. Needed beyond loopback.",
+        values.one_of(*get_args(AuthMode)),
     )
     api_keys: tuple[tuple[str, str], ...] = _setting(
-        (), values.api_keys, "For `keys`: `name:key,name:key`. Keys of one name share their jobs."
+        (), "For `keys`: `name:key,name:key`. Keys of one name share their jobs.", values.api_keys
     )
     oidc_issuer: str | None = _setting(
-        None, values.issuer_url, "For `oidc`: the issuer's address, as in its tokens' `iss`."
+        None, "For `oidc`: the issuer's address, as in its tokens' `iss`.", values.issuer_url
     )
     oidc_audience: tuple[str, ...] = _setting(
-        (), values.names, "For `oidc`: what a token's `aud` must hold. Of a list, any one."
+        (), "For `oidc`: what a token's `aud` must hold. Of a list, any one.", values.items
     )
-    oidc_caller_claim: str = _setting("sub", str, "For `oidc`: the claim that names the caller.")
+    oidc_caller_claim: str = _setting("sub", "For `oidc`: the claim that names the caller.", str)
+    oidc_scope: str | None = _setting(
+        None, "For `oidc`: a scope or role that every token must have.", values.word
+    )
     oidc_refresh_seconds: int = _setting(
-        300, values.whole(1, 86_400), "For `oidc`: how often the issuer's keys are fetched anew."
+        300, "For `oidc`: how often the issuer's keys are fetched anew.", values.whole(1, 86_400)
     )
     gateway_header: str = _setting(
-        "X-Forwarded-User", values.header_name, "For `gateway`: the header that names the caller."
+        "X-Forwarded-User", "For `gateway`: the header that names the caller.", values.header_name
     )
     admins: tuple[str, ...] = _setting(
-        (), values.names, "Callers who may erase another's jobs and uploads, but never read them."
+        (), "Callers who may erase another's jobs and uploads, but never read them.", values.items
     )
     trusted_proxies: tuple[IPv4Network | IPv6Network, ...] = _setting(
         (),
-        values.networks,
         "Addresses or networks whose caller header and `X-Forwarded-*` headers are believed.",
+        values.networks,
     )
     allowed_hosts: tuple[str, ...] = _setting(
-        (), values.host_names, "Names accepted in the `Host` header, beside loopback's own."
+        (), "Names accepted in the `Host` header, beside loopback's own.", values.host_names
     )
     cors_origins: tuple[str, ...] = _setting(
-        (), values.origins, "Origins whose pages may call the API, or `*`."
+        (), "Origins whose pages may call the API, or `*`.", values.origins
     )
 
     data_dir: Path = field(
@@ -86,142 +91,134 @@ class Settings:
     )
     redis_url: str | None = _setting(
         None,
-        values.redis_url,
         "`redis://`, `rediss://` or `unix://`. Unset, `serve` runs a private Redis.",
+        values.redis_url,
     )
     storage_url: str | None = _setting(
         None,
-        values.storage_url,
         "A folder, or `s3://bucket/prefix`. Unset, it is `storage` in the data folder.",
+        values.storage_url,
     )
     encryption_keys: tuple[str, ...] = _setting(
         (),
-        values.encryption_keys,
         "Random secrets of 32 characters or more. The first encrypts; all decrypt. "
         "Unset, `encryption.key` is made in the data folder.",
+        values.encryption_keys,
     )
     signing_key_file: Path | None = _setting(
-        None, values.path, "A PEM private key, with which `sign=true` signs bundles."
+        None, "A PEM private key, with which `sign=true` signs bundles.", values.path
     )
     scratch_dir: Path | None = _setting(
-        None, values.path, "Where jobs keep encrypted working files. Unset, the temporary folder."
+        None, "Where jobs keep encrypted working files. Unset, the temporary folder.", values.path
     )
     retention_seconds: int = _setting(
         86_400,
-        values.whole(1, 10**9),
         "How long an ended job and its results are kept, and an upload after its last piece.",
+        values.whole(1, 10**9),
     )
 
     model_url: str | None = _setting(
         None,
-        values.http_url,
         "An OpenAI-compatible base URL, such as `http://127.0.0.1:11434/v1`, to which `extract` "
         "sends users' words. Unset, nothing is sent anywhere.",
+        values.http_url,
     )
-    model: str | None = _setting(None, str, "The model's name on that server.")
-    model_key: str | None = _setting(None, values.header_value, "A bearer token for that server.")
+    model: str | None = _setting(None, "The model's name on that server.", str)
+    model_key: str | None = _setting(None, "A bearer token for that server.", values.header_value)
     model_part_chars: int = _setting(
         Model.part_chars,
-        values.whole(SMALLEST_DIGEST_CHARS),
         "The length of one request to the model. The default suits a context of 4,096 tokens.",
+        values.whole(SMALLEST_DIGEST_CHARS),
     )
     model_timeout_seconds: int = _setting(
-        int(Model.timeout_seconds), values.whole(1), "How long the model may take for one request."
+        int(Model.timeout_seconds), "How long the model may take for one request."
     )
     mcp_token: str | None = _setting(
-        None, values.header_value, "The bearer token of `mcp --port`. Unset, a random one is used."
+        None, "The bearer token of `mcp --port`. Unset, a random one is used.", values.header_value
     )
 
-    validation_workers: int = _setting(1, values.whole(0), "Workers that validate and render.")
+    validation_workers: int = _setting(1, "Workers that validate and render.", values.whole(0))
     conversion_workers: int = _setting(
-        2, values.whole(0), "Workers that convert, and do all else that writes files."
+        2, "Workers that convert, and do all else that writes files.", values.whole(0)
     )
     conversion_processes: int | None = _setting(
         None,
-        values.whole(1, 64),
         "The processes that share the work of one conversion; with 1, none is forked. Unset, the "
         "running jobs divide the usable cores among them, up to 8 each.",
+        values.whole(1, 64),
     )
     conversion_niceness: int = _setting(
-        10, values.whole(0, 19), "How far conversions give way to other processes, as for `nice`."
+        10, "How far conversions give way to other processes, as for `nice`.", values.whole(0, 19)
     )
     inline_validation_bytes: int = _setting(
-        256 * 1024, values.whole(0), "Uploads up to this size are validated without the queue."
+        256 * 1024, "Uploads up to this size are validated without the queue.", values.whole(0)
     )
     helper_processes: int = _setting(
         8,
-        values.whole(1),
-        "The most processes that one API process keeps for those. One caller may use a quarter.",
+        "The most processes that one API process keeps for small uploads.",
     )
     reader_processes: int = _setting(
-        8,
-        values.whole(1),
-        "The most processes that one API process keeps for reading and searching bundles.",
+        8, "The most processes that one API process keeps for reading and searching bundles."
     )
     reader_cache_bytes: int = _setting(
-        GIB, values.whole(1), "The memory that those may hold while idle, search indexes included."
+        GIB, "The memory of idle readers. Unset, a quarter of a job's if that is more."
     )
     schema_engine: SchemaEngine = _setting(
         "jsonschema-rs",
-        values.one_of(*get_args(SchemaEngine)),
         "`jsonschema-rs`, or the much slower reference, `jsonschema`.",
+        values.one_of(*get_args(SchemaEngine)),
     )
     lease_seconds: int = _setting(
-        10, values.whole(1), "How long a process may be silent before its work is taken from it."
+        10, "How long a process may be silent before its work is taken from it."
     )
     sweep_seconds: int = _setting(
-        60, values.whole(1), "How often the storage is searched for files that no job needs."
+        60, "How often unneeded files are looked for. Unset, the retention if that is shorter."
     )
     drain_seconds: int = _setting(
-        20, values.whole(0), "How long running requests and jobs get to finish after SIGTERM."
+        20, "How long running requests and jobs get to finish after SIGTERM.", values.whole(0)
     )
     log_level: str = _setting(
         "info",
-        values.one_of("debug", "info", "warning", "error"),
         "`debug`, `info`, `warning` or `error`.",
+        values.one_of("debug", "info", "warning", "error"),
     )
     log_format: str = _setting(
         "auto",
-        values.one_of("auto", "json", "text"),
         "`json`, `text`, or `auto`: text on a terminal and JSON elsewhere.",
+        values.one_of("auto", "json", "text"),
     )
 
-    max_upload_bytes: int = _setting(10 * GIB, values.whole(1), "The size of one upload.")
+    max_upload_bytes: int = _setting(10 * GIB, "The size of one upload.")
     max_upload_files: int = _setting(
-        10_000, values.whole(1), "The `file` parts of one upload, and likewise its `input` ids."
+        10_000, "The `file` parts of one upload, and likewise its `input` ids."
     )
-    max_options_bytes: int = _setting(MIB, values.whole(1), "The `options` part of one upload.")
-    max_upload_stall_seconds: int = _setting(
-        60, values.whole(1), "How long an upload may send nothing."
-    )
+    max_options_bytes: int = _setting(MIB, "The `options` part of one upload.")
+    max_upload_stall_seconds: int = _setting(60, "How long an upload may send nothing.")
     max_requests_per_minute: int = _setting(
-        0, values.whole(0), "Requests from one caller, over all API processes. 0 is no limit."
+        0, "Requests from one caller, over all API processes. 0 is no limit.", values.whole(0)
     )
     max_open_jobs: int = _setting(
-        100, values.whole(1), "One caller's jobs and resumable uploads that have not ended."
+        100, "One caller's jobs and resumable uploads that have not ended."
     )
     max_stored_bytes: int = _setting(
-        0, values.whole(0), "One caller's uploads and results in the storage. 0 is no limit."
+        0, "One caller's uploads and results in the storage. 0 is no limit.", values.whole(0)
     )
-    max_queue_length: int = _setting(
-        1000, values.whole(1), "Jobs waiting in one queue, counting uploads under way."
-    )
+    max_queue_length: int = _setting(1000, "Jobs waiting in one queue, counting uploads under way.")
     max_helper_milliseconds: int = _setting(
-        500, values.whole(1), "The processor time of a small upload. Beyond it, it is queued."
+        500, "The processor time of a small upload. Beyond it, it is queued."
     )
     max_helper_memory_bytes: int = _setting(
-        256 * MIB, values.whole(1), "The resident memory for a small upload, likewise."
+        256 * MIB,
+        "The memory for a small upload, likewise. Unset, down to half if a job's is lowered.",
     )
     max_job_seconds: int = _setting(
-        3600, values.whole(1), "The running time of one job, or of one request to read a bundle."
+        3600, "The running time of one job, or of one request to read a bundle."
     )
     max_job_memory_bytes: int = _setting(
-        4 * GIB, values.whole(1), "The resident memory of one job's processes, or of one reader."
+        4 * GIB, "The memory of one job, and of all readers of one API process together."
     )
     max_memory_ratio: int = _setting(
-        48,
-        values.whole(1),
-        "The resident bytes of one such process for each byte of its input, beyond 400 MiB.",
+        48, "The resident bytes of one such process for each byte of its input, beyond 400 MiB."
     )
     limits: Limits = field(default_factory=Limits)
 
@@ -237,37 +234,52 @@ class Settings:
         def read(declared: list[Field[Any]]) -> dict[str, Any]:
             given = {}
             for setting in declared:
-                if text := environ.get(variable_of(setting), "").strip():
-                    try:
-                        given[setting.name] = setting.metadata.get("parse", values.whole(1))(text)
-                    except ValueError as error:
-                        faults.append(f"{variable_of(setting)} {error}.")
+                variable = variable_of(setting)
+                try:
+                    text = environ.get(variable, "").strip()
+                    if setting.name in SECRETS and (file := environ.get(f"{variable}_FILE")):
+                        variable += "_FILE"
+                        text = values.secret_in(file, is_also_set=bool(text))
+                    if text:
+                        given[setting.name] = setting.metadata.get("parse", values.positive)(text)
+                except ValueError as error:
+                    faults.append(f"{variable} {error}.")
             return given
 
-        settings = cls(**read(_OWN_FIELDS), limits=Limits(**read(_LIMIT_FIELDS)))
+        own, limits = read(_OWN_FIELDS), read(_LIMIT_FIELDS)
         if faults:
             raise SettingsError("\n".join(faults))
-        return settings
+        main = cls(**own)
+        # These defaults follow the main settings, so that an operator need not know of them.
+        job_memory = main.max_job_memory_bytes
+        own.setdefault("reader_cache_bytes", max(main.reader_cache_bytes, job_memory // 4))
+        helper_memory = min(max(job_memory // 16, 128 * MIB), main.max_helper_memory_bytes)
+        own.setdefault("max_helper_memory_bytes", helper_memory)
+        own.setdefault("sweep_seconds", min(main.sweep_seconds, main.retention_seconds))
+        unpacked = max(Limits().max_unpacked_bytes, 5 * main.max_upload_bytes)
+        return cls(**own, limits=Limits(**{"max_unpacked_bytes": unpacked} | limits))
 
     @property
-    def on_loopback(self) -> bool:
-        return values.is_loopback(self.host)
+    def unused_access_settings(self) -> list[str]:
+        oidc = self.oidc_issuer or self.oidc_audience or self.oidc_scope
+        given = (("keys", "PAM_API_KEYS", self.api_keys), ("oidc", "A PAM_OIDC_ setting", oidc))
+        return [
+            f"{name} has no effect until you set PAM_AUTH={mode}."
+            for mode, name, value in given
+            if value and self.auth != mode
+        ]
 
     def check_access(self) -> None:
         """Refuse to serve HTTP in a way that the operator cannot have meant."""
-        if self.auth is None and not self.on_loopback:
+        if self.auth is None and not values.is_loopback(self.host):
             raise SettingsError(
                 f"Listening on {self.host} lets other machines in. Set PAM_AUTH to keys, oidc or "
                 "gateway, or to none if everyone who can reach the port may use the service."
             )
-        if self.auth is None and self.api_keys:
-            raise SettingsError("PAM_API_KEYS has no effect until you set PAM_AUTH=keys.")
+        if self.auth is None and self.unused_access_settings:
+            raise SettingsError(self.unused_access_settings[0])
         if self.auth == "keys" and not self.api_keys:
             raise SettingsError("PAM_AUTH=keys needs PAM_API_KEYS, as in name:key,name:key.")
-        if self.auth is None and (self.oidc_issuer or self.oidc_audience):
-            raise SettingsError(
-                "The PAM_OIDC_ settings have no effect until you set PAM_AUTH=oidc."
-            )
         if self.auth == "oidc" and not (self.oidc_issuer and self.oidc_audience):
             raise SettingsError(
                 "PAM_AUTH=oidc needs PAM_OIDC_ISSUER, the issuer's address, and "
@@ -314,15 +326,17 @@ def variable_of(setting: Field[Any]) -> str:
     return f"PAM_{setting.name.upper()}"
 
 
+VARIABLES = [*map(variable_of, SETTING_FIELDS), *(f"PAM_{name.upper()}_FILE" for name in SECRETS)]
+
+
 def misspelt_variables(environ: Mapping[str, str] = os.environ) -> dict[str, str]:
     """Near misses, with the setting that was probably meant. Other programs use `PAM_` too."""
-    known = [variable_of(setting) for setting in SETTING_FIELDS]
     return {
         name: close[0]
         for name in environ
         if name.startswith("PAM_")
-        and name not in known
-        and (close := get_close_matches(name, known, n=1, cutoff=0.8))
+        and name not in VARIABLES
+        and (close := get_close_matches(name, VARIABLES, n=1, cutoff=0.8))
     }
 
 

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import click
 import structlog
 
+from pam_schemas import VERSION
 from pam_service.logs import configure_logging
 from pam_service.settings import Settings, SettingsError, misspelt_variables
 
@@ -34,6 +35,17 @@ def checked_settings(**flags: object) -> Iterator[Settings]:
         yield settings
     except SettingsError as error:
         raise CannotStart(str(error)) from error
+
+
+def log_start(part: str, settings: Settings, **fields: object) -> None:
+    structlog.get_logger().info(
+        "starting",
+        version=VERSION,
+        part=part,
+        auth=settings.auth or "loopback only",
+        storage="s3" if (settings.storage_url or "").startswith("s3://") else "folder",
+        **fields,
+    )
 
 
 def usable_port(host: str, port: int) -> int:

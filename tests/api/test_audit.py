@@ -160,6 +160,43 @@ def test_refusals(client_of):
     ]
 
 
+def test_a_refusal_that_reaches_no_handler_names_its_caller_and_job(client_of):
+    ben, job = client_of("ben"), ended_job(client_of("ana"))["id"]
+    ben.event_hooks = {}  # the OpenAPI document knows nothing of such requests
+    ben.put(f"/v1/jobs/{job}")
+    ben.get(f"/v1/jobs/{job}/{PRIVATE}")
+    ben.delete(f"/v1/jobs/{job}", headers={"Origin": "https://other.example"})
+    assert ben.trail("status", "job") == [("request refused", s, job[:12]) for s in (405, 404, 403)]
+
+
+def test_a_refused_input_is_named(client_of):
+    ana, ben = client_of("ana"), client_of("ben")
+    job, upload = ended_job(ana)["id"], uploaded(ana, STORE)
+    for id in (job, upload, PRIVATE):
+        assert ben.post("/v1/merge", params={"input": id}).status_code == 404
+    assert [event[1:] for event in ben.trail("job", "upload")] == [
+        (job[:12], None),
+        (None, upload[:12]),
+        (None, None),
+    ]
+
+
+def test_the_account_that_a_job_takes_from_a_teams_export_is_named(client_of):
+    ana = client_of("ana")
+    ended_job(ana, account="ben@example.org")
+    ana.post("/v1/export?to=jsonl", files={"options": '{"account": "id-7"}', "file": EXPORT})
+    ended_job(ana)
+    assert [account for _, account in ana.trail("account")] == ["ben@example.org", "id-7", None]
+
+
+def test_a_token_without_the_scope_is_refused_by_name(issuer, tmp_path):
+    with running_service(tmp_path, "api", **settings_for(issuer), PAM_OIDC_SCOPE="pam") as service:
+        refused = service.client.get("/v1/rules", headers=bearer(issuer.token("ben")))
+        assert "insufficient_scope" in refused.headers["WWW-Authenticate"]
+        assert service.events("request refused", caller="ben", status=403)
+        assert service.client.get("/v1/rules", headers=bearer(issuer.token(scp="pam"))).is_success
+
+
 def test_broken_http_is_a_refusal_too(service):
     with connection(service) as sock:
         sock.sendall(b"GET /a b HTTP/1.1\r\n\r\n")

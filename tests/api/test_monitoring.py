@@ -7,7 +7,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from pam_schemas.official import SCHEMA_NAMES, schema_bytes
-from pam_service.api.app import create_app
+from pam_service.api.server import create_app
 from pam_service.api.state import AppState
 from pam_service.jobs.helpers.small_requests import SmallRequests
 from pam_service.settings import Settings

@@ -10,6 +10,7 @@ import ssl
 import subprocess
 import time
 from contextlib import asynccontextmanager
+from types import SimpleNamespace
 
 import pytest
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
@@ -23,6 +24,8 @@ from tests.support.issuers import AUDIENCE, DISCOVERY, Key, MockIssuer, settings
 pytestmark = pytest.mark.anyio
 NOW = int(time.time())
 HOURS = 10 * 3600
+ID_TOKEN = "401 The token is an ID token"
+ENTRA = {"tid": "tenant", "ver": "2.0"}
 
 
 @pytest.fixture
@@ -48,7 +51,8 @@ async def checking(issuer, **settings):
 
     async def check(token):
         try:
-            return await checker.caller_of(token)
+            await checker.identify(token, request := SimpleNamespace())
+            return request.caller_name
         except ServiceError as refusal:
             return f"{refusal.problem().status} {refusal.problem().detail}"
 
@@ -91,6 +95,21 @@ async def test_each_family_of_signatures_passes_with_one_fetch(issuer):
         ({"sub": ""}, "401 The token must name the caller"),
         ({"sub": "a" * 513}, "401 The token must name the caller"),
         ({"header": {"typ": "logout+jwt"}}, "401 The token is not an access token"),
+        ({"nonce": "n"}, ID_TOKEN),
+        ({"at_hash": "h", "scope": "openid"}, ID_TOKEN),
+        ({"c_hash": "h"}, ID_TOKEN),
+        ({"nonce": "n", "scope": "pam"}, "ana"),
+        ({"nonce": "n", "header": {"typ": "at+jwt"}}, "ana"),
+        # Keycloak, then Cognito
+        ({"typ": "ID", "azp": "page"}, ID_TOKEN),
+        ({"typ": "Bearer", "azp": "page", "nonce": "n"}, "ana"),
+        ({"token_use": "id"}, ID_TOKEN),
+        ({"token_use": "access"}, "ana"),
+        # Entra ID, whose ID tokens have the audience and the roles of its access tokens
+        (ENTRA | {"roles": ["pam"]}, ID_TOKEN),
+        (ENTRA | {"azp": "page", "scp": "pam"}, "ana"),
+        (ENTRA | {"azp": "daemon", "roles": ["pam"]}, "ana"),
+        (ENTRA | {"appid": "daemon", "ver": "1.0"}, "ana"),
     ],
 )
 async def test_claims(issuer, changes, outcome):
@@ -145,12 +164,56 @@ async def test_keys_that_are_not_for_this_signature_are_passed_over(issuer):
             assert "not signed with a key of the issuer" in await check(issuer.token(key=key))
 
 
-async def test_another_claim_may_name_the_caller(issuer):
-    async with checking(issuer, PAM_OIDC_CALLER_CLAIM="email") as check:
-        assert await check(issuer.token(email="ana@example.org")) == "ana@example.org"
-        assert "PAM_OIDC_CALLER_CLAIM" in await check(issuer.token())
-        assert "PAM_OIDC_CALLER_CLAIM" in await check(issuer.token(email=["a"]))
-        assert "not verified" in await check(issuer.token(email="a@b.c", email_verified=False))
+@pytest.mark.parametrize(
+    ("claim", "more", "outcome"),
+    [
+        ("email", {"email_verified": True}, "a@example.org"),
+        ("email", {"email_verified": "true"}, "a@example.org"),
+        ("email", {"xms_edov": True}, "a@example.org"),
+        ("email", {}, "not verified"),
+        ("email", {"email_verified": False}, "not verified"),
+        ("email", {"email_verified": "false"}, "not verified"),
+        ("email", {"email_verified": ["true"]}, "not verified"),
+        ("email", {"email_verified": True, "xms_edov": False}, "not verified"),
+        ("email", {"email": None}, "must name the caller"),
+        ("email", {"email": ["a"], "email_verified": True}, "must name the caller"),
+        ("https://example.org/Mail", {}, "not verified"),
+        ("preferred_username", {"email": "a@example.org", "email_verified": False}, "not verified"),
+        (
+            "preferred_username",
+            {"email": "b@example.org", "email_verified": False},
+            "a@example.org",
+        ),
+        ("oid", {}, "a@example.org"),
+    ],
+)
+async def test_an_address_names_the_caller_only_if_it_is_verified(issuer, claim, more, outcome):
+    async with checking(issuer, PAM_OIDC_CALLER_CLAIM=claim) as check:
+        assert outcome in await check(issuer.token(**{claim: "a@example.org"} | more))
+
+
+@pytest.mark.parametrize(
+    ("claims", "outcome"),
+    [
+        ({"scope": "openid pam.use"}, "ana"),
+        ({"scp": "pam.use"}, "ana"),
+        ({"scp": ["pam.use"]}, "ana"),
+        ({"scope": "openid", "roles": ["other", "pam.use"]}, "ana"),
+        ({}, "403"),
+        ({"scope": "pam.user no.pam.use PAM.USE"}, "403"),
+        ({"scope": 7, "scp": {"pam.use": 1}, "roles": [["pam.use"], None]}, "403"),
+        ({"roles": ["pam.use"], "nonce": "n"}, "401"),
+    ],
+)
+async def test_a_scope_or_role_can_be_required(issuer, claims, outcome):
+    async with checking(issuer, PAM_OIDC_SCOPE="pam.use") as check:
+        assert (await check(issuer.token(**claims)))[:3] == outcome
+
+
+async def test_an_issuer_of_many_tenants_is_explained(issuer):
+    issuer.documents[DISCOVERY]["issuer"] = "https://login.example.org/{tenantid}/v2.0"
+    with pytest.raises(discovery.IssuerFault, match="your own tenant"):
+        await discovery.discover(issuer.url)
 
 
 async def test_the_issuer_says_whether_its_name_ends_in_a_slash(issuer):

@@ -2,13 +2,24 @@
 
 import re
 import socket
+from contextlib import ExitStack
 
 import httpx
 import psutil
 import pytest
 
-from tests.deployment.steps import converted, freeze_half_way, start_conversion
-from tests.support.service import Process, Service, is_alive, pam_command, running_service, wait_for
+from pam_schemas import VERSION
+from tests.deployment.steps import converted, ended, freeze_half_way, start_conversion
+from tests.support.calls import EXPORT, problem
+from tests.support.service import (
+    Process,
+    Service,
+    is_alive,
+    pam_command,
+    running_redis,
+    running_service,
+    wait_for,
+)
 
 
 def refusal(folder, *command, **settings):
@@ -49,6 +60,36 @@ def test_a_port_in_use_is_named(tmp_path, command):
 def test_keys_that_protect_nothing_are_pointed_out(tmp_path):
     with running_service(tmp_path, "api", PAM_AUTH="none", PAM_API_KEYS="app:key") as service:
         assert "PAM_AUTH=keys" in service.log()
+
+
+def test_a_part_with_the_wrong_key_or_storage_is_not_ready_and_says_why(tmp_path):
+    key_file = tmp_path / "key"
+    key_file.write_text(f"{'a' * 32}\n")
+    with running_redis() as url, ExitStack() as stack:
+        right = {"PAM_REDIS_URL": url, "PAM_DATA_DIR": tmp_path / "data"}
+        wrong = right | {"PAM_ENCRYPTION_KEYS": "b" * 32}
+        right["PAM_ENCRYPTION_KEYS_FILE"] = key_file
+        api = stack.enter_context(running_service(tmp_path / "api", "api", **right))
+        assert api.events("starting", version=VERSION, part="api", auth="loopback only")
+        job = start_conversion(api.client, EXPORT)
+
+        wrong_api = stack.enter_context(running_service(tmp_path / "wrong", "api", **wrong))
+        # Its bucket is at a port of the right API, which knows no such path.
+        no_bucket = right | {"PAM_STORAGE_URL": "s3://none", "AWS_ENDPOINT_URL": api.url}
+        no_bucket |= {"AWS_ACCESS_KEY_ID": "a", "AWS_SECRET_ACCESS_KEY": "b"}
+        workers = [
+            stack.enter_context(Process(tmp_path / name, pam_command("pam_workers"), **settings))
+            for name, settings in {"keyless": wrong, "bucketless": no_bucket}.items()
+        ]
+        causes = ("PAM_ENCRYPTION_KEYS", "PAM_ENCRYPTION_KEYS", "PAM_STORAGE_URL")
+        for part, cause in zip([wrong_api, *workers], causes, strict=True):
+            assert cause in part.wait_until(lambda p=part: p.events("not ready"))[0]["cause"]
+        assert causes[0] in problem(wrong_api.client.get("/readyz"), 503, "not-ready")["detail"]
+        assert "no worker" in problem(api.client.get("/readyz"), 503, "not-ready")["detail"]
+
+        worker = stack.enter_context(Process(tmp_path / "w", pam_command("pam_workers"), **right))
+        assert ended(api.client, job)["status"] == "succeeded"
+        assert len(worker.events("starting", version=VERSION, part="workers")) == 1
 
 
 def test_serve_says_where_it_listens_and_leaves_nothing_behind_when_killed(tmp_path, export):

@@ -3,10 +3,12 @@
 import asyncio
 import hashlib
 import os
+import re
 from functools import partial
 
 import msgspec
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 
 from pam_core.errors import InvalidOption, LimitExceeded
 from pam_schemas.options import ConvertOptions
@@ -14,6 +16,7 @@ from pam_service.jobs import Caller, Jobs, ServiceError, client
 from pam_service.jobs.errors import QueueUnavailable
 from pam_service.jobs.record_store import JobRecords
 from pam_service.jobs.records import REQUEST_FILE, Failure, JobRequest
+from pam_service.jobs.resumable.records import UploadMetadata
 from pam_workers.sweeper import Sweeper
 
 pytestmark = pytest.mark.anyio
@@ -43,7 +46,7 @@ async def read(download, *span):
 
 
 def job_keys(store):
-    shared = (b"rq:queues", b"pam:tally:endings", b"pam:storage-swept")
+    shared = (b"rq:queues", b"pam:tally:endings", b"pam:storage-swept", b"pam:key-in-use")
     return [key for key in store.records.redis.keys() if key not in shared]  # noqa: SIM118
 
 
@@ -234,7 +237,7 @@ async def test_metrics_count_what_happened(jobs, store):
     store.finish(store.claim(bad.id, 1), Failure("export-empty", "Nothing."))
     samples = {
         (sample.name, *sample.labels.values()): sample.value
-        for family in await jobs.metrics()
+        for family in text_string_to_metric_families((await jobs.metrics()).decode())
         for sample in family.samples
     }
     assert samples["pam_jobs_total", "convert", "succeeded"] == 1
@@ -243,6 +246,25 @@ async def test_metrics_count_what_happened(jobs, store):
     assert samples["pam_queue_depth", "conversions"] == 1
     assert samples["pam_queue_oldest_age_seconds", "conversions"] > 0
     assert samples["pam_workers", "conversions"] == 0
+
+
+@pytest.mark.parametrize("quota", [0, 10**6])
+async def test_the_stored_bytes_of_all_callers_are_a_metric(new_settings, store, quota):
+    async def stored():
+        return float(re.search(rb"(?m)^pam_stored_bytes (.+)", await jobs.metrics())[1])
+
+    async with Jobs(new_settings(max_stored_bytes=quota)) as jobs:
+        assert await stored() == 0
+        job = await submit(jobs, body=bytes(1000))
+        upload = await jobs.uploads.create(BOB, 200, UploadMetadata())
+        if quota:
+            assert await refusal(submit(jobs, body=bytes(quota))) == "quota-exceeded"
+        assert await stored() == 1200
+        succeed(store, store.claim(job.id, 1), bytes(30))
+        assert await stored() == 230
+        await jobs.delete(job.id, ALICE)
+        await jobs.uploads.delete(upload.id, BOB)
+        assert await stored() == 0
 
 
 @pytest.mark.parametrize("configured", [True, False])
@@ -255,7 +277,7 @@ async def test_without_redis_jobs_are_unavailable_and_the_rest_goes_on(
         assert await refusal(submit(jobs)) == "queue-unavailable"
         assert await refusal(jobs.get("0" * 32, ALICE)) == "queue-unavailable"
         assert await jobs.probe.readiness() == ({}, ["Redis does not answer; check PAM_REDIS_URL."])
-        assert [family.samples[0].value for family in await jobs.metrics()] == [0]
+        assert (await jobs.metrics()).endswith(b"gauge\npam_redis_up 0.0\n")
 
 
 async def test_readiness_says_what_is_wrong_with_the_storage(jobs, tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 """Resumable uploads and the quota on a real Redis, where the test chooses when each step comes."""
 
 import asyncio
+import contextvars
 import io
 import json
 import random
@@ -19,7 +20,7 @@ from pam_service.jobs.resumable.reader import upload_as_input
 from pam_service.jobs.resumable.records import UploadMetadata
 from pam_service.jobs.resumable.writer import PieceWriter
 from pam_service.jobs.store import JobStore
-from pam_workers.job import run_operation
+from pam_workers.attempt import Attempt
 from pam_workers.sweeper import Sweeper
 
 pytestmark = pytest.mark.anyio
@@ -78,7 +79,11 @@ def refusal(action):
 
 
 def left_in_redis(store):
-    return set(store.records.redis.keys("pam:*")) - {b"pam:storage-swept", b"pam:tally:endings"}
+    return set(store.records.redis.keys("pam:*")) - {
+        b"pam:storage-swept",
+        b"pam:key-in-use",
+        b"pam:tally:endings",
+    }
 
 
 async def submit(jobs, *inputs):
@@ -199,8 +204,8 @@ async def test_a_job_fails_if_its_upload_goes_first(store):
         record = store.claim((await submit(jobs, upload)).id, 1)
         await jobs.uploads.delete(upload, ALICE)
 
-    runtime = store.settings.runtime()
-    assert refusal(lambda: run_operation(record, store, runtime, print)) == "upload-not-found"
+    contextvars.copy_context().run(Attempt(record, store, store.settings.runtime()).run)
+    assert store.records.get(record.id).failure.code == "upload-not-found"
 
 
 def test_the_sweeper_erases_files_without_a_record(store):

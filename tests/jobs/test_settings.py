@@ -4,7 +4,7 @@ from ipaddress import ip_network
 import pytest
 
 from pam_core.errors import PamError
-from pam_core.limits import Limits
+from pam_core.limits import GIB, Limits
 from pam_schemas.problem import PROBLEM_TYPES
 from pam_service.jobs.storage import open_storage
 from pam_service.settings import Settings, SettingsError, misspelt_variables
@@ -56,6 +56,7 @@ def test_every_fault_is_named_at_once_and_no_secret_is_shown():
         "PAM_ALLOWED_HOSTS": "pam.example.org:8443",
         "PAM_RETENTION_SECONDS": "1h",
         "PAM_MAX_ENTRIES": "0",
+        "PAM_OIDC_SCOPE": "two scopes",
     }
     with pytest.raises(SettingsError) as refusal:
         Settings.from_env(faulty)
@@ -74,6 +75,7 @@ def test_every_fault_is_named_at_once_and_no_secret_is_shown():
         ({"PAM_AUTH": "oidc", "PAM_OIDC_AUDIENCE": "pam"}, "PAM_OIDC_ISSUER"),
         ({"PAM_AUTH": "oidc", "PAM_OIDC_ISSUER": "https://id.example.org"}, "PAM_OIDC_AUDIENCE"),
         ({"PAM_OIDC_ISSUER": "https://id.example.org"}, "PAM_AUTH=oidc"),
+        ({"PAM_OIDC_SCOPE": "pam"}, "PAM_AUTH=oidc"),
         ({"PAM_OIDC_ISSUER": "id.example.org"}, "https://"),
         ({"PAM_OIDC_ISSUER": "http://id.example.org"}, "loopback alone"),
         ({"PAM_OIDC_ISSUER": "https://id.example.org:port"}, "well-formed"),
@@ -101,3 +103,59 @@ def test_an_unusable_signing_key_stops_the_start(tmp_path, content):
 def test_near_misses_are_noticed_and_other_programs_variables_are_not():
     environ = {"PAM_RETENTION_SECOND": "1", "PAM_KWALLET5_LOGIN": "x", "PAM_PORT": "1"}
     assert misspelt_variables(environ) == {"PAM_RETENTION_SECOND": "PAM_RETENTION_SECONDS"}
+
+
+def test_secrets_can_come_from_files(tmp_path):
+    files = {
+        "PAM_API_KEYS_FILE": "\ufeffci:a\r\n\r\napp:b,old:c\r\n",
+        "PAM_ENCRYPTION_KEYS_FILE": f"{'n' * 32}\n{'o' * 32}\n",
+        "PAM_REDIS_URL_FILE": "redis://:secret@localhost\n",
+        "PAM_MODEL_KEY_FILE": "model-key\n",
+        "PAM_MCP_TOKEN_FILE": "mcp-token",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_bytes(text.encode())
+    environ = {name: str(tmp_path / name) for name in files}
+    settings = Settings.from_env(environ | {"PAM_API_KEYS": ""})
+
+    assert settings.api_keys == (("ci", "a"), ("app", "b"), ("old", "c"))
+    assert settings.encryption_keys == ("n" * 32, "o" * 32)
+    assert settings.redis_url == "redis://:secret@localhost"
+    assert (settings.model_key, settings.mcp_token) == ("model-key", "mcp-token")
+    assert misspelt_variables(environ) == {}
+
+
+@pytest.mark.parametrize(
+    ("content", "more", "reason"),
+    [
+        (None, {}, "No such file"),
+        (b" \n", {}, "empty"),
+        (b"\xffhunter2", {}, "not UTF-8"),
+        (b"hunter2", {}, "32 characters"),
+        (b"hunter2" * 5, {"PAM_ENCRYPTION_KEYS": "hunter2" * 5}, "Set one of them"),
+    ],
+)
+def test_an_unusable_secret_file_stops_the_start_and_shows_nothing(tmp_path, content, more, reason):
+    if content:
+        (tmp_path / "hunter2").write_bytes(content)
+    with pytest.raises(SettingsError, match=f"^PAM_ENCRYPTION_KEYS_FILE .*{reason}") as refusal:
+        Settings.from_env({"PAM_ENCRYPTION_KEYS_FILE": str(tmp_path / "hunter2")} | more)
+    assert "hunter2" not in str(refusal.value)
+
+
+def test_a_key_with_a_line_end_in_a_variable_is_still_one_key():
+    wrapped = f"{'a' * 64}\n{'b' * 24}"  # as `openssl rand -base64 64` prints it
+    assert Settings.from_env({"PAM_ENCRYPTION_KEYS": wrapped}).encryption_keys == (wrapped,)
+
+
+def test_other_defaults_follow_the_main_settings_unless_they_are_set():
+    def read(**given):
+        return Settings.from_env({f"PAM_{name.upper()}": str(n) for name, n in given.items()})
+
+    assert read() == Settings()
+    assert read(max_job_memory_bytes=16 * GIB).reader_cache_bytes == 4 * GIB
+    assert read(max_job_memory_bytes=16 * GIB, reader_cache_bytes=7).reader_cache_bytes == 7
+    assert read(max_job_memory_bytes=2 * GIB).max_helper_memory_bytes == GIB // 8
+    assert read(max_upload_bytes=100 * GIB).limits.max_unpacked_bytes == 500 * GIB
+    assert read(max_upload_bytes=1).limits == Limits()
+    assert read(retention_seconds=5).sweep_seconds == 5

@@ -4,15 +4,22 @@ import dataclasses
 import mmap
 import os
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
+from functools import partial
 
+import msgspec
 import structlog
 from msgspec.structs import replace
 
 from pam_core.dispatch.inputs import NeedsConversion
+from pam_core.dispatch.operation import Result
+from pam_core.dispatch.running import perform
 from pam_core.dispatch.table import SERVED
+from pam_core.documents.writers import OneFileWriter
+from pam_core.documents.writers.zips import ZipWriter
 from pam_core.errors import PamError
 from pam_core.runtime import Runtime
+from pam_core.sources import InputFile
 from pam_schemas import problem_types
 from pam_schemas.progress import Progress
 from pam_service.jobs.errors import (
@@ -20,12 +27,22 @@ from pam_service.jobs.errors import (
     ServiceError,
     StorageFull,
     StorageUnavailable,
+    UnreadableStoredFile,
     is_out_of_space,
 )
-from pam_service.jobs.records import Failure, JobRecord, Output
+from pam_service.jobs.records import (
+    REQUEST_FILE,
+    Failure,
+    JobRecord,
+    JobRequest,
+    Output,
+    bundle_file_name,
+    upload_file,
+)
+from pam_service.jobs.resumable.reader import upload_as_input
+from pam_service.jobs.resumable.records import is_upload_id
 from pam_service.jobs.store import JobStore
 from pam_service.settings import Settings
-from pam_workers.job import run_operation, store_output
 from pam_workers.retry import retry_while_redis_is_down
 
 _PROGRESS_SECONDS = 0.25
@@ -64,6 +81,7 @@ class Attempt:
     def __init__(self, record: JobRecord, store: JobStore, runtime: Runtime) -> None:
         self._record = record
         self._store = store
+        self._operation = SERVED[record.kind]
         # The model is given up in time to write what it has answered.
         seconds = store.settings.max_job_seconds * _MODEL_SHARE_OF_TIME
         model = runtime.model and dataclasses.replace(runtime.model, total_seconds=seconds)
@@ -94,26 +112,75 @@ class Attempt:
             return
         except BaseException as error:  # a panic in Rust too: RQ would put its text in Redis
             failure, outputs = self._explain(error), {}
-        if failure and (writes := SERVED[self._record.kind].writes):
+        if failure and (writes := self._operation.writes):
             with suppress(ServiceError):  # on a full disk, Redis needs the space to take the news
                 self._store.storage.delete(self._record.id, [self._record.file_of(writes)])
-        progress = self._progress if failure else _completed(self._progress)
         retry_while_redis_is_down(
-            lambda: self._store.finish(self._record, failure, outputs, progress, self._valid)
+            lambda: self._store.finish(self._record, failure, outputs, self._progress, self._valid)
         )
 
     def _work(self) -> tuple[Failure | None, dict[Output, int]]:
-        record, storage = self._record, self._store.storage
+        record = self._record
         try:
-            result, outputs = run_operation(record, self._store, self._runtime, self._note_size)
+            result, outputs = self._run_operation()
         except PamError as error:
             problem = replace(error.problem(), request_id=record.request_id)
-            return Failure(error.code), store_output(storage, record, "problem", problem)
-        outputs |= store_output(storage, record, SERVED[record.kind].result_name, result)
+            return Failure(error.code), self._store_output("problem", problem)
+        outputs |= self._store_output(self._operation.result_name, result)
         # The results take the place of the job's upload.
         retry_while_redis_is_down(lambda: self._store.charge(record, sum(outputs.values())))
         self._valid = getattr(result, "valid", None)
+        self._progress = replace(
+            self._progress, phase="done", bytes_done=self._progress.bytes_total
+        )
         return None, outputs
+
+    def _run_operation(self) -> tuple[Result, dict[Output, int]]:
+        """Gives the result, and the size of any file made. Callers see neither yet."""
+        record, storage, operation = self._record, self._store.storage, self._operation
+        request = msgspec.json.decode(storage.get(record.id, REQUEST_FILE), type=JobRequest)
+        inputs = [*map(self._input_named, request.inputs)] + [
+            file.as_input(partial(storage.open, record.id, upload_file(index)))
+            for index, file in enumerate(request.files)
+        ]
+        self._input_bytes[:] = sum(file.size for file in inputs).to_bytes(8)
+        options = msgspec.convert(request.options, operation.options)
+        may_convert = record.queue == "conversions"
+        run = partial(perform, operation, inputs, options, self._runtime, may_convert=may_convert)
+        try:
+            if not operation.writes:
+                return run(), {}
+            with (
+                storage.create(record.id, record.file_of(operation.writes)) as file,
+                nullcontext(OneFileWriter(file))
+                if operation.is_one_file(options)
+                else ZipWriter(file) as out,
+            ):
+                result = run(out)
+        except UnreadableStoredFile:
+            for id in request.inputs:  # it may have been erased while it was being read
+                self._input_named(id)
+            raise
+        return result, {operation.writes: file.size}
+
+    def _input_named(self, id: str) -> InputFile:
+        """It is read where it lies, so that erasing it leaves no copy."""
+        store, owner = self._store, self._record.owner
+        if is_upload_id(id):
+            return retry_while_redis_is_down(lambda: upload_as_input(store.uploads, id, owner))
+        job = retry_while_redis_is_down(lambda: store.records.get(id))
+        if job is None or job.expired or job.owner != owner or "bundle" not in job.outputs:
+            raise ServiceError(
+                problem_types.JOB_NOT_FOUND,
+                "A job that `input` names has expired or been deleted. Send its bundle as a file.",
+            )
+        opener = partial(store.storage.open, job.id, job.file_of("bundle"))
+        return InputFile(bundle_file_name(job.id), job.outputs["bundle"], opener)
+
+    def _store_output(self, output: Output, value: object) -> dict[Output, int]:
+        data = msgspec.json.encode(value)
+        self._store.storage.put(self._record.id, self._record.file_of(output), data)
+        return {output: len(data)}
 
     def _explain(self, error: BaseException) -> Failure:
         if is_out_of_space(error):  # in the scratch folder
@@ -125,16 +192,9 @@ class Attempt:
         log.error("job met a fault", exc_info=error)
         return _INTERNAL_ERROR
 
-    def _note_size(self, size: int) -> None:
-        self._input_bytes[:] = size.to_bytes(8)
-
     def _note_progress(self, progress: Progress) -> None:
         self._progress = progress
         if time.monotonic() >= self._next_report:
             with suppress(QueueUnavailable):
                 self._store.report_progress(self._record, progress)
             self._next_report = time.monotonic() + _PROGRESS_SECONDS
-
-
-def _completed(progress: Progress) -> Progress:
-    return replace(progress, phase="done", bytes_done=progress.bytes_total)

@@ -17,6 +17,7 @@ from pam_core.validation import warm_up
 from pam_service.cores import forking_runtime
 from pam_service.jobs.store import JobStore
 from pam_service.settings import Settings, SettingsError
+from pam_service.startup import log_start
 from pam_service.supervisor.keeper import STOP_SIGNALS, Keeper
 from pam_workers.job_processes import die_with_parent
 from pam_workers.sweeper import run_sweeper
@@ -67,6 +68,7 @@ def run_pool(settings: Settings) -> None:
         raise SettingsError(
             "Workers need PAM_REDIS_URL. To run everything at once, use `pam-service serve`."
         )
+    log_start("workers", settings)
     keeper = Keeper()
     store = JobStore(settings)
     queues: list[QueueName] = ["validations"] * settings.validation_workers

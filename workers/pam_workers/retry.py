@@ -1,26 +1,27 @@
-"""Waiting out a Redis outage, for steps that must not be lost."""
+"""Waits out an outage, for steps that must not be lost."""
 
 import time
 from collections.abc import Callable
 from typing import TypeVar
 
 import structlog
-from redis import Redis
 
 from pam_service.jobs.errors import QueueUnavailable
+from pam_service.jobs.readiness import storage_fault
 from pam_service.jobs.redis_check import redis_fault
+from pam_service.jobs.store import JobStore
 
 T = TypeVar("T")
 _PAUSE_SECONDS = 0.25
 log = structlog.get_logger()
 
 
-def wait_for_redis(redis: Redis) -> None:
+def wait_until_ready(store: JobStore) -> None:
     """A worker that could not end a job must neither take one nor count as live."""
     logged = None
-    while fault := redis_fault(redis):
+    while fault := redis_fault(store.records.redis) or storage_fault(store):
         if fault != logged:
-            log.warning("waiting for Redis", cause=fault)
+            log.warning("not ready", cause=fault)
             logged = fault
         time.sleep(_PAUSE_SECONDS)
 

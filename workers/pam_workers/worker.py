@@ -20,7 +20,7 @@ from pam_core.dispatch.operation import QueueName
 from pam_core.limits import MIB
 from pam_core.runtime import Runtime
 from pam_service.jobs.connection import connect, reaching_redis
-from pam_service.jobs.errors import QueueUnavailable
+from pam_service.jobs.errors import QueueUnavailable, ServiceError, StorageUnavailable
 from pam_service.jobs.queue import TASK, rq_queue
 from pam_service.jobs.records import Failure, JobRecord
 from pam_service.jobs.store import HEARTBEAT_SECONDS, JobStore
@@ -28,7 +28,7 @@ from pam_service.jobs.tallies import announce_worker
 from pam_service.tuning import tune_for_one_operation
 from pam_workers.attempt import Attempt, out_of_memory, out_of_proportion, out_of_time
 from pam_workers.job_processes import JobProcesses, die_with_parent, kill_job_processes
-from pam_workers.retry import retry_while_redis_is_down, wait_for_redis
+from pam_workers.retry import retry_while_redis_is_down, wait_until_ready
 from pam_workers.rotation import Rotation
 from pam_workers.tasks import current_attempt
 
@@ -89,7 +89,9 @@ class JobWorker(Worker):
     def heartbeat(self, *args: object, **kwargs: object) -> None:
         super().heartbeat(*args, **kwargs)  # type: ignore[arg-type]
         if not self.is_horse:
-            with suppress(QueueUnavailable):
+            # With the wrong key the worker ends here, and the one that replaces it waits.
+            with suppress(QueueUnavailable, StorageUnavailable):
+                self._store.require_key()
                 self._announce(self._settings.lease_seconds + self.dequeue_timeout)
 
     def teardown(self) -> None:
@@ -185,12 +187,13 @@ class JobWorker(Worker):
         return None
 
     def _still_wanted(self, record: JobRecord) -> bool:
-        with suppress(QueueUnavailable):  # the job goes on while Redis is away
+        with suppress(ServiceError):  # the job goes on while Redis is away
             if not self._store.holds_ticket(record):
                 return False
             if not _is_frozen(self.horse_pid):  # else the lease runs out, and the sweeper steps in
                 self._store.records.renew_lease(record)
             self._announce(self._settings.lease_seconds + self.dequeue_timeout)
+            self._store.require_key()
         return True
 
     def _reap(self, execution: Execution) -> None:
@@ -224,5 +227,5 @@ def run_worker(
     queue_name: QueueName, store: JobStore, runtime: Runtime, note_busy: Callable[[bool], None]
 ) -> None:
     note_busy(False)  # It may replace one that died during a job.
-    wait_for_redis(store.records.redis)
+    wait_until_ready(store)
     JobWorker(queue_name, store, runtime, note_busy).work()

@@ -1,1 +1,1 @@
-"""The HTTP API. `server.run` starts it; `app.create_app` shows how its parts fit."""
+"""The HTTP API. `server.py` puts its parts together and runs it."""

@@ -59,37 +59,25 @@ class Access:
                 "Add the page's origin to PAM_CORS_ORIGINS.",
             )
 
-    async def identify(self, context: RequestContext) -> str | None:
-        """The caller's name, or None where callers are not identified."""
+    async def identify(self, context: RequestContext) -> None:
+        """Sets the caller's name, where callers are identified."""
+        context.was_checked = True
         if self._settings.auth == "keys":
-            return self._holder_of_key(context)
-        if self._settings.auth == "oidc":
-            return await self._holder_of_token(context)
-        if self._settings.auth == "gateway":
-            return self._named_by_gateway(context)
-        return None
+            context.caller_name = self._holder_of_key(context)
+        elif self._settings.auth == "gateway":
+            context.caller_name = self._named_by_gateway(context)
+        elif self._settings.auth == "oidc":
+            if not (token := _bearer(context)):
+                raise _no_bearer("an access token from your organisation's sign-in", "TOKEN")
+            await self._tokens.identify(token, context)
 
     def _holder_of_key(self, context: RequestContext) -> str:
         given = _digest(_bearer(context).encode("latin-1"))
         # Digests have one length and every key is compared, so the time taken tells nothing.
         names = [name for name, digest in self._key_digests if hmac.compare_digest(digest, given)]
-        if names:
-            return names[0]
-        raise ServiceError(
-            problem_types.UNAUTHENTICATED,
-            "Send a valid API key as 'Authorization: Bearer KEY'. The operator hands them out.",
-            headers={"WWW-Authenticate": "Bearer"},
-        )
-
-    async def _holder_of_token(self, context: RequestContext) -> str:
-        if token := _bearer(context):
-            return await self._tokens.caller_of(token)
-        raise ServiceError(
-            problem_types.UNAUTHENTICATED,
-            "Send an access token from your organisation's sign-in as "
-            "'Authorization: Bearer TOKEN', or sign in at the gateway.",
-            headers={"WWW-Authenticate": "Bearer"},
-        )
+        if not names:
+            raise _no_bearer("a valid API key from the operator", "KEY")
+        return names[0]
 
     def _named_by_gateway(self, context: RequestContext) -> str:
         header = self._settings.gateway_header
@@ -111,6 +99,13 @@ class Access:
                 "in UTF-8. Sign in at the gateway.",
             )
         return name
+
+
+def _no_bearer(what: str, placeholder: str) -> ServiceError:
+    detail = f"Send {what} as 'Authorization: Bearer {placeholder}'."
+    return ServiceError(
+        problem_types.UNAUTHENTICATED, detail, headers={"WWW-Authenticate": "Bearer"}
+    )
 
 
 def _bearer(context: RequestContext) -> str:

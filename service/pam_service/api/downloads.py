@@ -1,5 +1,6 @@
-"""Sends a file whole or in part, and describes that for the OpenAPI document."""
+"""Sends a file whole or in part (RFC 9110), and describes that for the OpenAPI document."""
 
+import re
 from typing import Any
 from urllib.parse import quote
 
@@ -9,9 +10,10 @@ from litestar.response import Stream
 from pam_schemas import problem_types
 from pam_service.api.openapi.contract import Reply
 from pam_service.api.state import ApiRequest
-from pam_service.api.transport.ranges import is_unchanged, requested_range
+from pam_service.jobs import ServiceError
 from pam_service.jobs.download import Download
 
+_ONE_RANGE = re.compile(r"bytes=([0-9]{0,30})-([0-9]{0,30})", re.IGNORECASE)
 # Should a browser show a file after all, it has no origin and runs nothing.
 _POLICY = "default-src 'none'; frame-ancestors 'none'; sandbox"
 _FILE_HEADERS = {
@@ -42,7 +44,7 @@ def download_replies(what: str, *media_types: str) -> dict[int, Reply]:
 def download_answer(request: ApiRequest, file: Download) -> Response[Any]:
     if is_unchanged(request.context.headers, file.etag):
         return Response(b"", status_code=304, headers={"ETag": file.etag})
-    part = requested_range(request.context.headers, file.etag, file.size)
+    part = _requested_range(request.context.headers, file.etag, file.size)
     sent = part or range(file.size)
     headers = {
         "Accept-Ranges": "bytes",
@@ -58,6 +60,32 @@ def download_answer(request: ApiRequest, file: Download) -> Response[Any]:
         return Response(b"", status_code=status, media_type=file.media_type, headers=headers)
     chunks = file.read(sent.start, sent.stop)
     return Stream(chunks, status_code=status, media_type=file.media_type, headers=headers)
+
+
+def is_unchanged(headers: dict[str, str], etag: str) -> bool:
+    known = headers.get("if-none-match", "").replace(",", " ").split()
+    return any(tag.removeprefix("W/") in (etag, "*") for tag in known)
+
+
+def _requested_range(headers: dict[str, str], etag: str, size: int) -> range | None:
+    """The bytes asked for. None is the whole file, also for several ranges or a malformed one."""
+    match = _ONE_RANGE.fullmatch(headers.get("range", ""))
+    if not match or headers.get("if-range", etag) != etag:
+        return None
+    first, last = match.groups()
+    if (not first and not last) or (first and last and int(last) < int(first)):
+        return None
+    if first:
+        wanted = range(int(first), min(int(last) + 1, size) if last else size)
+    else:
+        wanted = range(max(size - int(last), 0), size)
+    if not wanted:
+        raise ServiceError(
+            problem_types.RANGE_NOT_SATISFIABLE,
+            f"The file has {size:,} bytes. Ask for a range inside it.",
+            headers={"Content-Range": f"bytes */{size}"},
+        )
+    return wanted
 
 
 def _disposition(file_name: str) -> str:

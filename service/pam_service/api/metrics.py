@@ -1,9 +1,6 @@
 """Prometheus figures for this process's requests. Every label has a small, fixed set of values."""
 
-from collections.abc import Iterable
-from itertools import chain
-
-from prometheus_client import Counter, Histogram, Metric, ProcessCollector, generate_latest
+from prometheus_client import Counter, Histogram, ProcessCollector, generate_latest
 from prometheus_client.registry import CollectorRegistry
 
 _METHODS = ("GET", "HEAD", "POST", "PATCH", "DELETE", "OPTIONS")
@@ -33,13 +30,5 @@ class RequestMetrics:
         self._requests.labels(method, route, status).inc()
         self._durations.labels(method, route).observe(seconds)
 
-    def exposition(self, job_figures: Iterable[Metric]) -> bytes:
-        return generate_latest(_Collected(chain(self._registry.collect(), job_figures)))
-
-
-class _Collected:
-    def __init__(self, figures: Iterable[Metric]) -> None:
-        self._figures = figures
-
-    def collect(self) -> Iterable[Metric]:
-        return self._figures
+    def exposition(self) -> bytes:
+        return generate_latest(self._registry)

@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+import re
 import time
+from contextlib import suppress
 
 import structlog
 from litestar import Litestar, Request
@@ -11,14 +13,19 @@ from litestar.types import HTTPScope, Message, Receive, Scope, Send
 
 from pam_schemas import problem_types
 from pam_service import audit
-from pam_service.api.audit_trail import audit_answer
 from pam_service.api.problems import problem_response
 from pam_service.api.state import AppState
 from pam_service.api.transport import tus
 from pam_service.api.transport.context import RequestContext
 from pam_service.jobs import ServiceError
+from pam_service.jobs.records import is_job_id
+from pam_service.jobs.resumable.records import is_upload_id
 
 _PROBES = ("/healthz", "/readyz", "/metrics")
+_RESULT_ROUTE = re.compile(r"/v1/jobs/\{id\}/(\w+)")
+_ID_IN_PATH = re.compile(r"/v1/(?:jobs|uploads)/([^/]+)")
+# A report that was asked to `fail` comes with 422.
+_STATUSES_WITH_CONTENT = (200, 206, 422)
 # An answer may set these itself.
 _DEFAULT_HEADERS = {
     b"cache-control": b"no-store",
@@ -57,7 +64,10 @@ class RequestMiddleware:
             if message["type"] == "http.response.start":
                 status = message["status"]
                 if (route := _route_of(scope)) not in _PROBES:
-                    audit_answer(context, scope, route, status)
+                    if context.problem_code and not context.was_checked:  # it reached no handler
+                        with suppress(ServiceError):
+                            await self._state.access.identify(context)
+                    _audit(context, scope, route, status)
                 headers = default_headers | dict(message["headers"])
                 message["headers"] = [
                     *headers.items(),
@@ -107,6 +117,31 @@ class RequestMiddleware:
             caller=context.caller_name,
             trace_id=context.trace_id,
         )
+
+
+def _audit(context: RequestContext, scope: HTTPScope, route: str, status: int) -> None:
+    """Goes by the answer, so that no route has to remember it, and runs before its first byte."""
+    in_route = _RESULT_ROUTE.match(route)
+    result = in_route[1] if in_route else context.result
+    if context.problem_code:
+        event, what = "request refused", {"problem": context.problem_code}
+    elif result and status in _STATUSES_WITH_CONTENT and scope["method"] != "HEAD":
+        event, what = "result read", {"result": result}
+    else:
+        return
+    # A path may hold any words where an id belongs.
+    in_path = _ID_IN_PATH.search(scope["path"])
+    subject = context.subject_id or (in_path[1] if in_path else "")
+    if is_upload_id(subject):
+        what["upload"] = audit.short_id(subject)
+    audit.record(
+        event,
+        job=audit.short_id(subject) if is_job_id(subject) else None,
+        **what,
+        method=scope["method"],
+        route=route,
+        status=status,
+    )
 
 
 async def _refuse(refusal: ServiceError, scope: HTTPScope, receive: Receive, send: Send) -> None:

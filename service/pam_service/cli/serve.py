@@ -40,17 +40,9 @@ def api(host: str | None, port: int | None, data_dir: Path | None) -> None:
 
     Jobs need PAM_REDIS_URL and a running pam-worker. Other settings come from PAM_* variables.
     """
-    import structlog
-
     from pam_service.api.server import run
     from pam_service.startup import checked_settings
 
     with checked_settings(host=host, port=port, data_dir=data_dir) as settings:
         settings.check_access()
-        if not settings.redis_url:
-            structlog.get_logger().warning("without PAM_REDIS_URL only small validations work")
-        if settings.api_keys and settings.auth != "keys":
-            structlog.get_logger().warning("PAM_API_KEYS has no effect without PAM_AUTH=keys")
-        if settings.oidc_issuer and settings.auth != "oidc":
-            structlog.get_logger().warning("PAM_OIDC_ISSUER has no effect without PAM_AUTH=oidc")
         run(settings)

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Self
 
 import msgspec
-from prometheus_client.core import Metric
+from prometheus_client import generate_latest
 
 from pam_core.errors import InvalidOption
 from pam_schemas import problem_types
@@ -17,10 +17,10 @@ from pam_schemas.job import Job, JobKind, JobPage
 from pam_service.jobs.callers import Caller
 from pam_service.jobs.download import Download, etag_of, read_stored
 from pam_service.jobs.errors import QueueUnavailable, ServiceError, job_not_found
-from pam_service.jobs.helpers.fork_server import ForkServer
 from pam_service.jobs.helpers.messages import PIECE_BYTES
+from pam_service.jobs.helpers.process import ForkServer
 from pam_service.jobs.helpers.small_requests import SmallRequests
-from pam_service.jobs.metrics import job_metrics
+from pam_service.jobs.metrics import JobMetrics
 from pam_service.jobs.notifications import EndNotifications
 from pam_service.jobs.readiness import Probe
 from pam_service.jobs.reading.contents import BundleContents
@@ -66,24 +66,23 @@ class Jobs:
             settings, self._fork_server, self._notifications, self._store.records.get
         )
         self.probe = Probe(self._store, self._notifications)
-        self._listener: asyncio.Task[None] | None = None
+        self._tasks: list[asyncio.Task[object]] = []
         self._draining = False
 
     async def __aenter__(self) -> Self:
         self._fork_server.start()
-        if self._settings.redis_url:
-            self._listener = asyncio.create_task(
-                self._notifications.listen(self._settings.redis_url)
-            )
+        self._tasks = [asyncio.create_task(self.probe.readiness())]  # which logs what is wrong
+        if url := self._settings.redis_url:
+            self._tasks.append(asyncio.create_task(self._notifications.listen(url)))
         return self
 
     async def __aexit__(self, *exc_info: object) -> None:
         await self._readers.close()
         self.small_requests.close()
         self._fork_server.close()
-        if self._listener:
-            self._listener.cancel()
-            await asyncio.wait([self._listener], timeout=1)
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.wait(self._tasks, timeout=1)
         self._store.records.redis.close()
 
     def stop_waiting(self) -> None:
@@ -219,8 +218,8 @@ class Jobs:
         key = caller.scoped(idempotency_key)
         return await asyncio.to_thread(self._store.records.holder_of, key) is not None
 
-    async def metrics(self) -> list[Metric]:
-        return await asyncio.to_thread(job_metrics, self._store.records)
+    async def metrics(self) -> bytes:
+        return await asyncio.to_thread(generate_latest, JobMetrics(self._store.records))
 
     async def _verdict(self, record: JobRecord) -> _Verdict:
         return msgspec.json.decode(await self._stored(record, "report"), type=_Verdict)

@@ -68,6 +68,20 @@ class UnreadableStoredFile(ServiceError):
         )
 
 
+class UnknownKey(UnreadableStoredFile):
+    def __init__(self) -> None:
+        super().__init__("was encrypted with a key that is not in PAM_ENCRYPTION_KEYS")
+
+
+class WrongKey(ServiceError):
+    def __init__(self) -> None:
+        super().__init__(
+            problem_types.STORAGE_UNAVAILABLE,
+            "This process lacks the encryption key that the stored files or the other processes "
+            "use. The operator must add it to PAM_ENCRYPTION_KEYS, or restore encryption.key.",
+        )
+
+
 def too_many_jobs(most: int) -> ServiceError:
     return ServiceError(
         problem_types.TOO_MANY_JOBS,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import accumulate
+from typing import NamedTuple
 
 from prometheus_client.core import (
     CounterMetricFamily,
@@ -14,18 +15,22 @@ from prometheus_client.utils import floatToGoString
 from pam_core.dispatch.table import SERVED
 from pam_service.jobs.errors import QueueUnavailable
 from pam_service.jobs.queue import QUEUE_NAMES
+from pam_service.jobs.quota import stored_by_everyone
 from pam_service.jobs.record_store import JobRecords
 from pam_service.jobs.records import Stage, now
 from pam_service.jobs.tallies import DURATION_BUCKETS, ending_counts, live_workers
 
 
-def job_metrics(records: JobRecords) -> list[Metric]:
-    try:
-        families = [*_queue_metrics(records), *_ending_metrics(records)]
-    except QueueUnavailable:
-        families = []
-    up = GaugeMetricFamily("pam_redis_up", "1 if Redis answers.", value=int(bool(families)))
-    return [up, *families]
+class JobMetrics(NamedTuple):
+    records: JobRecords
+
+    def collect(self) -> list[Metric]:
+        try:
+            families = [*_queue_metrics(self.records), *_ending_metrics(self.records)]
+        except QueueUnavailable:
+            families = []
+        up = GaugeMetricFamily("pam_redis_up", "1 if Redis answers.", value=int(bool(families)))
+        return [up, *families]
 
 
 def _queue_metrics(records: JobRecords) -> Iterator[Metric]:
@@ -50,6 +55,8 @@ def _queue_metrics(records: JobRecords) -> Iterator[Metric]:
         running.add_metric([queue], sum((j.queue, j.stage) == (queue, "running") for j in jobs))
         workers.add_metric([queue], live_workers(records.redis, queue))
     yield from (depth, age, running, workers)
+    meaning = "Uploads and results in the storage, counted as for the quota."
+    yield GaugeMetricFamily("pam_stored_bytes", meaning, value=stored_by_everyone(records.redis))
 
 
 def _ending_metrics(records: JobRecords) -> Iterator[Metric]:

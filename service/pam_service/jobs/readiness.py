@@ -3,9 +3,13 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 from typing import Generic, TypeVar
 
-from pam_service.jobs.errors import QueueUnavailable, StorageFull, StorageUnavailable
+import structlog
+
+from pam_service.jobs.errors import QueueUnavailable, StorageFull, StorageUnavailable, WrongKey
 from pam_service.jobs.notifications import EndNotifications
 from pam_service.jobs.queue import QUEUE_NAMES
 from pam_service.jobs.redis_check import NO_ANSWER, redis_fault
@@ -20,14 +24,18 @@ class Probe:
     def __init__(self, store: JobStore, notifications: EndNotifications) -> None:
         self._store = store
         self._notifications = notifications
+        self._logged: str | None = None
         self._redis = _SharedCheck[dict[str, int] | str](self._count_workers, NO_ANSWER)
         self._storage = _SharedCheck[str | None](
-            self._storage_fault, _unusable("it does not answer")
+            partial(storage_fault, store), _unusable("it does not answer")
         )
 
     async def readiness(self) -> tuple[dict[str, int], list[str]]:
         """The live workers by queue, and each reason why a job could not end."""
         workers, storage = await asyncio.gather(self._redis.result(), self._storage.result())
+        if storage and storage != self._logged:
+            structlog.get_logger().error("not ready", cause=storage)
+        self._logged = storage
         if isinstance(workers, str):
             return {}, list(filter(None, [storage, workers]))
         idle = [
@@ -45,14 +53,19 @@ class Probe:
         except QueueUnavailable:
             return NO_ANSWER
 
-    def _storage_fault(self) -> str | None:
-        try:
-            self._store.storage.check()
-        except StorageFull:
-            return "The storage is full; make room, or lower PAM_RETENTION_SECONDS."
-        except StorageUnavailable as error:
-            return _unusable(error.cause)
-        return None
+
+def storage_fault(store: JobStore) -> str | None:
+    try:
+        store.storage.check()
+        with suppress(QueueUnavailable):  # that is a fault of Redis
+            store.require_key()
+    except StorageFull:
+        return "The storage is full; make room, or lower PAM_RETENTION_SECONDS."
+    except StorageUnavailable as error:
+        return _unusable(error.cause)
+    except WrongKey as error:
+        return str(error)
+    return None
 
 
 def _unusable(cause: str) -> str:

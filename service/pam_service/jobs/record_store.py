@@ -15,7 +15,7 @@ from pam_service.jobs.records import JobRecord, Stage, now
 from pam_service.jobs.tallies import count_ending
 
 ENDINGS_CHANNEL = "pam:endings"
-_EXPIRY = "pam:expiry"
+JOB_EXPIRY = "pam:expiry"
 
 # Gives the record as it should be, or None to leave it alone.
 Change = Callable[[JobRecord], JobRecord | None]
@@ -44,8 +44,8 @@ class JobRecords:
         with self.redis.pipeline() as transaction:
             self._write(transaction, None, record)
             transaction.zcard(open_key(record.account))
-            transaction.zcard(_stage_key(record.first_queue, "uploading"))
-            transaction.zcard(_stage_key(record.first_queue, "queued"))
+            transaction.zcard(stage_key(record.first_queue, "uploading"))
+            transaction.zcard(stage_key(record.first_queue, "queued"))
             *_, open_jobs, uploading, queued = transaction.execute()
         return open_jobs, uploading + queued
 
@@ -85,11 +85,11 @@ class JobRecords:
     @reaching_redis()
     def in_stage(self, queue: QueueName, stage: Stage) -> list[JobRecord]:
         """Oldest first."""
-        return self.get_many(texts(self.redis.zrange(_stage_key(queue, stage), 0, -1)))
+        return self.get_many(texts(self.redis.zrange(stage_key(queue, stage), 0, -1)))
 
     @reaching_redis()
     def expired(self, most: int) -> list[str]:
-        return texts(self.redis.zrangebyscore(_EXPIRY, 0, now().timestamp(), 0, most))
+        return texts(self.redis.zrangebyscore(JOB_EXPIRY, 0, now().timestamp(), 0, most))
 
     @reaching_redis()
     def owned_by(self, owner: str, before: str | None, most: int) -> list[str]:
@@ -171,9 +171,9 @@ def _index_entries(record: JobRecord | None) -> set[tuple[str, str, float]]:
     created = record.created_at.timestamp()
     entries: set[tuple[str, str, float]] = set()
     if record.expires_at:
-        entries.add((_EXPIRY, record.id, record.expires_at.timestamp()))
+        entries.add((JOB_EXPIRY, record.id, record.expires_at.timestamp()))
     else:
-        entries.add((_stage_key(record.first_queue, record.stage), record.id, created))
+        entries.add((stage_key(record.first_queue, record.stage), record.id, created))
         entries.add((open_key(record.account), record.id, 0))
     if record.owner and record.stage != "uploading":
         entries.add((_owned_key(record.owner), f"{round(created * 1e6):017}.{record.id}", 0))
@@ -188,7 +188,7 @@ def _lease_key(record: JobRecord) -> str:
     return f"pam:lease:{record.id}:{record.ticket}"
 
 
-def _stage_key(queue: QueueName, stage: Stage) -> str:
+def stage_key(queue: QueueName, stage: Stage) -> str:
     return f"pam:{stage}:{queue}"
 
 

@@ -4,13 +4,17 @@ from typing import cast
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pam_core.dispatch.operation import Result
 from pam_core.report_formats import MEDIA_TYPES, format_report
 from pam_schemas.options import ReportFormat
 from pam_schemas.rendering import Rendering
 from pam_schemas.report import Report
-from pam_service.jobs.records import Output
+from pam_service.jobs.helpers.messages import PIECE_BYTES
+from pam_service.jobs.records import JobRecord, Output
+from pam_service.jobs.storage import open_storage
+from pam_service.settings import Settings
 
 
 class Formatted(Struct, frozen=True):
@@ -37,3 +41,22 @@ def format_stored(output: Output, stored: bytes, form: str) -> Formatted:
     if output == "report":
         return format_result(msgspec.json.decode(stored, type=Report), form)
     return format_result(msgspec.json.decode(stored, type=Rendering), form)
+
+
+class OpenResult:
+    """A job's large report or rendering, inside its reader process."""
+
+    def __init__(self, settings: Settings, record: JobRecord) -> None:
+        self._settings = settings
+        self._record = record
+        self._forms: dict[str, Formatted] = {}
+
+    def piece(self, output: Output, form: str, offset: int) -> bytes:
+        """A `Formatted` as MessagePack, with a piece of the body."""
+        if form not in self._forms:
+            stored = open_storage(self._settings).get(self._record.id, self._record.file_of(output))
+            self._forms[form] = format_stored(output, stored, form)
+        whole = self._forms[form]
+        return msgspec.msgpack.encode(
+            replace(whole, body=whole.body[offset : offset + PIECE_BYTES])
+        )

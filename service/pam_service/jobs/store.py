@@ -52,6 +52,7 @@ class JobStore:
         self.records = JobRecords(connect(settings), settings.lease_seconds)
         self.storage = open_storage(settings)
         self.uploads = UploadStore(settings, self.records.redis, self.storage)
+        self.require_key = self.uploads.require_key
 
     def claim(self, job_id: str, ticket: int) -> JobRecord | None:
         def start(record: JobRecord) -> JobRecord | None:

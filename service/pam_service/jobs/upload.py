@@ -161,6 +161,7 @@ class Upload:
         self._is_retry = bool(self._key and records.holder_of(self._key))
         if self._is_retry:
             return
+        self._store.require_key()
         if not self._store.storage.has_room(self._expected_bytes):
             raise StorageFull
         open_jobs, waiting = records.add(self._record)
@@ -228,14 +229,16 @@ class Upload:
                 fingerprint=fingerprint,
             )
 
+        if not self._store.settings.max_stored_bytes:  # then nothing has counted its bytes yet
+            self._store.records.charge(self._record, self._stored_bytes, most=0)
         self._may_be_queued = True  # if Redis fails now, we cannot tell whether it took the job
         record = self._store.records.update(self._record.id, queue)
         if record is None:
             return self._earlier_job(fingerprint)
         self._queued = True
-        audit.record(
-            "job queued", **record.log_fields, inputs=list(map(audit.short_id, request.inputs))
-        )
+        # In a team's export, `account` says whose chats the caller asks for.
+        inputs, account = list(map(audit.short_id, request.inputs)), request.options.get("account")
+        audit.record("job queued", **record.log_fields, inputs=inputs, account=account)
         return record
 
     def _earlier_job(self, fingerprint: str | None) -> JobRecord:

@@ -51,9 +51,6 @@ def run_service(settings: Settings) -> None:
                 f"pam-service is listening on http://{address}:{port}{settings.root_path}",
                 flush=True,
             )
-            log.info(
-                "service started", host=settings.host, port=port, data_dir=str(settings.data_dir)
-            )
         keeper.keep_running()
         log.info("stopping; a second signal stops at once", drain_seconds=settings.drain_seconds)
 

@@ -72,6 +72,8 @@ def _trust() -> ssl.SSLContext:
 
 
 def _check(configuration: _Configuration, issuer_url: str) -> None:
+    if "{tenantid}" in configuration.issuer:
+        raise IssuerFault("it serves many tenants; PAM_OIDC_ISSUER must hold your own tenant's id")
     if configuration.issuer.rstrip("/") != issuer_url:
         raise IssuerFault(f"it calls itself {configuration.issuer}, and so must PAM_OIDC_ISSUER")
     if not is_protected_url(configuration.jwks_uri):

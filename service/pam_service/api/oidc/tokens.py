@@ -1,10 +1,12 @@
 """Checks a bearer JWT, and tells whom it names."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import jwt
 
 from pam_schemas import problem_types
+from pam_service import audit
 from pam_service.api.oidc.discovery import ALGORITHMS
 from pam_service.api.oidc.key_cache import KeyCache
 from pam_service.jobs import ServiceError
@@ -18,9 +20,11 @@ _REASONS: dict[type[Exception], str] = {
     jwt.ImmatureSignatureError: "is not valid yet. Check the clocks",
     jwt.exceptions.InvalidSubjectError: "has a 'sub' that is not text",
     jwt.exceptions.InvalidJTIError: "has a 'jti' that is not text",
-    jwt.InvalidIssuerError: "is from another issuer (PAM_OIDC_ISSUER)",
+    jwt.InvalidIssuerError: "is from another issuer, or version of it, than PAM_OIDC_ISSUER",
     jwt.InvalidAudienceError: "is for another audience (PAM_OIDC_AUDIENCE)",
 }
+# Entra ID has only the second.
+_MARKS_OF_VERIFICATION = ("email_verified", "xms_edov")
 _MALFORMED = "is not a well-formed, signed JWT. Opaque and encrypted tokens cannot be checked"
 
 
@@ -30,8 +34,10 @@ class TokenChecker:
         self.keys = KeyCache(settings.oidc_issuer, settings.oidc_refresh_seconds)
         self._audiences = settings.oidc_audience
         self._caller_claim = settings.oidc_caller_claim
+        self._scope = settings.oidc_scope
 
-    async def caller_of(self, token: str) -> str:
+    async def identify(self, token: str, request: audit.Request) -> None:
+        """Sets the caller's name, also for a token that is then refused for its scope."""
         try:
             claims = await self._claims(token)
         except jwt.MissingRequiredClaimError as error:
@@ -44,10 +50,18 @@ class TokenChecker:
                 f"must name the caller in the claim '{self._caller_claim}' "
                 f"(PAM_OIDC_CALLER_CLAIM), as text of up to {LONGEST_NAME} characters"
             )
-        # Many issuers let people enter any address, and only mark it.
-        if self._caller_claim == "email" and claims.get("email_verified") in (False, "false"):
-            raise _invalid("has an e-mail address that the issuer has not verified")
-        return name
+        if _is_unverified_address(self._caller_claim, claims):
+            raise _invalid(
+                "names the caller by an e-mail address that is not verified. It needs "
+                "'email_verified' or 'xms_edov', or another claim in PAM_OIDC_CALLER_CLAIM"
+            )
+        request.caller_name = name
+        if self._scope and self._scope not in _scopes_and_roles(claims):
+            raise ServiceError(
+                problem_types.FORBIDDEN,
+                f"The token lacks the scope or role '{self._scope}' (PAM_OIDC_SCOPE).",
+                headers={"WWW-Authenticate": 'Bearer error="insufficient_scope"'},
+            )
 
     async def _claims(self, token: str) -> dict[str, Any]:
         header = jwt.get_unverified_header(token)
@@ -59,6 +73,8 @@ class TokenChecker:
         if (claims := self._verified(token, header)) is None:
             await self.keys.look_for_new_keys()
             claims = self._verified(token, header)
+        if claims is not None and kind != "at+jwt" and _is_id_token(claims):
+            raise _invalid("is an ID token. Send the access token that came with it")
         if claims is not None:
             return claims
         known_ids = {key.key_id for key in self.keys.published.keys} - {None}
@@ -88,6 +104,34 @@ class TokenChecker:
             except jwt.InvalidSignatureError:
                 continue
         return None
+
+
+def _is_id_token(claims: dict[str, Any]) -> bool:
+    """No standard marks one, so this goes by what only ID tokens, or only access tokens, have."""
+    stated = str(claims.get("typ") or claims.get("token_use")).lower()  # by Keycloak, by Cognito
+    if stated in ("id", "bearer", "access"):
+        return stated == "id"
+    if claims.keys() & {"at_hash", "c_hash"}:
+        return True
+    if claims.keys() & {"scope", "scp"}:
+        return False
+    # Each access token of Entra ID names the program that asked for it.
+    is_from_entra = claims.keys() >= {"tid", "ver"}
+    return "nonce" in claims or (is_from_entra and not claims.keys() & {"azp", "appid", "idtyp"})
+
+
+def _is_unverified_address(claim: str, claims: dict[str, Any]) -> bool:
+    """Many issuers let people enter any address, and some use it as their user name too."""
+    marks = [claims[mark] in (True, "true") for mark in _MARKS_OF_VERIFICATION if mark in claims]
+    if "mail" in claim.lower():
+        return not (marks and all(marks))
+    return claim != "sub" and claims[claim] == claims.get("email") and not all(marks)
+
+
+def _scopes_and_roles(claims: dict[str, Any]) -> Iterator[object]:
+    for granted in map(claims.get, ("scope", "scp", "roles")):
+        if isinstance(granted, str | list):
+            yield from granted.split() if isinstance(granted, str) else granted
 
 
 def _invalid(reason: str) -> ServiceError:

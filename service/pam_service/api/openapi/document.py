@@ -39,12 +39,12 @@ _API_PROBLEMS = (
     problem_types.PARAMETER_INVALID,
     problem_types.PARAMETER_UNKNOWN,
     problem_types.UNAUTHENTICATED,
+    problem_types.FORBIDDEN,
     problem_types.RATE_LIMITED,
     problem_types.ISSUER_UNAVAILABLE,
 )
 _UPLOAD_PROBLEMS = (
     problem_types.UPLOAD_MALFORMED,
-    problem_types.FORBIDDEN,
     problem_types.UPLOAD_STALLED,
     problem_types.LIMIT_EXCEEDED,
     problem_types.QUOTA_EXCEEDED,

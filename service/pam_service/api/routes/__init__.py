@@ -11,7 +11,7 @@ from pam_service.api.state import ApiRequest
 
 async def _admit_caller(request: Request[Any, Any, Any]) -> None:
     assert isinstance(request, ApiRequest)
-    request.context.caller_name = await request.app_state.access.identify(request.context)
+    await request.app_state.access.identify(request.context)
     await request.app_state.jobs.check_rate(request.caller)
     contract = request.route_handler.opt.get("contract")
     if contract and contract.query is NoQuery:  # any other handler reads its own parameters

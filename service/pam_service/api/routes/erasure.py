@@ -37,7 +37,6 @@ class ErasureQuery(Struct, frozen=True, kw_only=True):
         },
         ErasureQuery,
         problems=(
-            problem_types.FORBIDDEN,
             problem_types.NOT_FOUND,
             problem_types.QUEUE_UNAVAILABLE,
             problem_types.STORAGE_UNAVAILABLE,

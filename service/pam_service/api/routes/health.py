@@ -72,7 +72,7 @@ async def get_metrics(request: ApiRequest) -> Answer:
     Requests are counted for this process; queues, jobs and workers for the whole deployment.
     """
     service = request.app_state
-    text = service.metrics.exposition(await service.jobs.metrics())
+    text = service.metrics.exposition() + await service.jobs.metrics()
     return Response(text, media_type=_PROMETHEUS_TEXT)
 
 

@@ -54,7 +54,7 @@ _EXPORT_CONTRACT = _download_contract("file", *MEDIA_TYPES.values())
     contract=Contract(
         {200: Reply("A page of jobs, newest first.", {replies.JSON: JobPage})},
         PageQuery,
-        problems=(problem_types.FORBIDDEN, problem_types.QUEUE_UNAVAILABLE),
+        problems=(problem_types.QUEUE_UNAVAILABLE,),
     ),
 )
 async def list_jobs(request: ApiRequest) -> Answer:
@@ -86,10 +86,7 @@ async def get_job(request: ApiRequest, id: FromPath[str]) -> Answer:
 
 
 @delete(
-    "/jobs/{id:str}",
-    contract=Contract(
-        {204: Reply("The job is gone.")}, problems=(*JOB_PROBLEMS, problem_types.FORBIDDEN)
-    ),
+    "/jobs/{id:str}", contract=Contract({204: Reply("The job is gone.")}, problems=JOB_PROBLEMS)
 )
 async def delete_job(request: ApiRequest, id: FromPath[str]) -> None:
     """Delete a job.

@@ -13,11 +13,11 @@ from litestar.params import FromPath
 
 from pam_schemas import problem_types
 from pam_service.api.answers import Answer
+from pam_service.api.downloads import is_unchanged
 from pam_service.api.openapi.document import build_document, encode_document
 from pam_service.api.openapi.schemas import Schema
 from pam_service.api.routes import DOCUMENTED_ROUTES
 from pam_service.api.state import ApiRequest
-from pam_service.api.transport.ranges import is_unchanged
 from pam_service.jobs import ServiceError
 
 _WEB_FOLDER = Path(__file__).parents[2] / "web"

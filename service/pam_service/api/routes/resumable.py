@@ -30,7 +30,6 @@ _METADATA = {
 _STATE = _TUS | _OFFSET | {"Upload-Expires": Header("When the upload will be erased.")}
 _PROBLEMS = (
     problem_types.TUS_VERSION_UNSUPPORTED,
-    problem_types.FORBIDDEN,
     problem_types.QUEUE_UNAVAILABLE,
     problem_types.STORAGE_UNAVAILABLE,
 )
@@ -62,7 +61,6 @@ async def _open_to_all(request: Request[Any, Any, Any]) -> None:
                 },
             )
         },
-        problems=(problem_types.FORBIDDEN,),
     ),
 )
 async def describe_uploads(request: ApiRequest) -> Response[None]:

@@ -1,1 +1,1 @@
-"""HTTP mechanics: the protocol, who sent a request, query strings and ranges."""
+"""HTTP mechanics: the protocol, who sent a request, query strings and tus."""

@@ -31,6 +31,7 @@ class RequestContext:
     via_gateway: bool
     trace_id: str | None = None
     caller_name: str | None = None
+    was_checked: bool = False  # whether its key, token or gateway has been looked at
     problem_code: str | None = None
     # The job or upload that the answer is about, where the path does not name it.
     subject_id: str | None = None

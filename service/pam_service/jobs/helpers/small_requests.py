@@ -8,9 +8,8 @@ import msgspec
 import structlog
 from msgspec import Struct
 
-from pam_service.jobs.helpers.fork_server import ForkServer
 from pam_service.jobs.helpers.messages import Assignment
-from pam_service.jobs.helpers.process import Helper, HelperLost
+from pam_service.jobs.helpers.process import ForkServer, Helper, HelperLost
 from pam_service.jobs.helpers.small_work import SmallFile, SmallWork
 from pam_service.jobs.records import Output
 from pam_service.jobs.results import Formatted

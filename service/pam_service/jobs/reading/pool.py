@@ -12,11 +12,11 @@ from weakref import WeakValueDictionary
 
 from pam_schemas import problem_types
 from pam_service.jobs.errors import QueueUnavailable, ServiceError, job_not_found
-from pam_service.jobs.helpers.fork_server import ForkServer
 from pam_service.jobs.helpers.messages import Assignment
-from pam_service.jobs.helpers.process import Helper, HelperLost
+from pam_service.jobs.helpers.process import ForkServer, Helper, HelperLost
 from pam_service.jobs.notifications import EndNotifications
 from pam_service.jobs.records import JobRecord
+from pam_service.jobs.results import OpenResult
 from pam_service.jobs.turns import Turns
 from pam_service.settings import Settings
 
@@ -31,10 +31,8 @@ T = TypeVar("T")
 
 
 def _open(purpose: Purpose, settings: Settings, record: JobRecord) -> object:
-    """Runs in the reader process, which alone needs these modules."""
+    """Runs in the reader process, which alone needs the modules that search."""
     if purpose == "reporting":
-        from pam_service.jobs.reading.open_result import OpenResult
-
         return OpenResult(settings, record)
     from pam_service.jobs.reading.open_bundle import OpenBundle
 

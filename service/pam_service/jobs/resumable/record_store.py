@@ -13,7 +13,7 @@ from pam_service.jobs.record_store import open_key
 from pam_service.jobs.records import now
 from pam_service.jobs.resumable.records import Piece, UploadRecord
 
-_EXPIRY = "pam:upload-expiry"
+UPLOAD_EXPIRY = "pam:upload-expiry"
 _DECODER = msgspec.json.Decoder(UploadRecord)
 
 
@@ -68,12 +68,12 @@ class UploadRecords:
 
     @reaching_redis()
     def expired(self, most: int) -> list[str]:
-        return texts(self._redis.zrangebyscore(_EXPIRY, 0, now().timestamp(), 0, most))
+        return texts(self._redis.zrangebyscore(UPLOAD_EXPIRY, 0, now().timestamp(), 0, most))
 
 
 def _write(transaction: Pipeline, record: UploadRecord, most_bytes: int = 0) -> UploadRecord:
     transaction.set(_record_key(record.id), msgspec.json.encode(record))
-    transaction.zadd(_EXPIRY, {record.id: record.expires_at.timestamp()})
+    transaction.zadd(UPLOAD_EXPIRY, {record.id: record.expires_at.timestamp()})
     if piece := record.last_piece:
         transaction.hset(_pieces_key(record.id), str(piece.start), str(piece.turn))
     if record.finished:
@@ -89,7 +89,7 @@ def _write(transaction: Pipeline, record: UploadRecord, most_bytes: int = 0) -> 
 def _delete(transaction: Pipeline, record: UploadRecord) -> None:
     transaction.multi()
     transaction.delete(_record_key(record.id), _pieces_key(record.id))
-    transaction.zrem(_EXPIRY, record.id)
+    transaction.zrem(UPLOAD_EXPIRY, record.id)
     transaction.zrem(open_key(record.account), record.id)
     transaction.srem(_account_key(record.account), record.id)
     quota.release(transaction, record.account, record.id)

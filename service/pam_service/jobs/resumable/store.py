@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
@@ -19,6 +20,7 @@ from pam_service.jobs.errors import (
     too_many_jobs,
     upload_not_found,
 )
+from pam_service.jobs.key_check import require_key
 from pam_service.jobs.records import now
 from pam_service.jobs.resumable.record_store import UploadRecords
 from pam_service.jobs.resumable.records import (
@@ -40,9 +42,11 @@ class UploadStore:
         self.settings = settings
         self.records = UploadRecords(redis)
         self.storage = storage
+        self.require_key = partial(require_key, redis, storage, settings.lease_seconds)
 
     def create(self, caller: Caller, length: int, metadata: UploadMetadata) -> UploadRecord:
         """The whole length counts toward the caller's quota from now on."""
+        self.require_key()
         if not self.storage.has_room(length):
             raise StorageFull
         record = UploadRecord(
@@ -84,6 +88,7 @@ class UploadStore:
                 raise offset_mismatch(record)
             return replace(record, turn=record.turn + 1)
 
+        self.require_key()
         return self._update(seen, take)
 
     def keep_turn(

@@ -18,16 +18,18 @@ class Storage:
 
     def __init__(self, backend: Backend, keyring: Keyring) -> None:
         self._backend = backend
-        self._keyring = keyring
+        self.keyring = keyring
+        # These touch no content, so the backend's own serve.
+        self.delete, self.has_room, self.check = backend.delete, backend.has_room, backend.check
 
     def create(self, job_id: str, file: str) -> EncryptingWriter:
         return EncryptingWriter(
-            self._backend.create(job_id, file), self._keyring, f"{job_id}/{file}"
+            self._backend.create(job_id, file), self.keyring, f"{job_id}/{file}"
         )
 
     def open(self, job_id: str, file: str) -> BinaryIO:
         blob = self._backend.open(job_id, file)
-        reader = DecryptingReader(blob, self._keyring, f"{job_id}/{file}")
+        reader = DecryptingReader(blob, self.keyring, f"{job_id}/{file}")
         return io.BufferedReader(reader, CHUNK_BYTES)
 
     def put(self, job_id: str, file: str, data: bytes) -> None:
@@ -43,17 +45,8 @@ class Storage:
         found = self._backend.listing(job_id)
         return {id: files for id, files in found.items() if is_job_id(id) or is_upload_id(id)}
 
-    def delete(self, job_id: str, files: list[str]) -> None:
-        self._backend.delete(job_id, files)
-
     def erase(self, job_id: str) -> None:
         self.delete(job_id, self.listing(job_id).get(job_id, []))
-
-    def has_room(self, size: int) -> bool:
-        return self._backend.has_room(size)
-
-    def check(self) -> None:
-        self._backend.check()
 
 
 def open_storage(settings: Settings) -> Storage:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pam_service import setting_values
 from pam_service.durability import make_folder, sync_folder
-from pam_service.jobs.errors import UnreadableStoredFile
+from pam_service.jobs.errors import UnknownKey
 from pam_service.settings import SettingsError
 
 KEY_ID_BYTES = 8
@@ -26,11 +26,12 @@ class Keyring:
         }
         self.current_id = next(iter(self._keys))
 
+    def __contains__(self, key_id: object) -> bool:
+        return key_id in self._keys
+
     def key(self, key_id: bytes) -> bytes:
-        if key_id not in self._keys:
-            raise UnreadableStoredFile(
-                "was encrypted with a key that is not in PAM_ENCRYPTION_KEYS"
-            )
+        if key_id not in self:
+            raise UnknownKey
         return self._keys[key_id]
 
 

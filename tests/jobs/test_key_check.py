@@ -1,0 +1,67 @@
+"""A process with the wrong encryption key is not ready, and stores nothing."""
+
+from itertools import pairwise
+
+import pytest
+
+from pam_service.jobs import Jobs
+from pam_service.jobs.readiness import storage_fault
+from pam_service.jobs.resumable.records import UploadMetadata
+from pam_service.jobs.store import JobStore
+from tests.jobs.test_client import ALICE, refusal, submit, succeed
+
+pytestmark = pytest.mark.anyio
+OLD, NEW = "o" * 32, "n" * 32
+
+
+@pytest.fixture
+def with_keys(new_settings):
+    return lambda *keys: new_settings(encryption_keys=keys)
+
+
+def is_ready(settings):
+    fault = storage_fault(JobStore(settings))
+    assert fault is None or "PAM_ENCRYPTION_KEYS" in fault
+    return fault is None
+
+
+def stop_all(settings):
+    JobStore(settings).records.redis.delete("pam:key-in-use")
+
+
+def test_processes_must_agree_even_before_anything_is_stored(with_keys):
+    assert is_ready(with_keys(OLD))
+    assert not is_ready(with_keys(NEW))
+    assert is_ready(with_keys(OLD))
+    stop_all(with_keys(OLD))
+    assert is_ready(with_keys(NEW))
+
+
+@pytest.mark.parametrize("stored", ["queued job", "ended job", "upload"])
+async def test_the_first_process_needs_the_key_of_what_is_stored(with_keys, stored):
+    store = JobStore(with_keys(OLD))
+    async with Jobs(with_keys(OLD)) as jobs:
+        await jobs.probe.readiness()
+        if stored == "upload":
+            await jobs.uploads.create(ALICE, 1, UploadMetadata())
+        else:
+            job = await submit(jobs)
+        if stored == "ended job":
+            succeed(store, store.claim(job.id, 1))
+    stop_all(with_keys(OLD))
+    before = store.storage.listing()
+
+    async with Jobs(with_keys(NEW)) as jobs:
+        assert "PAM_ENCRYPTION_KEYS" in (await jobs.probe.readiness())[1][0]
+        assert await refusal(submit(jobs)) == "storage-unavailable"
+        creating = jobs.uploads.create(ALICE, 1, UploadMetadata())
+        assert await refusal(creating) == "storage-unavailable"
+    assert store.storage.listing() == before
+    assert is_ready(with_keys(NEW, OLD))
+
+
+def test_each_step_of_a_rotation_works_beside_the_step_before(with_keys):
+    steps = [(OLD,), (OLD, NEW), (NEW, OLD), (NEW,)]
+    for before, after in pairwise(steps):
+        assert all(is_ready(with_keys(*keys)) for keys in (before, after, before, after))
+    assert not is_ready(with_keys(OLD))
