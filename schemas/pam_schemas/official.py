@@ -1,7 +1,7 @@
 """The official JSON Schemas, read from the data files of the `portable-ai-memory` package."""
 
 from functools import cache
-from importlib.metadata import distribution
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
 
@@ -19,9 +19,11 @@ SCHEMA_NAMES: dict[DocumentKind, str] = {
 
 @cache
 def schema_bytes(kind: DocumentKind) -> bytes:
-    # Located through the package's metadata: importing it would load Pydantic for nothing.
-    path = f"portable_ai_memory/schemas/{SCHEMA_NAMES[kind]}.schema.json"
-    return Path(str(distribution("portable-ai-memory").locate_file(path))).read_bytes()
+    # The package is only located, since importing it would load Pydantic for nothing.
+    package = find_spec("portable_ai_memory")
+    assert package and package.origin
+    folder = Path(package.origin).with_name("schemas")
+    return (folder / f"{SCHEMA_NAMES[kind]}.schema.json").read_bytes()
 
 
 def load_schema(kind: DocumentKind) -> dict[str, Any]:

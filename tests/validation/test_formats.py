@@ -4,7 +4,8 @@ from xml.etree import ElementTree
 import msgspec
 import pytest
 
-from pam_core.report_formats import format_report, format_summary
+from pam_core.report_formats import format_report
+from pam_core.report_formats.text import format_summary
 from pam_schemas.changes import Change, Merge, Repair
 from pam_schemas.conversion import Conversion, ImporterUse, SkipReason
 from pam_schemas.report import Report

@@ -21,21 +21,19 @@ class Option(NamedTuple):
 @cache
 def options_in(*shapes: type[Struct]) -> dict[str, Option]:
     return {
-        field.name: Option(
-            field.type,
-            bare_type(inspect.type_info(field.type)),
-            msgspec.json.schema(field.type).get("description", ""),
-            field.required,
-            None if field.required else field.default,
-            _is_private(inspect.type_info(field.type)),
-        )
+        field.name: _option(field.type, field.required, None if field.required else field.default)
         for shape in shapes
         for field in msgspec.structs.fields(shape)
     }
 
 
-def _is_private(kind: inspect.Type) -> bool:
-    return isinstance(kind, inspect.Metadata) and bool((kind.extra or {}).get("private"))
+@cache  # Many operations share an option, and every command's start waits for all of them.
+def _option(annotation: Any, required: bool, default: Any) -> Option:
+    kind = inspect.type_info(annotation)
+    meta = kind if isinstance(kind, inspect.Metadata) else inspect.Metadata(kind)
+    description = (meta.extra_json_schema or {}).get("description", "")
+    private = bool((meta.extra or {}).get("private"))
+    return Option(annotation, bare_type(kind), description, required, default, private)
 
 
 def bare_type(kind: inspect.Type) -> inspect.Type:

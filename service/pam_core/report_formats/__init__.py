@@ -1,31 +1,13 @@
 """A report as JSON, as text for people, and as SARIF or JUnit XML for CI."""
 
-from collections.abc import Callable
-
 import msgspec
 
-from pam_core.report_formats.junit import format_junit
-from pam_core.report_formats.sarif import format_sarif
-from pam_core.report_formats.text import (
-    format_hits,
-    format_remarks,
-    format_summary,
-    format_text,
-    format_warnings,
-)
+from pam_core.report_formats.text import format_text, format_warnings
 from pam_core.reporting.controls import escaped_json
 from pam_schemas.options import ReportFormat
 from pam_schemas.report import Report
 
-__all__ = [
-    "MEDIA_TYPES",
-    "format_hits",
-    "format_json",
-    "format_remarks",
-    "format_report",
-    "format_summary",
-    "format_warnings",
-]
+__all__ = ["MEDIA_TYPES", "format_json", "format_report", "format_warnings"]
 
 MEDIA_TYPES: dict[ReportFormat, str] = {
     "json": "application/json",
@@ -39,14 +21,14 @@ def format_json(value: object) -> bytes:
     return escaped_json(msgspec.json.encode(value))
 
 
-_FORMATTERS: dict[ReportFormat, Callable[[Report], bytes]] = {
-    "json": format_json,
-    "text": format_text,
-    "sarif": format_sarif,
-    "junit": format_junit,
-}
-
-
 def format_report(report: Report, report_format: ReportFormat) -> bytes:
-    """Always UTF-8."""
-    return _FORMATTERS[report_format](report)
+    """Give UTF-8. The formats for CI load their libraries only when they are asked for."""
+    if report_format == "sarif":
+        from pam_core.report_formats.sarif import format_sarif
+
+        return format_sarif(report)
+    if report_format == "junit":
+        from pam_core.report_formats.junit import format_junit
+
+        return format_junit(report)
+    return format_json(report) if report_format == "json" else format_text(report)

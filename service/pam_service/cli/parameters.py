@@ -9,7 +9,7 @@ import click
 from msgspec import Struct, inspect
 
 from pam_core.dispatch.option_types import Option, options_in
-from pam_schemas.options import ReportFormat
+from pam_schemas.options import ImportOptions, ReportFormat
 
 Sources = list[Path | bytes]
 
@@ -45,10 +45,16 @@ FORMAT = click.Option(
     show_default=True,
     help="The form of the report.",
 )
+TEXT_OR_JSON = click.Option(
+    ["--format", "report_format"], type=click.Choice(["text", "json"]), default="text"
+)
 
 
 def flags_for(options: type[Struct]) -> list[click.Option]:
-    return [_flag(name.replace("_", "-"), option) for name, option in options_in(options).items()]
+    """List a command's own flags before those that choose among exports."""
+    fields = options_in(options)
+    names = sorted(fields, key=ImportOptions.__struct_fields__.__contains__)
+    return [_flag(name.replace("_", "-"), fields[name]) for name in names]
 
 
 def _flag(name: str, option: Option) -> click.Option:

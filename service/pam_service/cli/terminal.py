@@ -1,4 +1,4 @@
-"""How an offline command meets the terminal: progress, reports, errors and exit codes."""
+"""Runs an offline command in the terminal: progress, reports, errors and exit codes."""
 
 import signal
 import sys
@@ -6,26 +6,98 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import NoReturn
+from pathlib import Path
+from typing import Any, BinaryIO, NoReturn
 
 import click
 import msgspec
 
+from pam_core.dispatch.offline import run_offline
 from pam_core.documents.writers.drafts import remove_drafts_for_good
 from pam_core.errors import InvalidInput, OwnerAmbiguous, PamError, UnusableFile
 from pam_core.report_formats import format_json, format_report
+from pam_core.report_formats.text import (
+    format_hits,
+    format_remarks,
+    format_summary,
+    format_warnings,
+)
 from pam_core.reporting.controls import escaped
 from pam_core.reporting.rules import encodable
 from pam_core.runtime import Runtime
 from pam_schemas.options import ReportFormat
 from pam_schemas.progress import Progress
+from pam_schemas.rendering import Rendering
 from pam_schemas.report import Report
+from pam_service.cli.given_paths import GivenPaths
+from pam_service.cli.parameters import Sources
 from pam_service.cores import forking_runtime
 from pam_service.settings import Settings, SettingsError
 from pam_service.tuning import tune_for_one_operation
 
 INVALID = 1
 COULD_NOT_RUN = 2
+
+
+def perform(
+    name: str,
+    sources: Sources,
+    out: Path | None = None,
+    report_format: ReportFormat = "text",
+    **options: Any,
+) -> None:
+    # Only validation's findings lie in the files that were given.
+    given = GivenPaths(sources) if name == "validate" and report_format != "json" else None
+    with running(report_format) as runtime:
+        result = run_offline(name, given.sources if given else sources, options, runtime, out)
+    if isinstance(result, Report):
+        if given:
+            given.restore_in(result)
+        finish(result, report_format)
+    if report_format == "json":
+        click.echo(format_json(result))
+    elif isinstance(result, Rendering):
+        click.echo(format_remarks(result), nl=False, err=True)
+        click.echo(result.text.encode(), nl=False)
+    else:
+        click.echo(format_warnings(result.warnings), nl=False, err=True)
+        click.echo(format_hits(result).encode(), nl=False)
+
+
+def inspect(sources: Sources, report_format: ReportFormat) -> None:
+    with running(report_format) as runtime:
+        report = run_offline("validate", sources, {}, runtime)
+    if report.kind == "unknown" or not report.summary.files:
+        finish(report, report_format)
+    if report_format == "json":
+        click.echo(format_json(report.summary))
+    else:
+        click.echo(format_summary(report), nl=False)
+    if not report.valid:
+        click.echo("The input is not valid. `pam-service validate` says why.", err=True)
+        sys.exit(INVALID)
+
+
+def sign(
+    sources: Sources,
+    key: BinaryIO,
+    out: Path | None,
+    ask_password: bool,
+    report_format: ReportFormat,
+    **options: Any,
+) -> None:
+    from pam_core import api
+
+    match sources:
+        case [Path() as path] if path.is_file() and path.suffix.lower() in (".json", ".zip"):
+            out = out or path
+    if out is None:
+        raise click.UsageError("Say where the signed copy goes, with --out.")
+    if ask_password:
+        options["password"] = click.prompt("Password", hide_input=True, err=True).encode()
+    with running(report_format) as runtime:
+        report = api.sign(*sources, out=out, key=key.read(), runtime=runtime, **options)
+    finish(report, report_format)
 
 
 @contextmanager

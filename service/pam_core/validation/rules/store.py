@@ -10,9 +10,8 @@ from pam_core.validation.rules.hashes import IntegrityCheck, check_content_hashe
 from pam_core.validation.rules.ids import Ids
 from pam_core.validation.rules.lifecycle import check_incremental, check_lifecycle
 from pam_core.validation.rules.references import References
-from pam_core.validation.rules.signature import SignatureCheck
 from pam_core.validation.rules.time_order import check_memory_times, check_update_time
-from pam_schemas.report import Summary
+from pam_schemas.report import SignatureStatus, Summary
 
 
 class StoreCheck:
@@ -23,7 +22,7 @@ class StoreCheck:
         self._conversations = Ids(store, "conversations_index")
         self._references = References(store, self._memories, self._conversations)
         self._integrity = integrity
-        self._signature = SignatureCheck(store)
+        self._signature: SignatureStatus = "absent"
         self._index: list[IndexEntry] = []
         self._embedding_refs: dict[int, str] = {}
         self._memories_have_errors = False
@@ -43,11 +42,15 @@ class StoreCheck:
         yield from check_incremental(self._store)
         faults = self._integrity.check(self._memories)
         yield from map(checksum_last, faults) if self._memories_have_errors else faults
-        yield from self._signature.check(self._integrity.holds)
+        if self._store.get("signature") is not None:
+            from pam_core.validation.rules.signature_check import SignatureCheck
+
+            yield from (signature := SignatureCheck(self._store)).check(self._integrity.holds)
+            self._signature = signature.status
 
     def facts(self) -> StoreFacts:
         return StoreFacts(
-            summary=Summary(signature=self._signature.status),
+            summary=Summary(signature=self._signature),
             memories=self._memories,
             index=self._index,
             index_complete=self._conversations.complete,

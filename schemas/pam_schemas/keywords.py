@@ -1,0 +1,75 @@
+"""The options of `pam_core.api`. `./run references` writes this from `options.py`."""
+
+from collections.abc import Sequence
+from typing import Literal, Required, TypedDict
+
+from pam_schemas import documents, options
+
+
+class Validate(TypedDict, total=False):
+    deep: bool
+    strict: bool
+    ignore: Sequence[str]
+    explain: bool
+
+
+class Import(TypedDict, total=False):
+    provider: str | None
+    text_provider: str | None
+    importer: str | None
+    owner_id: str | None
+    account: str | None
+
+
+class Convert(Import, total=False):
+    attachments: bool
+    conversations: bool
+    strip_ids: bool
+    sign: bool
+
+
+class Repair(TypedDict, total=False):
+    sign: bool
+
+
+class Merge(Convert, total=False):
+    pass
+
+
+class Render(Import, total=False):
+    target: options.RenderTarget
+    types: Sequence[documents.MemoryType]
+    max_chars: int | None
+
+
+class Export(Import, total=False):
+    to: Required[options.Destination]
+    max_bytes: int | None
+    max_chars: int | None
+
+
+class Filter(Import, total=False):
+    since: str | None
+    until: str | None
+    platforms: Sequence[str]
+    keep: Sequence[str] | None
+    types: Sequence[documents.MemoryType]
+    drop: Sequence[str]
+    redact: Sequence[options.RedactKind]
+    redact_words: Sequence[str]
+    sign: bool
+
+
+class Extract(Import, total=False):
+    sign: bool
+
+
+class Search(Import, total=False):
+    query: Required[str]
+    limit: int
+    offset: int
+    match: Literal["best", "all"]
+    by: Literal["message", "chat"]
+    since: str | None
+    until: str | None
+    platforms: Sequence[str]
