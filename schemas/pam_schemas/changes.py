@@ -4,6 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from pam_schemas.filtering import ConversationsWithDroppedWords, MemoriesWithDroppedWords
+
 
 class Change(Struct, gc=False):
     """One change and its place in the input."""
@@ -52,3 +54,5 @@ class Merge(Struct):
         dict[str, int],
         Meta(description="How many memories and conversations a filter had dropped for good."),
     ] = {}
+    conversations_with_dropped_words: ConversationsWithDroppedWords = []
+    memories_with_dropped_words: MemoriesWithDroppedWords = []

@@ -1,8 +1,7 @@
-"""PAM documents as this project writes them.
+"""The parts of PAM documents that importers make. `pam_core.model` has the whole conversation.
 
-Documents that arrive from outside stay plain dictionaries, since a checksum covers them as
-written. These types leave out what is unset, and so give the form that both the specification
-and the official SDK accept. Times are in UTC.
+These types leave out what is unset, and so give the form that both the specification and the
+official SDK accept. Times are in UTC.
 """
 
 from datetime import datetime
@@ -49,21 +48,6 @@ class ContentPart(Block):
     ref: str | None = None
 
 
-class Content(Block):
-    type: Literal["text", "multipart"]
-    text: str | None = None
-    parts: list[ContentPart] | None = None
-
-
-class Attachment(Block):
-    type: AttachmentType
-    name: str | None = None
-    mime_type: str | None = None
-    size_bytes: int | None = None
-    ref: str | None = None
-    provider_id: str | None = None
-
-
 class Citation(Struct, omit_defaults=True, frozen=True):
     title: str | None = None
     url: str | None = None
@@ -75,58 +59,6 @@ class ToolCall(Block):
     id: str | None = None
     input: dict[str, Any] | str | None = None
     output: str | None = None
-
-
-class Message(Block):
-    id: str
-    role: Role
-    created_at: datetime
-    provider_message_id: str | None = None
-    parent_id: str | None = None
-    children_ids: list[str] = []
-    content: Content | None = None
-    model: str | None = None
-    is_thought: bool = False
-    token_count: int | None = None
-    attachments: list[Attachment] | None = None
-    citations: list[Citation] | None = None
-    tool_calls: list[ToolCall] | None = None
-    raw_metadata: dict[str, Any] | None = None
-
-
-class Participant(Block):
-    role: Role
-
-
-class ProviderInfo(Block):
-    name: str
-    conversation_id: str | None = None
-    account_id: str | None = None
-    export_format_version: str | None = None
-
-
-class ImportMetadata(Block):
-    importer: str
-    importer_version: str
-    source_file: str
-    source_checksum: str
-
-
-class Conversation(Block, kw_only=True):
-    schema: str
-    schema_version: str
-    id: str
-    provider: ProviderInfo
-    title: str | None = None
-    temporal: Temporal
-    participants: list[Participant] = []
-    model: str | None = None
-    system_instruction: str | None = None
-    is_archived: bool = False
-    tags: list[str] = []
-    messages: list[Message]
-    raw_metadata: dict[str, Any] | None = None
-    import_metadata: ImportMetadata | None = None
 
 
 class Provenance(Struct, omit_defaults=True, frozen=True):
@@ -167,20 +99,3 @@ class IndexEntry(Block, kw_only=True):
     tags: list[str] = []
     derived_memories: list[str] = []
     storage: StorageReference
-
-
-class Owner(Block):
-    id: str
-
-
-class MemoryStore(Block):
-    """A store before it is sealed with its checksum and signature."""
-
-    schema: str
-    schema_version: str
-    export_id: str
-    exported_by: str
-    export_date: datetime
-    owner: Owner
-    memories: list[Memory]
-    conversations_index: list[IndexEntry]

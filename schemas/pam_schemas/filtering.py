@@ -6,6 +6,14 @@ from msgspec import Meta, Struct
 
 from pam_schemas.conversion import SkipReason
 
+ConversationsWithDroppedWords = Annotated[
+    list[str],
+    Meta(description="Ids of conversations in which the user says what a dropped memory said."),
+]
+MemoriesWithDroppedWords = Annotated[
+    list[str], Meta(description="Ids of kept memories whose text holds a dropped memory's text.")
+]
+
 
 class Filter(Struct):
     """Each conversation, memory, relation, embedding and attachment is kept or removed."""
@@ -16,9 +24,11 @@ class Filter(Struct):
     redacted: Annotated[
         dict[str, int], Meta(description="Replacements, by the values of `redact` and `words`.")
     ]
-    conversations_with_dropped_words: Annotated[
-        list[str], Meta(description="Ids of kept conversations that hold a dropped memory's words.")
+    word_counts: Annotated[
+        list[int], Meta(description="Replacements for each of `redact_words`, in their order.")
     ]
+    conversations_with_dropped_words: ConversationsWithDroppedWords
+    memories_with_dropped_words: MemoriesWithDroppedWords
     memories_of_removed_conversations: Annotated[
         list[str], Meta(description="Ids of kept memories that came from a removed conversation.")
     ]

@@ -33,38 +33,43 @@ class Repair(TypedDict, total=False):
 
 
 class Merge(Convert, total=False):
-    pass
+    redact: Sequence[options.RedactKind]
+    redact_words: Sequence[str] | None
 
 
-class Render(Import, total=False):
+class Input(Import, total=False):
+    redact: Sequence[options.RedactKind]
+    redact_words: Sequence[str] | None
+
+
+class Render(Input, total=False):
     target: options.RenderTarget
     types: Sequence[documents.MemoryType]
     max_chars: int | None
 
 
-class Export(Import, total=False):
+class Export(Input, total=False):
     to: Required[options.Destination]
     max_bytes: int | None
     max_chars: int | None
 
 
-class Filter(Import, total=False):
+class Filter(Input, total=False):
     since: str | None
     until: str | None
     platforms: Sequence[str]
     keep: Sequence[str] | None
     types: Sequence[documents.MemoryType]
     drop: Sequence[str]
-    redact: Sequence[options.RedactKind]
-    redact_words: Sequence[str]
+    strip_ids: bool
     sign: bool
 
 
-class Extract(Import, total=False):
+class Extract(Input, total=False):
     sign: bool
 
 
-class Search(Import, total=False):
+class Search(Input, total=False):
     query: Required[str]
     limit: int
     offset: int

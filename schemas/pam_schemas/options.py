@@ -9,7 +9,15 @@ from pam_schemas.documents import MemoryType
 ReportFormat = Literal["json", "text", "sarif", "junit"]
 RenderTarget = Literal["chatgpt", "claude", "gemini", "system-prompt", "markdown", "agents-md"]
 Destination = Literal[
-    "markdown", "open-webui", "librechat", "chatgpt", "jsonl", "mcp-memory", "memory-list", "digest"
+    "markdown",
+    "open-webui",
+    "librechat",
+    "chatgpt",
+    "jsonl",
+    "mcp-memory",
+    "memory-list",
+    "digest",
+    "pam",
 ]
 RedactKind = Literal["emails", "phones", "cards", "secrets"]
 
@@ -25,6 +33,19 @@ MemoryTypes = Annotated[
     tuple[MemoryType, ...], Meta(description="Memory types to include; all if empty.")
 ]
 Sign = Annotated[bool, Meta(description="Sign the store with the key in `PAM_SIGNING_KEY_FILE`.")]
+StripIds = Annotated[bool, Meta(description="Leave out the providers' account ids.")]
+RedactKinds = Annotated[
+    tuple[RedactKind, ...], Meta(description="What to replace wherever it stands.")
+]
+RedactWords = Annotated[
+    tuple[Name, ...] | None,
+    Meta(
+        description="Words or phrases to replace wherever they stand. They are needed again "
+        "whenever a bundle with redacted words joins another input; an empty list means none. "
+        "Over HTTP, only in the `options` part.",
+        extra={"private": True},
+    ),
+]
 
 
 class NoOptions(Struct, frozen=True):
@@ -65,12 +86,19 @@ class ImportOptions(Struct, frozen=True, kw_only=True):
     ] = None
 
 
+class InputOptions(ImportOptions, frozen=True, kw_only=True):
+    """For every operation that merges its inputs before it reads them."""
+
+    redact: RedactKinds = ()
+    redact_words: RedactWords = None
+
+
 class ConvertOptions(ImportOptions, frozen=True, kw_only=True):
     attachments: Annotated[bool, Meta(description="Take the attached files of exports.")] = True
     conversations: Annotated[
         bool, Meta(description="Take the conversations of exports, and not only their memories.")
     ] = True
-    strip_ids: Annotated[bool, Meta(description="Drop the account ids in exports.")] = False
+    strip_ids: StripIds = False
     sign: Sign = False
 
 
@@ -79,10 +107,11 @@ class RepairOptions(Struct, frozen=True, kw_only=True):
 
 
 class MergeOptions(ConvertOptions, frozen=True, kw_only=True):
-    pass
+    redact: RedactKinds = ()
+    redact_words: RedactWords = None
 
 
-class RenderOptions(ImportOptions, frozen=True, kw_only=True):
+class RenderOptions(InputOptions, frozen=True, kw_only=True):
     target: Annotated[RenderTarget, Meta(description="Who will read the text.")] = "markdown"
     types: MemoryTypes = ()
     max_chars: Annotated[
@@ -91,7 +120,7 @@ class RenderOptions(ImportOptions, frozen=True, kw_only=True):
     ] = None
 
 
-class ExportOptions(ImportOptions, frozen=True, kw_only=True):
+class ExportOptions(InputOptions, frozen=True, kw_only=True):
     to: Annotated[Destination, Meta(description="The tool or format to write for.")]
     max_bytes: Annotated[
         Annotated[int, Meta(ge=1024)] | None,
@@ -103,7 +132,7 @@ class ExportOptions(ImportOptions, frozen=True, kw_only=True):
     ] = None
 
 
-class ExtractOptions(ImportOptions, frozen=True, kw_only=True):
+class ExtractOptions(InputOptions, frozen=True, kw_only=True):
     sign: Sign = False
 
 
@@ -111,7 +140,7 @@ Day = Annotated[str, Meta(min_length=1, max_length=64)]
 Id = Annotated[str, Meta(min_length=1, max_length=4096)]
 
 
-class FilterOptions(ImportOptions, frozen=True, kw_only=True):
+class FilterOptions(InputOptions, frozen=True, kw_only=True):
     since: Annotated[
         Day | None,
         Meta(description="Keep the conversations active on or after this day, as in 2025-01-31."),
@@ -133,17 +162,7 @@ class FilterOptions(ImportOptions, frozen=True, kw_only=True):
             description="Ids of memories and conversations, or paths of files, to remove for good."
         ),
     ] = ()
-    redact: Annotated[
-        tuple[RedactKind, ...], Meta(description="What to replace wherever it stands.")
-    ] = ()
-    redact_words: Annotated[
-        tuple[Name, ...],
-        Meta(
-            description="Words or phrases to replace wherever they stand. "
-            "Over HTTP, only in the `options` part.",
-            extra={"private": True},
-        ),
-    ] = ()
+    strip_ids: StripIds = False
     sign: Sign = False
 
 
@@ -182,7 +201,7 @@ class SearchRequest(Struct, frozen=True, kw_only=True):
     platforms: HitPlatforms = ()
 
 
-class SearchOptions(ImportOptions, frozen=True, kw_only=True):
+class SearchOptions(InputOptions, frozen=True, kw_only=True):
     query: SearchWords
     limit: HitLimit = 20
     offset: HitOffset = 0

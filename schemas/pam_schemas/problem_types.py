@@ -168,6 +168,12 @@ INPUT_INVALID = ProblemType(
     "The input is not valid PAM",
     "The operation needs valid PAM; the problem's `report` says what is wrong.",
 )
+REDACTION_WORDS_NEEDED = ProblemType(
+    "redaction-words-needed",
+    422,
+    "The redacted words are needed again",
+    "Words were redacted in one input. Send them as `redact_words`, or an empty list for none.",
+)
 RESULT_INVALID = ProblemType(
     "result-invalid",
     422,

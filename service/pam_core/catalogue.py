@@ -75,8 +75,6 @@ def exports_one_file(options: ExportOptions) -> bool:
 
 def check_filter(options: FilterOptions) -> None:
     Period.between(options.since, options.until)
-    if any(word.isspace() for word in options.redact_words):
-        raise InvalidOption("One of `redact_words` is blank. Leave it out.")
 
 
 def check_rule_codes(options: ValidateOptions) -> None:
@@ -85,7 +83,9 @@ def check_rule_codes(options: ValidateOptions) -> None:
         _require_known("ignore", code, codes)
 
 
-def check_importer_choice(options: ImportOptions) -> None:
+def check_import_options(options: ImportOptions) -> None:
+    if any(word.isspace() for word in getattr(options, "redact_words", None) or ()):
+        raise InvalidOption("One of `redact_words` is blank. Leave it out.")
     # Any assistant can write a list of memories, also one whose export no importer reads.
     for option, extra in (("provider", []), ("text_provider", ["other"])):
         if (provider := getattr(options, option)) is not None:

@@ -18,6 +18,10 @@ class PamError(ProblemError):
     """The input or the options are at fault."""
 
 
+class NeedsConversion(Exception):
+    """The upload must be converted or merged first, and this process is not to do that."""
+
+
 class InvalidOption(PamError):
     """An option, or the choice of inputs, cannot be carried out."""
 
@@ -88,6 +92,12 @@ class BaseMismatch(PamError):
     """An incremental export belongs to another base than the one it came with."""
 
     code = problem_types.BASE_MISMATCH.code
+
+
+class RedactionWordsNeeded(PamError):
+    """Words were redacted in one input, and the caller has not given them again."""
+
+    code = problem_types.REDACTION_WORDS_NEEDED.code
 
 
 class UnusableKey(PamError):

@@ -47,12 +47,9 @@ class Runtime:
     on_progress: Callable[[Progress], None] = _ignore_progress
     # Where encrypted working files go. None is the system's temporary folder.
     scratch_dir: Path | None = None
-    # Whether a forked process may share the work of validating a large input. Only for a host
-    # that may fork, and whose input files can be read from both processes.
-    second_core: bool = False
-    # How many forked processes may share the work of a conversion, or 1 for none. It is asked
-    # again and again, so the answer may follow the load. Only for a host that may fork.
-    conversion_processes: Callable[[], int] = _one_process
+    # How many forked processes may share an operation's work, or 1 for none. It is asked again and
+    # again, so the answer may follow the load. The input files must be readable after a fork.
+    processes: Callable[[], int] = _one_process
     # Used when the options ask for `sign`.
     signer: Signer | None = None
     model: Model | None = None

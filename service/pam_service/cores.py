@@ -21,7 +21,7 @@ def forking_runtime(settings: Settings, running_jobs: Callable[[], int] = lambda
         share = cores // max(running_jobs(), 1)
         return settings.conversion_processes or max(1, min(share, _MOST_CONVERSION_PROCESSES))
 
-    return replace(settings.runtime(), second_core=True, conversion_processes=processes)
+    return replace(settings.runtime(), processes=processes)
 
 
 def usable_cores(root: Path = Path("/")) -> int:

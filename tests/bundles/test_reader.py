@@ -1,4 +1,4 @@
-"""The reader gives the same for small and large documents, and only from a valid bundle."""
+"""A bundle gives the same for small and large documents, and is checked once."""
 
 import json
 from collections import Counter
@@ -6,10 +6,12 @@ from contextlib import contextmanager
 
 import pytest
 
+from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.opening import open_bundles
 from pam_core.documents import reading
-from pam_core.errors import InvalidInput
+from pam_core.model import conversation as model
 from pam_core.sources import open_source
+from pam_schemas.official import load_schema
 from tests.support.moving import STORE, as_input, bundle, conversation, memory, message, store
 from tests.support.operations import written_by
 
@@ -28,7 +30,7 @@ FILES = bundle(
 def reader(files):
     with open_source([as_input(files)]) as source:
         (only,) = open_bundles(source).bundles
-        yield only
+        yield Bundle.read(only)
 
 
 @pytest.mark.parametrize("whole_bytes", [0, 10**6], ids=["streamed", "whole"])
@@ -41,29 +43,26 @@ def test_memories_outlines_and_conversations(whole_bytes, monkeypatch):
         assert opened.attachment("./attachments/a.txt").read() == b"words"
         assert opened.attachment("https://example.com/a.txt") is None
         assert opened.attachment(STORE) is None
-        parts = {"parts": [{"ref": "attachments/a.txt"}, {"ref": STORE}, {"ref": None}]}
-        assert list(opened.attachments_of({"messages": [{"content": parts}]})) == [
-            "attachments/a.txt"
-        ]
-        head, count, opening = opened.outlines()["conversations/c1.json"]
-        ((_, chat),) = opened.conversations()
+        head, count, opening, *_ = opened.outlines()["conversations/c1.json"]
+        chat = opened.conversation("conversations/c1.json")
 
     assert (head["title"], head["tags"], count) == ("Half \ufffd", ["food"], 2)
-    assert opening == chat["messages"][1]["content"]["text"] == "Cut \ufffd off"
+    assert opening == chat.messages[1].text == "Cut \ufffd off"
 
 
-@pytest.mark.parametrize("part", ["memories", "outlines", "conversations"])
-def test_nothing_is_read_from_an_invalid_bundle(part):
-    with (
-        reader(FILES | {"conversations/c1.json": CHAT | {"messages": [7]}}) as opened,
-        pytest.raises(InvalidInput) as refusal,
-    ):
-        getattr(opened, part)()
+def test_the_typed_conversation_has_every_field_of_the_schema():
+    schema = load_schema("conversation")
+    names = {"ProviderInfo": "Provider", "MessageContent": "Content"}
+    theirs = schema["$defs"] | {"Conversation": schema, "Times": schema["properties"]["temporal"]}
 
-    assert "schema-type" in refusal.value.report.counts
+    for name, rules in theirs.items():
+        assert rules["additionalProperties"] is False
+        assert set(getattr(model, names.get(name, name)).__struct_fields__) == set(
+            rules["properties"]
+        )
 
 
-def test_merge_decodes_each_copy_of_a_conversation_twice(monkeypatch):
+def test_merge_checks_each_copy_of_a_conversation_once(monkeypatch):
     decoded, decode = Counter(), reading.decode_json
 
     def counting(data, *given, **named):
@@ -75,4 +74,4 @@ def test_merge_decodes_each_copy_of_a_conversation_twice(monkeypatch):
 
     written_by("merge", [as_input(files, "a"), as_input(files, "b")])
 
-    assert decoded["portable-ai-memory-conversation"] == 4
+    assert decoded["portable-ai-memory-conversation"] == 2

@@ -6,8 +6,11 @@ import zipfile
 import pytest
 
 from pam_core.bundles.writer import BundleWriter
+from pam_core.documents.deflating import deflate
 from pam_core.documents.writers.zips import ZipWriter
 from pam_core.sources import InputFile, open_source
+from pam_core.spec.integrity import seal
+from tests.support.conversion import unzipped
 from tests.support.validation import changed, conversation, embeddings, message, store, validate
 
 SOUND = {"conversations/c1.json": conversation(), "embeddings.json": embeddings()}
@@ -18,43 +21,39 @@ FAULTY = {
 }
 
 
-def write(writer, documents, memory_store, **options):
-    for path, document in documents.items():
-        writer.add_document(path, document, **options)
-    writer.add_attachment("attachments/a.txt", b"words", compress=True)
-    writer.add_store(memory_store)
-    return writer.finish()
-
-
 @pytest.mark.parametrize("indented", [False, True])
 @pytest.mark.parametrize(("documents", "codes"), [(SOUND, 1), (FAULTY, 6)])
 def test_checking_while_writing_finds_what_reading_finds(documents, codes, indented):
     stream, faulty_store = io.BytesIO(), changed(store(), {"memories/1/embedding_ref": "gone"})
+    seal(faulty_store)
     with open_source([]) as source, ZipWriter(stream) as out:
-        written = write(BundleWriter(source, out), documents, faulty_store, indented=indented)
+        writer = BundleWriter(source, loose=False)
+        for path, document in (documents | {"memory-store.json": faulty_store}).items():
+            writer.add_document(path, document, indented=indented)
+        report = writer.validate()
+        writer.write(out)
 
-    assert len(written.counts) == codes
-    assert written == validate(stream.getvalue())
-
-
-def test_a_bundle_without_a_destination_can_be_read_back():
-    with open_source([]) as source:
-        writer = BundleWriter(source, None)
-        write(writer, SOUND, store())
-        bundle = writer.reader("mine")
-
-        assert list(bundle.memories()) == store()["memories"]
-        assert list(bundle.conversations()) == [("conversations/c1.json", conversation())]
-        assert bundle.files["attachments/a.txt"].read() == b"words"
+    assert len(report.counts) == codes
+    assert report == validate(stream.getvalue())
 
 
 def test_a_path_is_written_once():
-    stream = io.BytesIO()
-    with open_source([InputFile.of_bytes("a", b"1")]) as source, ZipWriter(stream) as out:
-        writer = BundleWriter(source, out)
-        for _ in range(2):
-            writer.copy("attachments/a", source.members[0])
+    with open_source([InputFile.of_bytes("a", b"1")]) as source:
+        writer = BundleWriter(source, loose=False)
+        writer.add("attachments/a", source.members[0])
         with pytest.raises(ValueError, match="one path"):
-            writer.add_attachment("attachments/a", b"2", compress=True)
+            writer.add("attachments/a", source.members[0])
 
-    assert zipfile.ZipFile(stream).namelist() == ["attachments/a"]
+
+@pytest.mark.parametrize("limit", [zipfile.ZIP64_LIMIT, 10])
+def test_a_zip_holds_files_of_known_and_unknown_size(limit, monkeypatch):
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", limit)
+    stream, data = io.BytesIO(), "Grüße ".encode() * 100
+    with ZipWriter(stream) as out:
+        out.add("known.txt", [data], len(data))
+        out.add("größe.bin", [data[:7], data[7:]], None, compress=False)
+        out.add_deflated("ahead.txt", deflate([data]))
+        out.add_deflated("empty.txt", deflate([]))
+
+    names = ["known.txt", "größe.bin", "ahead.txt"]
+    assert unzipped(stream.getvalue()) == dict.fromkeys(names, data) | {"empty.txt": b""}

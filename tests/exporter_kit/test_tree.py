@@ -131,7 +131,9 @@ def test_open_webui_s_choice_reaches_the_bundle_where_it_is_looked_for(wrapped):
     ],
 )
 def test_a_message_s_text_has_each_part_once(content, text):
-    assert decoded(message("m", "") | {"content": content}, Message).text == text
+    said = message("m", "") | {"content": content | {"type": "multipart"}}
+
+    assert decoded(said, Message).text == text
 
 
 def test_branches_may_be_given_by_children_alone():

@@ -41,4 +41,4 @@ def test_running_jobs_divide_the_cores(usable, fixed, expected, monkeypatch):
     monkeypatch.setattr(cores, "usable_cores", lambda: usable)
     for running, share in enumerate(expected, 1):
         runtime = cores.forking_runtime(Settings(conversion_processes=fixed), partial(int, running))
-        assert runtime.conversion_processes() == share
+        assert runtime.processes() == share

@@ -108,7 +108,7 @@ def test_another_writer_s_bundle_may_have_nulls_odd_times_and_any_encoding(to):
     assert to in ("mcp-memory", "memory-list") or b"A stray copy" in all_bytes(data)
 
 
-@pytest.mark.parametrize("to", EXPORTERS)
+@pytest.mark.parametrize("to", [to for to in EXPORTERS if to != "pam"])  # which copies its files
 def test_no_control_character_is_written_raw(to):
     text = "I saw \x1b[31mred\x1b[0m, then \x1b]0;title\x07 and \x9b2J\x7f\x08\x0c as well"
     calls = [{"name": text, "input": {"a": text}, "output": text}]

@@ -6,10 +6,9 @@ from itertools import permutations
 import pytest
 from msgspec.structs import astuple
 
-from pam_core.dispatch.inputs import NeedsConversion
 from pam_core.dispatch.running import perform
 from pam_core.dispatch.table import OPERATIONS
-from pam_core.errors import ExportIncomplete, InvalidInput, OwnerAmbiguous
+from pam_core.errors import ExportIncomplete, InvalidInput, NeedsConversion, OwnerAmbiguous
 from pam_core.report_formats import format_report
 from pam_core.runtime import DEFAULT_RUNTIME
 from pam_core.sources import InputFile

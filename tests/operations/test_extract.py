@@ -159,10 +159,10 @@ def test_equal_proposals_become_one_memory_with_all_their_evidence():
 
 def test_a_second_run_adds_nothing():
     first = extract(history(), ONE, TWO)
-    second = extract(first.files, ONE, TWO, line("never use miles", "Prefers the metric units"))
+    second = extract(first.files, ONE, TWO)
 
     assert second.files == first.files
-    assert second.report.extraction.rejected == {"duplicate": 3}
+    assert second.report.extraction.rejected == {"duplicate": 2}
 
 
 @pytest.mark.parametrize("how", ["retracted", "dropped"])

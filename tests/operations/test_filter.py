@@ -140,10 +140,10 @@ def test_a_memory_goes_with_its_relations_and_embedding():
 
     assert b'"new"' not in everything(result)
     assert "vectors/new.bin" not in result.files
-    assert result.by_id["old"]["status"] == "deprecated"
+    assert result.by_id["old"]["status"] == "archived"
     assert [relation["id"] for relation in result.store["relations"]] == ["r2"]
-    assert result.report.filter.conversations_with_dropped_words == ["sport"]
-    assert result.report.counts["dropped-words-remain"] == 1
+    assert result.report.filter.conversations_with_dropped_words == []
+    assert b"[REDACTED]" in result.files["conversations/sport.json"]
 
 
 def test_a_file_can_be_dropped():
@@ -217,7 +217,7 @@ def test_version_1_of_the_removals_is_read():
     assert (chats(result := filtered(given)), sorted(result.by_id)) == (["sport"], ["old", "runs"])
 
 
-@pytest.mark.parametrize("data", [b"{", b"[]", b"{}", b'{"version": 2}'])
+@pytest.mark.parametrize("data", [b"{", b"[]", b"{}", b'{"version": 3}'])
 def test_removals_that_cannot_be_read_are_not_passed_over(data):
     with pytest.raises(InvalidInput, match=REMOVALS_FILE):
         merge(history() | {REMOVALS_FILE: data}, history())

@@ -118,7 +118,7 @@ def test_every_place_is_reached(secret):
     original, _ = history(secret, PLACES)
     result = filtered(original, **EVERYTHING)
 
-    for outcome in (result, merge(result.files, original)):
+    for outcome in (result, merge(result.files, original, redact_words=WORDS)):
         assert_absent(outcome, [secret])
         assert (outcome.report.summary.messages, outcome.report.summary.memories) == (4, 2)
         assert outcome.files.keys() - {"embeddings.json"} == result.files.keys() - {
@@ -138,9 +138,9 @@ def test_what_was_dropped_or_redacted_is_nowhere_and_stays_away(secret, places, 
     """`filtered` also filters twice, and `merge` takes both orders."""
     original, ids = history(secret, places)
     result = filtered(original, drop=[ids[own] for own in dropped], **EVERYTHING)
-    merged = merge(result.files, original)
+    merged = merge(result.files, original, redact_words=WORDS)
 
-    for outcome in (result, merged, merge(merged.files, original)):
+    for outcome in (result, merged, merge(merged.files, original, redact_words=WORDS)):
         assert_absent(outcome, [secret, *(f"-of-{own}" for own in dropped)])
         assert outcome.report.summary.messages == 2 * len({"a", "b"} - dropped)
         assert outcome.report.summary.memories == len({"m", "n"} - dropped)
@@ -152,7 +152,7 @@ def test_no_hash_of_a_redacted_memory_is_left():
     original = store(memory(own, "Her number is +44 20 7946 0958"))
     result = filtered(original, redact=["phones"])
 
-    for outcome in (result, merge(result.files, original)):
+    for outcome in (result, merge(result.files, original, redact_words=WORDS)):
         assert_absent(outcome, [own, digest[7:23]])
         assert [m["content"] for m in outcome.store["memories"]] == ["Her number is [REDACTED]"]
 
@@ -162,19 +162,24 @@ def test_a_second_redaction_wins_over_the_first():
     first = filtered(original, redact_words=["Zorblat"])
     second = filtered(first.files, redact_words=["Quillon Vex"])
 
-    assert_absent(merge(original, first.files, second.files), ["Zorblat", "Quillon"])
+    merged = merge(original, first.files, second.files, redact_words=WORDS)
+
+    assert_absent(merged, ["Zorblat", "Quillon"])
+    assert (merged.report.summary.messages, merged.report.summary.memories) == (4, 2)
 
 
-def test_later_messages_join_a_redacted_chat_with_a_warning():
-    messages = [message("1", "I am Zorblat"), message("2", "Hello", "1", "assistant", at=2)]
+def test_later_messages_join_a_redacted_chat_redacted():
+    messages = [message("1", "I am Zorblat"), message("2", "Hello Zorblat", "1", "assistant", at=2)]
     early = bundle(store(), conversation("c", copy.deepcopy(messages[:1]), title="Zorblat"))
     late = bundle(store(date=20), conversation("c", messages, title="Zorblat", updated=2))
-    merged = merge(filtered(early, redact_words=["Zorblat"]).files, late)
+    merged = merge(filtered(early, redact_words=["Zorblat"]).files, late, redact_words=WORDS)
 
     (chat,) = merged.conversations
-    assert [m["content"]["text"] for m in chat["messages"]] == ["I am [REDACTED]", "Hello"]
+    assert [m["content"]["text"] for m in chat["messages"]] == [
+        "I am [REDACTED]",
+        "Hello [REDACTED]",
+    ]
     assert chat["temporal"] == late["conversations/c.json"]["temporal"]
-    assert merged.report.counts["not-redacted"] == 1
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """What was dropped or redacted does not come back in a merge, and nothing else is lost."""
 
 from base64 import b64decode, b64encode
+from functools import partial
 from urllib.parse import quote
 
 import pytest
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from pam_core.errors import InvalidInput
 from pam_core.spec.ids import derived_id
 from pam_core.spec.integrity import content_hash
-from tests.operations.test_filter_redaction import EVERYTHING, PLACES, assert_absent, history
+from tests.operations.test_filter_redaction import EVERYTHING, PLACES, WORDS, assert_absent, history
 from tests.support.moving import (
     as_input,
     bundle,
@@ -24,6 +25,9 @@ from tests.support.moving import (
 )
 
 ADDRESS, AS_LONG = "ada@example.org", "Likes green tea"
+
+
+merge_redacted = partial(merge, redact_words=WORDS)
 
 
 def converted(content, **fields):
@@ -52,11 +56,10 @@ def test_what_is_dropped_after_a_redaction_stays_away(places, dropped):
     original, ids = history("Zorblat", places)
     first = filtered(original, **EVERYTHING)
     second = filtered(first.files, drop=[ids[o].replace("zorblat", "redacted") for o in dropped])
-    merged = merge(second.files, original)
+    merged = merge_redacted(second.files, original)
 
-    for result in (merged, merge(merged.files, original, first.files)):
+    for result in (merged, merge_redacted(merged.files, original, first.files)):
         assert_absent(result, ["Zorblat", *(f"-of-{own}" for own in dropped)])
-        assert "redacted-copy-absent" not in result.report.counts
         assert result.report.merge.kept_away == {
             "memories": len(dropped & {"m", "n"}),
             "conversations": len(dropped & {"a", "b"}),
@@ -81,7 +84,7 @@ def test_a_file_that_is_dropped_after_a_redaction_stays_away(places):
     (path,) = (name for name, data in first.files.items() if data.startswith(b"file-of-a"))
     second = filtered(first.files, drop=[path])
 
-    for merged in (merge(second.files, original), merge(second.files, original, first.files)):
+    for merged in (merge_redacted(second.files, original, *more) for more in ([], [first.files])):
         assert_absent(merged, ["Zorblat", "file-of-a"])
         assert merged.files.keys() == second.files.keys()
 
@@ -121,23 +124,19 @@ def test_a_redaction_outlasts_narrowing(narrowing):
     original, _ = history("Zorblat", PLACES)
     first = filtered(original, **EVERYTHING)
     narrow = filtered(first.files, **narrowing)
-    merged = merge(narrow.files, original)
+    merged = merge_redacted(narrow.files, original)
 
-    for result in (merged, merge(merged.files, original)):
+    for result in (merged, merge_redacted(merged.files, original, first.files)):
         assert_absent(result, ["Zorblat"])
-        assert result.report.counts["redacted-copy-absent"] == 1
-    whole = merge(merged.files, original, first.files)
-    assert_absent(whole, ["Zorblat"])
-    assert whole.files.keys() == first.files.keys() - {"embeddings.json"}
-    assert (whole.report.summary.messages, whole.report.summary.memories) == (4, 2)
-    assert "redacted-copy-absent" not in whole.report.counts
+        assert result.files.keys() == first.files.keys() - {"embeddings.json"}
+        assert (result.report.summary.messages, result.report.summary.memories) == (4, 2)
 
 
-def test_what_was_narrowed_away_and_held_no_match_comes_back():
+def test_what_was_narrowed_away_comes_back_redacted():
     original = store(converted(ADDRESS, type="goal"), converted(AS_LONG))
     narrow = filtered(filtered(original, redact=["emails"]).files, types=["skill"])
 
-    assert contents(merge(narrow.files, original)) == [AS_LONG]
+    assert contents(merge(narrow.files, original)) == [AS_LONG, "[REDACTED]"]
 
 
 @pytest.mark.parametrize(("word", "holders"), [("Linz", ["c"]), ("Lives in Linz", [])])
@@ -166,7 +165,7 @@ def test_a_redacted_chat_takes_the_newer_active_branch(leaves, chosen, updated, 
         )
 
     early = filtered(export(["2", "zorblat-2"], "2", 2), redact_words=["Zorblat"])
-    merged = merge(early.files, export(leaves, chosen, updated))
+    merged = merge_redacted(early.files, export(leaves, chosen, updated))
 
     assert merged.conversations[0]["raw_metadata"] == {"current_node": expected}
     assert_absent(merged, ["Zorblat"])

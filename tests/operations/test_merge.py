@@ -81,7 +81,7 @@ def test_a_delta_s_references_to_nothing_are_dropped():
     delta = store(lost, relations=[relation("r", "m4", "m9")], export="e2", base="e1")
     result = merge(bundle(BASE, conversation("c1", [])), delta)
     assert result.store["relations"] == []
-    assert result.by_id["m4"]["status"] == "deprecated"
+    assert result.by_id["m4"]["status"] == "archived"
     assert result.by_id["m4"]["metadata"]["origins"][0]["conversation_ref"] == "c9"
 
 

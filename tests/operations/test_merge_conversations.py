@@ -1,4 +1,5 @@
 import copy
+import json
 
 import pytest
 
@@ -102,3 +103,22 @@ def test_the_provider_s_id_tells_which_chats_are_the_same():
     assert len(merge(export("c1", "p"), export("c1", "q")).conversations) == 2
     assert len(merge(export("c1", None), export("c1", None)).conversations) == 1
     assert len(merge(export("c1", None), export("c1", None, "Other")).conversations) == 2
+
+
+@pytest.mark.parametrize(
+    ("changes", "is_kept"),
+    [
+        ({}, True),
+        ({"created_at": "2016-12-31T23:59:60Z"}, False),
+        ({"parent_id": None}, False),
+        ({"parent_id": "gone"}, False),
+    ],
+)
+def test_a_file_keeps_its_bytes_unless_it_needs_mending(changes, is_kept):
+    chat = conversation("c", [message("a", "Hi"), message("b", "Hello", "a")])
+    chat["messages"][1] |= changes
+    data = json.dumps(chat, indent=1).encode()
+    first = bundle(store(), chat) | {"conversations/c.json": data}
+
+    for others in ([], [first]):
+        assert (merge(first, *others).files["conversations/c.json"] == data) == is_kept

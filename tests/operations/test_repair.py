@@ -64,7 +64,7 @@ def test_a_memory_that_goes_takes_every_reference_with_it(files, how):
     result = repair(files)
     assert not result.holds("m2") and not result.holds("São Paulo")
     assert [r["id"] for r in result.store["relations"]] == ["r2"]
-    assert result.by_id["m3"]["status"] == "deprecated"
+    assert result.by_id["m3"]["status"] == "archived"
     assert list(result.embeddings) == ["m1"]
     assert places(result, "embedding-removed") == [("embeddings.json", "/embeddings/1")]
 

@@ -4,7 +4,7 @@ import json
 
 from pam_core.inference.answers import Proposal
 from pam_core.runtime import DEFAULT_RUNTIME
-from pam_schemas.options import ImportOptions, SearchRequest
+from pam_schemas.options import InputOptions, SearchRequest
 from pam_service.mcp.session import Session
 
 
@@ -12,7 +12,7 @@ class Server:
     """A server that has started. A refusal is raised as the `PamError` that it is."""
 
     def __init__(self, *sources, save=None, **options):
-        self.session = Session(sources, ImportOptions(**options), DEFAULT_RUNTIME, save)
+        self.session = Session(sources, InputOptions(**options), DEFAULT_RUNTIME, save)
         self.told = []
         self.session.load(self.told.append)
         self.session.indexed.result()

@@ -15,12 +15,12 @@ def result_of(name, inputs, runtime=DEFAULT_RUNTIME, out=None, **options):
     return perform(operation, inputs, operation.options(**options), runtime, out)
 
 
-def exported(inputs, to, **options):
+def exported(inputs, to, runtime=DEFAULT_RUNTIME, **options):
     """The report, and the result's bytes as a download has them."""
     stream, operation = io.BytesIO(), OPERATIONS["export"]
     is_one_file = operation.is_one_file(operation.options(to=to, **options))
     with nullcontext(OneFileWriter(stream)) if is_one_file else ZipWriter(stream) as out:
-        report = result_of("export", inputs, DEFAULT_RUNTIME, out, to=to, **options)
+        report = result_of("export", inputs, runtime, out, to=to, **options)
     account = report.export
     assert all(reason.count > 0 for reason in account.skip_reasons), "Something was counted twice."
     for kind in ("messages", "memories", "relations"):

@@ -4,10 +4,12 @@ import os
 
 import pytest
 
+from pam_core import processes
 from pam_core.errors import LimitExceeded
 from pam_core.runtime import Runtime
 from tests.support.validation import ABSENT, bundle, changed, conversation, memory, store, validate
 
+TWO_CORES = Runtime(processes=lambda: 2)
 LONG = "word " * 400
 
 
@@ -32,12 +34,13 @@ def forks(monkeypatch):
 
 
 @pytest.mark.parametrize("spoilt", [b"{", b"[" * 500 + b"]" * 500, conversation({"title": 7})])
-def test_for_a_bundle_of_many_conversations(spoilt, forks):
+def test_for_a_bundle_of_many_conversations(spoilt, forks, monkeypatch):
+    monkeypatch.setattr(processes, "BATCH_BYTES", 10_000)
     chats = {f"conversations/{n:03}.json": conversation({"id": f"x{n}"}) for n in range(120)}
     archive = bundle(chats | {"conversations/010.json": b"[", "conversations/110.json": spoilt})
 
-    assert outcome(archive, Runtime(second_core=True)) == outcome(archive, Runtime())
-    assert len(forks) == 1
+    assert outcome(archive, TWO_CORES) == outcome(archive, Runtime())
+    assert len(forks) == 2
 
 
 @pytest.mark.parametrize(
@@ -58,7 +61,7 @@ def test_for_a_bundle_of_many_conversations(spoilt, forks):
 def test_for_a_large_store(changes, forks):
     document = large_store(changes)
 
-    assert outcome(document, Runtime(second_core=True)) == outcome(document, Runtime())
+    assert outcome(document, TWO_CORES) == outcome(document, Runtime())
     assert len(forks) == 1
 
 
@@ -69,4 +72,4 @@ def test_when_no_process_can_be_forked(monkeypatch):
     monkeypatch.setattr(os, "fork", refuse)
     document = large_store({"memories/900/content": "Edited."})
 
-    assert outcome(document, Runtime(second_core=True)) == outcome(document, Runtime())
+    assert outcome(document, TWO_CORES) == outcome(document, Runtime())

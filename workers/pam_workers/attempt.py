@@ -11,13 +11,12 @@ import msgspec
 import structlog
 from msgspec.structs import replace
 
-from pam_core.dispatch.inputs import NeedsConversion
 from pam_core.dispatch.operation import Result
 from pam_core.dispatch.running import perform
 from pam_core.dispatch.table import SERVED
 from pam_core.documents.writers import OneFileWriter
 from pam_core.documents.writers.zips import ZipWriter
-from pam_core.errors import PamError
+from pam_core.errors import NeedsConversion, PamError
 from pam_core.runtime import Runtime
 from pam_core.sources import InputFile
 from pam_schemas import problem_types

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import msgspec
 
-from pam_core.bundles.reader import BundleReader
+from pam_core.bundles.bundle import Bundle
 from pam_core.documents.layout import stored_file
-from pam_core.documents.lenient_reading import Json
+from pam_core.documents.lenient_reading import Json, read_pam
 from pam_core.editing.index import entry_for
 from pam_core.editing.items import block, text
 from pam_core.errors import InvalidOption
+from pam_core.reporting.changes import ChangeLog
 from pam_core.spec.instants import epoch_seconds
 from pam_schemas.contents import ConversationPage, MemoryPage
 
@@ -33,8 +34,9 @@ class _Index(NamedTuple):
 class Listing:
     """Each list is read when first asked for. A cursor is a position, as a bundle never changes."""
 
-    def __init__(self, bundle: BundleReader) -> None:
+    def __init__(self, bundle: Bundle) -> None:
         self.bundle = bundle
+        self.conversation_files = bundle.conversation_files()
         self._positions: dict[frozenset[str], list[int]] = {}
 
     def memories(self, limit: int, cursor: str | None, types: Collection[str] = ()) -> MemoryPage:
@@ -57,22 +59,22 @@ class Listing:
     @cached_property
     def _memories(self) -> tuple[list[bytes], list[str]]:
         items, types = [], []
-        for memory in self.bundle.unchecked_items("memories"):
+        for memory in self.bundle.items("memories"):
             items.append(msgspec.json.encode(memory))
             types.append(text(memory, "type"))
         return items, types
 
     @cached_property
     def _index(self) -> _Index:
-        bundle, files = self.bundle, set(self.bundle.paths_of("conversation"))
+        bundle, files = self.bundle, self.conversation_files
         rows, paths = list[_Row](), dict[str, str]()
-        for entry in bundle.unchecked_items("conversations_index"):
+        for entry in bundle.items("conversations_index"):
             rows.append(row := _row(entry))
             if (path := stored_file(entry)) and path in files:
                 paths[row[1]] = path
         listed = {own for _, own, _ in rows}
-        for path in sorted(files.difference(paths.values())):
-            conversation = bundle.document(path) or {}
+        for path in sorted(files.keys() - paths.values()):
+            conversation = read_pam(files[path], bundle.source.runtime.limits, ChangeLog()) or {}
             if (own := text(conversation, "id")) and own not in paths:
                 paths[own] = path
                 if own not in listed:

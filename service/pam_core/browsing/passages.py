@@ -8,10 +8,12 @@ import msgspec
 
 from pam_core.browsing.folding import fold
 from pam_core.browsing.languages import languages_of
-from pam_core.bundles.reader import BundleReader
-from pam_core.documents.lenient_reading import Json
+from pam_core.browsing.listing import Listing
+from pam_core.bundles.bundle import Bundle
+from pam_core.documents.lenient_reading import Json, read_pam
 from pam_core.editing.items import block, text
-from pam_core.exporter_kit.conversations import Content, Conversation, Message, Provider, Temporal
+from pam_core.model.conversation import Content, Conversation, Message, Provider, Times
+from pam_core.reporting.changes import ChangeLog
 from pam_core.sources.text import HEAD_BYTES, decode_text, is_text
 from pam_core.spec.instants import epoch_seconds
 
@@ -76,30 +78,37 @@ def aside_of(message: Message, read_file: Callable[[str], str]) -> str:
     return "\n".join(filter(None, outputs + [read_file(f.ref) for f in message.files if f.ref]))
 
 
-def file_text(bundle: BundleReader, ref: str) -> str:
+def file_text(bundle: Bundle, ref: str) -> str:
     file = bundle.attachment(ref)
     if file and file.size <= _LARGEST_FILE_BYTES and is_text(file.read(HEAD_BYTES)):
         return decode_text(file.read()).content
     return ""
 
 
-def read_conversation(bundle: BundleReader, path: str) -> Conversation:
+def read_conversation(listing: Listing, path: str) -> Conversation:
     """Read one that is not valid as far as it goes."""
+    file, limits = listing.conversation_files[path], listing.bundle.source.runtime.limits
     with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
-        return _DECODER.decode(bundle.files[path].read())
-    document = bundle.document(path) or {}
+        return _DECODER.decode(file.read())
+    document = read_pam(file, limits, ChangeLog()) or {}
     with suppress(msgspec.DecodeError):
         return _DECODER.decode(msgspec.json.encode(document))
     listed = document["messages"] if isinstance(document.get("messages"), list) else []
     messages = [_message(fields) for fields in listed if isinstance(fields, dict)]
-    provider = Provider(text(block(document, "provider"), "name"))
-    temporal = Temporal(text(block(document, "temporal"), "created_at"))
-    return Conversation(text(document, "id"), provider, temporal, messages, text(document, "title"))
+    return Conversation(
+        schema="",
+        schema_version="",
+        id=text(document, "id"),
+        provider=Provider(text(block(document, "provider"), "name")),
+        title=text(document, "title"),
+        temporal=Times(text(block(document, "temporal"), "created_at")),
+        messages=messages,
+    )
 
 
 def _message(fields: Json) -> Message:
     with suppress(msgspec.DecodeError):
         return msgspec.json.decode(msgspec.json.encode(fields), type=Message)
     role: Any = text(fields, "role")
-    content = Content(text(fields, "content") or text(block(fields, "content"), "text"))
+    content = Content("text", text(fields, "content") or text(block(fields, "content"), "text"))
     return Message(text(fields, "id"), role, text(fields, "created_at"), content=content)

@@ -34,16 +34,15 @@ class Search:
     def __init__(self, listing: Listing, memories: Iterable[Json] | None = None) -> None:
         """Index the chats, and these memories or else the bundle's own."""
         self._bundle, self._chats = listing.bundle, list(listing.conversation_paths.items())
+        self._listing = listing
         self._read_file = partial(passages.file_text, self._bundle)
         # Encoded, with whether each is current. Their entries follow those of the chats.
         self._memories: list[tuple[bytes, bool]] = []
         self._index = Index()
         for _, path in self._chats:
-            conversation = passages.read_conversation(self._bundle, path)
+            conversation = passages.read_conversation(self._listing, path)
             self._index.add(passages.entry_of(conversation, self._read_file))
-        self.set_memories(
-            self._bundle.unchecked_items("memories") if memories is None else memories
-        )
+        self.set_memories(self._bundle.items("memories") if memories is None else memories)
 
     def set_memories(self, memories: Iterable[Json]) -> None:
         while self._memories:
@@ -136,7 +135,7 @@ class Search:
             )
             return
         own, path = self._chats[entry]
-        chat = passages.read_conversation(self._bundle, path)
+        chat = passages.read_conversation(self._listing, path)
         title = chat.title or None
         for number in numbers:
             hit = Hit(kind="message", conversation_id=own, title=title, snippet=title or "")

@@ -3,12 +3,13 @@
 import msgspec
 
 from pam_core.browsing.markup import as_html, as_preformatted, is_safe_link
-from pam_core.bundles.reader import BundleReader
+from pam_core.bundles.bundle import Bundle
 from pam_core.documents.layout import resolve_ref
 from pam_core.documents.lenient_reading import Json
 from pam_core.errors import InvalidOption
-from pam_core.exporter_kit.conversations import Attachment, Citation, Conversation, Message
-from pam_core.exporter_kit.tree import Tree
+from pam_core.model.conversation import Attachment, Conversation, Message
+from pam_core.model.tree import Tree
+from pam_schemas.documents import Citation
 from pam_schemas.transcript import (
     Transcript,
     TranscriptCitation,
@@ -21,10 +22,9 @@ PAGE_MESSAGES = 100
 
 
 def transcript(
-    bundle: BundleReader, document: Json, through: str | None, offset: int | None
+    bundle: Bundle, conversation: Conversation, through: str | None, offset: int | None
 ) -> Transcript:
-    """Of a valid conversation. Without `offset`, the page is the one that holds `through`."""
-    conversation = msgspec.json.decode(msgspec.json.encode(document), type=Conversation)
+    """Without `offset`, the page is the one that holds `through`."""
     tree = Tree(conversation)
     branch = tree.active
     if through is not None:
@@ -46,7 +46,7 @@ def transcript(
     )
 
 
-def _message(message: Message, tree: Tree, bundle: BundleReader) -> TranscriptMessage:
+def _message(message: Message, tree: Tree, bundle: Bundle) -> TranscriptMessage:
     parent = tree.parent(message)
     siblings = tree.children[parent.id if parent else None]
     render = as_preformatted if message.role == "tool" else as_html
@@ -64,7 +64,7 @@ def _message(message: Message, tree: Tree, bundle: BundleReader) -> TranscriptMe
     )
 
 
-def _file(file: Attachment, bundle: BundleReader) -> TranscriptFile:
+def _file(file: Attachment, bundle: Bundle) -> TranscriptFile:
     path = resolve_ref(file.ref) if file.ref and bundle.attachment(file.ref) else None
     return TranscriptFile(file.type, file.name or file.ref, path)
 

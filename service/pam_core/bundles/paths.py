@@ -1,10 +1,17 @@
 """Which path each file gets in a bundle that is being written."""
 
 import posixpath
+from collections.abc import Iterable, Mapping
 
 from pam_core.bundles.reader import BundleReader
-from pam_core.documents.layout import EMBEDDINGS_FILE, STORE_FILE, is_conversation_file
+from pam_core.documents.layout import (
+    EMBEDDINGS_FILE,
+    REMOVALS_FILE,
+    STORE_FILE,
+    is_conversation_file,
+)
 from pam_core.documents.portable_names import compared, numbered, portable_path
+from pam_schemas.official import DocumentKind
 
 # What a folder holds, by name as it is compared. None stands for a file.
 _Folder = dict[str, "_Folder | None"]
@@ -52,30 +59,30 @@ class FreePaths:
 
 
 def places_in_bundle(bundle: BundleReader) -> dict[str, str]:
-    """Where each file goes. Loose files get the names that a bundle has for them.
+    """Tell where each file goes. The writer renames what is not portable."""
+    others = [name for name in bundle.files if name != bundle.store_path]
+    places = {name: name for name in others}
+    if bundle.loose:
+        places = loose_places(others, bundle.kinds, has_store=bundle.store_path is not None)
+    if bundle.removals_path:
+        places[bundle.removals_path] = REMOVALS_FILE
+    return {bundle.store_path: STORE_FILE} | places if bundle.store_path else places
 
-    The writer renames what is not portable.
-    """
-    if not bundle.loose and bundle.store_path == STORE_FILE:
-        return {name: name for name in bundle.files}
-    if bundle.store_path is None:
-        paths = FreePaths()
-        return {name: paths.claim(_as_json(name)) for name in bundle.files}
-    paths = FreePaths(STORE_FILE)
-    places = {bundle.store_path: STORE_FILE}
-    for name in bundle.files:
-        if name not in places:
-            places[name] = paths.claim(_usual_place(name, bundle)) if bundle.loose else name
+
+def loose_places(
+    names: Iterable[str], kinds: Mapping[str, DocumentKind], *, has_store: bool
+) -> dict[str, str]:
+    """Give loose documents the paths that a bundle has for them. Other files keep their names."""
+    free, places = FreePaths(STORE_FILE), {}
+    for name in names:
+        if name not in kinds:
+            places[name] = free.claim(name) if name in (STORE_FILE, EMBEDDINGS_FILE) else name
+        elif not has_store:
+            places[name] = free.claim(_as_json(name))
+        else:
+            is_chat = kinds[name] == "conversation"
+            places[name] = free.claim(conversation_place(name) if is_chat else EMBEDDINGS_FILE)
     return places
-
-
-def _usual_place(name: str, bundle: BundleReader) -> str:
-    match bundle.kinds.get(name):
-        case "embeddings":
-            return EMBEDDINGS_FILE
-        case "conversation":
-            return conversation_place(name)
-    return name
 
 
 def conversation_place(name: str) -> str:

@@ -1,133 +1,125 @@
-"""The side file in which a bundle remembers what a filter removed, so that merging keeps it away.
+"""What a bundle remembers of everything that was left out for good, so that merging keeps it away.
 
-It holds hashes and lengths, never words. How a key is made must never change.
+It holds hashes, never words, and nothing at all of redacted words. How a key is made must never
+change.
 """
 
 import hashlib
 import re
-from typing import Literal, NamedTuple
+from collections.abc import Iterable
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 
+from pam_core.bundles.fingerprints import Fingerprint, TextFinder, fingerprint
+from pam_core.bundles.fragment import note_in
 from pam_core.bundles.reader import BundleReader
-from pam_core.bundles.writer import BundleWriter, encode_indented
 from pam_core.documents.layout import REMOVALS_FILE
 from pam_core.documents.lenient_reading import Json
 from pam_core.documents.reading import read_whole
 from pam_core.documents.syntax_errors import NotJson
 from pam_core.errors import InvalidInput
+from pam_core.model.conversation import Message
+from pam_core.redaction import MARK
 from pam_core.spec.instants import in_utc
+from pam_schemas.options import RedactKind
 
-_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_LONGEST_QUOTE = 200
-# The kinds of key for a memory's origin, from the surest.
-BY_ID, BY_TIME, BY_PLATFORM = range(3)
-
-
-class RedactedConversation(NamedTuple):
-    # How many redactions have changed it.
-    rounds: int
-    # Its first key, which stays when a redaction changes its id.
-    name: str
-
-
-class RedactedFile(NamedTuple):
-    rounds: int
-    # Empty once the file has left the bundle.
-    path: str
-
-
-class FormerMemory(NamedTuple):
-    """What tells the unredacted copies of a memory, even once it has left the bundle."""
-
-    # How many characters stand before its first mark and after its last, and their key.
-    head: int
-    tail: int
-    ends: str
-    # The keys of each memory that became it, as that was before each redaction.
-    origins: list[list[str]]
+_UUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_UNIQUE_ID = re.compile(_UUID, re.IGNORECASE)
+_UNIQUE_PATH = re.compile(rf"attachments/{_UUID}\b[^/]*", re.IGNORECASE)
+_LONGEST_OLD_QUOTE = 200
 
 
 class Removals(Struct, kw_only=True):
-    version: Literal[1] = 1
-    # The keys of what was dropped.
+    version: Literal[2] = 2
+    # The keys of the memories, conversations and files that were dropped.
     dropped: set[str] = set()
-    # The lengths of the quotes among them, by which those can be found again in a message.
+    # What the dropped memories said, and the quotes from which they were inferred.
+    texts: set[Fingerprint] = set()
+    quotes: set[Fingerprint] = set()
+    # The keys of the places in messages at which dropped files were attached.
+    attachments: set[str] = set()
+    # What was redacted, and so must be redacted in whatever joins the bundle.
+    kinds: set[RedactKind] = set()
+    has_words: bool = False
+    # Version 1 kept each quote among `dropped`, with nothing but its length to find it by.
     quote_lengths: set[int] = set()
-    # By a memory's present content hash: how long its text was before each redaction. A hash of
-    # that text would let anyone test guesses at the words.
-    redacted_memories: dict[str, list[int]] = {}
-    # By the same hash.
-    former_memories: dict[str, FormerMemory] = {}
-    # How long the owner's id was before each redaction.
-    redacted_owner: list[int] = []
-    # By each key that the conversation has had.
-    redacted_conversations: dict[str, RedactedConversation] = {}
-    # By the key of a file as it was.
-    redacted_files: dict[str, RedactedFile] = {}
 
     def __bool__(self) -> bool:
-        return bool(self.dropped or any(self.redactions))
+        return bool(self.dropped or self.texts or self.is_redacted)
 
     @property
-    def redactions(self) -> tuple[object, ...]:
-        return (
-            self.redacted_memories,
-            self.redacted_owner,
-            self.redacted_conversations,
-            self.redacted_files,
-        )
+    def is_redacted(self) -> bool:
+        return bool(self.kinds) or self.has_words
 
-    def has_dropped(self, keys: list[str]) -> bool:
+    def has_dropped(self, keys: Iterable[str]) -> bool:
         return not self.dropped.isdisjoint(keys)
 
-    def drop_quote(self, quote: str) -> None:
-        if quote := quote[:_LONGEST_QUOTE]:
-            self.dropped.add(_key("quote", quote))
-            self.quote_lengths.add(len(quote))
+    def add_text(self, text: str) -> None:
+        """A text that is nothing but marks tells nothing, and would be found in every mark."""
+        if fingerprint(text.replace(MARK, "")) and (found := fingerprint(text)):
+            self.texts.add(found)
 
-    def has_dropped_quote(self, text: str, start: int, end: int) -> bool:
-        """Whether one of them overlaps this piece of the text."""
+    def add_quote(self, quote: str) -> None:
+        self.quotes.update(filter(None, [fingerprint(quote)]))
+
+    def text_finder(self) -> TextFinder:
+        return TextFinder(self.texts)
+
+    def has_old_quote(self, text: str, start: int, end: int) -> bool:
+        """Tell whether a quote that version 1 recorded overlaps this piece of the text."""
+        lengths = [length for length in self.quote_lengths if length <= _LONGEST_OLD_QUOTE]
+        places = range(max(0, start - max(lengths, default=0) + 1), end if lengths else 0)
         return any(
             _key("quote", text[place : place + length]) in self.dropped
-            for length in self.quote_lengths
-            if length <= _LONGEST_QUOTE
-            for place in range(max(0, start - length + 1), min(end, len(text) - length + 1))
+            for place in places
+            # A quote never begins inside a word.
+            if not (place and (pair := text[place - 1 : place + 1]).isascii() and pair.isalnum())
+            for length in lengths
+            if place + length > start
         )
 
-    def redaction_of(self, keys: list[str]) -> RedactedConversation | None:
-        records = self.redacted_conversations
-        return max((records[key] for key in keys if key in records), default=None)
 
-    def has_dropped_memory(self, memory: Json) -> bool:
-        return bool(self.dropped) and self.has_dropped(memory_keys(memory))
+def united(several: Iterable[Removals]) -> Removals:
+    fields: dict[str, Any] = msgspec.structs.asdict(Removals())
+    for removals in several:
+        for name in fields.keys() - {"version"}:
+            fields[name] |= getattr(removals, name)
+    return Removals(**fields)
 
 
-def read_removals(bundle: BundleReader) -> Removals:
-    if bundle.removals_path is None:
-        return Removals()
+def read_removals(bundle: BundleReader, store: Json) -> Removals:
+    """Read them from the side file, and from a store that was written as a single file."""
+    documents = []
     try:
-        value = read_whole(bundle.files[bundle.removals_path], bundle.limits).value
-        if isinstance(value, dict) and "version" in value:
-            return msgspec.convert(value, Removals)
-    except (NotJson, msgspec.ValidationError):
-        pass
-    raise InvalidInput(
-        f"The bundle's {REMOVALS_FILE} is damaged, or was written by a later release. Without "
-        "that file the bundle can be used, but what was dropped may come back in a merge.",
-        bundle.validate(),
-    )
+        if bundle.removals_path:
+            documents.append(read_whole(bundle.files[bundle.removals_path], bundle.limits).value)
+        if note := note_in(store, "removals"):
+            documents.append(msgspec.json.decode(note))
+        return united(map(_from_any_version, documents))
+    except (NotJson, msgspec.DecodeError, LookupError, TypeError, RecursionError):
+        raise InvalidInput(
+            f"The bundle's {REMOVALS_FILE} is damaged, or was written by a later release. Without "
+            "that file the bundle can be used, but what was dropped may come back in a merge.",
+            bundle.validate(),
+        ) from None
 
 
-def write_removals(removals: Removals, writer: BundleWriter) -> None:
-    if removals:
-        document = msgspec.to_builtins(removals, order="deterministic")
-        writer.add_attachment(REMOVALS_FILE, encode_indented(document), compress=True)
+def _from_any_version(document: Json) -> Removals:
+    if document["version"] == 1:
+        # Version 1 tells that something was redacted, but not what, so the person is asked.
+        was_redacted = any(value for name, value in document.items() if name.startswith("redacted"))
+        document = document | {"version": 2, "has_words": was_redacted}
+    return msgspec.convert(document, Removals)
+
+
+def encode_removals(removals: Removals) -> bytes:
+    return msgspec.json.encode(removals, order="deterministic")
 
 
 def id_key(own: str) -> str:
-    """Only tells that the id is no mistake. Many stores have an 'm1'."""
+    """Record an id, so that dropping it again gives no warning. Many stores have an 'm1'."""
     return _key("id", own)
 
 
@@ -136,41 +128,36 @@ def content_key(content_hash: str) -> str:
 
 
 def memory_keys(memory: Json) -> list[str]:
-    """The same words anywhere, or this very memory in other words."""
+    """One key finds the same words anywhere, and one finds this very memory in other words."""
     origin = memory["provenance"]["platform"], in_utc(memory["temporal"]["created_at"])
     return [content_key(memory["content_hash"]), _key("memory", memory["id"], *origin)]
 
 
-def origin_keys(memory: Json, length: int, kind: int) -> list[str]:
-    """One for each platform where it was found. None gives the words away, unless the id does."""
-    metadata = memory.get("metadata", {})
-    listed = metadata["origins"] if isinstance(metadata.get("origins"), list) else []
-    origins = [memory["provenance"], *(each for each in listed if isinstance(each, dict))]
-    time = in_utc(memory["temporal"]["created_at"]), memory["type"]
-    parts = {BY_ID: (memory["id"],), BY_TIME: time, BY_PLATFORM: ()}[kind]
-    platforms = sorted({str(origin.get("platform")) for origin in origins})
-    return [_key("origin", kind, platform, length, *parts) for platform in platforms]
-
-
-def ends_key(text: str, head: int, tail: int) -> str:
-    return _key("ends", text[:head], text[len(text) - tail :])
-
-
 def conversation_keys(entry: Json, provider_id: str | None) -> list[str]:
     platform, own = entry["platform"], entry["id"]
-    beginning = "" if _UUID.fullmatch(own) else in_utc(entry["temporal"]["created_at"])
-    by_provider = [_key("provider", platform, provider_id)] if provider_id else []
+    beginning = "" if _UNIQUE_ID.fullmatch(own) else in_utc(entry["temporal"]["created_at"])
+    by_provider = [provider_key(platform, provider_id)] if provider_id else []
     return [_key("conversation", platform, own, beginning), *by_provider]
 
 
+def provider_key(platform: str, provider_id: str) -> str:
+    return _key("provider", platform, provider_id)
+
+
 def opening_key(entry: Json, opening: str) -> str:
-    """Finds a conversation again in an export that gives it another id, or none."""
+    """This key finds a conversation again in an export that gives it another id, or none."""
     own = "" if opening else entry["id"]
     return _key("opening", entry["platform"], in_utc(entry["temporal"]["created_at"]), opening, own)
 
 
-def file_key(path: str, size: int) -> str:
-    return _key("file", path, size)
+def file_keys(path: str, size: int) -> list[str]:
+    """A path that conversion made names one file, even once redaction has changed its size."""
+    return [_key("file", path, size), *([_key("file", path)] if _UNIQUE_PATH.match(path) else [])]
+
+
+def attachment_key(chat_id: str, message: Message, position: int, kind: str) -> str:
+    """This key finds a dropped file's place in an export that names the file and lacks it."""
+    return _key("attachment", chat_id, message.id, in_utc(message.created_at), position, kind)
 
 
 def _key(*parts: object) -> str:

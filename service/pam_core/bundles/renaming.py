@@ -1,10 +1,9 @@
 """Gives an input's files portable paths on their way out, and keeps the references to them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from pam_core.bundles.paths import FreePaths, places_in_bundle
-from pam_core.bundles.reader import BundleReader
+from pam_core.bundles.paths import FreePaths
 from pam_core.documents.layout import EMBEDDINGS_FILE, REMOVALS_FILE, STORE_FILE, resolve_ref
 from pam_core.documents.lenient_reading import Json
 from pam_core.documents.portable_names import portable_path
@@ -21,22 +20,12 @@ NOT_PORTABLE = Rule(
 _OWN_FILES = (STORE_FILE, EMBEDDINGS_FILE, REMOVALS_FILE)
 
 
-def renamed_files(bundle: BundleReader) -> dict[str, str]:
-    """The new path of each file that cannot keep its own. No new path is one of the old."""
-    places = places_in_bundle(bundle)
+def portable_paths(paths: Iterable[str]) -> dict[str, str]:
+    """Give the new path of each file that cannot keep its own. No new path is one of the old."""
     free = FreePaths(*_OWN_FILES)
-    # Documents come first, since their place tells what they are.
-    in_order = sorted(places, key=lambda name: name not in bundle.kinds)
-    unfit = [
-        name
-        for name in in_order
-        if places[name] not in _OWN_FILES
-        if portable_path(places[name]) != places[name] or not free.take(places[name])
-    ]
-    renames = {places[name]: free.claim(places[name]) for name in unfit}
-    # A loose file's place is portable already, but references still give its name.
-    odd = (name for name in bundle.attachments if bundle.loose and portable_path(name) != name)
-    return renames | {name: places[name] for name in odd}
+    others = (path for path in paths if path not in _OWN_FILES)
+    unfit = [path for path in others if portable_path(path) != path or not free.take(path)]
+    return {path: free.claim(path) for path in unfit}
 
 
 def follow_renames(document: Json, renames: Mapping[str, str]) -> bool:

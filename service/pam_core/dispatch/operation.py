@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from pam_core.catalogue import check_importer_choice
+from pam_core.catalogue import check_import_options
 from pam_schemas.contents import SearchResult
 from pam_schemas.options import ImportOptions
 from pam_schemas.rendering import Rendering
@@ -21,14 +21,16 @@ QueueName = Literal["validations", "conversions"]
 Reads = Literal[
     # `task.source`, which the operation opens itself.
     "upload",
-    # `task.bundle`: one bundle as it is, valid or not.
+    # `task.reader`: the files of one bundle, valid or not.
     "one-bundle",
-    # `task.bundles`: each bundle that was sent, valid or not, and each export, converted.
+    # `task.bundles`: each bundle that was sent, which must be valid, and each export, converted.
     "each-bundle",
-    # `task.bundle`: all bundles and exports as one valid bundle. It may hold memories that are
-    # marked as not exportable, which the operation must leave out.
+    # `task.bundle`: all of those as one bundle. It may hold memories that are marked as not
+    # exportable. The operation must leave those out, and apply `task.redaction`.
+    "unredacted-bundle",
+    # `task.bundle`: the same, redacted, and with no chat that repeats such a memory.
     "merged-bundle",
-    # `task.bundle`: the same, as filter gives it: without those, and every file in its place.
+    # `task.bundle`: the same, without those memories, and fit to be saved.
     "clean-bundle",
 ]
 
@@ -53,7 +55,7 @@ class Operation:
     options: type[Struct]
     reads: Reads
     result: type[Result]
-    # What it makes beside its result: a bundle with `task.writer`, an export with `task.out`.
+    # What it makes beside its result: it writes either to `task.output`.
     writes: Literal["bundle", "export"] | None = None
     # Whether, with these options, that is one plain file and no ZIP or folder.
     is_one_file: Callable[[Any], bool] = _never
@@ -70,12 +72,12 @@ class Operation:
 
     def check_options(self, options: Struct) -> None:
         if isinstance(options, ImportOptions):
-            check_importer_choice(options)
+            check_import_options(options)
         self.check(options)
 
     @property
     def takes_exports(self) -> bool:
-        return self.reads in ("each-bundle", "merged-bundle", "clean-bundle")
+        return self.reads not in ("upload", "one-bundle")
 
     @property
     def result_name(self) -> str:

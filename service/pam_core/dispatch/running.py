@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from pam_core.bundles.writer import BundleWriter
-from pam_core.dispatch.inputs import NeedsConversion, open_inputs
 from pam_core.dispatch.operation import Operation, Result
 from pam_core.documents.grouping import gather_folders
 from pam_core.documents.writers import FileWriter
-from pam_core.errors import InvalidInput
+from pam_core.errors import InvalidInput, NeedsConversion
 from pam_core.operations import Task
-from pam_core.reporting.findings import add_conversion
+from pam_core.reporting.findings import add_conversion, with_findings
+from pam_core.reporting.rules import Fault
 from pam_core.reporting.size import require_size
 from pam_core.runtime import Runtime
 from pam_core.sources import Input, open_source
@@ -21,6 +20,14 @@ from pam_schemas.advice import Advice
 from pam_schemas.options import ImportOptions
 from pam_schemas.progress import Progress
 from pam_schemas.report import Report
+
+
+class Opened(NamedTuple):
+    task: Task[Any]
+    # The report on converting the exports among the inputs, if there were any.
+    conversion: Report | None = None
+    # What merging the inputs warned of.
+    warnings: Sequence[Fault] = ()
 
 
 def perform(
@@ -38,14 +45,15 @@ def perform(
     raises `NeedsConversion`.
     """
     try:
-        with open_task(operation, inputs, options, runtime, out, may_convert) as (task, conversion):
-            result: Result = operation.load().run(task)
+        with open_task(operation, inputs, options, runtime, out, may_convert) as opened:
+            result: Result = operation.load().run(opened.task)
     except InvalidInput as error:
         require_size(error.report, runtime.limits)
         raise
-    if conversion:
-        add_conversion(result, conversion)
+    if opened.conversion:
+        add_conversion(result, opened.conversion)
     if isinstance(result, Report):
+        result = with_findings(result, [f for f in opened.warnings if f.code not in result.counts])
         require_size(result, runtime.limits)
     if isinstance(result, Report) and getattr(options, "explain", False):
         _explain(result, inputs, runtime, may_convert)
@@ -58,7 +66,7 @@ def _explain(report: Report, inputs: Sequence[Input], runtime: Runtime, may_conv
         return
     if not may_convert:
         raise NeedsConversion
-    from pam_core.dispatch.advice import explain  # which loads the importers
+    from pam_core.loading.advice import explain  # which loads the importers
 
     explain(report, lambda: open_source(gather_folders(inputs), runtime))
 
@@ -71,18 +79,33 @@ def open_task(
     runtime: Runtime,
     out: FileWriter | None = None,
     may_convert: bool = True,
-) -> Iterator[tuple[Task[Any], Report | None]]:
-    """The inputs as the operation takes them, and the report on the exports among them."""
+) -> Iterator[Opened]:
+    """Open the inputs as the operation takes them."""
     operation.check_options(options)
     signer = runtime.signer_for(getattr(options, "sign", False))
     runtime.on_progress(Progress("opening"))
     with open_source(gather_folders(inputs), runtime) as source:
-        answers = []
-        if operation.takes_answers and isinstance(options, ImportOptions):
-            from pam_core.dispatch.answers import take_answers  # which loads the importers
+        task = Task(options, source, out, signer)
+        if operation.reads == "upload":
+            yield Opened(task)
+            return
+        # These load slowly, and validating needs neither.
+        from pam_core.loading.inputs import Loader, load_one_bundle
 
-            answers = take_answers(source, options)
-        opened = open_inputs(operation, source, options, may_convert)
-        writer = BundleWriter(source, out)
-        task = Task(options, source, writer, signer, opened.bundles, opened.left_out, out, answers)
-        yield task, opened.conversion
+        if operation.reads == "one-bundle":
+            load_one_bundle(task)
+            yield Opened(task)
+            return
+        if operation.takes_answers and isinstance(options, ImportOptions):
+            from pam_core.loading.answers import take_answers
+
+            task.answers = take_answers(source, options)
+        loader = Loader(
+            task,
+            operation.reads,
+            needs_store=operation.needs_store,
+            needs_attachments=operation.needs_attachments,
+            may_convert=may_convert,
+        )
+        loader.load()
+        yield Opened(task, loader.conversion, loader.warnings)

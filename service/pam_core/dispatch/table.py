@@ -86,7 +86,7 @@ _ROWS = (
         "what is kept. What `drop` removes stays away in later merges. Without options, the result "
         "is the input.",
         options=options.FilterOptions,
-        reads="merged-bundle",
+        reads="unredacted-bundle",
         result=Report,
         needs_store=False,
         writes="bundle",

@@ -44,8 +44,6 @@ _MAX_INTEGER_DIGITS = 4300  # more than Python will read
 class Decoded(NamedTuple):
     value: Any
     faults: list[Fault]
-    # Whether encoding the value gives the very same bytes.
-    is_compact: bool = False
 
 
 def decode_json(data: bytes, limits: Limits, *, enclosing: int = 0) -> Decoded:
@@ -56,9 +54,7 @@ def decode_json(data: bytes, limits: Limits, *, enclosing: int = 0) -> Decoded:
         _require_well_formed(data, limits)
     else:
         require_depth(value, limits, enclosing=enclosing)
-        if (again := msgspec.json.encode(value)) == data:
-            return Decoded(value, [], is_compact=True)
-        if _has_every_key(again, data):
+        if (again := msgspec.json.encode(value)) == data or _has_every_key(again, data):
             return Decoded(value, [])
     return _decode_slowly(data, limits, enclosing)
 

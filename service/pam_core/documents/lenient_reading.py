@@ -98,7 +98,7 @@ def _leaves_keys_alone(fault: Fault) -> bool:
 def _read(member: Member, limits: Limits, log: ChangeLog) -> Any:
     data = None
     try:
-        value, faults, _ = read_whole(member, limits)
+        value, faults = read_whole(member, limits)
     except NotJson:
         data = _as_utf8(member, log)
         if SCHEMA_NAMES["memory-store"].encode() not in data:  # Every kind's name begins so.
@@ -107,7 +107,7 @@ def _read(member: Member, limits: Limits, log: ChangeLog) -> Any:
         if not text.is_certain:
             log.add(REENCODED, f"The file was not UTF-8, and was read as {text.codec}.")
         data = mend_syntax(text.content, log).encode()
-        value, faults, _ = decode_json(data, limits)
+        value, faults = decode_json(data, limits)
     return _without_faults(data or _as_utf8(member, log), faults, log) if faults else value
 
 

@@ -63,11 +63,9 @@ class Document:
     faults: list[Fault]
     # In bytes, of a document that is read in batches, or of its spooled lists.
     size: int = 0
-    # Whether the file is known to be as we would encode it without indentation.
-    is_compact: bool = False
 
     @classmethod
-    def of_value(cls, value: Any, faults: list[Fault], is_compact: bool = False) -> "Document":
+    def of_value(cls, value: Any, faults: list[Fault]) -> "Document":
         fields = value if isinstance(value, dict) else {}
         lists = {
             field: items for field, items in fields.items() if isinstance(items, list | SpooledList)
@@ -80,7 +78,7 @@ class Document:
 
         head = value | {field: [] for field in lists} if lists else value
         size = sum(items.encoded.size for items in spooled_lists(lists).values())
-        return cls(head, batches, faults, size, is_compact)
+        return cls(head, batches, faults, size)
 
     def items(self, field: str) -> Iterator[Any]:
         """Those of one top-level list, with U+FFFD for each half of a surrogate pair."""
@@ -102,14 +100,13 @@ def read_whole(member: Member, limits: Limits) -> Decoded:
     _require_size(member, limits)
     text, encoding = as_utf8(member.open())
     with text:
-        value, faults, is_compact = decode_json(data := text.read(), limits)
+        value, faults = decode_json(data := text.read(), limits)
     if len(data) > limits.max_record_bytes:
         # The streaming reader measures each record.
         reader = JsonReader(io.BytesIO(data), limits)
         for _ in reader.fields() if isinstance(value, dict) else ():
             reader.skip()
-    is_compact &= encoding == UTF8
-    return Decoded(value, _encoding_faults(encoding) + faults, is_compact)
+    return Decoded(value, _encoding_faults(encoding) + faults)
 
 
 def read_document(member: Member, limits: Limits) -> Document:
@@ -164,7 +161,7 @@ def _read_outline(
             head[field] = []
             lists[field] = [_Run(offset + 1, len(data) - 2) for data, offset in reader.runs()]
         else:
-            head[field], inside, _ = _decode_at(*reader.value(), limits)
+            head[field], inside = _decode_at(*reader.value(), limits)
             faults += [replace(fault, path=(field, *fault.path)) for fault in inside]
     reader.end()
     faults += find_surrogates(dict.fromkeys(head))
@@ -180,7 +177,7 @@ def _read_batches(
             start = 0
             for offset, size in runs if not wanted or field in wanted else ():
                 discard(text, offset - position)
-                items, faults, _ = _decode_at(b"[%b]" % text.read(size), offset - 1, limits)
+                items, faults = _decode_at(b"[%b]" % text.read(size), offset - 1, limits)
                 position = offset + size
                 batch = Batch(field, start, items, faults, position)
                 for fault in faults:

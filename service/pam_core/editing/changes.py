@@ -24,11 +24,12 @@ CONVERSATION_LISTED = ChangeKind(
 )
 STATUS_CHANGED = ChangeKind(
     "status-changed",
-    "A memory lost its successor and is deprecated, or was reworded and is superseded.",
+    "A memory lost its successor and is archived, or was reworded and is superseded.",
 )
 TIME_RESPELT = ChangeKind(
     "time-respelt", "A time is now RFC 3339, without a leap second. One without a zone is UTC."
 )
+KEPT_AWAY = ChangeKind("kept-away", "A filter dropped it for good, so it is not in the result.")
 SIGNATURE_REMOVED = ChangeKind(
     "signature-removed", "A signature that does not hold for the result was removed."
 )

@@ -3,7 +3,7 @@
 `metadata.evidence` has one on each line, and `metadata.evidence_sources` says where each stands.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from pam_core.documents.lenient_reading import Json
@@ -44,3 +44,23 @@ def set_evidence(memory: Json, evidence: Iterable[Evidence]) -> None:
     else:
         metadata.pop("evidence", None)
         metadata.pop("evidence_sources", None)
+
+
+def origins_in(memory: Json) -> list[Json]:
+    """Give its provenance, and the further places where it was found."""
+    listed = block(memory, "metadata").get("origins")
+    others = [item for item in listed if isinstance(item, dict)] if isinstance(listed, list) else []
+    return [memory["provenance"], *others]
+
+
+def forget_conversations(memory: Json, is_gone: Callable[[str], bool]) -> bool:
+    """Remove the references to them and the quotes from them, and tell whether there were any."""
+    evidence = evidence_of(memory)
+    left = [each for each in evidence if not is_gone(each.conversation_ref)]
+    if has_lost_quotes := left != evidence:
+        set_evidence(memory, left)
+    origins = [o for o in origins_in(memory) if is_gone(text(o, "conversation_ref"))]
+    for origin in origins:
+        del origin["conversation_ref"]
+        origin.pop("message_ref", None)
+    return has_lost_quotes or bool(origins)

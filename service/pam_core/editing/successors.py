@@ -12,5 +12,5 @@ def drop_successor(memory: Json, path: JsonPath, log: ChangeLog) -> None:
     message = "The memory that superseded this one is not in the store."
     log.add(REFERENCE_REMOVED, message, *path, "temporal", "superseded_by")
     if memory.get("status") == "superseded":
-        memory["status"] = "deprecated"
-        log.add(STATUS_CHANGED, "Without a successor, it is now deprecated.", *path, "status")
+        memory["status"] = "archived"
+        log.add(STATUS_CHANGED, "Without a successor, it is now archived.", *path, "status")

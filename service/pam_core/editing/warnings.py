@@ -11,9 +11,9 @@ FILTER_UNKNOWN = Rule(
 DROPPED_WORDS_REMAIN = Rule(
     "dropped-words-remain",
     "warning",
-    summary="A kept conversation still holds the words of a dropped memory.",
-    hint="Drop the conversations in the report's `filter.conversations_with_dropped_words` too, "
-    "or redact the words.",
+    summary="One of your own messages, or a kept memory, says what a dropped memory said.",
+    hint="Drop those too, or redact the words. The report's `conversations_with_dropped_words` "
+    "and `memories_with_dropped_words` list them.",
 )
 ATTACHMENTS_UNSEARCHED = Rule(
     "attachments-unsearched",
@@ -24,15 +24,14 @@ ATTACHMENTS_UNSEARCHED = Rule(
 NOT_REDACTED = Rule(
     "not-redacted",
     "warning",
-    summary="A redacted bundle was merged with content that has not been redacted like it.",
-    hint="Filter the result again with the same `redact` and `redact_words`.",
+    summary="One input has a message redacted, and the result also has that message as it was.",
+    hint="Run it again with all the `redact_words` that were used before.",
 )
-REDACTED_ABSENT = Rule(
-    "redacted-copy-absent",
-    "warning",
-    summary="What a filter once redacted was left out, since no input has the redacted copy.",
-    hint="The changes `original-left-out` name each. Merge the redacted bundle from before it was "
-    "narrowed too, or first filter the other input with the same `redact` and `redact_words`.",
+SIGNATURE_ENDED = Rule(
+    "signature-removed",
+    "note",
+    summary="The input's signature does not hold for the result, and was removed.",
+    hint="Sign the result if it needs a signature.",
 )
 
 RULES = (
@@ -40,5 +39,5 @@ RULES = (
     DROPPED_WORDS_REMAIN,
     ATTACHMENTS_UNSEARCHED,
     NOT_REDACTED,
-    REDACTED_ABSENT,
+    SIGNATURE_ENDED,
 )

@@ -1,4 +1,4 @@
-"""Notes a memory as one that must not come back."""
+"""Records memories as ones that must not come back."""
 
 from pam_core.bundles.removals import Removals, id_key, memory_keys
 from pam_core.documents.lenient_reading import Json
@@ -7,7 +7,16 @@ from pam_core.spec.quotes import comparable_quote
 
 
 def withdraw(memory: Json, removals: Removals) -> None:
-    """With its quotes, from which a model could infer it again in other words."""
     removals.dropped.update([id_key(memory["id"]), *memory_keys(memory)])
+    withdraw_words(memory, removals)
+
+
+def withdraw_words(memory: Json, removals: Removals) -> None:
+    """Record its text, and the quotes from which a model could infer it again in other words."""
+    removals.add_text(memory["content"])
     for evidence in evidence_of(memory):
-        removals.drop_quote(comparable_quote(evidence.quote))
+        removals.add_quote(comparable_quote(evidence.quote))
+
+
+def is_exportable(memory: Json) -> bool:
+    return memory.get("access", {}).get("exportable") is not False

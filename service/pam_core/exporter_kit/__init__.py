@@ -1,7 +1,6 @@
 """What exporters are written with: a bundle's contents, and its conversations as trees."""
 
 from pam_core.exporter_kit.contents import Contents
-from pam_core.exporter_kit.conversations import Conversation, Message
 from pam_core.exporter_kit.exporter import (
     JSON_ARRAY,
     JSON_LINES,
@@ -10,7 +9,8 @@ from pam_core.exporter_kit.exporter import (
     OutputFile,
     RecordExporter,
 )
-from pam_core.exporter_kit.tree import Tree
+from pam_core.model.conversation import Conversation, Message
+from pam_core.model.tree import Tree
 
 __all__ = [
     "JSON_ARRAY",

@@ -10,9 +10,9 @@ import msgspec
 from msgspec import Struct
 
 from pam_core.exporter_kit.contents import Contents
-from pam_core.exporter_kit.conversations import Attachment, Conversation, Message
 from pam_core.exporter_kit.markdown_text import plain, web_link
-from pam_core.exporter_kit.tree import Tree
+from pam_core.model.conversation import Attachment, Conversation, Message
+from pam_core.model.tree import Tree
 from pam_core.spec.instants import epoch_seconds
 
 # Readers take 0 for no time and a far greater number for milliseconds. Windows has no local time

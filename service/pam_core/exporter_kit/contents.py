@@ -7,23 +7,20 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import takewhile
 
-import msgspec
-
-from pam_core.bundles.reader import BundleReader
+from pam_core.bundles.bundle import Bundle
 from pam_core.documents.lenient_reading import Json
 from pam_core.errors import LimitExceeded
-from pam_core.exporter_kit.conversations import Conversation
 from pam_core.exporter_kit.memories import may_leave
+from pam_core.model.conversation import Conversation
+from pam_core.processes import in_main_process
 from pam_core.redaction import Redactor
-from pam_core.runtime import Runtime
 from pam_core.sources import Member
 from pam_core.sources.streams import chunks
 from pam_core.spec.instants import epoch_seconds
 from pam_core.validation.outlines import Outline
 from pam_schemas.conversion import SkipReason
-from pam_schemas.progress import Progress
+from pam_schemas.report import Summary
 
-_DECODER = msgspec.json.Decoder(Conversation)
 _PICTURE = re.compile(
     rb"(?P<png>\x89PNG)|(?P<jpeg>\xff\xd8\xff)|(?P<gif>GIF8[79]a)|(?P<webp>RIFF.{4}WEBP)"
     rb"|(?P<avif>.{4}ftypavi[fs])|(?P<bmp>BM.{4}\0{4})",
@@ -40,16 +37,13 @@ class Contents:
     messages any other plural, such as "citations". Files are counted by `carry`.
     """
 
-    def __init__(
-        self, bundle: BundleReader, runtime: Runtime, phase: str, max_chars: int | None = None
-    ) -> None:
+    def __init__(self, bundle: Bundle, phase: str, max_chars: int | None = None) -> None:
         # The caller's choice, for a destination that takes texts of a limited length.
         self.max_chars = max_chars
         self._phase = phase
         self._bundle = bundle
-        self._on_progress = runtime.on_progress
-        self._written: Counter[str] = Counter()
-        self._skipped: Counter[tuple[str, str]] = Counter()
+        # What was written by kind, and what was skipped by kind and reason.
+        self._counts: Counter[str | tuple[str, str]] = Counter()
         self._carried: set[Member] = set()
         self._left_out: dict[Member, str] = {}
         self._withheld: Counter[str] | None = None
@@ -69,20 +63,25 @@ class Contents:
 
         Apart from counting here, `work` must change nothing, so that it can run in any process.
         """
-        for path, conversation in zip(self.outlines, self.conversations(), strict=True):
-            if (data := work(path, conversation)) is not None:
+
+        def counted_apart(path: str) -> tuple[bytes | None, Counter[str | tuple[str, str]]]:
+            so_far, self._counts = self._counts, Counter()
+            if (data := work(path, conversation := self._bundle.conversation(path))) is not None:
                 self.wrote("conversations")
                 self._look_for_secrets("conversations", conversation.id, [data])
+            own, self._counts = self._counts, so_far
+            return data, own
+
+        paths, shared = list(self.outlines), [self, *self.attachments.values()]
+        results = self._bundle.map(counted_apart, self._phase, paths, shared)
+        for path, (data, counts) in zip(paths, results, strict=True):
+            self._counts.update(counts)
+            if data is not None:
                 yield path, data
 
     def conversations(self) -> Iterator[Conversation]:
-        """Follow the order of `outlines`. Two may have one id, if the index lists only one."""
-        files = self._bundle.files
-        done, total = 0, sum(files[path].size for path in self.outlines)
-        for number, path in enumerate(self.outlines, 1):
-            yield self.conversation(path)
-            done += files[path].size
-            self._on_progress(Progress(self._phase, done, total, number))
+        """Read them in this process, in the order of `outlines`."""
+        return map(self._bundle.conversation, self.outlines)
 
     def memories(self) -> Iterator[Json]:
         """Those that may leave. The others are counted already."""
@@ -100,16 +99,17 @@ class Contents:
         """The file that a message names, if the bundle has it."""
         return self._bundle.attachment(ref) if ref else None
 
-    @cached_property
+    @property
     def attachments(self) -> dict[str, Member]:
         """By path: every file that is no PAM document, whether or not a message names it."""
-        return {p: file for p, file in self._bundle.attachments.items() if p not in self.outlines}
+        return self._bundle.attachments
 
     @cached_property
     def paths(self) -> dict[Member, str]:
         """Map each file to its path in the bundle."""
-        return {file: path for path, file in self._bundle.files.items()}
+        return {file: path for path, file in self.attachments.items()}
 
+    @in_main_process
     def carry(self, file: Member) -> None:
         """Count one of `attachments` as written, however often it is."""
         if file not in self._carried:
@@ -118,6 +118,7 @@ class Contents:
                 text = takewhile(lambda chunk: 0 not in chunk, chunks(stream))
                 self._look_for_secrets("attachments", self.paths[file], text)
 
+    @in_main_process
     def leave_out(self, file: Member, reason: str) -> None:
         """Count one of `attachments` as skipped, unless another chat carries it."""
         self._left_out.setdefault(file, reason)
@@ -132,21 +133,26 @@ class Contents:
         with suppress(LimitExceeded):  # It holds more of them than could be redacted.
             if not any(map(_SECRETS.shows_match, pieces)):
                 return
+        self._note_secrets(kind, name)
+
+    @in_main_process
+    def _note_secrets(self, kind: str, name: str) -> None:
         self.with_secrets.setdefault(kind, {})[name] = None
 
     def wrote(self, kind: str, count: int = 1) -> None:
-        self._written[kind] += count
+        self._counts[kind] += count
 
     def skip(self, kind: str, reason: str, count: int = 1) -> None:
         """The reason is a fixed phrase, and never quotes the user."""
         if count:
-            self._skipped[kind, reason] += count
+            self._counts[kind, reason] += count
 
-    def account(self) -> tuple[dict[str, int], list[SkipReason]]:
+    def account(self, summary: Summary) -> tuple[dict[str, int], list[SkipReason]]:
         """What was written by kind, and why the rest was not."""
         if self._withheld is None:
             sum(1 for _ in self.memories())
-        written, skipped = self._written.copy(), self._skipped.copy()
+        written = Counter({key: n for key, n in self._counts.items() if isinstance(key, str)})
+        skipped = Counter({key: n for key, n in self._counts.items() if isinstance(key, tuple)})
         written["attachments"] = len(self._carried)
         skipped.update(
             ("attachments", why)
@@ -154,8 +160,7 @@ class Contents:
             if file not in self._carried
         )
         for reason, count in (self._withheld or {}).items():
-            skipped["memories", reason] = count
-        summary = self._bundle.validate().summary
+            skipped["memories", reason] += count
         with_files = {outline.head["id"] for outline in self.outlines.values()}
         index = self._bundle.items("conversations_index")
         elsewhere = sum(entry["id"] not in with_files for entry in index)
@@ -173,12 +178,6 @@ class Contents:
             skipped[kind, _NO_PLACE] += total - counted
         reasons = [SkipReason(*cause, count) for cause, count in skipped.items() if count]
         return dict.fromkeys(totals, 0) | written, reasons
-
-    def conversation(self, path: str) -> Conversation:
-        # A valid file may have a byte-order mark or half a surrogate pair, or be UTF-16.
-        with suppress(msgspec.DecodeError, UnicodeError):
-            return _DECODER.decode(self._bundle.files[path].read())
-        return _DECODER.decode(msgspec.json.encode(self._bundle.valid_document(path)))
 
 
 def picture_kind(head: bytes) -> str | None:

@@ -52,4 +52,12 @@ class FolderExporter:
     files: Callable[[Contents], Iterator[OutputFile]]
 
 
-Exporter = RecordExporter | FolderExporter
+@dataclass(frozen=True, kw_only=True)
+class BundleExporter:
+    """Its result is a PAM bundle again."""
+
+    info: ExporterInfo
+    file_name: str
+
+
+Exporter = RecordExporter | FolderExporter | BundleExporter

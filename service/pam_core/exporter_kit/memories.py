@@ -27,7 +27,7 @@ NO_LONGER_VALID = "no longer valid"
 
 
 def may_leave(memories: Iterable[Json], withheld: Counter[str]) -> Iterator[Json]:
-    """Those that are exportable, active and valid now. The others are counted by reason."""
+    """Those that are exportable and current. The others are counted by reason."""
     now = utc_now()
     for memory in memories:
         if reason := _withheld_because(memory, now):
@@ -39,7 +39,8 @@ def may_leave(memories: Iterable[Json], withheld: Counter[str]) -> Iterator[Json
 def _withheld_because(memory: Json, now: str) -> str | None:
     if not memory.get("access", {}).get("exportable", True):
         return "not exportable"
-    if (status := memory.get("status", "active")) != "active":
+    # A deprecated memory is still valid, and only counts for less (§7).
+    if (status := memory.get("status", "active")) not in ("active", "deprecated"):
         return str(status)
     if is_before(now, memory["temporal"].get("valid_from")):
         return NOT_YET_VALID

@@ -10,6 +10,7 @@ from pam_core.exporters import (
     mcp_memory,
     memory_list,
     open_webui,
+    pam,
 )
 from pam_schemas.options import ExportOptions
 
@@ -22,6 +23,7 @@ _ROWS: tuple[Exporter, ...] = (
     mcp_memory.EXPORTER,
     memory_list.EXPORTER,
     digest.EXPORTER,
+    pam.EXPORTER,
 )
 
 EXPORTERS = {exporter.info.to: exporter for exporter in _ROWS}

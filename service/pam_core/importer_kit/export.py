@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
 from typing import Any, BinaryIO, TypeVar
 
@@ -14,11 +15,11 @@ from pam_core.importer_kit.json_records import find_records
 from pam_core.importer_kit.large_records import LARGE_RECORD_BYTES, decode_in_pieces
 from pam_core.importer_kit.lenient_json import decode_json
 from pam_core.importer_kit.log import ConversionLog, Place
-from pam_core.importer_kit.parallel_reading import ParallelReader, Prepare
-from pam_core.importer_kit.records import Record
+from pam_core.importer_kit.records import Account, Chat, File, ImportedMemory, PreparedChat
 from pam_core.importer_kit.spooled_groups import SpooledGroups, Value
 from pam_core.importer_kit.warnings import RECORD_SKIPPED, TEXT_REPAIRED, not_utf8
 from pam_core.limits import Limits
+from pam_core.processes import map_in_order
 from pam_core.reporting.rules import Rule
 from pam_core.sources import Member, Source
 from pam_core.sources.json_depth import require_depth
@@ -31,8 +32,12 @@ from pam_core.sources.workbooks import Sheet
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 RecordText = bytes | Span
+# It builds a chat, given the chat's file and a function that takes that file's checksum.
+Prepare = Callable[[Chat, Member, Callable[[], str]], PreparedChat]
 
 _SCRIPT_PREFIX = re.compile(rb"\A\s*[\w.$]+\s*=")
+# The checksum of a larger file is taken once, and not by each helper that reads its records.
+_LARGE_FILE_BYTES = 8 << 20
 _LONGEST_LEAD = 1 << 14
 # What code raises when data has a shape that it did not foresee.
 _SURPRISES = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, RecursionError)
@@ -48,7 +53,7 @@ class Export:
         source: Source,
         claims: Mapping[Member, FileKind],
         log: ConversionLog,
-        preparer_for: Callable[[Member], Prepare | None] | None = None,
+        preparer: Callable[[], Prepare] | None = None,
     ) -> None:
         # Every file of the upload, for finding attachments.
         self.members = source.members
@@ -57,12 +62,26 @@ class Export:
         self._claims = claims
         self.log = log
         self._place: Place | None = None
-        self._preparer_for = preparer_for
+        self._preparer = preparer
+        self._checksums: dict[Member, str] = {}
 
-    def read_with(self, importer: Importer) -> Iterator[tuple[Record, Place]]:
-        """Each record with its place: the one that is at hand when the importer yields it."""
+    def read_with(
+        self, importer: Importer
+    ) -> Iterator[tuple[Account | PreparedChat | ImportedMemory | File, Place]]:
+        """Give each record with the place that is at hand when the importer yields it."""
+        assert self._preparer is not None
         for record in importer.read(self):
+            if isinstance(record, Chat):
+                record = self._prepared(record, self._preparer())
             yield record, self.place
+
+    def _prepared(self, chat: Chat, prepare: Prepare) -> PreparedChat:
+        return prepare(chat, self.place.member, partial(self._checksum, self.place.member))
+
+    def _checksum(self, member: Member) -> str:
+        if member not in self._checksums:
+            self._checksums[member] = member.sha256()
+        return self._checksums[member]
 
     def silent(self) -> "Export":
         """The same files, for a pass that neither warns nor counts."""
@@ -107,17 +126,35 @@ class Export:
         read: Callable[[Item], Iterable[Result]],
         size_of: Callable[[Item], int],
     ) -> Iterator[Result]:
-        """What `read` makes of each item, in order, on as many cores as the host allows.
+        """Give what `read` makes of each item, in order, using every core.
 
-        `items` is read ahead, so it may set the place but not warn. `read` may run in another
-        process. It must open no file, write no scratch space and name no account, and what it
-        changes is lost, unless it warns or gives a chat with files. Chats come back prepared.
+        `items` is read ahead. `read` may run in a helper process, where it can read files, warn
+        and count, but anything else that it changes is lost. Chats come back prepared.
         """
-        if self._preparer_for is None:
-            return chain.from_iterable(map(read, items))
-        processes = self._source.runtime.conversion_processes
-        reader = ParallelReader(self, list(self._claims), self._preparer_for, processes)
-        return reader.read(items, read, size_of)
+        if self._preparer is None:
+            yield from chain.from_iterable(map(read, items))
+            return
+        prepare = self._preparer()
+
+        def task_for(item: Item) -> tuple[Item, Place, str | None]:
+            member = self.place.member
+            is_large = member.size > _LARGE_FILE_BYTES
+            return item, self.place, self._checksum(member) if is_large else None
+
+        def work(task: tuple[Item, Place, str | None]) -> list[tuple[Any, Place]]:
+            item, self.place, checksum = task
+            if checksum:
+                self._checksums[self.place.member] = checksum
+            return [
+                (self._prepared(each, prepare) if isinstance(each, Chat) else each, self.place)
+                for each in read(item)
+            ]
+
+        tasks, processes = map(task_for, items), self._source.runtime.processes
+        shared = chain([self.log], self.members, self._claims)
+        for results in map_in_order(work, tasks, lambda task: size_of(task[0]), processes, shared):
+            for result, self.place in results:
+                yield result
 
     def records(
         self,

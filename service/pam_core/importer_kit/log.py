@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from pam_core.errors import PamError
 from pam_core.importer_kit.warnings import RECORD_SKIPPED, UPLOAD_UNREAD
+from pam_core.processes import in_main_process
 from pam_core.reporting.findings import Findings
 from pam_core.reporting.rules import Fault, JsonPath, Rule
 from pam_core.sources import Member
@@ -36,17 +37,19 @@ class ConversionLog:
         self.bytes_done = self.bytes_total = 0
         self._bytes_read: Counter[Member] = Counter()
 
+    @in_main_process
     def warn(
         self, place: Place | None, rule: Rule, message: str | None = None, hint: str | None = None
     ) -> None:
         fault = rule.at(*(place.path if place else ()), message=message, hint=hint)
-        if place and rule is UPLOAD_UNREAD:
+        if place and rule.code == UPLOAD_UNREAD.code:
             self.unread.add(place.member)
         listed = len(self.findings.listed)
         self.findings.add(fault, place.member.path if place else None)
         if place and len(self.findings.listed) > listed:
             self.placed_warnings.append((fault, place))
 
+    @in_main_process
     def skip(self, kind: str, reason: str, count: int = 1) -> None:
         if count:
             self.skipped[kind, reason] += count
@@ -55,6 +58,7 @@ class ConversionLog:
         self.warn(place, RECORD_SKIPPED, message)
         self.skip(kind, "the record could not be read", count)
 
+    @in_main_process
     def advise(self, error: PamError) -> None:
         self.advice = self.advice or error
 
@@ -62,6 +66,7 @@ class ConversionLog:
         done = min(self.bytes_done, self.bytes_total)
         return Progress(phase, done, self.bytes_total, self.written["conversations"])
 
+    @in_main_process
     def reached(self, member: Member, offset: int) -> None:
         """Note progress through a file. Reading it a second time adds nothing."""
         gain = min(offset, member.size) - self._bytes_read[member]

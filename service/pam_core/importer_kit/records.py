@@ -150,5 +150,7 @@ class ImportedMemory(Struct):
 class PreparedChat(Struct):
     """Stands for a chat that a helper process has made ready. An importer only passes it on."""
 
+    account: str | None
+
 
 Record = Account | Chat | PreparedChat | ImportedMemory | File

@@ -1,12 +1,14 @@
 """Takes into a store each proposal that can be traced to the user's own words."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from difflib import SequenceMatcher
+from collections.abc import Iterable, Sequence
+from functools import cache
 from hashlib import blake2b
+from itertools import islice
 from typing import NamedTuple, get_args
 
-from pam_core.bundles.reader import BundleReader
-from pam_core.bundles.removals import content_key, read_removals
+from pam_core.bundles.bundle import Bundle
+from pam_core.bundles.fingerprints import TextFinder
+from pam_core.bundles.removals import content_key, united
 from pam_core.documents.lenient_reading import Json
 from pam_core.documents.spooled import SpooledList
 from pam_core.editing.evidence import Evidence, evidence_of, set_evidence
@@ -15,7 +17,8 @@ from pam_core.editing.index import entry_for
 from pam_core.editing.withdrawing import withdraw
 from pam_core.inference.answers import Proposal
 from pam_core.inference.locating import Place, UserMessage, locate
-from pam_core.redaction import has_secret
+from pam_core.redaction import Redactor, has_secret
+from pam_core.redaction.spans import SpanSet
 from pam_core.spec.ids import derived_id
 from pam_core.spec.instants import in_utc
 from pam_core.spec.integrity import content_hash
@@ -26,8 +29,8 @@ from pam_schemas.extraction import Rejection
 
 _TYPES = set(get_args(MemoryType)) - {"custom"}
 _LONGEST_TEXT = 1000
-# How alike two wordings must be, given the same quote, to be one memory.
-_SAME_FACT = 0.7
+# A new quote is compared with so many of those that the memory has from the same message.
+_MOST_COMPARED = 20
 _FULL_STOPS = ".。"
 
 
@@ -37,89 +40,96 @@ class Verdict(NamedTuple):
     memory: Json | None = None
 
 
+class _Quotes:
+    """The evidence of one memory, while proposals add to it."""
+
+    def __init__(self, evidence: Iterable[Evidence]) -> None:
+        self.evidence: list[Evidence] = []
+        self._by_message: dict[tuple[str, ...], dict[str, None]] = {}
+        for each in evidence:
+            self._by_message.setdefault(each[1:], {})[comparable_quote(each.quote)] = None
+            self.evidence.append(each)
+
+    def add(self, new: Evidence) -> None:
+        quote, others = comparable_quote(new.quote), self._by_message.setdefault(new[1:], {})
+        compared = islice(others, _MOST_COMPARED)
+        if quote not in others and not any(quote in other or other in quote for other in compared):
+            others[quote] = None
+            self.evidence.append(new)
+
+
 class Verifier:
-    def __init__(self, bundle: BundleReader) -> None:
-        """The bundle is valid, and has no memory that is marked as not exportable."""
-        self.store = bundle.whole_store()
-        self.has_changed = False
+    def __init__(self, bundle: Bundle, redactor: Redactor) -> None:
+        """The bundle has no memory that is marked as not exportable."""
+        self.store = bundle.store
         self._bundle = bundle
-        self._withdrawn = read_removals(bundle)
+        self._redactor = redactor or Redactor(bundle.removals.kinds)
+        self._withdrawn = united([bundle.removals])
         self._memories: SpooledList = self.store["memories"]
-        # As the bundle came with them.
-        self._given = self._memories.copy()
-        self._ids = FreeIds(memory["id"] for memory in self._given)
+        self._ids = FreeIds(memory["id"] for memory in self._memories)
         self._entries = {entry["id"]: entry for entry in self.store.get("conversations_index", [])}
-        # The index of each memory by its words, and of each given one by the messages it quotes.
+        # The index of each memory by its words.
         self._by_words: dict[bytes, int] = {}
-        self._by_message: dict[bytes, list[int]] = {}
-        for index, memory in enumerate(self._given):
+        for index, memory in enumerate(self._memories):
             self._by_words.setdefault(_key(comparable_quote(memory["content"])), index)
             if memory.get("status") == "retracted":
                 withdraw(memory, self._withdrawn)
-            for message in {evidence[1:] for evidence in evidence_of(memory)}:
-                self._by_message.setdefault(_key(*message), []).append(index)
-
-    @property
-    def learnt(self) -> list[Json]:
-        """The memories that were added."""
-        return [self._memories[index] for index in range(len(self._given), len(self._memories))]
+        quotes = TextFinder(self._withdrawn.quotes)
+        self._withdrawn_places = cache(lambda words: SpanSet(quotes.spans(words)))
+        self._quotes: dict[int, _Quotes] = {}
 
     def judge(
         self, proposals: Sequence[Proposal | None], messages: Iterable[UserMessage]
-    ) -> Iterator[Verdict]:
-        """One verdict for each proposal. The messages are read once."""
+    ) -> list[Verdict]:
+        """Give one verdict for each proposal. The messages are read once."""
         faults = list(map(_fault_of, proposals))
-        sound = (p for p, fault in zip(proposals, faults, strict=True) if p and not fault)
-        places = locate({comparable_quote(proposal.quote) for proposal in sound}, messages)
+        usable = (p for p, fault in zip(proposals, faults, strict=True) if p and not fault)
+        places = locate({comparable_quote(proposal.quote) for proposal in usable}, messages)
+        outcomes: list[tuple[Rejection | None, int | None]] = []
         for proposal, fault in zip(proposals, faults, strict=True):
             if fault or proposal is None:
-                yield Verdict(fault)
+                outcomes.append((fault, None))
             elif place := places.get(comparable_quote(proposal.quote)):
-                yield self._take(proposal, place)
+                outcomes.append(self._take(proposal, place))
             else:
-                yield Verdict("quote-not-found")
+                outcomes.append(("quote-not-found", None))
+        memories = {
+            index: self._memories[index] for index in {i for _, i in outcomes} if index is not None
+        }
+        for index, quotes in self._quotes.items():
+            if quotes.evidence != evidence_of(memories[index]):
+                set_evidence(memories[index], quotes.evidence)
+                self._memories[index], self._bundle.has_changed = memories[index], True
+        self._quotes.clear()
+        return [Verdict(why, None if index is None else memories[index]) for why, index in outcomes]
 
-    def _take(self, proposal: Proposal, place: Place) -> Verdict:
+    def _take(self, proposal: Proposal, place: Place) -> tuple[Rejection | None, int | None]:
+        """Give the reason for refusing it, and the index of the memory that says it."""
         content, (message, start, end) = " ".join(proposal.content.split()), place
-        words = comparable_quote(content)
-        if (index := self._by_words.get(_key(words))) is None:
-            index = self._reworded(words, place)
-        bare = content.rstrip(_FULL_STOPS)
+        content = self._redactor.redact(content) if self._redactor else content
+        bare, words = content.rstrip(_FULL_STOPS), _key(comparable_quote(content))
         keys = [content_key(content_hash(bare + stop)) for stop in ("", *_FULL_STOPS)]
-        if self._withdrawn.has_dropped(keys) or self._withdrawn.has_dropped_quote(
-            message.words, start, end
+        if (
+            self._withdrawn.has_dropped(keys)
+            or self._withdrawn_places(message.words).inside(start, end)
+            or self._withdrawn.has_old_quote(message.words, start, end)
         ):
-            return Verdict("withdrawn")
+            return "withdrawn", None
         evidence = Evidence(" ".join(proposal.quote.split()), message.conversation_id, message.id)
-        if index is None:
-            memory = self._new_memory(proposal.type, content, message)
-            self._add_evidence(memory, evidence)
-            self._by_words[_key(words)] = len(self._memories)
-            self._memories.append(memory)
-            return Verdict(None, memory)
-        known = self._memories[index]
-        if known.get("status") == "retracted":
-            return Verdict("withdrawn")
-        if evidence_of(known) and known.get("status", "active") == "active":
-            self._add_evidence(known, evidence)
-            self._memories[index] = known
-        return Verdict("duplicate", known)
-
-    def _reworded(self, words: str, place: Place) -> int | None:
-        """A model that is asked again says the same in other words."""
-        message, start, end = place
-        source = message.conversation_id, message.id
-        for index in self._by_message.get(_key(*source), ()):
-            memory = self._given[index]
-            quotes = (comparable_quote(e.quote) for e in evidence_of(memory) if e[1:] == source)
-            overlaps = any(
-                quote in message.words[max(0, start - len(quote) + 1) : end + len(quote) - 1]
-                for quote in quotes
-            )
-            earlier = comparable_quote(memory["content"])[:_LONGEST_TEXT]
-            if overlaps and SequenceMatcher(None, words, earlier).ratio() >= _SAME_FACT:
-                return index
-        return None
+        if (index := self._by_words.get(words)) is None:
+            index = self._by_words[words] = len(self._memories)
+            self._memories.append(self._new_memory(proposal.type, content, message))
+            self._quotes[index] = _Quotes([evidence])
+            return None, index
+        if index not in self._quotes:
+            known = self._memories[index]
+            if known.get("status") == "retracted":
+                return "withdrawn", None
+            if not evidence_of(known) or known.get("status", "active") != "active":
+                return "duplicate", index
+            self._quotes[index] = _Quotes(evidence_of(known))
+        self._quotes[index].add(evidence)
+        return "duplicate", index
 
     def _new_memory(self, kind: str, content: str, message: UserMessage) -> Json:
         digest, kind = content_hash(content), kind.strip().lower()
@@ -144,16 +154,9 @@ class Verifier:
         )
         return memory
 
-    def _add_evidence(self, memory: Json, new: Evidence) -> None:
-        evidence, quote = evidence_of(memory), comparable_quote(new.quote)
-        in_message = (comparable_quote(each.quote) for each in evidence if each[1:] == new[1:])
-        if not any(quote in other or other in quote for other in in_message):
-            set_evidence(memory, [*evidence, new])
-            self.has_changed = True
-
     def _entry_of(self, conversation_id: str) -> Json:
         if conversation_id not in self._entries:
-            for path, (head, count, _) in self._bundle.outlines().items():
+            for path, (head, count, *_) in self._bundle.outlines().items():
                 if head["id"] not in self._entries:
                     self._entries[head["id"]] = entry_for(head, path, count)
             self.store["conversations_index"] = list(self._entries.values())

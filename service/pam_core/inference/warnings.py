@@ -28,11 +28,5 @@ MODEL_CONTEXT = Rule(
     summary="The model's context ran out, so it missed some of a part or cut its answer short.",
     hint="Have the operator lower PAM_MODEL_PART_CHARS, or raise the model's context length.",
 )
-SIGNATURE_ENDED = Rule(
-    "signature-ended",
-    "note",
-    summary="The input's signature does not cover the new memories, and was removed.",
-    hint="Sign the result if it needs a signature.",
-)
 
-RULES = (NO_MEMORIES, NOTHING_PROPOSED, MODEL_PARTS_FAILED, MODEL_CONTEXT, SIGNATURE_ENDED)
+RULES = (NO_MEMORIES, NOTHING_PROPOSED, MODEL_PARTS_FAILED, MODEL_CONTEXT)

@@ -1,34 +1,38 @@
 """One package or module for each operation, with a function `run(task)`. None imports another."""
 
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
-from pam_core.bundles.reader import BundleReader
-from pam_core.bundles.writer import BundleWriter
 from pam_core.documents.writers import FileWriter
 from pam_core.runtime import Runtime, Signer
 from pam_core.sources import Source
 
+if TYPE_CHECKING:  # Validating a small file should not wait for these to load.
+    from pam_core.bundles.bundle import Bundle
+    from pam_core.bundles.reader import BundleReader
+    from pam_core.leaving_out.redaction import Redaction
+
 Options = TypeVar("Options", covariant=True)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Task(Generic[Options]):
-    """What an operation works with."""
+    """What an operation works with. Its row in the table says which inputs are filled in."""
 
     options: Options
     # The upload, as it was sent.
     source: Source
-    # For an operation that writes a bundle.
-    writer: BundleWriter
+    # Where the result goes, for an operation that writes one.
+    out: FileWriter | None = None
     # Set if the caller asked for a signature.
     signer: Signer | None = None
-    # The input, opened as the operation's row asks.
-    bundles: list[BundleReader] = field(default_factory=list)
+    # The files of one bundle, valid or not.
+    reader: "BundleReader" = field(init=False)
+    bundles: list["Bundle"] = field(default_factory=list)
+    # What the caller asked to redact, and what the inputs remember as redacted.
+    redaction: "Redaction" = field(init=False)
     # The paths of links, and of files that lie outside every bundle.
     left_out: list[str] = field(default_factory=list)
-    # For an operation that writes other files than a bundle.
-    out: FileWriter | None = None
     # The name and the text of each answer to a digest.
     answers: list[tuple[str, str]] = field(default_factory=list)
 
@@ -37,7 +41,12 @@ class Task(Generic[Options]):
         return self.source.runtime
 
     @property
-    def bundle(self) -> BundleReader:
+    def bundle(self) -> "Bundle":
         """The input of an operation that takes one."""
         (bundle,) = self.bundles
         return bundle
+
+    @property
+    def output(self) -> FileWriter:
+        assert self.out is not None
+        return self.out

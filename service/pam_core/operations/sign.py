@@ -4,42 +4,44 @@ from dataclasses import replace
 
 from pam_core.bundles.paths import places_in_bundle
 from pam_core.bundles.reader import BundleReader
-from pam_core.bundles.writer import spooled_file
+from pam_core.bundles.saving import checksum_for
+from pam_core.bundles.writer import BundleWriter, made_file
 from pam_core.documents.decoding import SURROGATE
-from pam_core.documents.encoding import as_indented
+from pam_core.documents.layout import STORE_FILE
 from pam_core.documents.lenient_reading import Json
 from pam_core.errors import InvalidInput, InvalidOption
 from pam_core.operations import Task
 from pam_core.reporting.rules import quoted
-from pam_core.sources.scratch import Scratch
+from pam_core.spec.integrity import seal
 from pam_schemas.report import Report
 
 
 def run(task: Task[object]) -> Report:
     """Sign with the runtime's signer, in place of any signature that the store has."""
-    signer = task.runtime.signer_for(True)
-    bundle, writer = task.bundle, task.writer
-    name = bundle.store_path
-    if name is None or (store := bundle.document(name)) is None:
-        raise bundle.no_store()
-    _require_valid(bundle, name, store, task.source.scratch)
+    signer, reader = task.runtime.signer_for(True), task.reader
+    name = reader.store_path
+    if name is None or (store := reader.document(name)) is None:
+        raise reader.no_store()
+    _require_valid(reader, name, store)
     # The result may take the place of the input.
     if task.left_out:
         raise InvalidOption(
             f"{quoted(task.left_out[0])} is a link or lies outside the bundle, and would be lost. "
             "Move it away, or sign the bundle's own folder."
         )
-    writer.begin_copy("signing", bundle, loose=bundle.loose)
-    for other, place in places_in_bundle(bundle).items():
+    seal(store, signer, checksum_for(store, task.source, reader))
+    writer = BundleWriter(task.source, loose=reader.loose)
+    for other, place in places_in_bundle(reader).items():
         if other != name:
-            writer.copy(place, bundle.files[other])
-        else:
-            writer.add_store(store, signer)
-    return bundle.excusing_lost_embeddings(writer.finish())
+            writer.add(place, reader.files[other], reader.facts(other))
+    writer.add_document(STORE_FILE, store, indented=True)
+    report = reader.excusing_lost_embeddings(writer.validate())
+    writer.write(task.output)
+    return report
 
 
-def _require_valid(bundle: BundleReader, name: str, store: Json, scratch: Scratch) -> None:
-    report = bundle.validate()
+def _require_valid(reader: BundleReader, name: str, store: Json) -> None:
+    report = reader.validate()
     # Such a string has no UTF-8, and so cannot be signed as it is written.
     if any(warning.code == SURROGATE.code and warning.file == name for warning in report.warnings):
         raise _refusal(report)
@@ -49,9 +51,9 @@ def _require_valid(bundle: BundleReader, name: str, store: Json, scratch: Scratc
         error.code.startswith("json-") for error in report.errors
     ):
         raise _refusal(report)
-    file = spooled_file(name, store, as_indented, scratch)
-    unsigned = replace(bundle.files[name], size=file.size, open=file.open)
-    if not bundle.with_file(name, unsigned).validate().valid:
+    file = made_file(name, store, reader.source.scratch, indented=True)
+    unsigned = replace(reader.files[name], size=file.size, open=file.open)
+    if not reader.with_file(name, unsigned).validate().valid:
         raise _refusal(report)
 
 

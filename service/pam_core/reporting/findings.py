@@ -23,6 +23,8 @@ class Findings:
         self.listed: list[Fault] = []
         # Which files have faults of which severity, listed or not.
         self.files: set[tuple[str | None, Severity]] = set()
+        # How many faults were added, the ignored ones included.
+        self.total = 0
 
     @property
     def counts(self) -> Counter[str]:
@@ -31,14 +33,8 @@ class Findings:
             counts[code] += count
         return counts
 
-    @property
-    def has_errors(self) -> bool:
-        return any(severity == "error" for _, severity in self._tally)
-
-    def has_any_in(self, file: str) -> bool:
-        return any((file, severity) in self.files for severity in ("error", "warning", "note"))
-
     def add(self, fault: Fault, file: str | None = None) -> None:
+        self.total += 1
         if fault.code in self._ignored:
             return
         self.files.add((fault.file or file, fault.severity))

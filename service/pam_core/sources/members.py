@@ -1,11 +1,12 @@
 """One file of an upload, wherever it lies."""
 
 import hashlib
+import pickle
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import BinaryIO
+from typing import BinaryIO, NoReturn
 
 from pam_core.sources.streams import chunks
 from pam_core.spec.normal_forms import normalised
@@ -42,6 +43,9 @@ class Member:
     # The date of its entry in a ZIP, which names no zone and is taken as UTC.
     modified: datetime | None = None
     known_sha256: str | None = None
+
+    def __reduce__(self) -> NoReturn:
+        raise pickle.PicklingError("A file keeps its identity only if it is shared with a helper.")
 
     @property
     def name(self) -> str:

@@ -24,6 +24,7 @@ class Scratch:
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
+        self._pid = os.getpid()
         self._key = algorithms.AES(os.urandom(32))
         self._writer = self._key_stream(0)
         # The oldest bytes are in the file, and the newest here, so a little needs no disk.
@@ -32,6 +33,8 @@ class Scratch:
         self._newest = bytearray()
 
     def add(self, pieces: Iterable[bytes]) -> Span:
+        if os.getpid() != self._pid:
+            raise RuntimeError("A forked process would reuse its parent's key stream.")
         start = self._file_size + len(self._newest)
         for piece in pieces:
             self._newest += self._writer.update(piece)

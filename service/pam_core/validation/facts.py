@@ -22,6 +22,8 @@ class DocumentFacts:
     kind: DocumentKind | None = None
     version: str | None = None
     summary: Summary = field(default_factory=Summary)
+    # Whether the document by itself has no finding, so that a copy of it need not be checked.
+    is_faultless: bool = False
 
 
 class IndexEntry(NamedTuple):
@@ -45,10 +47,10 @@ class ConversationFacts(DocumentFacts):
     id: str
     platform: str
     message_count: int | None
-    # Only where it was asked for, and no error has been found.
+    # False if mending its messages would list their children anew.
+    lists_children_once: bool
+    # None if the schema pass has found a fault.
     outline: Outline | None = None
-    # The file is compact and has no finding, and mending its messages would change nothing.
-    is_tidy: bool = False
 
 
 @dataclass(slots=True, kw_only=True)

@@ -1,20 +1,19 @@
 """Checks a large store's integrity block on a second core, while the first runs the other rules.
 
-The second core takes the memories for well-formed. If they prove not to be, or it fails, its work
-is done again here.
+The second core takes the memories for well-formed. If they prove not to be, its work is done again
+here.
 """
 
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from pam_core.documents.checksums import Forms, room_for_forms
 from pam_core.documents.reading import Document
 from pam_core.limits import MIB
+from pam_core.processes import in_background
 from pam_core.reporting.rules import Fault
-from pam_core.validation.child_process import in_child_process
+from pam_core.runtime import Runtime
 from pam_core.validation.rules.hashes import IntegrityCheck
 from pam_core.validation.rules.ids import Ids
 
@@ -33,7 +32,7 @@ class IntegrityAhead(IntegrityCheck):
         head: dict[str, Any],
         forms: Forms,
         document: Document,
-        collect: Callable[[], list[_Verdict]],
+        collect: Callable[[], _Verdict],
     ) -> None:
         super().__init__(head, forms)
         self._document = document
@@ -47,13 +46,11 @@ class IntegrityAhead(IntegrityCheck):
             yield from super().add(written, sound, start)
 
     def check(self, ids: Ids) -> Iterator[Fault]:
-        if self._is_ahead and (verdicts := self._collect()):
-            faults, self.holds = verdicts[0]
-            yield from faults
-            return
         if self._is_ahead:
-            yield from self._catch_up(until=sys.maxsize)
-        yield from super().check(ids)
+            faults, self.holds = self._collect()
+            yield from faults
+        else:
+            yield from super().check(ids)
 
     def _catch_up(self, until: int) -> Iterator[Fault]:
         self._is_ahead = False
@@ -67,20 +64,18 @@ class IntegrityAhead(IntegrityCheck):
 
 @contextmanager
 def integrity_check(
-    head: dict[str, Any], document: Document, scratch_dir: Path | None, *, second_core: bool
+    head: dict[str, Any], document: Document, runtime: Runtime
 ) -> Iterator[IntegrityCheck]:
-    with room_for_forms(document.size, scratch_dir) as forms:
-        if second_core and document.size in SIZES_WORTH_A_FORK and "integrity" in head:
-            with in_child_process(_verdicts(head, document, scratch_dir)) as collect:
+    with room_for_forms(document.size, runtime.scratch_dir) as forms:
+        if document.size in SIZES_WORTH_A_FORK and "integrity" in head and runtime.processes() > 1:
+            with in_background(lambda: _verdict(head, document, runtime)) as collect:
                 yield IntegrityAhead(head, forms, document, collect)
         else:
             yield IntegrityCheck(head, forms)
 
 
-def _verdicts(
-    head: dict[str, Any], document: Document, scratch_dir: Path | None
-) -> Iterator[_Verdict]:
-    with room_for_forms(document.size, scratch_dir) as forms:
+def _verdict(head: dict[str, Any], document: Document, runtime: Runtime) -> _Verdict:
+    with room_for_forms(document.size, runtime.scratch_dir) as forms:
         check, ids = IntegrityCheck(head, forms), Ids(head, "memories")
         faults: list[Fault] = []
         for batch in document.batches():
@@ -88,4 +83,4 @@ def _verdicts(
                 list(ids.add(batch.items))  # Repeated ids are the first core's to report.
                 faults += check.add(batch.items, batch.items, batch.start)
         faults += check.check(ids)
-        yield _Verdict([fault.diagnosed() for fault in faults], check.holds)
+        return _Verdict([fault.diagnosed() for fault in faults], check.holds)

@@ -3,12 +3,21 @@
 from typing import Any, NamedTuple
 
 from pam_core.documents.decoding import without_surrogates
-from pam_core.documents.reading import Document
-from pam_core.spec.messages import words_of
+from pam_core.documents.layout import resolve_ref
+from pam_core.documents.reading import Batch
 
 _FIELDS = ("id", "provider", "title", "temporal")
-# Shorter than any provider cuts a message.
+# The opening is shorter than any provider cuts a message. Removals files hold hashes of it.
 _OPENING_CHARACTERS = 60
+_LONGEST_PATH = 4096
+# Where in `raw_metadata` a subagent's transcript names the session that started it.
+_PARENT_PLACES = (
+    ("parent_session_id",),
+    ("parent_thread_id",),
+    ("forked_from_id",),
+    ("session_id",),
+    ("source", "subagent", "thread_spawn", "parent_thread_id"),
+)
 
 
 class Outline(NamedTuple):
@@ -17,13 +26,62 @@ class Outline(NamedTuple):
     message_count: int
     # How the user's first message begins.
     opening: str
+    # The paths that its messages name, whether or not the bundle has those files.
+    files: tuple[str, ...]
+    # For a subagent: the provider's ids of the sessions that started it.
+    parents: tuple[str, ...]
+    has_leap_second: bool
 
 
-def outline_of(conversation: Document, message_count: int) -> Outline:
-    head = {field: conversation.head[field] for field in _FIELDS if field in conversation.head}
-    if conversation.faults:
-        head = without_surrogates(head)
-    head["tags"] = list(conversation.items("tags")) if "tags" in conversation.head else []
-    prompts = (message for message in conversation.items("messages") if message["role"] == "user")
-    opening = words_of(next(prompts, {}))[:_OPENING_CHARACTERS]
-    return Outline(head, message_count, opening)
+class Outliner:
+    """Takes a conversation in batches that the schema pass has found no fault in."""
+
+    def __init__(self) -> None:
+        self._tags: list[str] = []
+        self._count = 0
+        self._opening: str | None = None
+        self._files: dict[str, None] = {}
+        self._has_leap_second = False
+
+    def add(self, batch: Batch) -> None:
+        if batch.field == "tags":
+            self._tags += batch.items
+        if batch.field != "messages":
+            return
+        self._count += len(batch.items)
+        for message in batch.items:
+            content = message.get("content", {})
+            if self._opening is None and message["role"] == "user":
+                texts = (part.get("text") for part in (content, *content.get("parts", ())))
+                self._opening = "\n".join(filter(None, texts))[:_OPENING_CHARACTERS]
+            if "attachments" in message or "parts" in content:
+                self._add_files([*message.get("attachments", ()), *content.get("parts", ())])
+            if message["created_at"][17] == "6":
+                self._has_leap_second = True
+
+    def finish(self, conversation: dict[str, Any], *, is_plain: bool) -> Outline:
+        """Unless the file `is_plain`, it may hold half a surrogate pair."""
+        head = {field: conversation[field] for field in _FIELDS if field in conversation}
+        head, opening = head | {"tags": self._tags}, self._opening or ""
+        if not is_plain:
+            head, opening = without_surrogates([head, opening])
+        imported = conversation.get("import_metadata", {}).get("imported_at")
+        times = filter(None, [*head["temporal"].values(), imported])
+        has_leap_second = self._has_leap_second or any(time[17] == "6" for time in times)
+        parents = _parents(conversation.get("raw_metadata")) if "subagent" in self._tags else ()
+        return Outline(head, self._count, opening, tuple(self._files), parents, has_leap_second)
+
+    def _add_files(self, holders: list[dict[str, Any]]) -> None:
+        for holder in holders:
+            if (ref := holder.get("ref")) and len(ref) <= _LONGEST_PATH and "://" not in ref:
+                self._files[resolve_ref(ref)] = None
+
+
+def _parents(raw_metadata: Any) -> tuple[str, ...]:
+    parents = []
+    for path in _PARENT_PLACES:
+        value = raw_metadata
+        for key in path:
+            value = value.get(key) if isinstance(value, dict) else None
+        parents += [value] if isinstance(value, str) else []
+    return tuple(parents)

@@ -1,45 +1,36 @@
 """Validates files, folders and archives."""
 
 from collections.abc import Mapping, Sequence
-from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from pam_core.documents import layout
 from pam_core.documents.grouping import FileGroup, group_files
 from pam_core.documents.kinds import document_kind
-from pam_core.documents.reading import WHOLE_BYTES, Document, read_document
+from pam_core.documents.reading import Document, read_document
 from pam_core.documents.syntax_errors import NotJson
 from pam_core.errors import LimitExceeded, UnreadableArchive
+from pam_core.processes import map_in_order
 from pam_core.reporting.findings import Findings
 from pam_core.reporting.rules import Fault, quoted
 from pam_core.runtime import Runtime
 from pam_core.sources import Member, Source
 from pam_core.sources.lines import locate_offsets
 from pam_core.sources.streams import discard
-from pam_core.validation.child_process import in_child_process
 from pam_core.validation.document import DocumentChecker
-from pam_core.validation.facts import ConversationFacts, DocumentFacts, StoreFacts
-from pam_core.validation.outlines import Outline
+from pam_core.validation.facts import DocumentFacts, StoreFacts
 from pam_core.validation.positions import locate
 from pam_core.validation.rules.bundle import ARCHIVE_UNREADABLE, check_across, check_store_present
 from pam_core.validation.rules.skipped import SKIPPED
 from pam_core.validation.summary import summarise
-from pam_schemas.official import DocumentKind
 from pam_schemas.options import ValidateOptions
 from pam_schemas.progress import Progress
 from pam_schemas.report import Report, ReportKind, Summary, Verdict
 
-_FILES_WORTH_A_FORK = 100
-
 
 class Validated(NamedTuple):
     report: Report
-    # Of the conversations, by path, if they were asked for and the report is valid.
-    outlines: dict[str, Outline]
-    # Of the files that are PAM documents, by path.
-    kinds: dict[str, DocumentKind]
-    # Of the outlined conversations that are tidy, by path.
-    tidy: dict[str, ConversationFacts]
+    # What is known of each PAM document, by path.
+    documents: dict[str, DocumentFacts]
 
 
 def validate_source(source: Source, options: ValidateOptions) -> Report:
@@ -66,39 +57,23 @@ def unreadable_report(error: UnreadableArchive) -> Report:
 def validate_group(
     group: FileGroup,
     runtime: Runtime,
-    options: ValidateOptions,
-    *,
+    ignore: tuple[str, ...] = (),
     faultless: Mapping[str, DocumentFacts] | None = None,
-    keep_outlines: bool = False,
 ) -> Validated:
     """Raises `UnreadableArchive`. The documents in `faultless` are not read again."""
-    validation = _Validation([group], runtime, options, faultless, keep_outlines)
+    validation = _Validation([group], runtime, ValidateOptions(ignore=ignore), faultless)
     (documents,) = checked = validation.check(read_attachments=False)
-    outlines, tidy = {}, {}
-    for name, facts in documents.items():
-        if isinstance(facts, ConversationFacts) and facts.outline:
-            outlines[name] = facts.outline
-            if facts.is_tidy:
-                tidy[name] = facts
-    kinds = {name: facts.kind for name, facts in documents.items() if facts.kind}
-    return Validated(validation.report(checked), outlines, kinds, tidy)
+    return Validated(validation.report(checked), documents)
 
 
 def check_decoded(
-    document: dict[str, Any] | Document, runtime: Runtime, *, keep_outlines: bool = False
+    document: dict[str, Any] | Document, runtime: Runtime
 ) -> tuple[DocumentFacts, list[Fault]]:
-    """One document by itself, without the rules about a file's text."""
+    """Check one document by itself, without the rules about a file's text."""
     findings = Findings()
-    checker = DocumentChecker(
-        findings,
-        runtime.schema_engine,
-        runtime.limits,
-        keep_outlines=keep_outlines,
-        scratch_dir=runtime.scratch_dir,
-    )
     if not isinstance(document, Document):
         document = Document.of_value(document, [])
-    return checker.check("", document), findings.listed
+    return DocumentChecker(findings, runtime).check("", document), findings.listed
 
 
 class _Validation:
@@ -108,7 +83,6 @@ class _Validation:
         runtime: Runtime,
         options: ValidateOptions,
         faultless: Mapping[str, DocumentFacts] | None = None,
-        keep_outlines: bool = False,
     ) -> None:
         self._groups = groups
         self._runtime = runtime
@@ -116,16 +90,7 @@ class _Validation:
         self._faultless = faultless or {}
         self._limits = runtime.limits
         self._findings = Findings(options.ignore)
-        self._checker = DocumentChecker(
-            self._findings,
-            runtime.schema_engine,
-            runtime.limits,
-            options.deep,
-            self._tell_progress,
-            runtime.second_core,
-            keep_outlines,
-            runtime.scratch_dir,
-        )
+        self._checker = DocumentChecker(self._findings, runtime, options.deep, self._tell_progress)
         self._bytes_total = sum(
             member.size
             for group in groups
@@ -205,36 +170,31 @@ class _Validation:
         return documents
 
     def _check_conversations(self, bundle: FileGroup) -> dict[str, DocumentFacts]:
-        """A child process checks the second half. A file with a fault is checked again here."""
-        files = [pair for pair in bundle.files.items() if layout.is_conversation_file(pair[0])]
-        if not self._runtime.second_core or len(files) < _FILES_WORTH_A_FORK:
-            return {name: self._check_file(name, member) for name, member in files}
-        half = len(files) // 2
-        with in_child_process(self._facts_if_faultless(*pair) for pair in files[half:]) as collect:
-            documents = {name: self._check_file(name, member) for name, member in files[:half]}
-            for (name, member), facts in zip_longest(files[half:], collect()):
-                documents[name] = (
-                    self._checked(member, facts) if facts else self._check_file(name, member)
-                )
-        return documents
-
-    def _facts_if_faultless(self, name: str, member: Member) -> DocumentFacts | None:
-        """A large file is left to the main process, so that two are never held at once."""
-        if member.size > WHOLE_BYTES:
-            return None
-        findings = Findings(self._options.ignore)
-        checker = DocumentChecker(
-            findings,
-            self._runtime.schema_engine,
-            self._limits,
-            self._options.deep,
-            keep_outlines=self._checker.keep_outlines,
+        """Helpers check the files. One that has a fault is checked again here, for the report."""
+        files = {n: f for n, f in bundle.files.items() if layout.is_conversation_file(n)}
+        processes = self._runtime.processes
+        unknown = [name for name in files if name not in self._faultless]
+        unknown = unknown if unknown and processes() > 1 else []
+        checked = map_in_order(
+            lambda name: self._facts_if_faultless(files[name]),
+            unknown,
+            lambda name: files[name].size,
+            processes,
         )
+        documents = {
+            name: self._checked(files[name], facts)
+            for name, facts in zip(unknown, checked, strict=True)
+            if facts
+        }
+        return {n: documents.get(n) or self._check_file(n, file) for n, file in files.items()}
+
+    def _facts_if_faultless(self, member: Member) -> DocumentFacts | None:
+        checker = DocumentChecker(Findings(), self._runtime, self._options.deep)
         try:
-            facts = checker.check(name, read_document(member, self._limits))
+            facts = checker.check("", read_document(member, self._limits))
         except NotJson:
             return None
-        return None if findings.listed else facts
+        return facts if facts.is_faultless else None
 
     def _read_attachments(self, bundle: FileGroup) -> None:
         """An archive checks a file's CRC only when the file is read."""

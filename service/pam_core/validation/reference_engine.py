@@ -63,7 +63,12 @@ def compile_reference(schema: Schema) -> Checker:
     extend: Any = validators.extend
     # With `$schema` in place, the library would go back to its own `pattern`.
     rules = {keyword: value for keyword, value in schema.items() if keyword != "$schema"}
-    validator = extend(Draft202012Validator, {"pattern": _pattern})(rules, format_checker=formats)
+    # A typed conversation has tuples where decoded JSON has lists.
+    types = Draft202012Validator.TYPE_CHECKER.redefine(
+        "array", lambda _, value: isinstance(value, list | tuple)
+    )
+    reference = extend(Draft202012Validator, {"pattern": _pattern}, type_checker=types)
+    validator = reference(rules, format_checker=formats)
 
     def check(instance: Any) -> list[Violation]:
         return [

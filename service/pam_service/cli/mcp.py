@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from pam_core.reporting.controls import escaped
-from pam_schemas.options import ImportOptions
+from pam_schemas.options import InputOptions
 from pam_service.cli.parameters import flags_for
 from pam_service.cli.terminal import running
 from pam_service.settings import Settings
@@ -20,7 +20,7 @@ from pam_service.startup import usable_port
 _PATIENCE_SECONDS = 1.5
 
 
-@click.command(params=[*flags_for(ImportOptions)])
+@click.command(params=[*flags_for(InputOptions)])
 @click.argument(
     "sources", metavar="PATH...", nargs=-1, required=True, type=click.Path(True, path_type=Path)
 )
@@ -45,7 +45,7 @@ def mcp(sources: tuple[Path, ...], port: int | None, save: Path | None, **option
         port = port if port is None else usable_port("127.0.0.1", port)
         settings = Settings.from_env()
         # This runtime does not fork, which the server's threads would make unsafe.
-        session = Session(sources, ImportOptions(**options), settings.reading_runtime(), save)
+        session = Session(sources, InputOptions(**options), settings.reading_runtime(), save)
     from pam_service.mcp.server import serve
 
     token = settings.mcp_token or secrets.token_urlsafe(32)

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from pam_core.browsing.listing import Listing
 from pam_core.browsing.passages import aside_of, file_text
 from pam_core.browsing.search import Search
-from pam_core.bundles.reader import BundleReader
+from pam_core.bundles.bundle import Bundle
 from pam_core.documents.lenient_reading import Json
 from pam_core.editing.items import block, text
 from pam_core.errors import InvalidOption
@@ -20,7 +20,6 @@ from pam_core.exporter_kit.memories import may_leave
 from pam_core.inference.digest import digest_parts, title_of
 from pam_core.inference.locating import UserMessage, user_messages
 from pam_core.redaction import Redactor
-from pam_core.runtime import Runtime
 from pam_schemas.contents import Hit
 from pam_schemas.options import SearchRequest
 from pam_service.mcp import answers
@@ -38,10 +37,10 @@ _hide = _SECRETS.redact
 
 
 class History:
-    def __init__(self, bundle: BundleReader, runtime: Runtime) -> None:
+    def __init__(self, bundle: Bundle) -> None:
         self.bundle, self.listing = bundle, Listing(bundle)
         self._paths = self.listing.conversation_paths
-        self._contents = Contents(bundle, runtime, "reading")
+        self._contents = Contents(bundle, "reading")
         # The next page is usually asked for next, and hiding a long chat's secrets is slow.
         self._transcript = lru_cache(1)(self._transcribe)
         self.show(bundle.memories())
@@ -52,7 +51,7 @@ class History:
         self._are_indexed = False
 
     def conversation(self, own: str) -> Conversation | None:
-        return self._contents.conversation(self._paths[own]) if own in self._paths else None
+        return self.bundle.conversation(self._paths[own]) if own in self._paths else None
 
     @cached_property
     def user_messages(self) -> list[UserMessage]:
@@ -116,7 +115,7 @@ class History:
         return list(digest_parts(self._contents, PAGE_BYTES, size_of))
 
     def _transcribe(self, own: str) -> Transcript:
-        return transcript_of(self._contents.conversation(self._paths[own]), self._body)
+        return transcript_of(self.bundle.conversation(self._paths[own]), self._body)
 
     def _body(self, message: Message) -> str:
         files = (f"[attached: {file.name or file.type}]" for file in message.files)

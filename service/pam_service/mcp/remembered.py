@@ -10,8 +10,8 @@ from functools import cache
 
 import msgspec
 
-from pam_core.bundles.reader import BundleReader
-from pam_core.bundles.removals import read_removals
+from pam_core.bundles.bundle import Bundle
+from pam_core.bundles.removals import encode_removals
 from pam_core.dispatch.running import open_task
 from pam_core.dispatch.table import OPERATIONS
 from pam_core.documents.layout import REMOVALS_FILE, STORE_FILE
@@ -26,7 +26,7 @@ from pam_core.reporting.changes import ChangeLog
 from pam_core.runtime import Runtime
 from pam_core.sources import InputFile
 from pam_core.spec.quotes import comparable_quote
-from pam_schemas.options import ImportOptions
+from pam_schemas.options import InputOptions
 from pam_service.mcp.history import History
 from pam_service.mcp.saved_file import SavedFile
 
@@ -45,7 +45,7 @@ class Remembered:
         self,
         file: SavedFile,
         history: History,
-        options: ImportOptions,
+        options: InputOptions,
         runtime: Runtime,
         has_exports: bool,
     ) -> None:
@@ -55,8 +55,9 @@ class Remembered:
         owner = bundle.head["owner"]["id"]
         # An export names no owner, and a redacted one cannot be compared.
         owner = options.owner_id or (owner if has_exports or MARK in owner else None)
-        self._options = ImportOptions(owner_id=owner)
-        self._inputs = _fingerprint(bundle) if any(read_removals(bundle).redactions) else None
+        self._options = InputOptions(owner_id=owner, redact_words=options.redact_words or ())
+        self._inputs = _fingerprint(bundle) if bundle.removals.has_words else None
+        self._knows_words = options.redact_words is not None
 
     def refresh(self) -> None:
         """Read the file again if any program has written it."""
@@ -73,7 +74,8 @@ class Remembered:
                 parts.append(_without_chats(saved.name, saved, self._servable(saved), []))
         self._resources.close()
         opening = open_task(READING, parts, self._options, self._runtime)
-        self._verifier = Verifier(self._resources.enter_context(opening)[0].bundle)
+        task = self._resources.enter_context(opening).task
+        self._verifier = Verifier(task.bundle, task.redaction.redactor)
         self._history.show(self._verifier.store["memories"])
         self._version = version
 
@@ -95,14 +97,15 @@ class Remembered:
                 self._history.show(store["memories"])
             self._version = self._file.version()
 
-    def _servable(self, saved: BundleReader) -> list[Json]:
+    def _servable(self, saved: Bundle) -> list[Json]:
         """A quote is served only if it stands in the inputs, whatever became of its chat."""
         words_of, memories = cache(self._user_words), list(saved.memories())
         given = {memory["content_hash"] for memory in self._history.bundle.memories()}
         withheld = {
             memory["id"]
             for memory in memories
-            if self._inputs not in (None, memory.get("metadata", {}).get(_SAVED_WITH))
+            if not self._knows_words
+            and self._inputs not in (None, memory.get("metadata", {}).get(_SAVED_WITH))
             and memory.get("status", "active") in ("active", "deprecated")
             and memory["content_hash"] not in given
         }
@@ -122,9 +125,7 @@ class Remembered:
         return "\n".join(message.words for message in user_messages(chats))
 
 
-def _without_chats(
-    name: str, bundle: BundleReader, memories: list[Json], index: list[Json]
-) -> InputFile:
+def _without_chats(name: str, bundle: Bundle, memories: list[Json], index: list[Json]) -> InputFile:
     """Merging this takes a moment, however many chats the bundle has."""
     for memory in memories:
         memory.pop("embedding_ref", None)
@@ -135,16 +136,15 @@ def _without_chats(
             STORE_FILE,
             msgspec.json.encode(store | {"memories": memories, "conversations_index": index}),
         )
-        if bundle.removals_path:
-            archive.writestr(REMOVALS_FILE, bundle.files[bundle.removals_path].read())
+        archive.writestr(REMOVALS_FILE, encode_removals(bundle.removals))
     return InputFile.of_bytes(name, data.getvalue())
 
 
-def _fingerprint(bundle: BundleReader) -> str:
+def _fingerprint(bundle: Bundle) -> str:
     """Redacting one more word changes this, if the word stood in a chat or a memory."""
     digest = hashlib.sha256(
         msgspec.json.encode([memory["content"] for memory in bundle.memories()])
     )
-    for path in sorted(bundle.outlines()):
-        digest.update(bundle.files[path].read())
+    for _, file in sorted(bundle.conversation_files().items()):
+        digest.update(file.read())
     return digest.hexdigest()[:32]

@@ -7,9 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
+from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.opening import open_bundles
+from pam_core.bundles.paths import places_in_bundle
 from pam_core.bundles.reader import BundleReader
 from pam_core.bundles.writer import BundleWriter
+from pam_core.documents.layout import STORE_FILE
 from pam_core.documents.lenient_reading import Json
 from pam_core.documents.writers.paths import make_private_folder, write_to_path
 from pam_core.editing.evidence import evidence_of, set_evidence
@@ -19,6 +22,7 @@ from pam_core.errors import InvalidInput, InvalidOption
 from pam_core.runtime import Runtime
 from pam_core.sources import Source, open_source
 from pam_core.spec.instants import utc_now
+from pam_core.spec.integrity import seal
 from pam_core.validation.rules.lifecycle import NOT_EXPORTABLE
 from pam_schemas import EXPORTER
 
@@ -54,30 +58,31 @@ class SavedFile:
             os.close(descriptor)
 
     @contextmanager
-    def read(self) -> Iterator[tuple[BundleReader | None, Source]]:
-        with self._opened() as (bundle, source):
-            if bundle:
-                bundle.require_valid(ignore=(NOT_EXPORTABLE.code,))
-            yield bundle, source
+    def read(self) -> Iterator[tuple[Bundle | None, Source]]:
+        with self._opened() as (reader, source):
+            if reader:
+                reader.require_valid("read", ignore=(NOT_EXPORTABLE.code,))
+            yield Bundle.read(reader) if reader else None, source
 
     def write(self, changes: list[Change], served: Json) -> None:
         """Put the changes into the file, and keep all else that it holds."""
         with self.read() as (bundle, source), write_to_path(self._path) as out:
-            writer = BundleWriter(source, out)
+            writer = BundleWriter(source, loose=bool(bundle and bundle.loose))
             store = {key: served[key] for key in ("schema", "schema_version", "owner")}
-            if bundle:
-                store = bundle.whole_store()
-                writer.begin_copy("saving", bundle, loose=bundle.loose)
-                for path in (path for path in bundle.files if path != bundle.store_path):
-                    writer.copy(path, bundle.files[path])
+            if bundle and (reader := bundle.origin):
+                store = bundle.store
+                for path, place in places_in_bundle(reader).items():
+                    if place != STORE_FILE:
+                        writer.add(place, reader.files[path], reader.facts(path))
             store |= {"export_id": str(uuid4()), "export_date": utc_now(), "exported_by": EXPORTER}
             store.pop("signature", None)
             store["memories"] = _changed(list(store.get("memories", ())), changes, served)
             _link(store, served)
-            writer.add_store(store)
-            report = writer.finish()
-            if any(error.code != NOT_EXPORTABLE.code for error in report.errors):
+            seal(store)
+            writer.add_document(STORE_FILE, store, indented=True)
+            if not (report := writer.validate(ignore=(NOT_EXPORTABLE.code,))).valid:
                 raise InvalidInput("Nothing was saved, since the file would be invalid.", report)
+            writer.write(out)
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[BundleReader | None, Source]]:

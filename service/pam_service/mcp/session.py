@@ -14,7 +14,7 @@ from pam_core.inference.answers import Proposal
 from pam_core.report_formats import format_warnings
 from pam_core.runtime import Runtime
 from pam_schemas.extraction import REJECTIONS
-from pam_schemas.options import ImportOptions
+from pam_schemas.options import InputOptions
 from pam_service.mcp import answers
 from pam_service.mcp.history import History, listed
 from pam_service.mcp.remembered import READING, Remembered
@@ -23,7 +23,7 @@ from pam_service.mcp.saved_file import SavedFile
 
 class Session:
     def __init__(
-        self, sources: Sequence[Path], options: ImportOptions, runtime: Runtime, saved: Path | None
+        self, sources: Sequence[Path], options: InputOptions, runtime: Runtime, saved: Path | None
     ) -> None:
         self.saved = saved and SavedFile(saved, sources, runtime)
         self.opened: Future[History] = Future()
@@ -39,8 +39,8 @@ class Session:
         try:
             reading = replace(READING, reads="merged-bundle")
             opening = open_task(reading, self._sources, self._options, self._runtime)
-            task, conversion = self._resources.enter_context(opening)
-            history = History(task.bundle, self._runtime)
+            task, conversion, _ = self._resources.enter_context(opening)
+            history = History(task.bundle)
             tell(format_warnings(conversion.warnings) if conversion else "")
             if self.saved:
                 self.remembered = Remembered(

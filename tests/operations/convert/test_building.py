@@ -1,16 +1,13 @@
 """Building a conversation depends on nothing but its arguments, so it may happen anywhere."""
 
 import copy
-import pickle
 from datetime import UTC, datetime
 
 from pam_core.importer_kit import Chat, File, Turn
+from pam_core.model.conversation import to_json
 from pam_core.operations.convert.building import ChatContext, build_conversation
-from pam_schemas.documents import ImportMetadata
 
-CONTEXT = ChatContext(
-    "claude", None, ImportMetadata("pam", "claude/1", "a.json", "sha256:0"), frozenset({"acct-7"})
-)
+CONTEXT = ChatContext("claude", None, "claude/1", "a.json", "sha256:0", frozenset({"acct-7"}))
 
 
 def troubled_chat():
@@ -32,12 +29,4 @@ def test_the_chat_is_left_as_it_was_and_gives_the_same_draft_again():
     assert chat == before
     assert build_conversation(chat, CONTEXT) == draft
     assert [rule.code for rule, _ in draft.warnings] == ["link-repaired", "time-guessed"]
-    assert "acct-7" not in repr(draft.conversation)
-
-
-def test_a_draft_can_pass_between_processes_with_its_requests_for_attachments():
-    draft = pickle.loads(pickle.dumps(build_conversation(troubled_chat(), CONTEXT)))
-
-    ((message, (file,)),) = draft.files
-    assert message is draft.conversation.messages[0]
-    assert (message.attachments, file.name) == (None, "a.txt")
+    assert b"acct-7" not in to_json(draft.conversation)

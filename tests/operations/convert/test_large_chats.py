@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from pam_core.bundles import encoding
 from pam_core.errors import PamError
 from pam_core.importer_kit import export
 from pam_core.limits import Limits
-from pam_core.operations.convert import encoding
 from pam_core.runtime import Runtime
 from tests.support.chat_exports import bundle_digests
 from tests.support.chatgpt import chat, message

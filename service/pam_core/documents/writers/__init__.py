@@ -11,6 +11,9 @@ class Sink(Protocol):
 
 
 class FileWriter(Protocol):
+    # Whether the result must be a single PAM document, with no file beside it.
+    is_one_document: bool
+
     def add(
         self, name: str, pieces: Iterable[bytes], size: int | None, *, compress: bool = True
     ) -> None:
@@ -22,6 +25,8 @@ class FileWriter(Protocol):
 
 class OneFileWriter:
     """For a result that is one plain file."""
+
+    is_one_document = True
 
     def __init__(self, sink: Sink) -> None:
         self._sink = sink

@@ -17,7 +17,8 @@ from pam_core.errors import InvalidOption
 
 
 class FolderWriter:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, *, is_one_document: bool = False) -> None:
+        self.is_one_document = is_one_document
         root.mkdir(mode=0o700)
         self._root = root
         self._folders = {root}
@@ -52,7 +53,7 @@ def write_to_path(out: Path) -> Iterator[FileWriter]:
             with _create(draft) as file, ZipWriter(file) as bundle:
                 yield bundle
         else:
-            yield FolderWriter(draft)
+            yield FolderWriter(draft, is_one_document=suffix == ".json")
         _publish(_lone_document(draft) if suffix == ".json" else draft, out)
 
 

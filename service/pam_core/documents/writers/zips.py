@@ -1,114 +1,104 @@
-"""Writes a bundle as a ZIP, deflating on a second thread while the next file is being made."""
+"""Writes a ZIP as a stream. ISA-L deflates the files, about four times as fast as zlib."""
 
+import struct
 import zipfile
 import zlib
-from collections import deque
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import IO, NamedTuple, Self, cast
+from typing import IO, Self, cast
 
 from isal import isal_zlib
 
+from pam_core.documents.deflating import RAW_DEFLATE, Deflated
 from pam_core.documents.portable_names import portable_path
 from pam_core.documents.writers import Sink
 from pam_core.sources.zips import LOOSE_COMMENT
 
 _PRIVATE_FILE = 0o100600 << 16
-_RAW_DEFLATE = -15
-_BYTES_AHEAD = 1 << 20
 _WRITE_BYTES = 1 << 18
-
-
-class _Deflating(NamedTuple):
-    """A file that is deflated elsewhere. To zipfile, it is the compressor of that file."""
-
-    name: str
-    size: int
-    crc: int
-    # Gives the deflated bytes, once they are there.
-    flush: Callable[[], bytes]
+# With this flag, an entry's CRC and sizes follow its bytes.
+_SIZES_FOLLOW = 0x8
+_DESCRIPTOR = b"PK\x07\x08"
 
 
 class ZipWriter:
-    """Never seeks, so it can write through an encryptor. The same files give the same bytes."""
+    """It never seeks, so it can write through an encryptor. The same files give the same bytes.
+
+    zipfile cannot take deflated bytes, so it writes only the headers and the directory.
+    """
+
+    is_one_document = False
 
     def __init__(self, sink: Sink) -> None:
         self._sink = _BufferedSink(sink)
-        self._zip = zipfile.ZipFile(cast(IO[bytes], self._sink), "w")
-        self._thread = ThreadPoolExecutor(1, "deflate")
-        self._ahead: deque[_Deflating] = deque()
-        self._bytes_ahead = 0
+        self._entries: list[zipfile.ZipInfo] = []
+        self._comment = b""
 
     def add(
         self, name: str, pieces: Iterable[bytes], size: int | None, *, compress: bool = True
     ) -> None:
-        if compress and size is not None and size <= _BYTES_AHEAD:
-            data = b"".join(pieces)
-            deflated = self._thread.submit(isal_zlib.compress, data, 1, _RAW_DEFLATE)
-            self._queue(_Deflating(name, len(data), isal_zlib.crc32(data), deflated.result))
-        elif compress:
-            self._write(name, pieces, size, isal_zlib.compressobj(1, wbits=_RAW_DEFLATE))
-        else:
-            # Deflate at level 0, since streaming readers cannot find the end of a stored entry.
-            self._write(name, pieces, size, zlib.compressobj(0, wbits=_RAW_DEFLATE))
+        entry, is_large = self._entry(name), size is None or size * 1.05 > zipfile.ZIP64_LIMIT
+        entry.flag_bits |= _SIZES_FOLLOW
+        self._sink.write(entry.FileHeader(is_large))
+        # Level 0 stands for no compression, since streaming readers cannot end a stored entry.
+        packer = (isal_zlib if compress else zlib).compressobj(int(compress), wbits=RAW_DEFLATE)
+        start, entry.CRC = self._sink.tell(), 0
+        for piece in pieces:
+            entry.CRC = isal_zlib.crc32(piece, entry.CRC)
+            entry.file_size += len(piece)
+            self._sink.write(packer.compress(piece))
+        self._sink.write(packer.flush())
+        entry.compress_size = self._sink.tell() - start
+        sizes = entry.CRC, entry.compress_size, entry.file_size
+        self._sink.write(struct.pack("<4sLQQ" if is_large else "<4sLLL", _DESCRIPTOR, *sizes))
+
+    def add_deflated(self, name: str, file: Deflated) -> None:
+        entry = self._entry(name)
+        entry.CRC, entry.compress_size, entry.file_size = file.crc, len(file.data), file.size
+        self._sink.write(entry.FileHeader())
+        self._sink.write(file.data)
 
     def mark_loose(self) -> None:
-        self._zip.comment = LOOSE_COMMENT
+        self._comment = LOOSE_COMMENT
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         # After a failure the output is thrown away, and a second error would hide the first.
-        with self._thread, suppress(*([Exception] if failure else [])):
-            with self._zip:
-                self._catch_up(-1)
+        with suppress(*([Exception] if failure else [])):
+            with zipfile.ZipFile(cast(IO[bytes], self._sink), "w") as directory:
+                directory.filelist += self._entries
+                directory.comment = self._comment
             self._sink.flush()
 
-    def _queue(self, file: _Deflating) -> None:
-        self._ahead.append(file)
-        self._bytes_ahead += file.size
-        self._catch_up(_BYTES_AHEAD)
-
-    def _catch_up(self, most_bytes_ahead: int) -> None:
-        while self._ahead and self._bytes_ahead > most_bytes_ahead:
-            file = self._ahead.popleft()
-            self._bytes_ahead -= file.size
-            self._write(file.name, [], file.size, file)
-
-    def _write(
-        self, name: str, pieces: Iterable[bytes], size: int | None, compressor: object
-    ) -> None:
-        info = zipfile.ZipInfo(portable_path(name))
-        info.compress_type = zipfile.ZIP_DEFLATED
-        info.external_attr = _PRIVATE_FILE
-        info.file_size = size or 0
-        with self._zip.open(info, "w", force_zip64=size is None) as entry:
-            # zipfile offers no way to choose a deflater, and ISA-L is about four times as fast.
-            entry._compressor = compressor  # type: ignore[attr-defined]
-            if isinstance(compressor, _Deflating):  # It does not see the bytes, so it is told.
-                vars(entry).update(_file_size=compressor.size, _crc=compressor.crc)
-            for piece in pieces:
-                entry.write(piece)
+    def _entry(self, name: str) -> zipfile.ZipInfo:
+        self._entries.append(entry := zipfile.ZipInfo(portable_path(name)))
+        entry.compress_type = zipfile.ZIP_DEFLATED
+        entry.external_attr = _PRIVATE_FILE
+        entry.header_offset = self._sink.tell()
+        return entry
 
 
 class _BufferedSink:
-    """Joins zipfile's many small writes."""
+    """Joins many small writes, and counts the bytes."""
 
     def __init__(self, sink: Sink) -> None:
         self._sink = sink
         self._pending: list[bytes] = []
-        self._pending_size = 0
+        self._flushed = self._size = 0
 
     def write(self, data: bytes) -> int:
         self._pending.append(data)
-        self._pending_size += len(data)
-        if self._pending_size >= _WRITE_BYTES:
+        self._size += len(data)
+        if self._size - self._flushed >= _WRITE_BYTES:
             self.flush()
         return len(data)
 
+    def tell(self) -> int:
+        return self._size
+
     def flush(self) -> None:
-        data, self._pending, self._pending_size = b"".join(self._pending), [], 0
+        data, self._pending, self._flushed = b"".join(self._pending), [], self._size
         if data:
             self._sink.write(data)

@@ -6,11 +6,12 @@ from functools import lru_cache, partial
 import msgspec
 
 from pam_core.exporter_kit import Contents, Message
-from pam_core.exporter_kit.conversations import Attachment, Citation, ToolCall, fenced
 from pam_core.exporter_kit.markdown_text import outside_target, plain, web_link
 from pam_core.exporters.markdown.names import Attachments
 from pam_core.exporters.markdown.notes import minute_of
 from pam_core.exporters.markdown.text import isolated, with_line_feeds
+from pam_core.model.conversation import Attachment, fenced
+from pam_schemas.documents import Citation, ToolCall
 
 TO_ROOT = "../../"
 _SPEAKERS = {"user": "User", "assistant": "Assistant", "tool": "Assistant", "system": "System"}

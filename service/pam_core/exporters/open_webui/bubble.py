@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 
 from pam_core.exporter_kit import Message
-from pam_core.exporter_kit.conversations import Citation, ToolCall
 from pam_core.spec.instants import epoch_seconds
+from pam_schemas.documents import Citation, ToolCall
 
 Entry = dict[str, Any]
 

@@ -9,8 +9,8 @@ from collections.abc import Callable
 
 from pam_core.exporter_kit import Contents
 from pam_core.exporter_kit.contents import picture_kind
-from pam_core.exporter_kit.conversations import Attachment
 from pam_core.exporters.open_webui.bubble import Entry
+from pam_core.model.conversation import Attachment
 from pam_core.sources.text import exact_text
 
 # A chat is held in memory whole, here and in every browser that opens it.

@@ -1,5 +1,7 @@
 """Convert: providers' exports into one bundle."""
 
+from pam_core.bundles.bundle import Bundle
+from pam_core.bundles.saving import save
 from pam_core.importer_kit.log import ConversionLog
 from pam_core.importers import IMPORTERS
 from pam_core.inference.warnings import NO_MEMORIES
@@ -20,10 +22,11 @@ def run(task: Task[ConvertOptions]) -> Report:
     detection = Detector(task.source, IMPORTERS, log).detect()
     if not (assignments := select(detection, task.options, log)):
         raise log.advice or explain_unrecognised(task.source)
-    converter = Converter(task.source, task.options, log, lambda _: task.writer)
-    converter.run(assignments, task.signer)
+    bundle = Bundle("", task.source)
+    converter = Converter(task.source, task.options, log, lambda _: bundle)
+    converter.run(assignments)
     unread = UnreadUploads(task.source, detection, task.options)
     converted = report_on([(converter, assignments)], task.source, log, unread)
-    report = task.writer.finish()
+    report, _ = save(bundle, task.output, task.signer)
     add_conversion(report, converted)
     return with_findings(report, [] if report.summary.memories else [NO_MEMORIES.at()])

@@ -4,122 +4,112 @@ from datetime import datetime
 
 import msgspec
 
-from pam_core.bundles.writer import BundleWriter
+from pam_core.bundles.bundle import Bundle
+from pam_core.documents.deflating import hold
+from pam_core.documents.spooled import SpooledList
 from pam_core.importer_kit.log import ConversionLog, Place
-from pam_core.importer_kit.spooled_groups import SpooledGroups
 from pam_core.importer_kit.warnings import CONVERSATION_REPEATED
-from pam_core.operations.convert.attachments import Attachments
-from pam_core.operations.convert.building import Draft
-from pam_core.operations.convert.encoding import EncodedConversation, Fingerprint
-from pam_core.operations.convert.index import beginning, file_of, index_entry
+from pam_core.model.conversation import Conversation, Times
+from pam_core.operations.convert.attachments import Attachments, attachment_for
 from pam_core.operations.convert.memories import Memories
-from pam_core.operations.convert.messages import UNDATED
-from pam_core.operations.convert.preparing import Prepared
-from pam_core.runtime import Signer
-from pam_core.sources.scratch import Scratch
+from pam_core.operations.convert.messages import UNDATED, spelt
+from pam_core.operations.convert.preparing import Built, Fingerprint, Prepared, finish
+from pam_core.sources import Member
 from pam_core.spec.ids import derived_id
 from pam_schemas import EXPORTER, PAM_VERSION
-from pam_schemas.documents import (
-    Conversation,
-    IndexEntry,
-    Memory,
-    MemoryStore,
-    Owner,
-    Temporal,
-)
+from pam_schemas.documents import IndexEntry, Memory, StorageReference, Temporal
 from pam_schemas.official import SCHEMA_NAMES
+
+_decode = msgspec.json.Decoder(Conversation).decode
+
+
+def beginning(entry: IndexEntry) -> tuple[datetime, str]:
+    return entry.temporal.created_at, entry.id
 
 
 class Collector:
     def __init__(
-        self,
-        writer: BundleWriter,
-        attachments: Attachments,
-        memories: Memories,
-        log: ConversionLog,
-        scratch: Scratch,
+        self, bundle: Bundle, attachments: Attachments, memories: Memories, log: ConversionLog
     ) -> None:
-        self.writer = writer
+        self.bundle = bundle
         self.memories = memories
         self.index: dict[str, IndexEntry] = {}
         self.dated_memories: list[Memory] = []
         self._attachments = attachments
         self._log = log
-        self._undated: SpooledGroups[int, Conversation] = SpooledGroups(scratch, Conversation)
-        self._undated_count = 0
+        self._runtime = bundle.source.runtime
+        self._undated: list[Member] = []
         self._fingerprints: set[Fingerprint] = set()
 
-    def add(self, draft: Draft, place: Place) -> None:
-        for message, files in draft.files:
-            message.attachments = [
-                self._attachments.attach(file, place, self.writer) for file in files
-            ]
-        for rule, text in draft.warnings:
+    def add(self, chat: Prepared, built: Built, place: Place) -> None:
+        carried = [
+            self._attachments.carry(file, found, place, self.bundle)
+            for file, found in zip(chat.files, chat.found, strict=True)
+        ]
+        if carried != chat.found:  # An earlier chat named one of its files in another way.
+            conversation = _decode(built.encoded.file.inflate())
+            attachments = map(attachment_for, chat.files, carried)
+            for message in conversation.messages:
+                message.attachments = tuple(next(attachments) for _ in message.attachments)
+            built = finish(conversation, built.span, self._runtime)
+        for rule, text in chat.warnings:
             self._log.warn(place, rule, text)
-        if draft.conversation.temporal.created_at == UNDATED:
-            self._undated.put(self._undated_count, draft.conversation)
-            self._undated_count += 1
+        if built.span.created_at == UNDATED:
+            self._undated.append(hold("", built.encoded.file, self.bundle.source.scratch))
         else:
-            self._write(draft.conversation, place)
-
-    def add_prepared(self, prepared: Prepared, place: Place) -> None:
-        for rule, text in prepared.warnings:
-            self._log.warn(place, rule, text)
-        if prepared.entry.id in self.index:  # It is left out, or gets another id.
-            self._write(msgspec.json.decode(prepared.data, type=Conversation), place)
-            return
-        self._fingerprints.add(prepared.fingerprint)
-        self.writer.add_checked(file_of(prepared.entry.id), prepared.data, prepared.facts)
-        self._enter(prepared.entry)
+            self._enter(built, place)
 
     def times(self) -> list[datetime]:
         spans = (entry.temporal for entry in self.index.values())
         return [span.updated_at or span.created_at for span in spans] + self.memories.times()
 
     def date_the_rest(self, time: datetime) -> None:
-        """Once all is read: what has no time of its own takes this one."""
-        for key in self._undated:
-            (conversation,) = self._undated[key]
-            conversation.temporal = Temporal(time)
+        """Once everything is read, whatever has no time of its own takes this one."""
+        for file in self._undated:
+            conversation = _decode(file.read())
+            conversation.temporal = Times(spelt(time))
             for message in conversation.messages:
-                message.created_at = time
-            self._write(conversation, None)
+                message.created_at = conversation.temporal.created_at
+            self._enter(finish(conversation, Temporal(time), self._runtime), None)
         self.dated_memories = self.memories.build(self.index, time)
 
-    def write_store(self, owner_id: str, now: datetime, signer: Signer | None) -> None:
+    def add_store(self, owner_id: str, now: datetime) -> None:
         memory_ids = sorted(memory.id for memory in self.dated_memories)
-        store = MemoryStore(
-            schema=SCHEMA_NAMES["memory-store"],
-            schema_version=PAM_VERSION,
-            export_id=derived_id(owner_id, *sorted(self._fingerprints), *memory_ids),
-            exported_by=EXPORTER,
-            export_date=now,
-            owner=Owner(owner_id),
-            memories=self.dated_memories,
-            conversations_index=sorted(self.index.values(), key=beginning),
-        )
-        self.writer.add_store(msgspec.to_builtins(store), signer)
+        self.bundle.store = {
+            "schema": SCHEMA_NAMES["memory-store"],
+            "schema_version": PAM_VERSION,
+            "export_id": derived_id(owner_id, *sorted(self._fingerprints), *memory_ids),
+            "exported_by": EXPORTER,
+            "export_date": spelt(now),
+            "owner": {"id": owner_id},
+            "memories": SpooledList.of(self.dated_memories, self.bundle.source.scratch),
+            "conversations_index": msgspec.to_builtins(sorted(self.index.values(), key=beginning)),
+        }
 
-    def _write(self, conversation: Conversation, place: Place | None) -> None:
-        encoded = EncodedConversation(conversation)
-        fingerprint = encoded.fingerprint
-        if fingerprint in self._fingerprints:
+    def _enter(self, built: Built, place: Place | None) -> None:
+        outline = built.encoded.facts.outline
+        assert outline is not None
+        head, count = outline.head, outline.message_count
+        if built.fingerprint in self._fingerprints:
             self._log.skip("conversations", "the same conversation was already written")
-            self._log.skip(
-                "messages", "their conversation was already written", len(conversation.messages)
-            )
+            self._log.skip("messages", "their conversation was already written", count)
             return
-        self._fingerprints.add(fingerprint)
-        if conversation.id in self.index:
-            if conversation.provider.conversation_id:
+        self._fingerprints.add(built.fingerprint)
+        if (own := head["id"]) in self.index:
+            if head["provider"].get("conversation_id"):
                 self._log.warn(place, CONVERSATION_REPEATED)
-            conversation.id = derived_id(*fingerprint)
-            encoded = EncodedConversation(conversation)
-        name = file_of(conversation.id)
-        self.writer.add_encoded(name, encoded.document(), encoded.pieces, encoded.size)
-        self._enter(index_entry(conversation))
-
-    def _enter(self, entry: IndexEntry) -> None:
+            conversation = _decode(built.encoded.file.inflate())
+            conversation.id = own = derived_id(*built.fingerprint)
+            built = finish(conversation, built.span, self._runtime)
+        self.bundle.put(path := f"conversations/{own}.json", built.encoded)
         self._log.written["conversations"] += 1
-        self._log.written["messages"] += entry.message_count or 0
-        self.index[entry.id] = entry
+        self._log.written["messages"] += count
+        self.index[own] = IndexEntry(
+            id=own,
+            platform=head["provider"]["name"],
+            title=head.get("title"),
+            message_count=count,
+            temporal=built.span,
+            tags=head["tags"],
+            storage=StorageReference("file", path, "json"),
+        )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import product
 
 from pam_core.documents.layout import STORE_FILE
+from pam_core.editing.account_ids import without_addresses
 from pam_core.errors import ExportEmpty, ExportIncomplete, ExportUnrecognised, PamError
 from pam_core.importer_kit import Importer, Sample
 from pam_core.importer_kit.log import ConversionLog
@@ -12,7 +13,6 @@ from pam_core.importer_kit.program_folder import location
 from pam_core.importers import IMPORTERS, PASTED_TEXT
 from pam_core.importers.pasted_text import is_download_error
 from pam_core.importers.pasted_text.settings_files import holds_settings
-from pam_core.operations.convert.privacy import without_addresses
 from pam_core.sources import Member, Source
 from pam_core.sources.json_reader import JsonReader, JsonSyntaxError, JsonTruncated
 from pam_core.sources.text import as_utf8

@@ -11,9 +11,9 @@ from pam_core.importer_kit.warnings import (
     TEXT_IN_METADATA,
     TEXT_MISSING,
 )
+from pam_core.model.conversation import Message
 from pam_core.operations.convert.building import Draft
 from pam_core.operations.convert.stray_text import hide_replies, hold_words, is_mostly_stray
-from pam_schemas.documents import Message
 
 # People stop a reply now and then, or retry one that fails. This many prompts are no accident.
 _TELLING_IN_A_CHAT = 3
@@ -155,7 +155,7 @@ def _judge_prompts(wordless: list[Message], draft: Draft, signs: Signs) -> None:
     empty = {message.id for message in wordless} - {message.id for message, _ in draft.files}
     signs.has_prompts = signs.prompts > len(empty)
     if not messages:
-        values = (draft.conversation.raw_metadata or {}).values()
+        values = draft.conversation.metadata().values()
         signs.has_messages = False
         signs.has_stray_records = any(type(v) is list and dict in map(type, v) for v in values)
         return

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
+from pam_core.editing.account_ids import without_accounts
 from pam_core.errors import OwnerAmbiguous
 from pam_core.importer_kit import Export
 from pam_core.importer_kit.fields import take_id, text_at
 from pam_core.importer_kit.log import ConversionLog
 from pam_core.importer_kit.warnings import ACCOUNT_UNKNOWN, ACCOUNTS_MIXED
-from pam_core.operations.convert.privacy import without_accounts
 from pam_core.operations.convert.selection import Assignment
 from pam_core.reporting.rules import encodable
 from pam_core.sources import Source
@@ -67,6 +67,12 @@ class Accounts:
         self._teams.add(assignment.platform)
         # With no choice made, the job will fail; reading on only finds the accounts to offer.
         return account in self._chosen if self._chosen else len(owners) == 1
+
+    def may_admit(self, assignment: Assignment, account: str | None) -> bool:
+        """Tell, without recording anything, whether `admits` could take the account."""
+        return not (account and self._chosen and assignment.importer.holds_teams) or (
+            account in self._chosen
+        )
 
     def require_one_owner(self, assignments: Sequence[Assignment], source: Source) -> None:
         users = _listed_users(assignments, source)

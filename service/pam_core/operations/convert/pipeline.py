@@ -1,30 +1,27 @@
 """The way from importers' records to bundles. Few conversations are in memory at a time."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import partial
 
-from pam_core.bundles.writer import BundleWriter
+from pam_core.bundles.bundle import Bundle
+from pam_core.editing.account_ids import without_accounts, without_addresses
 from pam_core.errors import ExportEmpty, PamError
-from pam_core.importer_kit import Account, Chat, Export, File, ImportedMemory, Record
+from pam_core.importer_kit import Account, Chat, Export, File, ImportedMemory
+from pam_core.importer_kit.export import Prepare
 from pam_core.importer_kit.log import ConversionLog, Place
 from pam_core.importer_kit.records import PreparedChat
 from pam_core.importer_kit.warnings import TIME_GUESSED
 from pam_core.operations.convert.attachments import Attachments
-from pam_core.operations.convert.building import ChatContext, build_conversation
-from pam_core.operations.convert.collector import Collector
+from pam_core.operations.convert.building import ChatContext
+from pam_core.operations.convert.collector import Collector, beginning
 from pam_core.operations.convert.diagnosis import explain_empty
-from pam_core.operations.convert.format_check import FormatCheck, signs_in
-from pam_core.operations.convert.index import beginning
+from pam_core.operations.convert.format_check import FormatCheck
 from pam_core.operations.convert.memories import Memories
 from pam_core.operations.convert.owners import Accounts
-from pam_core.operations.convert.preparing import Prepared, Preparer
-from pam_core.operations.convert.privacy import without_addresses
+from pam_core.operations.convert.preparing import Prepared, prepare, unwanted
 from pam_core.operations.convert.selection import Assignment
 from pam_core.reporting.rules import counted
-from pam_core.runtime import Signer
 from pam_core.sources import Member, Source
-from pam_schemas import EXPORTER
-from pam_schemas.documents import ImportMetadata
 from pam_schemas.options import ConvertOptions
 
 _ANOTHER_ACCOUNT = "it is not known to belong to the chosen account"
@@ -37,110 +34,106 @@ class Converter:
         source: Source,
         options: ConvertOptions,
         log: ConversionLog,
-        writer_for: Callable[[Member], BundleWriter],
+        bundle_for: Callable[[Member], Bundle],
     ) -> None:
-        """`writer_for` gives the bundle that takes the records of a file."""
+        """`bundle_for` gives the bundle that takes the records of a file."""
         self._source = source
         self._options = options
         self._log = log
-        self._writer_for = writer_for
-        self._checksum = cache(Member.sha256)
+        self._bundle_for = bundle_for
         self.accounts = Accounts(options)
         self.attachments = Attachments(
             log, options.attachments and options.conversations, self._tell_progress
         )
-        self._collectors: dict[BundleWriter, Collector] = {}
+        self._collectors: dict[Bundle, Collector] = {}
         # The files that held a record, even one that was left out on purpose.
         self.read_from: set[Member] = set()
 
-    def run(self, assignments: Sequence[Assignment], signer: Signer | None = None) -> None:
+    def run(self, assignments: Sequence[Assignment]) -> None:
         for assignment in assignments:
             self.accounts.choose_by_address(assignment, self._source)
-            preparer_for = partial(self._preparer, assignment)
-            export = Export(self._source, assignment.claims, self._log, preparer_for)
+            preparer = partial(self._preparer, assignment)
+            export = Export(self._source, assignment.claims, self._log, preparer)
             check = FormatCheck()
             for record, place in export.read_with(assignment.importer):
                 self._take(record, place, assignment, check)
             check.conclude(self._log)
         self.accounts.require_one_owner(assignments, self._source)
         self.accounts.warn_if_several(assignments, self._log)
-        self._write_stores(assignments, signer)
+        self._add_stores(assignments)
 
     def shown(self, path: str) -> str:
         """The form in which a path of the upload may stand in a bundle or a report."""
         return self.accounts.stripped(without_addresses(path))
 
     def _take(
-        self, record: Record, place: Place, assignment: Assignment, check: FormatCheck
+        self,
+        record: Account | PreparedChat | ImportedMemory | File,
+        place: Place,
+        assignment: Assignment,
+        check: FormatCheck,
     ) -> None:
         if isinstance(record, Account):
             self.accounts.name(assignment, record.id)
             return
         self.read_from.add(place.member)
-        if isinstance(record, PreparedChat):
-            assert isinstance(record, Prepared)
-            check.add(record.signs, place)
-            self._collector(place).add_prepared(record, place)
-        elif not self.accounts.admits(assignment, record.account):
+        assert isinstance(record, Prepared | ImportedMemory | File)
+        if not self.accounts.admits(assignment, record.account):
             self._leave_out(record, _ANOTHER_ACCOUNT)
         elif isinstance(record, ImportedMemory):
             self._collector(place).memories.add(record, assignment.platform)
         elif not self._options.conversations:
             self._leave_out(record, _NOT_ASKED_FOR)
         elif isinstance(record, File):
-            self.attachments.add_unlinked(record, place, self._collector(place).writer)
-        else:
-            self._convert(record, place, assignment, check)
-        self._tell_progress()
-
-    def _convert(
-        self, chat: Chat, place: Place, assignment: Assignment, check: FormatCheck
-    ) -> None:
-        if draft := build_conversation(chat, self._context(chat.account, place.member, assignment)):
-            check.add(signs_in(draft), place)
-            self._collector(place).add(draft, place)
+            self.attachments.add_unlinked(record, place, self._collector(place).bundle)
+        elif record.built and record.signs:
+            check.add(record.signs, place)
+            self._collector(place).add(record, record.built, place)
         else:
             message = "A record has no id, no title and no messages."
             self._log.skip_unreadable(place, "conversations", message)
+        self._tell_progress()
 
-    def _preparer(self, assignment: Assignment, member: Member) -> Preparer | None:
-        if not (self._options.conversations and self.accounts.admits(assignment, None)):
-            return None
-        runtime = self._source.runtime
-        context = self._context(None, member, assignment)
-        return Preparer(context, runtime.limits, runtime.schema_engine)
+    def _preparer(self, assignment: Assignment) -> Prepare:
+        """It keeps what is known of the accounts now, so it does the same in any process."""
+        platform, to_strip = assignment.platform, self.accounts.to_strip
+        sole_account = self.accounts.account_id(platform, None)
 
-    def _context(self, account: str | None, member: Member, assignment: Assignment) -> ChatContext:
-        version, checksum = assignment.generation_of(member).version, self._checksum(member)
-        return ChatContext(
-            assignment.platform,
-            self.accounts.account_id(assignment.platform, account),
-            ImportMetadata(EXPORTER, version, self.shown(member.path), f"sha256:{checksum}"),
-            self.accounts.to_strip,
-        )
+        def prepare_chat(chat: Chat, member: Member, checksum: Callable[[], str]) -> Prepared:
+            if not (
+                self._options.conversations and self.accounts.may_admit(assignment, chat.account)
+            ):
+                return unwanted(chat)
+            path, account, stripped = without_addresses(member.path), chat.account, to_strip
+            if stripped is not None:
+                stripped, account = stripped.union(filter(None, [account])), None
+                path = without_accounts(path, stripped)
+            version = assignment.generation_of(member).version
+            context = ChatContext(
+                platform, account or sole_account, version, path, f"sha256:{checksum()}", stripped
+            )
+            return prepare(chat, context, self.attachments, self._source.runtime)
+
+        return prepare_chat
 
     def _collector(self, place: Place) -> Collector:
-        writer = self._writer_for(place.member)
-        if writer not in self._collectors:
+        bundle = self._bundle_for(place.member)
+        if bundle not in self._collectors:
             memories = Memories(self.accounts, self._log)
-            self._collectors[writer] = Collector(
-                writer, self.attachments, memories, self._log, self._source.scratch
-            )
-        return self._collectors[writer]
+            self._collectors[bundle] = Collector(bundle, self.attachments, memories, self._log)
+        return self._collectors[bundle]
 
-    def _leave_out(self, record: Chat | ImportedMemory | File, reason: str) -> None:
+    def _leave_out(self, record: Prepared | ImportedMemory | File, reason: str) -> None:
         if isinstance(record, ImportedMemory):
             self._log.skip("memories", reason)
-        elif isinstance(record, File):
-            self.attachments.leave_out(record, reason)
-        else:
-            turns = [turn for node in record.nodes.values() for turn in node.turns]
+            return
+        if isinstance(record, Prepared):
             self._log.skip("conversations", reason)
-            self._log.skip("messages", reason, len(turns))
-            for file in (file for turn in turns for file in turn.files or ()):
-                self.attachments.leave_out(file, reason)
+            self._log.skip("messages", reason, record.messages)
+        for file in record.files if isinstance(record, Prepared) else [record]:
+            self.attachments.leave_out(file, reason)
 
-    def _write_stores(self, assignments: Sequence[Assignment], signer: Signer | None) -> None:
+    def _add_stores(self, assignments: Sequence[Assignment]) -> None:
         now, collectors = self._log.export_date, self._collectors.values()
         latest = max((time for each in collectors for time in each.times()), default=now)
         for collector in collectors:
@@ -149,7 +142,7 @@ class Converter:
             message = f"{counted(undated, 'memory', 'memories')} had no date, and took "
             message += "the export's latest, or today's."
             self._log.warn(None, TIME_GUESSED, message)
-        if not any(each.writer.files or each.dated_memories for each in collectors):
+        if not any(c.index or c.bundle.attachments or c.dated_memories for c in collectors):
             raise self._nothing_found(assignments)
         # A later export of the same account still begins with the same conversation.
         entries = (entry for each in collectors for entry in each.index.values())
@@ -157,7 +150,7 @@ class Converter:
         first = min(entries, key=beginning, default=None)
         owner_id = self.accounts.owner_id(first.id if first else min(memory_ids, default=""))
         for collector in collectors:
-            collector.write_store(owner_id, now, signer)
+            collector.add_store(owner_id, now)
 
     def _nothing_found(self, assignments: Sequence[Assignment]) -> PamError:
         if self._log.skipped["conversations", _NOT_ASKED_FOR]:

@@ -1,48 +1,75 @@
-"""All that a helper process can do for a chat: build, judge, encode and validate it."""
+"""Does for a chat all that needs no other record, and so can run in a helper process."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from pam_core.importer_kit import Chat
+from isal import isal_zlib
+
+from pam_core.bundles.encoding import Encoded, encode, json_pieces
+from pam_core.importer_kit import Chat, File
 from pam_core.importer_kit.records import PreparedChat
-from pam_core.limits import Limits
+from pam_core.model.conversation import Conversation
+from pam_core.operations.convert.attachments import Attachments, Found, attachment_for
 from pam_core.operations.convert.building import ChatContext, build_conversation
-from pam_core.operations.convert.encoding import EncodedConversation, Fingerprint
 from pam_core.operations.convert.format_check import Signs, signs_in
-from pam_core.operations.convert.index import index_entry
-from pam_core.operations.convert.messages import UNDATED
 from pam_core.reporting.rules import Rule
-from pam_core.runtime import Runtime, SchemaEngine
-from pam_core.validation import check_decoded
-from pam_core.validation.facts import DocumentFacts
-from pam_schemas.documents import IndexEntry
+from pam_core.runtime import Runtime
+from pam_schemas.documents import Temporal
+
+# A conversation's id as first derived, and the length and CRC of its JSON up to `import_metadata`.
+Fingerprint = tuple[str, int, int]
+
+
+class Built(NamedTuple):
+    encoded: Encoded
+    fingerprint: Fingerprint
+    span: Temporal
 
 
 class Prepared(PreparedChat):
-    data: bytes
-    fingerprint: Fingerprint
-    entry: IndexEntry
-    facts: DocumentFacts
-    signs: Signs
-    warnings: list[tuple[Rule, str]]
+    messages: int
+    files: list[File]
+    # The rest is there only for a chat that is wanted and is not blank.
+    built: Built | None = None
+    # What each of `files` proved to be.
+    found: Sequence[Found] = ()
+    signs: Signs | None = None
+    warnings: Sequence[tuple[Rule, str]] = ()
 
 
-@dataclass(frozen=True)
-class Preparer:
-    """For the chats of one file that name no account."""
+def unwanted(chat: Chat) -> Prepared:
+    """Keep only what counting the chat needs."""
+    turns = [turn for node in chat.nodes.values() for turn in node.turns]
+    return Prepared(chat.account, len(turns), [file for turn in turns for file in turn.files or ()])
 
-    context: ChatContext
-    limits: Limits
-    schema_engine: SchemaEngine
 
-    def __call__(self, chat: Chat) -> Prepared | None:
-        """None for one that needs the rest of the upload, for its files or its date."""
-        draft = None if chat.account else build_conversation(chat, self.context)
-        if draft is None or draft.files or draft.conversation.temporal.created_at == UNDATED:
-            return None
-        encoded = EncodedConversation(draft.conversation)
-        runtime = Runtime(limits=self.limits, schema_engine=self.schema_engine)
-        facts, faults = check_decoded(encoded.document(), runtime, keep_outlines=True)
-        if faults:
-            return None
-        data, entry = b"".join(encoded.pieces()), index_entry(draft.conversation)
-        return Prepared(data, encoded.fingerprint, entry, facts, signs_in(draft), draft.warnings)
+def prepare(
+    chat: Chat, context: ChatContext, attachments: Attachments, runtime: Runtime
+) -> Prepared:
+    if (draft := build_conversation(chat, context)) is None:
+        return Prepared(chat.account, 0, [])
+    signs, conversation = signs_in(draft), draft.conversation
+    files = [file for _, some in draft.files for file in some]
+    found = attachments.find_all(files)
+    each_found = iter(found)
+    for message, some in draft.files:
+        message.attachments = tuple(attachment_for(file, next(each_found)) for file in some)
+    built = finish(conversation, draft.span, runtime)
+    count = len(conversation.messages)
+    return Prepared(chat.account, count, files, built, found, signs, draft.warnings)
+
+
+def finish(conversation: Conversation, span: Temporal, runtime: Runtime) -> Built:
+    size = crc = 0
+
+    def measured(pieces: Iterable[bytes]) -> Iterator[bytes]:
+        nonlocal size, crc
+        last = b""
+        for piece in pieces:
+            size, crc, last = size + len(last), isal_zlib.crc32(last, crc), piece
+            yield piece
+        content = memoryview(last)[: last.rindex(b'"import_metadata"')]
+        size, crc = size + len(content), isal_zlib.crc32(content, crc)
+
+    encoded = encode(conversation, runtime, measured(json_pieces(conversation)))
+    return Built(encoded, (conversation.id, size, crc), span)

@@ -3,11 +3,13 @@
 import posixpath
 from collections.abc import Iterator
 
-from pam_core.exporter_kit import Contents, Exporter, FolderExporter
+from pam_core.bundles.saving import verdict_on
+from pam_core.exporter_kit import Contents, Exporter, FolderExporter, RecordExporter
 from pam_core.exporter_kit.warnings import FILE_TOO_LARGE, NOTHING_EXPORTED, SECRETS_EXPORTED
 from pam_core.exporters import EXPORTERS, result_name
 from pam_core.operations import Task
 from pam_core.operations.export.files import write_files, write_records
+from pam_core.operations.export.handing_over import hand_over
 from pam_core.reporting.findings import with_findings
 from pam_core.reporting.rules import Fault
 from pam_schemas.export import MEDIA_TYPES, Export
@@ -18,23 +20,24 @@ from pam_schemas.report import Report
 def run(task: Task[ExportOptions]) -> Report:
     """The report is the verdict on the input, with the account of what left it."""
     options, exporter = task.options, EXPORTERS[task.options.to]
-    contents = Contents(task.bundle, task.runtime, "exporting", options.max_chars)
-    assert task.out is not None
-    if isinstance(exporter, FolderExporter):
-        sizes = write_files(exporter, contents, task.out)
-    else:
-        sizes = write_records(exporter, contents, options.max_bytes, task.out, task.source)
-    written, reasons = contents.account()
+    verdict = verdict_on(task.bundle)
+    contents, sizes = Contents(task.bundle, "exporting", options.max_chars), []
+    if isinstance(exporter, RecordExporter):
+        sizes = write_records(exporter, contents, options.max_bytes, task.output, task.source)
+    elif isinstance(exporter, FolderExporter):
+        sizes = write_files(exporter, contents, task.output)
+    files = hand_over(task.bundle, contents, task.output) if options.to == "pam" else len(sizes)
+    written, reasons = contents.account(verdict.summary)
     skipped = dict.fromkeys(written, 0)
     for reason in reasons:
         skipped[reason.kind] = skipped.get(reason.kind, 0) + reason.count
     name = result_name(options)
     media_type = MEDIA_TYPES[posixpath.splitext(name)[1]]
     how = exporter.info.how_to_import
-    account = Export(options.to, name, media_type, len(sizes), written, skipped, reasons, how)
+    account = Export(options.to, name, media_type, files, written, skipped, reasons, how)
     account.with_secrets = {kind: list(ids) for kind, ids in contents.with_secrets.items()}
     faults = _warnings(account, sizes, exporter, options.max_bytes)
-    report = with_findings(task.bundle.validate(), faults)
+    report = with_findings(verdict, faults)
     report.export = account
     return report
 

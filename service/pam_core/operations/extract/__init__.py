@@ -2,11 +2,12 @@
 
 from collections import Counter
 
+from pam_core.bundles.saving import save
+from pam_core.editing.warnings import SIGNATURE_ENDED
 from pam_core.exporter_kit import Contents
 from pam_core.inference.answers import Proposal, read_answer
 from pam_core.inference.digest import digest_parts
 from pam_core.inference.locating import user_messages
-from pam_core.inference.saving import save
 from pam_core.inference.verifier import Verifier
 from pam_core.inference.warnings import NOTHING_PROPOSED
 from pam_core.operations import Task
@@ -19,7 +20,10 @@ from pam_schemas.report import Report
 
 
 def run(task: Task[ExtractOptions]) -> Report:
-    verifier, contents = Verifier(task.bundle), Contents(task.bundle, task.runtime, "reading")
+    verifier, contents = (
+        Verifier(task.bundle, task.redaction.redactor),
+        Contents(task.bundle, "reading"),
+    )
     account = Extraction(0, 0, {}, len(task.answers))
     proposals: list[Proposal | None] = []
     faults: list[Fault] = []
@@ -39,6 +43,11 @@ def run(task: Task[ExtractOptions]) -> Report:
     rejected = Counter(verdict.rejection for verdict in verdicts)
     account.proposed, account.accepted = len(proposals), rejected.pop(None, 0)
     account.rejected = {str(reason): count for reason, count in rejected.items()}
-    report = with_findings(save(task.bundle, verifier, task.writer, task.signer), faults)
+    was_signed = task.bundle.store.get("signature")
+    report, _ = save(task.bundle, task.output, task.signer)
+    faults += (
+        [SIGNATURE_ENDED.at()] if was_signed and not task.bundle.store.get("signature") else []
+    )
+    report = with_findings(report, faults)
     report.extraction = account
     return report

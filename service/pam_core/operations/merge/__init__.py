@@ -7,6 +7,7 @@ from pam_core.editing.changes import (
     EMBEDDING_REMOVED,
     FILE_RENAMED,
     ID_RENAMED,
+    KEPT_AWAY,
     REFERENCE_REMOVED,
     RELATION_REMOVED,
     SIGNATURE_REMOVED,
@@ -16,15 +17,13 @@ from pam_core.editing.changes import (
 from pam_core.editing.messages import CHILDREN_REBUILT, PARENT_RELINKED
 from pam_core.editing.sdk_form import SDK_FORM
 from pam_core.operations.merge.conversations import CONVERSATION_MERGED
-from pam_core.operations.merge.dropped import KEPT_AWAY
 from pam_core.operations.merge.lineages import MEMORY_REPLACED
 from pam_core.operations.merge.memories import FIELD_REPLACED, MEMORY_MERGED
 from pam_core.operations.merge.owners import OWNER_CHANGED
-from pam_core.operations.merge.pipeline import run
-from pam_core.operations.merge.redacted import ORIGINAL_LEFT_OUT, REDACTION_KEPT
+from pam_core.operations.merge.pipeline import merge, run
 from pam_core.operations.merge.references import RELATION_MERGED
 
-__all__ = ["CHANGES", "run"]
+__all__ = ["CHANGES", "merge", "run"]
 
 CHANGES = (
     REENCODED,
@@ -49,6 +48,4 @@ CHANGES = (
     CONVERSATION_MERGED,
     RELATION_MERGED,
     KEPT_AWAY,
-    REDACTION_KEPT,
-    ORIGINAL_LEFT_OUT,
 )

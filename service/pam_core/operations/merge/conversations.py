@@ -1,30 +1,33 @@
-"""Writes each conversation once, uniting its exports. Two of them are in memory at a time."""
+"""Gives each conversation one file, uniting its copies. A file that needs no change is kept."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from pam_core.bundles.checked_messages import decoded, with_checked_messages
+from msgspec.structs import replace
+
+from pam_core.bundles.bundle import Bundle, with_progress
+from pam_core.bundles.encoding import Encoded, encode
 from pam_core.bundles.paths import FreePaths, conversation_place
-from pam_core.bundles.writer import BundleWriter
 from pam_core.documents.layout import stored_file
 from pam_core.documents.lenient_reading import Json
 from pam_core.editing.changes import ID_RENAMED, REFERENCE_REMOVED
 from pam_core.editing.free_ids import FreeIds
-from pam_core.editing.leap_seconds import may_have_leap_second
+from pam_core.editing.leap_seconds import remove_leap_seconds
 from pam_core.editing.messages import mend_messages
+from pam_core.model.conversation import Conversation, Message, as_plain, as_typed
 from pam_core.operations.merge.contributions import count
 from pam_core.operations.merge.files import follow_attachments, follow_file
-from pam_core.operations.merge.inputs import ConversationCopy, MergeInput, instant, last_change
+from pam_core.operations.merge.inputs import ConversationCopy, instant, last_change
 from pam_core.operations.merge.lineages import Lineage
 from pam_core.operations.merge.matching import Copy, beginning, same_conversations
-from pam_core.operations.merge.messages import unite_messages
+from pam_core.operations.merge.messages import unite_messages, words_of
 from pam_core.operations.merge.overlay import overlay, overlay_records
-from pam_core.operations.merge.redacted import ORIGINAL_LEFT_OUT
-from pam_core.operations.merge.redacted_conversations import bring_up_to_date
-from pam_core.reporting.changes import ChangeKind
+from pam_core.operations.merge.regrouping import Place, regroup
+from pam_core.reporting.changes import ChangeKind, ChangeLog
 from pam_core.reporting.rules import quoted
-from pam_core.spec.instants import Instant, earliest, latest
-from pam_core.spec.messages import words_of
+from pam_core.spec.instants import earliest, latest
 from pam_schemas import PAM_VERSION
+from pam_schemas.changes import Change
 
 CONVERSATION_MERGED = ChangeKind(
     "conversation-merged", "Two exports of one conversation were united."
@@ -41,19 +44,49 @@ class Destination:
     messages: dict[str, str] = field(default_factory=dict)
 
 
+class _Joining(NamedTuple):
+    """What happened when one copy was laid over the older ones."""
+
+    changes: list[Change]
+    has_extended: bool = False
+    # The older copies' messages that now have another id.
+    renamed: dict[str, str] = {}  # noqa: RUF012 (it is never changed)
+    undoes_redaction: bool = False
+
+
 class Conversations:
-    def __init__(self, paths: FreePaths, writer: BundleWriter, *, keeps_unsent: bool) -> None:
-        self._paths = paths
-        self._writer = writer
-        self._keeps_unsent = keeps_unsent
+    def __init__(self, result: Bundle, paths: FreePaths) -> None:
         self.index: dict[str, Json] = {}
         self.destinations: dict[tuple[Lineage, str], Destination] = {}
+        self.moved: dict[Place, Place] = {}
+        self.undoes_redaction = False
+        self._result = result
+        self._paths = paths
 
-    def write(self, lineages: list[Lineage]) -> None:
-        groups = same_conversations(lineages)
-        free = FreeIds()
+    def unite(self, lineages: list[Lineage]) -> None:
+        groups = self._with_ids(same_conversations(lineages))
+        files = {own: [c for _, c in copies if c.file] for own, copies in groups.items()}
+        sizes = {
+            own: sum(chat.stored.file.size for chat in chats)
+            for own, chats in files.items()
+            if len(chats) > 1 or (chats and not _stays_as_it_is(chats[0], own))
+        }
+        source = self._result.source
+        united = with_progress(lambda own: _unite(own, files[own]), sizes, "merging", source)
+        for own, copies in groups.items():
+            self._add(own, copies, *(next(united) if own in sizes else (0, [_Joining([])])))
+        next(united, None)
+        if len(lineages) > 1:
+            self.moved = regroup(self._result, self.index)
+        for own in dict.fromkeys(own for own, _ in self.moved):
+            chat = groups[own][0][1]
+            message = "Exchanges that another conversation holds were taken out of it."
+            chat.source.log.add(CONVERSATION_MERGED, message, *chat.path)
+
+    def _with_ids(self, groups: list[list[Copy]]) -> dict[str, list[Copy]]:
+        """Give each group its id in the result, and put its oldest copy first."""
+        free, by_id = FreeIds(), {}
         for copies in groups:
-            copies.sort(key=lambda copy: -copy[1].redactions)
             first = copies[0][1]
             wishes = [chat.entry["id"] for _, chat in copies]
             own = free.claim(wishes, "conversation", wishes[0], *beginning(first), first.opening)
@@ -62,95 +95,104 @@ class Conversations:
                 if chat.entry["id"] != own:
                     message = f"Conversation {quoted(chat.entry['id'])} is now {quoted(own)}."
                     chat.source.log.add(ID_RENAMED, message, *chat.path)
-            copies.sort(key=lambda copy: instant(last_change(copy[1].entry)))
-            self.index[own] = self._write_one(own, copies)
+            by_id[own] = sorted(copies, key=lambda copy: instant(last_change(copy[1].entry)))
+        return by_id
 
-    def _write_one(self, own: str, copies: list[Copy]) -> Json:
-        most = max(chat.redactions for _, chat in copies)
-        unredacted = [chat for _, chat in copies if chat.redactions < most]
+    def _add(
+        self, own: str, copies: list[Copy], file: Encoded | int, joinings: list[_Joining]
+    ) -> None:
+        """`file` is the united conversation, or the number of the copy that equals it."""
         extended = {chat.source: False for _, chat in copies}
-        copies = [copy for copy in copies if copy[1].redactions == most]
         entry: Json = {}
         for _, chat in copies:
             self._follow_storage(chat)
             entry = _overlay_dated(entry, chat.entry)
-        entry = entry | {"id": own}
+        entry = self.index[own] = entry | {"id": own}
         if with_files := [copy for copy in copies if copy[1].file]:
             # The first file extends what was only an index entry.
             extended[with_files[0][1].source] = with_files[0] is not copies[0]
-            conversation = self._unite(with_files, extended)
-            for chat in unredacted:
-                conversation["messages"] = decoded(conversation["messages"])
-                is_newer = _recency(chat) > _recency(with_files[-1][1])
-                if bring_up_to_date(conversation, chat, is_newer=is_newer):
-                    extended[chat.source] = True
-                    entry = _overlay_dated(entry, times := {"temporal": chat.entry["temporal"]})
-                    conversation["temporal"] = _overlay_dated(conversation, times)["temporal"]
-            conversation |= {"id": own, "schema_version": PAM_VERSION}
+            self._follow_messages(with_files, joinings)
+            for (_, chat), joining in zip(with_files, joinings, strict=True):
+                chat.source.log.changes.extend(joining.changes)
+                extended[chat.source] |= joining.has_extended
+                self.undoes_redaction |= joining.undoes_redaction
             path = self._paths.claim(conversation_place(with_files[0][1].file or ""))
-            self._writer.add_conversation(path, conversation)
-            entry["message_count"] = len(conversation["messages"])
+            if isinstance(file, int):
+                self._result.conversations[path] = with_files[file][1].stored
+            else:
+                self._result.put(path, file)
+            entry["message_count"] = self._result.conversations[path].outline.message_count
             entry["storage"] = {"type": "file", "ref": path, "format": "json"}
-        else:  # It was redacted in a store that came without the file.
-            for chat in (chat for chat in unredacted if chat.file):
-                chat.source.log.add(ORIGINAL_LEFT_OUT, ORIGINAL_LEFT_OUT.summary, *chat.path)
         count([(source.contribution.conversations, flag) for source, flag in extended.items()])
-        return entry
+
+    def _follow_messages(self, copies: list[Copy], joinings: list[_Joining]) -> None:
+        so_far: dict[int, Destination] = {}
+        for (lineage, chat), (_, _, renamed, _) in zip(copies, joinings, strict=True):
+            for destination in so_far.values() if renamed else ():
+                moved = {old: renamed.get(new, new) for old, new in destination.messages.items()}
+                destination.messages = renamed | moved
+            destination = self.destinations[lineage, chat.entry["id"]]
+            so_far[id(destination)] = destination
 
     def _follow_storage(self, chat: ConversationCopy) -> None:
         name = stored_file(chat.entry)
         if name in chat.source.carried:
             follow_file(chat.entry["storage"], chat.source)
-        elif name and not chat.file and not self._keeps_unsent:
+        elif name and not chat.file and not self._result.loose:
             del chat.entry["storage"]
             message = "The conversation's file was not sent with this store."
             chat.source.log.add(REFERENCE_REMOVED, message, *chat.path, "storage")
 
-    def _unite(self, copies: list[Copy], extended: dict[MergeInput, bool]) -> Json:
-        """Marks in `extended` each input that adds messages or words to the older copies."""
-        united: Json = {}
-        so_far: dict[int, Destination] = {}
-        for lineage, chat in copies:
-            assert chat.file is not None
-            conversation = _read_mended(chat.source, chat.file)
-            if united:
-                earlier, messages = united.pop("messages"), conversation["messages"]
-                renamed: dict[str, str] = {}
-                if earlier != messages:
-                    known = _amount(earlier := decoded(earlier))
-                    messages, renamed = unite_messages(earlier, decoded(messages))
-                    extended[chat.source] |= _amount(messages) != known
-                conversation = _overlay_head(united, conversation) | {"messages": messages}
-                for destination in so_far.values():
-                    moved = {
-                        old: renamed.get(new, new) for old, new in destination.messages.items()
-                    }
-                    destination.messages = renamed | moved
-                message = "It was united with an earlier export of it."
-                chat.source.log_of(chat.file).add(CONVERSATION_MERGED, message)
-            destination = self.destinations[lineage, chat.entry["id"]]
-            united, so_far[id(destination)] = conversation, destination
-        return united
+
+def _unite(own: str, copies: list[ConversationCopy]) -> tuple[Encoded | int, list[_Joining]]:
+    """This runs in a helper process, and changes nothing."""
+    joinings: list[_Joining] = []
+    united = latest_copy = None
+    for chat in copies:
+        log = ChangeLog(chat.source.bundle.log_of(chat.file or "").file)
+        conversation = latest_copy = _read_mended(chat, log)
+        if united is None:
+            united = conversation
+            joinings.append(_Joining(log.changes))
+            continue
+        log.add(CONVERSATION_MERGED, "It was united with an earlier export of it.")
+        known = united.messages
+        messages, renamed, undoes_redaction = unite_messages(known, conversation.messages)
+        has_extended = messages != known and _amount(messages) != _amount(known)
+        joinings.append(_Joining(log.changes, has_extended, renamed, undoes_redaction))
+        united = replace(_overlay_head(united, conversation), messages=messages)
+    assert united is not None
+    united = replace(united, id=own, schema_version=PAM_VERSION)
+    if united == latest_copy and _stays_as_it_is(copies[-1], own):
+        return len(copies) - 1, joinings
+    return encode(united, copies[0].source.bundle.source.runtime), joinings
 
 
-def _read_mended(source: MergeInput, name: str) -> Json:
-    """Messages that need no change are not decoded."""
-    if facts := source.bundle.facts_if_tidy(name):
-        data = source.bundle.files[name].read()
-        may_need_new_refs = source.has_moved_files and b'"ref"' in data
-        if not (may_need_new_refs or may_have_leap_second(data)):
-            return with_checked_messages(data, facts)
-    conversation = source.read(name)
-    mend_messages(conversation, source.log_of(name))
-    follow_attachments(conversation, source)
+def _stays_as_it_is(chat: ConversationCopy, own: str) -> bool:
+    facts, carried = chat.stored.facts, chat.source.carried
+    has_moved_files = any(carried.get(path, path) != path for path in chat.stored.outline.files)
+    is_current = facts.id == own and facts.version == PAM_VERSION
+    return is_current and not (has_moved_files or _needs_mending(chat))
+
+
+def _needs_mending(chat: ConversationCopy) -> bool:
+    facts, outline = chat.stored.facts, chat.stored.outline
+    return outline.has_leap_second or not (facts.is_faultless and facts.lists_children_once)
+
+
+def _read_mended(chat: ConversationCopy, log: ChangeLog) -> Conversation:
+    assert chat.file is not None
+    conversation = chat.source.bundle.conversation(chat.file, log)
+    if _needs_mending(chat):
+        remove_leap_seconds(document := as_plain(conversation), log)
+        mend_messages(document, log)
+        conversation = as_typed(document, Conversation)
+    if chat.stored.outline.files:
+        conversation.messages = [follow_attachments(m, chat.source) for m in conversation.messages]
     return conversation
 
 
-def _recency(chat: ConversationCopy) -> tuple[Instant, int]:
-    return instant(last_change(chat.entry)), chat.source.rank
-
-
-def _amount(messages: list[Json]) -> tuple[int, int]:
+def _amount(messages: list[Message]) -> tuple[int, int]:
     return len(messages), sum(len(words_of(message)) for message in messages)
 
 
@@ -165,12 +207,10 @@ def _overlay_dated(earlier: Json, later: Json) -> Json:
     return {**overlay(earlier, later), "temporal": temporal, **storage}
 
 
-def _overlay_head(earlier: Json, later: Json) -> Json:
-    head = _overlay_dated(earlier, later)
-    # Left out, it means false.
-    if not later.get("is_archived"):
-        head.pop("is_archived", None)
-    if "participants" in earlier and "participants" in later:
+def _overlay_head(first: Conversation, second: Conversation) -> Conversation:
+    earlier, later = (as_plain(replace(each, messages=[])) for each in (first, second))
+    head = _overlay_dated(earlier, later) | {"is_archived": second.is_archived}
+    if first.participants and second.participants:
         head["participants"] = overlay_records(
             earlier["participants"], later["participants"], "role"
         )
@@ -178,4 +218,8 @@ def _overlay_head(earlier: Json, later: Json) -> Json:
         if earlier.get(name) and earlier[name] != head[name]:
             kept = {f"earlier_{name}s": [earlier[name]]}
             head["raw_metadata"] = overlay(kept, head.get("raw_metadata"))
-    return head
+    return (
+        second
+        if head == later | {"is_archived": second.is_archived}
+        else as_typed(head, Conversation)
+    )

@@ -3,48 +3,29 @@
 import re
 from functools import cache
 
+from msgspec.structs import replace
+
+from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.paths import FreePaths
-from pam_core.bundles.removals import RedactedFile
-from pam_core.bundles.writer import BundleWriter
 from pam_core.documents.layout import resolve_ref
 from pam_core.documents.lenient_reading import Json
 from pam_core.documents.portable_names import portable_path
 from pam_core.editing.changes import FILE_RENAMED
-from pam_core.editing.removing import forget_file
+from pam_core.model.conversation import Message
 from pam_core.operations.merge.inputs import MergeInput
-from pam_core.operations.merge.redacted import withhold_unredacted_files
 from pam_core.reporting.rules import quoted
 from pam_core.sources import Member
-from pam_core.spec.messages import file_holders
 
 # What an earlier merge may have added to a name.
 _NUMBERING = re.compile(r"(-\d{1,3}){1,8}(?=\.[^./]*+$|$)")
 
 
-def carry_files(inputs: list[MergeInput], paths: FreePaths, writer: BundleWriter) -> None:
-    substitutes = withhold_unredacted_files(inputs)
-    _carry(inputs, paths, writer)
-    for (source, name), (holder, path) in substitutes.items():
-        if path in holder.carried:
-            source.carried[name] = holder.carried[path]
-
-
-def redacted_files(inputs: list[MergeInput]) -> dict[str, RedactedFile]:
-    """The inputs' records of them, with the places where they went."""
-    records = [
-        (key, RedactedFile(rounds, source.carried.get(path, "")))
-        for source in inputs
-        for key, (rounds, path) in source.removals.redacted_files.items()
-    ]
-    return dict(sorted(records))
-
-
-def _carry(inputs: list[MergeInput], paths: FreePaths, writer: BundleWriter) -> None:
+def carry_files(inputs: list[MergeInput], paths: FreePaths, result: Bundle) -> None:
     digest = cache(Member.sha256)
     # Only files of one name and size are read to be compared, and only with other inputs'.
     written: dict[tuple[str, int], dict[str, Member]] = {}
     for source in inputs:
-        files = {n: f for n, f in source.bundle.attachments.items() if n not in source.withheld}
+        files = source.bundle.attachments
         keys = {
             name: (_NUMBERING.sub("", portable_path(name)), member.size)
             for name, member in files.items()
@@ -60,27 +41,22 @@ def _carry(inputs: list[MergeInput], paths: FreePaths, writer: BundleWriter) -> 
             if path is None:
                 path = paths.claim(name)
                 written.setdefault(keys[name], {})[path] = member
-                writer.copy(path, member)
+                result.attachments[path] = member
             source.carried[name] = path
             if path != name:
-                source.log_of(name).add(FILE_RENAMED, f"The file is now {quoted(path)}.")
+                source.bundle.log_of(name).add(FILE_RENAMED, f"The file is now {quoted(path)}.")
 
 
-def follow_file(holder: Json, source: MergeInput) -> None:
-    """Point the holder's `ref` at the place where its file went."""
-    if ref := holder.get("ref"):
-        name = resolve_ref(ref)
-        if source.carried.get(name, name) != name:
-            holder["ref"] = source.carried[name]
-        elif name in source.withheld and name not in source.carried:
-            del holder["ref"]
+def follow_file(storage: Json, source: MergeInput) -> None:
+    storage["ref"] = _followed(storage["ref"], source)
 
 
-def follow_attachments(conversation: Json, source: MergeInput) -> None:
-    for message in conversation["messages"]:
-        for holder in file_holders(message):
-            name = resolve_ref(holder.get("ref") or "")
-            if name in source.withheld and name not in source.carried:
-                forget_file(message, holder)
-            else:
-                follow_file(holder, source)
+def follow_attachments(message: Message, source: MergeInput) -> Message:
+    holders = message.file_holders
+    moved = tuple(replace(h, ref=_followed(h.ref, source)) if h.ref else h for h in holders)
+    return message if moved == holders else message.with_holders(moved)
+
+
+def _followed(ref: str, source: MergeInput) -> str:
+    name = resolve_ref(ref)
+    return ref if source.carried.get(name, name) == name else source.carried[name]

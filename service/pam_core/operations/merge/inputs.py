@@ -3,18 +3,18 @@
 import hashlib
 import sys
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
 from typing import TYPE_CHECKING
 
-from pam_core.bundles.reader import BundleReader
-from pam_core.bundles.removals import conversation_keys, read_removals
+from pam_core.bundles.bundle import Bundle, StoredConversation
+from pam_core.bundles.fragment import note_in
 from pam_core.documents.encoding import digest_of
 from pam_core.documents.layout import stored_file
 from pam_core.documents.lenient_reading import Json
 from pam_core.documents.spooled import editing
+from pam_core.editing.account_ids import accounts_in
 from pam_core.editing.changes import CONVERSATION_LISTED
 from pam_core.editing.index import entry_for
 from pam_core.editing.leap_seconds import remove_leap_seconds
@@ -22,7 +22,7 @@ from pam_core.editing.sdk_form import write_sdk_form
 from pam_core.operations.merge.items import InputList, LocatedItem
 from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.rules import JsonPath, encodable
-from pam_core.sources.streams import chunks
+from pam_core.sources import Member
 from pam_core.spec.instants import Instant, latest, parse_instant
 from pam_schemas.changes import Contribution, Overlap
 
@@ -52,52 +52,50 @@ class ConversationCopy:
     file: str | None = None
     provider_id: str | None = None
     opening: str = ""
-    # If any input has the conversation redacted: its name there, and how often this copy was.
-    redaction_name: str | None = None
-    redactions: int = 0
 
-    @cached_property
-    def keys(self) -> list[str]:
-        return conversation_keys(self.entry, self.provider_id)
+    @property
+    def stored(self) -> StoredConversation:
+        return self.source.bundle.conversations[self.file or ""]
 
 
 @dataclass(eq=False)
 class MergeInput:
-    bundle: BundleReader
-    # Each input has a log of its own, so that the report does not depend on the order of upload.
-    log: ChangeLog = field(default_factory=ChangeLog)
+    bundle: Bundle
     # Where each attachment or other file went.
     carried: dict[str, str] = field(default_factory=dict)
-    # The files that a filter dropped or redacted, and those that go with them.
-    withheld: set[str] = field(default_factory=set)
     # Its place among the inputs, from the oldest.
     rank: int = 0
     lineage: "Lineage" = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        self.bundle.require_valid("merged")
-        assert self.bundle.store_path is not None
-        self.contribution = Contribution(encodable(self.bundle.name), Overlap(), Overlap())
-        self.log = self.log_of(self.bundle.store_path)
-        self.store = self.read(self.bundle.store_path)
-        self.removals = read_removals(self.bundle)
+        bundle = self.bundle
+        self.contribution = Contribution(encodable(bundle.name), Overlap(), Overlap())
+        # Each input has a log of its own, so the report does not depend on the order of upload.
+        self.store, self.log = bundle.store, bundle.store_log
+        remove_leap_seconds(self.store, self.log)
         # An export was converted just now, and the clock must not decide ties or ids.
         undated = self.store | {"export_date": None} if self.is_export else self.store
         self.digest = digest_of(undated, sort_keys=True)
         self.memories: list[LocatedItem] = []
         changed = latest(map(last_change, self._take_memories()))
         self.relations = self._located(self.store, "relations", "id", self.log)
-        self.embeddings = [
-            item
-            for name in self.bundle.paths_of("embeddings")
-            for item in self._located(self.read(name), "embeddings", "memory_id", self.log_of(name))
-        ]
+        self.embeddings: list[LocatedItem] = []
+        for name, document in bundle.embeddings.items():
+            remove_leap_seconds(document, log := bundle.log_of(name))
+            self.embeddings += self._located(document, "embeddings", "memory_id", log)
         self.chats = self._find_chats()
         newest = latest([changed, *(last_change(chat.entry) for chat in self.chats)])
-        self.date: str | None = self.store.get("export_date") or newest
-        sizes = tuple(sorted((name, file.size) for name, file in self.bundle.files.items()))
+        # Editing an export gives it a new date, and tells nothing newer about its contents.
+        date = note_in(self.store, "as-of") or self.store.get("export_date")
+        self.date: str | None = date if parse_instant(date) else newest
+        sizes = tuple(sorted((name, file.size) for name, file in self.files.items()))
         # Oldest first. All that follows the dates only breaks ties.
         self.order = (instant(self.date), instant(newest), self.digest, sizes)
+
+    @property
+    def files(self) -> dict[str, Member]:
+        conversations = {path: stored.file for path, stored in self.bundle.conversations.items()}
+        return conversations | self.bundle.attachments
 
     @property
     def is_delta(self) -> bool:
@@ -109,42 +107,7 @@ class MergeInput:
 
     @cached_property
     def accounts(self) -> dict[str, set[str]]:
-        """The providers' account ids that it names, by platform."""
-        if self.bundle.converted_accounts is not None:
-            return self.bundle.converted_accounts
-        providers = (outline.head["provider"] for outline in self.bundle.outlines().values())
-        origins = (memory.read()["provenance"] for memory in self.memories)
-        accounts: dict[str, set[str]] = {}
-        for platform, account in chain(
-            ((provider["name"], provider.get("account_id")) for provider in providers),
-            ((origin["platform"], origin.get("platform_user_id")) for origin in origins),
-        ):
-            if account:
-                accounts.setdefault(platform, set()).add(account)
-        return accounts
-
-    @cached_property
-    def has_moved_files(self) -> bool:
-        """Whether any has another path in the result, or none. Ask once they are carried."""
-        return bool(self.withheld) or any(name != path for name, path in self.carried.items())
-
-    def log_of(self, name: str) -> ChangeLog:
-        return self.log.of(name if self.bundle.loose else f"{self.bundle.name}/{name}")
-
-    def read(self, name: str) -> Json:
-        log = self.log_of(name)
-        document = self.bundle.valid_document(name, log)
-        remove_leap_seconds(document, log)
-        return document
-
-    def remove_embeddings(self, memory_ids: Container[str]) -> None:
-        """With the files that hold their vectors."""
-        gone = [item for item in self.embeddings if item.key in memory_ids]
-        if not gone:
-            return
-        self.embeddings = [item for item in self.embeddings if item.key not in memory_ids]
-        files = ({stored_file(item.read()) for item in some} for some in (gone, self.embeddings))
-        self.withheld.update(filter(None, set.difference(*files)))
+        return accounts_in(self.bundle)
 
     def _take_memories(self) -> Iterator[Json]:
         """Puts each into the form of the result, and lists it."""
@@ -164,23 +127,25 @@ class MergeInput:
         for entry in entries:
             entry.pop("derived_memories", None)  # They are listed anew at the end.
         chats = [
-            ConversationCopy(self, entry, ("conversations_index", i))
+            ConversationCopy(self, entry, self.bundle.path_of("conversations_index", i))
             for i, entry in enumerate(entries)
         ]
         by_id = {chat.entry["id"]: chat for chat in chats}
         listed_files = set(map(stored_file, entries))
         # A file that the index names comes before a stray copy of it.
-        paths = sorted(self.bundle.paths_of("conversation"), key=lambda n: n not in listed_files)
+        paths = sorted(self.bundle.conversations, key=lambda n: n not in listed_files)
         outlines = self.bundle.outlines()
         for name in paths:
-            head, message_count, opening = outlines[name]
+            head, message_count, opening, *_ = outlines[name]
             chat = by_id.pop(head["id"], None)
             if chat is None:
                 entry = entry_for(head, name, message_count)
                 remove_leap_seconds(entry, ChangeLog())  # It is logged when the file is read.
                 chat = ConversationCopy(self, entry, ("conversations_index",))
                 chats.append(chat)
-                self.log_of(name).add(CONVERSATION_LISTED, "The file was added to the index.")
+                self.bundle.log_of(name).add(
+                    CONVERSATION_LISTED, "The file was added to the index."
+                )
             chat.file, chat.opening = name, opening
             chat.provider_id = head["provider"].get("conversation_id")
         return chats
@@ -201,10 +166,6 @@ def oldest_first(inputs: list[MergeInput]) -> list[MergeInput]:
 
 
 def _digest_of(source: MergeInput) -> bytes:
-    bundle, digest = source.bundle, hashlib.sha256()
-    dated_now = {bundle.store_path} if source.is_export else set()
-    for name in sorted(bundle.files.keys() - dated_now):
-        with bundle.files[name].open() as stream:
-            for data in chunks(stream):
-                digest.update(data)
-    return digest.digest()
+    digests = (file.sha256() for _, file in sorted(source.files.items()))
+    embeddings = map(digest_of, source.bundle.embeddings.values())
+    return hashlib.sha256("".join([*digests, *embeddings]).encode()).digest()

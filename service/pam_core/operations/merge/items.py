@@ -42,7 +42,7 @@ class LocatedItem:
 
     @property
     def path(self) -> JsonPath:
-        return self.among.field, self.index
+        return self.source.bundle.path_of(self.among.field, self.index)
 
     def read(self) -> Json:
         """A copy. `write` saves what is changed in it."""

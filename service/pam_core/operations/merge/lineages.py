@@ -1,11 +1,9 @@
 """Applies incremental exports to their bases (§16.3)."""
 
 import heapq
-from urllib.parse import quote, unquote
 
-from pam_core.documents.lenient_reading import Json
+from pam_core.bundles.fragment import note_in
 from pam_core.editing.changes import EMBEDDING_REMOVED
-from pam_core.editing.items import text
 from pam_core.errors import BaseMismatch
 from pam_core.operations.merge.inputs import MergeInput, instant
 from pam_core.operations.merge.items import LocatedItem
@@ -15,20 +13,6 @@ from pam_core.reporting.rules import quoted
 MEMORY_REPLACED = ChangeKind(
     "memory-replaced", "An incremental export replaced a memory's earlier state."
 )
-
-_SPECIFICATION = "https://portable-ai-memory.org/spec/v1.0"
-_BASE = "#base="
-
-
-def naming_base(spec_uri: str | None, base_id: str | None) -> str | None:
-    """A full export has no field for the base it grew from, and a fragment changes no address."""
-    if base_id is None:
-        return spec_uri and spec_uri.partition(_BASE)[0]
-    return (spec_uri or _SPECIFICATION).partition("#")[0] + _BASE + quote(base_id, safe="")
-
-
-def _first_base(store: Json) -> str:
-    return unquote(text(store, "spec_uri").partition(_BASE)[2])
 
 
 class Lineage:
@@ -47,7 +31,7 @@ class Lineage:
     def base_id(self) -> str | None:
         """The `export_id` of the full export with which it began, once it has taken a delta."""
         base = self.inputs[0].store
-        return _first_base(base) or (base.get("export_id") if self.inputs[1:] else None)
+        return note_in(base, "base") or (_first_id(self.inputs[0]) if self.inputs[1:] else None)
 
     @property
     def latest(self) -> MergeInput:
@@ -56,7 +40,7 @@ class Lineage:
     def _is_behind(self, source: MergeInput) -> bool:
         """Whether an earlier merge has already taken the base past this delta's date."""
         base = self.inputs[0]
-        names_first = source.store.get("base_export_id") == _first_base(base.store)
+        names_first = source.store.get("base_export_id") == (note_in(base.store, "base") or "")
         return names_first and instant(source.date) < instant(base.date)
 
     def apply(self, source: MergeInput) -> None:
@@ -113,15 +97,22 @@ def find_lineages(inputs: list[MergeInput]) -> list[Lineage]:
     # Where two bases share an export id, the later one takes the deltas.
     for number in reversed(range(len(lineages))):
         release(lineages[number].inputs[0].store.get("export_id"), number)
+        release(_first_id(lineages[number].inputs[0]), number)
     for number in reversed(range(len(lineages))):
         release(lineages[number].base_id, number)
     while ready:
         position, number = heapq.heappop(ready)
         lineages[number].apply(inputs[position])
         release(inputs[position].store.get("export_id"), number)
+        release(_first_id(inputs[position]), number)
     if waiting:
         raise _without_base(inputs[min(min(positions) for positions in waiting.values())])
     return lineages
+
+
+def _first_id(source: MergeInput) -> str | None:
+    """Give the id that the export had before it was edited, since its deltas name that one."""
+    return note_in(source.store, "edited") or source.store.get("export_id")
 
 
 def _without_base(delta: MergeInput) -> BaseMismatch:

@@ -17,8 +17,6 @@ def same_conversations(lineages: list[Lineage]) -> list[list[Copy]]:
     for lineage, chat in sorted(chats, key=lambda copy: copy[1].file is None):
         own_key = (lineage, chat.entry["id"])
         sought, offered = _keys(chat)
-        if chat.redaction_name:
-            sought, offered = [chat.redaction_name, *sought], [chat.redaction_name, *offered]
         known = (by_key[key] for key in sought if key in by_key)
         elsewhere = next((n for n in known if (lineage, n) not in occupied), len(groups))
         number = by_key.get(own_key, elsewhere)

@@ -30,7 +30,7 @@ _KEPT_OR_DERIVED = {
     *(("metadata", "evidence"), ("metadata", "evidence_sources")),
 }
 # At one time, a memory was set aside after it was active, and not before.
-_FINALITY = {"active": 0, "archived": 1, "deprecated": 2, "superseded": 3, "retracted": 4}
+_FINALITY = {"active": 0, "deprecated": 1, "archived": 2, "superseded": 3, "retracted": 4}
 
 
 @dataclass(eq=False, slots=True)
@@ -157,7 +157,7 @@ def _log_ids(groups: list[Group]) -> None:
         for item in group.occurrences:
             if item is not group.newest and item.key == group.id:
                 # Two exports share most memories, so these many changes share their text.
-                item.log.add(MEMORY_MERGED, "It is now one with another copy of it.", *item.path)
+                item.log.add(MEMORY_MERGED, "It was merged with a duplicate.", *item.path)
             elif item is not group.newest:
                 old, new = quoted(item.key), quoted(group.id)
                 message = f"Memory {old} has the same content as another. They are now {new}."
@@ -194,10 +194,9 @@ def _united(newest_first: list[Json]) -> Json:
     if (changed := latest(map(last_change, newest_first))) != temporal["created_at"]:
         temporal["updated_at"] = changed
     memory["tags"] = list(dict.fromkeys(tag for other in newest_first for tag in other["tags"]))
-    for other in newest_first:
-        # Only render and its like merge such a memory. A copy without the mark must not let it out.
-        if not other.get("access", {}).get("exportable", True):
-            memory["access"] = other["access"]
+    # No copy lets out what another keeps in.
+    if blocks := [other["access"] for other in newest_first if "access" in other]:
+        memory["access"] = min(blocks, key=_openness)
     metadata: Json = {}
     for other in newest_first:
         memory |= {key: other[key] for key in _FILLED_FROM_OTHERS if key in other.keys() - memory}
@@ -211,6 +210,10 @@ def _united(newest_first: list[Json]) -> Json:
     if any(map(sources_of, newest_first)):
         set_evidence(memory, [each for m in reversed(newest_first) for each in evidence_of(m)])
     return memory
+
+
+def _openness(access: Json) -> tuple[bool, int]:
+    return access["exportable"], ("private", "shared", "public").index(access["visibility"])
 
 
 def _replaced(older: Json, united: Json) -> Iterator[tuple[str, ...]]:

@@ -59,9 +59,12 @@ class References:
             return True
         if (destination := self._conversations.destinations.get((lineage, ref))) is None:
             return ref in index and index[ref]["platform"] == provenance.get("platform")
-        provenance["conversation_ref"] = destination.id
+        moved = self._conversations.moved
+        provenance["conversation_ref"] = moved.get((destination.id, None), (destination.id,))[0]
         if isinstance(message := provenance.get("message_ref"), str):
-            provenance["message_ref"] = destination.messages.get(message, message)
+            place = destination.id, destination.messages.get(message, message)
+            stays = provenance["conversation_ref"], place[1]
+            provenance["conversation_ref"], provenance["message_ref"] = moved.get(place, stays)
         return True
 
 

@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 
+from pam_core.bundles.saving import verdict_on
 from pam_core.exporter_kit.memories import NO_LONGER_VALID, NOT_YET_VALID, may_leave
 from pam_core.exporter_kit.warnings import SECRETS_HIDDEN
 from pam_core.operations import Task
@@ -34,11 +35,11 @@ def run(task: Task[RenderOptions]) -> Rendering:
         postscript = f"({_left_out(dated)})\n" if dated else ""
         rendering = fit(items, texts, style, room, postscript)
     else:
-        has_others = bundle.validate().summary.memories > withheld.total()
+        has_others = sum(1 for _ in bundle.memories()) > withheld.total()
         text = " ".join(filter(None, (_NONE, _left_out(withheld), _next_step(has_others))))
         rendering = Rendering(first_to_fit(room, f"{text}\n", f"{_NONE}\n"), 0, 0)
     rendering.skip_reasons = [SkipReason("memories", *cause) for cause in withheld.items()]
-    report = with_findings(bundle.validate(), [SECRETS_HIDDEN.at()] if secrets.counts else [])
+    report = with_findings(verdict_on(bundle), [SECRETS_HIDDEN.at()] if secrets.counts else [])
     told = (SECRETS_HIDDEN.code, EMBEDDING_REF.code)
     rendering.warnings = [warning for warning in report.warnings if warning.code in told]
     return rendering

@@ -26,7 +26,7 @@ from pam_core.operations.repair.index import (
 )
 from pam_core.operations.repair.memories import CONTENT_HASH, NOT_EXPORTABLE
 from pam_core.operations.repair.pipeline import SIGNATURE_ADDED, run
-from pam_core.operations.repair.sealing import INTEGRITY_CHECKSUM, INTEGRITY_TOTAL
+from pam_core.operations.repair.sealing import EXPORT_RENEWED, INTEGRITY_CHECKSUM, INTEGRITY_TOTAL
 from pam_core.operations.repair.values import (
     FIELD_REMOVED,
     FIELD_RENAMED,
@@ -70,5 +70,6 @@ CHANGES = (
     URL_ENCODED,
     INTEGRITY_TOTAL,
     INTEGRITY_CHECKSUM,
+    EXPORT_RENEWED,
     SIGNATURE_ADDED,
 )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from pam_core.documents.lenient_reading import Json
+from pam_core.documents.spooled import Items
 from pam_core.editing.changes import FIELD_ADDED
 from pam_core.editing.items import ItemList, block, text
 from pam_core.editing.sdk_form import write_sdk_form
@@ -21,6 +22,7 @@ class MemoryOutcomes:
 
     present: set[str]
     left_out: set[str]
+    not_exportable: Items
     # Those whose embedding, if they had one, was made from other words.
     edited: set[str]
     # False where a memory that is not here may still exist, as in the base of a delta.
@@ -48,6 +50,7 @@ def mend_memories(memories: ItemList, export_time: str, *, is_incremental: bool)
     return MemoryOutcomes(
         memories.ids(),
         {text(memory, "id") for memory in left_out},
+        left_out,
         edited,
         is_complete=memories.is_readable and not is_incremental,
     )

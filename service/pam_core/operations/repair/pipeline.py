@@ -4,7 +4,11 @@ from collections.abc import Callable
 
 from pam_core.bundles.opening import log_left_out
 from pam_core.bundles.paths import places_in_bundle
+from pam_core.bundles.removals import content_key, read_removals
+from pam_core.bundles.saving import keep_removals
+from pam_core.bundles.writer import BundleWriter
 from pam_core.documents.lenient_reading import Json
+from pam_core.documents.spooled import Items
 from pam_core.editing.changes import EMBEDDING_REMOVED, FILE_RENAMED
 from pam_core.editing.index import entry_for
 from pam_core.editing.items import ItemList, block, text
@@ -18,9 +22,11 @@ from pam_core.operations.repair.relations import mend_relations
 from pam_core.operations.repair.sealing import reseal
 from pam_core.operations.repair.values import mend_values
 from pam_core.reporting.changes import ChangeKind, ChangeLog
-from pam_core.reporting.rules import quoted
+from pam_core.reporting.rules import encodable, quoted
 from pam_core.runtime import Signer
 from pam_core.spec.instants import in_utc, utc_now
+from pam_core.spec.integrity import content_hash
+from pam_core.validation.facts import DocumentFacts
 from pam_schemas.changes import Repair
 from pam_schemas.options import RepairOptions
 from pam_schemas.report import Report
@@ -30,29 +36,22 @@ SIGNATURE_ADDED = ChangeKind("signature-added", "The store was signed, as `sign`
 
 def run(task: Task[RepairOptions]) -> Report:
     """Write the mended files. The report's errors and warnings are what could not be mended."""
-    signer = task.signer
-    report = _Repair(task).run(signer)
-    if signer and (not report.valid or report.summary.signature != "verified"):
-        raise InvalidInput(
-            "Only a valid memory store is signed, and repair did not give one. "
-            "Mend what the report lists, or repair without `sign`.",
-            report,
-        )
-    return report
+    return _Repair(task).run()
 
 
 class _Repair:
     def __init__(self, task: Task[RepairOptions]) -> None:
+        self._task = task
         self._runtime = task.runtime
-        self._bundle = task.bundle
+        self._bundle = task.reader
         self._places = places_in_bundle(self._bundle)
-        self._writer = task.writer
-        self._writer.begin_copy("repairing", self._bundle, loose=self._bundle.loose)
+        self._writer = BundleWriter(task.source, loose=self._bundle.loose)
         self._log = ChangeLog(limits=task.runtime.limits)
+        self._not_exportable: Items = []
         log_left_out(task.left_out, self._log)
 
-    def run(self, signer: Signer | None) -> Report:
-        bundle = self._bundle
+    def run(self) -> Report:
+        bundle, signer = self._bundle, self._task.signer
         if bundle.store_path:
             self._repair_with_store(bundle.store_path, signer)
         elif bundle.loose and bundle.kinds:
@@ -62,11 +61,18 @@ class _Repair:
             self._copy_the_rest(embeddings.dropped_files)
         else:
             raise bundle.no_store()
+        report = self._writer.validate()
         for old, new in self._writer.renames.items():
-            if new in self._writer.files:
-                self._log.of(old).add(FILE_RENAMED, f"The file is now {quoted(new)}.")
-        report = self._writer.finish()
+            self._log.of(old).add(FILE_RENAMED, f"The file is now {quoted(new)}.")
         report.repair = Repair(self._log.changes, self._log.counts)
+        if signer and (not report.valid or report.summary.signature != "verified"):
+            raise InvalidInput(
+                "Only a valid memory store is signed, and repair did not give one. "
+                "Mend what the report lists, or repair without `sign`.",
+                report,
+            )
+        if self._task.out:
+            self._writer.write(self._task.out)
         return report
 
     def _repair_with_store(self, name: str, signer: Signer | None) -> None:
@@ -77,12 +83,25 @@ class _Repair:
         if not bundle.loose and name != self._places[name]:
             log.add(FILE_RENAMED, f"The store is now named {self._places[name]}.")
         dropped_files, has_every_id = self._mend_contents(store, log)
+        self._remember_not_exportable(store)
         is_sealed = reseal(store, self._runtime, log, has_every_id=has_every_id)
         if signer and is_sealed and text(block(store, "owner"), "id"):
             signer.sign(store)
             log.add(SIGNATURE_ADDED, "The store was signed.", "signature")
         self._write(name, store, any(change.file == log.file for change in log.changes))
         self._copy_the_rest(dropped_files)
+
+    def _remember_not_exportable(self, store: Json) -> None:
+        """An older export still has such a memory, and must not bring it back in a merge."""
+        if not self._not_exportable:
+            return
+        removals, out = read_removals(self._bundle, store), self._task.out
+        for memory in self._not_exportable:
+            if content := encodable(text(memory, "content")):
+                removals.dropped.add(content_key(content_hash(content)))
+                removals.add_text(content)
+        in_store = out is not None and out.is_one_document
+        keep_removals(removals, store, self._writer, self._bundle.source, in_store=in_store)
 
     def _mend_contents(self, store: Json, log: ChangeLog) -> tuple[set[str | None], bool]:
         """Gives the files of removed embeddings, and whether every memory has an id."""
@@ -91,6 +110,7 @@ class _Repair:
         memories = ItemList(store, "memories", log)
         is_incremental = store.get("export_type") == "incremental"
         outcomes = mend_memories(memories, export_time, is_incremental=is_incremental)
+        self._not_exportable = outcomes.not_exportable
         mend_relations(store, memories, outcomes, export_time)
         contents = BundleContents(
             self._repair_conversations(), {*self._places.values()}, not bundle.loose
@@ -132,17 +152,17 @@ class _Repair:
         if has_changed:
             self._writer.add_document(self._places[name], document, indented=True)
         else:
-            self._writer.copy(self._places[name], self._bundle.files[name])
+            self._writer.add(self._places[name], self._bundle.files[name], DocumentFacts())
 
     def _copy_the_rest(self, dropped_files: set[str | None]) -> None:
         """Attachments, and documents that could not be read."""
         for name, place in self._places.items():
-            if self._writer.place(place) in self._writer.files:
+            if place in self._writer.files:
                 continue
             if place in dropped_files and name not in self._bundle.kinds:
                 self._log.of(name).add(EMBEDDING_REMOVED, "The file held a removed embedding.")
             else:
-                self._writer.copy(place, self._bundle.files[name])
+                self._writer.add(place, self._bundle.files[name])
 
 
 def _length(items: object) -> int | None:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from pam_core.bundles.saving import renew
 from pam_core.documents.checksums import checksum_of
 from pam_core.documents.lenient_reading import Json
 from pam_core.editing.changes import SIGNATURE_REMOVED
@@ -13,6 +14,7 @@ from pam_core.spec.integrity import seal
 from pam_core.validation import check_decoded
 
 INTEGRITY_TOTAL = ChangeKind("integrity-total", "The count of memories was corrected.")
+EXPORT_RENEWED = ChangeKind("export-renewed", "A store whose memories changed has a new id.")
 INTEGRITY_CHECKSUM = ChangeKind("integrity-checksum", "The checksum was recomputed.")
 
 
@@ -34,6 +36,9 @@ def reseal(store: Json, runtime: Runtime, log: ChangeLog, *, has_every_id: bool)
     if store.get("signature") is not None and _is_broken(store, checksum_changed, runtime):
         del store["signature"]
         log.add(SIGNATURE_REMOVED, "The signature no longer holds. Sign again.", "signature")
+    if checksum_changed and old and text(store, "export_id") and not store.get("signature"):
+        renew(store, new["checksum"])
+        log.add(EXPORT_RENEWED, "The memories have changed, so it is another export.", "export_id")
     return bool(new)
 
 

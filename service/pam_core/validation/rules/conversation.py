@@ -64,7 +64,7 @@ class ConversationCheck:
             id=conversation["id"],
             platform=conversation["provider"]["name"],
             message_count=None if conversation["messages"] is MALFORMED else len(self._parents),
-            is_tidy=self._lists_each_child_once(),
+            lists_children_once=self._lists_each_child_once(),
         )
 
     def _lists_each_child_once(self) -> bool:

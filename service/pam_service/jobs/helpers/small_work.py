@@ -6,9 +6,9 @@ from functools import partial
 import msgspec
 from msgspec import Struct
 
-from pam_core.dispatch.inputs import NeedsConversion
 from pam_core.dispatch.running import perform
 from pam_core.dispatch.table import SERVED
+from pam_core.errors import NeedsConversion
 from pam_service.jobs.helpers.messages import PIECE_BYTES
 from pam_service.jobs.records import Output, UploadedFile
 from pam_service.jobs.results import format_result, format_stored

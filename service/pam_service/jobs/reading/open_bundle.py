@@ -9,9 +9,12 @@ import msgspec
 from pam_core.browsing.listing import Listing
 from pam_core.browsing.search import Search
 from pam_core.browsing.transcript import transcript
+from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.opening import open_bundles
+from pam_core.bundles.reader import BundleReader
 from pam_core.documents.layout import resolve_ref
 from pam_core.exporter_kit import Contents
+from pam_core.model.conversation import Conversation, as_typed
 from pam_core.sources import InputFile, Member, open_source
 from pam_core.sources.streams import discard
 from pam_core.sources.text import as_utf8
@@ -49,16 +52,16 @@ class OpenBundle:
         return msgspec.json.encode(self._index.search(request))
 
     def conversation(self, conversation_id: str, offset: int) -> bytes:
-        member = self._listing.bundle.files[self._path_of(conversation_id)]
+        member = self._listing.conversation_files[self._path_of(conversation_id)]
         return self._piece(member, offset, as_text=True)
 
     def transcript(self, conversation_id: str, through: str | None, offset: int | None) -> bytes:
-        bundle = self._listing.bundle
-        document = bundle.document(self._path_of(conversation_id))
+        document = self._reader.document(self._path_of(conversation_id))
         faults = check_decoded(document, self._runtime)[1] if document else []
         if document is None or any(fault.severity == "error" for fault in faults):
             raise _not_found("a valid conversation with this id")
-        return msgspec.json.encode(transcript(bundle, document, through, offset))
+        conversation = as_typed(document, Conversation)
+        return msgspec.json.encode(transcript(self._listing.bundle, conversation, through, offset))
 
     def digest(self, part: int) -> bytes:
         parts = self._digest
@@ -78,7 +81,7 @@ class OpenBundle:
         return path
 
     def _file(self, path: str) -> Member:
-        if (member := self._listing.bundle.files.get(resolve_ref(path))) is None:
+        if (member := self._reader.files.get(resolve_ref(path))) is None:
             raise _not_found("a file with this path")
         return member
 
@@ -94,11 +97,15 @@ class OpenBundle:
 
     @cached_property
     def _listing(self) -> Listing:
+        return Listing(Bundle.read(self._reader))
+
+    @cached_property
+    def _reader(self) -> BundleReader:
         settings, record = self._settings, self._record
         opener = partial(open_storage(settings).open, record.id, record.file_of("bundle"))
         stored = InputFile("bundle.zip", record.outputs["bundle"], opener)
         source = self._resources.enter_context(open_source([stored], self._runtime))
-        return Listing(open_bundles(source).bundles[0])
+        return open_bundles(source).bundles[0]
 
     @cached_property
     def _index(self) -> Search:
@@ -108,7 +115,7 @@ class OpenBundle:
     def _digest(self) -> list[str]:
         from pam_core.inference.digest import USUAL_PART_CHARS, digest_parts  # which loads slowly
 
-        contents = Contents(self._listing.bundle, self._runtime, "reading")
+        contents = Contents(self._listing.bundle, "reading")
         return list(digest_parts(contents, USUAL_PART_CHARS))
 
 

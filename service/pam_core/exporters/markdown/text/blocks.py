@@ -4,12 +4,12 @@ import re
 
 from markdown_it.token import Token
 
-from pam_core.exporter_kit.conversations import fenced
 from pam_core.exporters.markdown.text.code import code_block
 from pam_core.exporters.markdown.text.formulas import formula_block
 from pam_core.exporters.markdown.text.inline import BAR, Inline
 from pam_core.exporters.markdown.text.links import Links
 from pam_core.exporters.markdown.text.parser import PARSER, UNDER_HEAD
+from pam_core.model.conversation import fenced
 
 # The words of a heading that could pass for the beginning of another message.
 SPEAKER = r"[ *_]*+(?i:user|assistant|system)[ *_:#]*+(?m:\(|$)"

@@ -1,0 +1,50 @@
+"""A bundle's conversations, with the keys by which a removals file knows them."""
+
+from typing import NamedTuple
+
+from pam_core.bundles.bundle import Bundle
+from pam_core.bundles.removals import Removals, conversation_keys, id_key, opening_key
+from pam_core.documents.lenient_reading import Json
+from pam_core.editing.index import entry_for
+
+
+class Chat(NamedTuple):
+    """An index entry with its file. Either may be missing from the bundle."""
+
+    entry: Json
+    path: str | None
+    provider_id: str | None = None
+    opening: str = ""
+    parents: tuple[str, ...] = ()
+
+    @property
+    def id(self) -> str:
+        return str(self.entry["id"])
+
+    @property
+    def keys(self) -> list[str]:
+        return conversation_keys(self.entry, self.provider_id)
+
+    @property
+    def opening_key(self) -> str:
+        return opening_key(self.entry, self.opening)
+
+
+def chats_of(bundle: Bundle) -> list[Chat]:
+    entries = {entry["id"]: entry for entry in bundle.store.get("conversations_index", [])}
+    chats = []
+    for path, outline in bundle.outlines().items():
+        head = outline.head
+        entry = entries.get(head["id"]) or entry_for(head, path, outline.message_count)
+        provider_id = head["provider"].get("conversation_id")
+        chats.append(Chat(entry, path, provider_id, outline.opening, outline.parents))
+    with_files = {chat.id for chat in chats}
+    return chats + [Chat(entry, None) for own, entry in entries.items() if own not in with_files]
+
+
+def drop_chats(chats: list[Chat], ids: set[str], removals: Removals) -> None:
+    dropped = [chat for chat in chats if chat.id in ids]
+    # Two chats may begin alike, and the one that stays must not be taken for the other.
+    staying = {chat.opening_key for chat in (chats if dropped else ()) if chat.id not in ids}
+    for chat in dropped:
+        removals.dropped.update([id_key(chat.id), *chat.keys, *{chat.opening_key} - staying])

@@ -1,0 +1,141 @@
+"""Decides which of a bundle's files go, and redacts the names and the texts of the others."""
+
+import posixpath
+from collections.abc import Iterable, Mapping
+
+from pam_core.bundles.bundle import Bundle, with_progress
+from pam_core.bundles.paths import FreePaths
+from pam_core.bundles.removals import file_keys
+from pam_core.documents.deflating import Deflated, deflate, hold
+from pam_core.documents.layout import (
+    EMBEDDINGS_FILE,
+    REMOVALS_FILE,
+    STORE_FILE,
+    is_attachment,
+    resolve_ref,
+    stored_file,
+)
+from pam_core.editing.changes import KEPT_AWAY
+from pam_core.leaving_out.account import DROPPED, Account
+from pam_core.leaving_out.chats import Chat
+from pam_core.leaving_out.redaction import Redaction
+from pam_core.leaving_out.scrubbing import PLAIN_MARK, Scrubber
+from pam_core.leaving_out.text_files import text_of
+
+_FOLDERS = ("attachments/", "conversations/")
+
+
+class Files:
+    """Until `apply` is called, the bundle keeps its files under the paths that they had."""
+
+    def __init__(self, bundle: Bundle, account: Account) -> None:
+        self.account = account
+        # Why each attachment goes.
+        self.gone: dict[str, str] = {}
+        # The new size of each attachment whose text has changed.
+        self.sizes: dict[str, int] = {}
+        self._bundle = bundle
+        self._places: dict[str, str] = {}
+
+    def place(self, path: str) -> str:
+        return self._places.get(path, path)
+
+    def follow_ref(self, ref: str) -> str | None:
+        """Tell what a reference becomes, if it names a file of the bundle."""
+        path, bundle = resolve_ref(ref), self._bundle
+        if path not in bundle.attachments and path not in bundle.conversations:
+            return None
+        return self._places.get(path, ref)
+
+    def choose(self, chats: list[Chat], gone: Mapping[str, str], *, is_selective: bool) -> None:
+        bundle = self._bundle
+        for path, file in bundle.attachments.items() if bundle.removals.dropped else ():
+            if bundle.removals.has_dropped(file_keys(path, file.size)):
+                self._drop(path)
+        theirs = {path for chat in chats if chat.id in gone for path in self._named_by(chat)}
+        linked = self._linked(chat for chat in chats if chat.id not in gone)
+        for path in sorted(bundle.attachments.keys() - linked):
+            if path in theirs:
+                self.gone.setdefault(path, "their conversation was removed")
+            # A backup or a note beside the store may hold what is being left out.
+            elif not is_attachment(path) and (is_selective or bundle.removals):
+                self.gone.setdefault(path, "they are no part of the bundle")
+            elif path not in self.gone:
+                self.account.unlinked.append(path)
+
+    def remove_unless_linked(self, paths: Iterable[str | None], reason: str) -> None:
+        if wanted := self._bundle.attachments.keys() & set(paths):
+            for path in wanted - self._linked(()):
+                self.gone.setdefault(path, reason)
+
+    def scrub(self, scrubber: Scrubber, redaction: Redaction) -> None:
+        bundle = self._bundle
+        if not scrubber:
+            return
+        paths = [*bundle.conversations, *bundle.attachments]
+        free = FreePaths(STORE_FILE, EMBEDDINGS_FILE, REMOVALS_FILE, *paths)
+        for path in paths:
+            if path not in self.gone and (place := self._scrubbed_path(path, scrubber)) != path:
+                self._places[path] = free.claim(place)
+
+        def work(path: str) -> Deflated | None:
+            text = text_of(bundle.attachments[path])
+            if not (text and text.is_certain):
+                self.account.note_unsearched(self.place(path))
+            content = (twin := scrubber.twin()).text(text.content) if text else None
+            if text is None or content is None or content is text.content:
+                return None
+            redaction.add_counts_of(twin.redactor)
+            return deflate([text.encode(content)])
+
+        sizes = {path: file.size for path, file in bundle.attachments.items()}
+        sizes = {path: size for path, size in sizes.items() if path not in self.gone}
+        results = with_progress(work, sizes, "filtering", bundle.source, (self.account, redaction))
+        for path, file in zip(sizes, results, strict=True):
+            if file:
+                bundle.attachments[path] = hold(path, file, bundle.source.scratch)
+                self.sizes[path] = file.size
+            # It may have been dropped after a redaction had changed it.
+            if bundle.removals.has_dropped(
+                file_keys(self.place(path), bundle.attachments[path].size)
+            ):
+                self._drop(path)
+
+    def apply(self) -> None:
+        bundle, account = self._bundle, self.account
+        for entry in bundle.store.get("conversations_index", []):
+            if stored_file(entry) in self.gone:
+                del entry["storage"]
+        account.removed.update(("attachments", reason) for reason in self.gone.values())
+        account.unlinked = [self.place(path) for path in account.unlinked if path not in self.gone]
+        kept = ((path, file) for path, file in bundle.attachments.items() if path not in self.gone)
+        bundle.attachments = {self.place(path): file for path, file in kept}
+        bundle.conversations = {self.place(p): each for p, each in bundle.conversations.items()}
+        bundle.new_names |= self._places
+        bundle.has_changed |= bool(self.gone or self.sizes or self._places)
+
+    def _drop(self, path: str) -> None:
+        self.gone[path] = DROPPED
+        self._bundle.log_of(self.place(path)).add(KEPT_AWAY, "A filter dropped this file.")
+
+    def _named_by(self, chat: Chat) -> list[str | None]:
+        outline = self._bundle.conversations[chat.path].outline if chat.path else None
+        return [stored_file(chat.entry), *(outline.files if outline else ())]
+
+    def _linked(self, chats: Iterable[Chat]) -> set[str | None]:
+        """Give the paths that these chats, or the bundle's embeddings, refer to."""
+        if not self._bundle.attachments:
+            return set()
+        lists = (document["embeddings"] for document in self._bundle.embeddings.values())
+        linked = {stored_file(embedding) for embeddings in lists for embedding in embeddings}
+        return linked.union(*map(self._named_by, chats))
+
+    def _scrubbed_path(self, path: str, scrubber: Scrubber) -> str:
+        folder = next((folder for folder in _FOLDERS if path.startswith(folder)), "")
+        name, is_document = path.removeprefix(folder), path in self._bundle.conversations
+        stem, extension = posixpath.splitext(name)
+        scrubbed = scrubber.text(stem if is_document else name, PLAIN_MARK)
+        # An extension may have been taken for the end of an address.
+        if is_document or not (scrubbed.endswith(extension) or scrubber.redactor.finds(extension)):
+            scrubbed += extension
+        return folder + scrubbed

@@ -1,0 +1,172 @@
+"""Opens the bundles in an upload, converts its exports, and merges them all if need be."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import msgspec
+
+from pam_core.bundles.bundle import Bundle
+from pam_core.bundles.opening import open_bundles
+from pam_core.bundles.reader import BundleReader
+from pam_core.documents.grouping import separate_pam
+from pam_core.editing.withdrawing import is_exportable, withdraw, withdraw_words
+from pam_core.errors import (
+    InvalidInput,
+    InvalidOption,
+    NeedsConversion,
+    PamError,
+    RedactionWordsNeeded,
+    UnreadableArchive,
+)
+from pam_core.leaving_out import leave_out
+from pam_core.leaving_out.redaction import Redaction
+from pam_core.leaving_out.removing import Unwanted
+from pam_core.operations import Task
+from pam_core.reporting.rules import Fault, quoted
+from pam_core.sources import Member, Source
+from pam_core.validation import unreadable_report
+from pam_core.validation.rules.lifecycle import NOT_EXPORTABLE
+from pam_schemas.options import MergeOptions
+from pam_schemas.report import Report
+
+# What happens to the inputs before the operation has them. `dispatch.operation` explains each.
+Uniting = Literal["each-bundle", "unredacted-bundle", "merged-bundle", "clean-bundle"]
+
+
+def load_one_bundle(task: Task[Any]) -> None:
+    readers, task.left_out = open_bundles(task.source)
+    if len(readers) > 1:
+        first, second = (quoted(reader.name) for reader in readers[:2])
+        raise InvalidOption(
+            f"The input holds {len(readers):,} stores or archives, such as {first} and "
+            f"{second}. Send one at a time, or merge them first."
+        )
+    task.reader = readers[0]
+
+
+class Loader:
+    """Fills in a task's bundles and its redaction."""
+
+    def __init__(
+        self,
+        task: Task[Any],
+        reads: Uniting,
+        *,
+        needs_store: bool,
+        needs_attachments: bool,
+        may_convert: bool,
+    ) -> None:
+        # The report on converting the exports, if there were any, and what merging warned of.
+        self.conversion: Report | None = None
+        self.warnings: list[Fault] = []
+        self._task, self._reads = task, reads
+        self._needs_store, self._may_convert = needs_store, may_convert
+        # These are the options that the operation shares with merge, which has all of convert's.
+        options = msgspec.convert(task.options, MergeOptions, from_attributes=True)
+        attachments = options.attachments and needs_attachments
+        self._options = msgspec.structs.replace(options, attachments=attachments)
+
+    def load(self) -> None:
+        if self._reads == "each-bundle":
+            self._open_each()
+            return
+        try:
+            self._open_each()
+            self._unite()
+        except UnreadableArchive as error:
+            raise InvalidInput(str(error), unreadable_report(error)) from error
+
+    def _open_each(self) -> None:
+        task, source = self._task, self._task.source
+        if _is_all_pam(source, source.members):
+            task.bundles = self._valid(source)
+            task.redaction = self._redaction(len(task.bundles))
+            return
+        # Only now, so that reading PAM alone does not wait for the importers to load.
+        from pam_core.loading.exports import Exports
+
+        if not (exports := Exports(source.part(source.members), self._options)):
+            task.bundles = self._valid(source, exports.why_none)
+            task.redaction = self._redaction(len(task.bundles))
+            return
+        if not self._may_convert:
+            raise NeedsConversion
+        # A fault in a bundle is found in a moment, and converting may take minutes.
+        self._needs_store = True
+        task.bundles = self._valid(source.part(exports.pam)) if exports.pam else []
+        task.redaction = self._redaction(len(task.bundles) + 1)
+        converted, self.conversion = exports.convert()
+        names = {bundle.name for bundle in task.bundles}
+        for bundle in converted:
+            if bundle.name in names:  # It lay in that bundle's folder.
+                bundle.name += " (export)"
+        task.bundles += converted
+
+    def _valid(
+        self, source: Source, why_no_export: Callable[[], PamError | None] | None = None
+    ) -> list[Bundle]:
+        readers, self._task.left_out = open_bundles(source)
+        for reader in readers:
+            is_alone = len(readers) == 1 and reader.loose and reader.paths_of("conversation")
+            if reader.store_path is None and (self._needs_store or not is_alone):
+                cause = why_no_export() if why_no_export and not reader.kinds else None
+                raise reader.no_store(
+                    f"Nor is it an export that can be converted. {cause}" if cause else ""
+                )
+        return [Bundle.read(self._required_valid(reader)) for reader in readers]
+
+    def _required_valid(self, reader: BundleReader) -> BundleReader:
+        if self._reads == "each-bundle":
+            reader.require_valid("merged")
+        else:  # Such a memory is simply left out, which is all that its mark asks for.
+            reader.require_valid("read", ignore=(NOT_EXPORTABLE.code,))
+        return reader
+
+    def _redaction(self, inputs: int) -> Redaction:
+        """Whatever was redacted in one input must be redacted in all that join it."""
+        kinds, words = set(self._options.redact), self._options.redact_words
+        for bundle in self._task.bundles if inputs > 1 else ():
+            kinds |= bundle.removals.kinds
+            if bundle.removals.has_words and words is None:
+                raise RedactionWordsNeeded(
+                    f"Words were redacted in {quoted(bundle.name)}, and the other inputs may still "
+                    "hold them. They are stored nowhere, so give them again as `redact_words`, or "
+                    "give an empty list for none. If version 0.1 made it, give `redact` again too."
+                )
+        return Redaction(kinds, words or (), self._task.runtime.limits)
+
+    def _unite(self) -> None:
+        task, nothing = self._task, Redaction((), (), self._task.runtime.limits)
+        redaction = nothing if self._reads == "unredacted-bundle" else task.redaction
+        if len(task.bundles) > 1:
+            if not self._may_convert:
+                raise NeedsConversion
+            from pam_core.operations.merge import merge
+
+            # Copies are equal only once they are redacted alike.
+            if any(bundle.removals.is_redacted for bundle in task.bundles):
+                redaction = task.redaction
+            merged, _, self.warnings = merge(task.bundles, redaction, self._options.owner_id)
+            task.bundles, redaction = [merged], nothing
+        if self._reads != "unredacted-bundle":
+            self._keep_back(task.bundle, redaction)
+
+    def _keep_back(self, bundle: Bundle, redaction: Redaction) -> None:
+        """The text of a memory that is not exportable must not leave inside a chat either."""
+        is_cleaned, is_faulty = self._reads == "clean-bundle", not bundle.store_is_faultless
+        marked = [m for m in (bundle.memories() if is_faulty else ()) if not is_exportable(m)]
+        for memory in marked:
+            (withdraw if is_cleaned else withdraw_words)(memory, bundle.removals)
+        has_faults = (is_cleaned and (marked or bundle.has_lost_embeddings)) or (
+            marked and bundle.conversations
+        )
+        if redaction or has_faults:
+            if bundle.conversations and not self._may_convert:
+                raise NeedsConversion
+            leave_out([bundle], redaction, Unwanted({}, {}))
+
+
+def _is_all_pam(source: Source, members: list[Member]) -> bool:
+    _, beside_a_store, others = separate_pam(members)
+    contents = (source.contents(member) if member.loose else None for member in others)
+    return not beside_a_store and all(inside and _is_all_pam(source, inside) for inside in contents)
