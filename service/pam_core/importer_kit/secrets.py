@@ -7,6 +7,7 @@ from typing import Any
 from pam_core.importer_kit.export import Export
 from pam_core.importer_kit.records import Chat, File, ImportedMemory, Record
 from pam_core.importer_kit.warnings import SECRET_FOUND
+from pam_core.sources.text import decode_text, is_text
 
 _LOOKED_AT_BYTES = 1 << 20
 _CREDENTIAL = re.compile(
@@ -43,8 +44,8 @@ def _texts(record: Record) -> Iterator[str | None]:
         yield from (record.content, record.summary)
     elif isinstance(record, File):
         data = record.member.read(_LOOKED_AT_BYTES) if record.member else record.data or b""
-        if b"\0" not in data[:_LOOKED_AT_BYTES]:
-            yield data[:_LOOKED_AT_BYTES].decode(errors="replace")
+        if is_text(data):
+            yield decode_text(data[:_LOOKED_AT_BYTES], is_whole=False).content
     elif isinstance(record, Chat):
         yield from (record.title, record.system_instruction)
         for turn in (turn for node in record.nodes.values() for turn in node.turns):

@@ -9,6 +9,7 @@ import re2
 
 from pam_core.redaction.rewrites import GUTTER
 from pam_core.redaction.spans import Finder, Span
+from pam_core.reporting.rules import encodable
 
 _PASSWORD = (
     "pass(?:word|wd|phrase|wort|code)?|pwd|kennwort|mot de passe|contraseña|senha|wachtwoord|hasło"
@@ -89,7 +90,7 @@ _LETTER, _DIGIT_OR_SIGN = re.compile("[A-Za-z]"), re.compile("[0-9]|[!@#$%^&*]."
 
 def find_assigned(text: str) -> Iterator[Span]:
     position = 0
-    for found in _NAMES.finditer(_encodable(text)):
+    for found in _NAMES.finditer(encodable(text)):
         if found.start() < position:
             continue
         own = text[found.start() : found.start(2)].rstrip("\"'`]*")
@@ -118,7 +119,7 @@ def find_assigned(text: str) -> Iterator[Span]:
 
 
 def find_in_context(text: str) -> Iterator[Span]:
-    for found in _IN_CONTEXT.finditer(_encodable(text)):
+    for found in _IN_CONTEXT.finditer(encodable(text)):
         group = found.lastindex
         may_be_word = group in _PASSWORD_GROUPS
         if not _PLACEHOLDER.search(found[group]) and (may_be_word or _is_random(found[group])):
@@ -159,11 +160,6 @@ def _is_random(value: str) -> bool:
     if _LETTER.search(value) and _DIGIT_OR_SIGN.search(value):
         return True
     return len(value) >= 20 and 0.3 < sum(map(str.isupper, value)) / len(value) < 0.7
-
-
-def _encodable(text: str) -> str:
-    """RE2 refuses lone surrogates. Each becomes one other character, so offsets agree."""
-    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 FINDERS = (

@@ -6,9 +6,8 @@ all the steps. An importer that must change blocks on the way takes them itself:
 """
 
 from pam_core.importer_kit.export import Export
-from pam_core.importer_kit.memory_text.block import Block
+from pam_core.importer_kit.memory_text.block import Block, Entry
 from pam_core.importer_kit.memory_text.entries import entries_of
-from pam_core.importer_kit.memory_text.entry import Entry
 from pam_core.importer_kit.memory_text.headings import mark_headings
 from pam_core.importer_kit.memory_text.markdown import read_blocks
 from pam_core.importer_kit.memory_text.nesting import nest

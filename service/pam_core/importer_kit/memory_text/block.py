@@ -1,8 +1,16 @@
-"""A heading, an item or a paragraph of prose."""
+"""The blocks that prose is cut into, and the entries that are made of them."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
+
+from pam_core.importer_kit.memory_text.wording import (
+    is_about_the_list,
+    is_category,
+    length_of,
+    type_named_by,
+)
+from pam_schemas.documents import MemoryType
 
 Kind = Literal["heading", "bullet", "numbered", "marked", "text", "code"]
 Form = Literal["", "emphasis", "symbol", "brackets", "colon", "plain"]
@@ -42,7 +50,7 @@ class Block:
         return self.kind in ("bullet", "numbered", "marked")
 
     def take_details(self, other: "Block") -> None:
-        """For a block whose text is joined to this one's."""
+        """Take over the date and details of a block whose text is joined to this one's."""
         self.created = self.created or other.created
         for key, value in other.details.items():
             if isinstance(value, list):
@@ -55,3 +63,29 @@ def merged(details: dict[str, Any], more: dict[str, Any]) -> dict[str, Any]:
     """Lists, such as those of evidence, are joined. Of other values the later one holds."""
     lists = {k: v + more[k] for k, v in details.items() if isinstance(v, list) and k in more}
     return details | more | lists
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One statement, with where it stood."""
+
+    text: str = ""
+    # The headings above it, outermost first.
+    headings: tuple[str, ...] = ()
+    created: datetime | None = None
+    details: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def heading(self) -> str:
+        return self.headings[-1] if self.headings else ""
+
+    def type(self, default: MemoryType = "fact") -> MemoryType:
+        """The nearest heading decides. "Projects" outranks "Family tree" under it."""
+        named = (h for h in reversed(self.headings) if length_of(h) < 3 or not is_about_the_list(h))
+        ranked = sorted(named, key=lambda heading: not is_category(heading))
+        return next((kind for kind in map(type_named_by, ranked) if kind != "fact"), default)
+
+    @property
+    def raw(self) -> dict[str, Any]:
+        above = {"heading": self.heading, "outer_headings": list(self.headings[:-1])}
+        return {key: value for key, value in (above | self.details).items() if value}

@@ -4,11 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from pam_core.importer_kit.memory_text import languages
-from pam_core.importer_kit.memory_text.block import Block, merged
-from pam_core.importer_kit.memory_text.entry import Entry
+from pam_core.importer_kit.memory_text import languages, phrases
+from pam_core.importer_kit.memory_text.block import Block, Entry, merged
 from pam_core.importer_kit.memory_text.headings import emphasised
-from pam_core.importer_kit.memory_text.placeholders import is_aside, is_placeholder
 from pam_core.importer_kit.memory_text.subjects import has_subject, is_group
 from pam_core.importer_kit.memory_text.wording import (
     as_label,
@@ -33,7 +31,7 @@ _INHERITED = ("date", "tag")
 
 
 def entries_of(outermost: list[Block]) -> Iterator[Entry]:
-    """The blocks that give no entry and head none are marked as `skipped`."""
+    """Mark as `skipped` the blocks that give no entry and head none."""
     headings = [block for block in outermost if block.kind == "heading"]
     for block in outermost:
         is_title = headings == [block] and mentions(languages.TITLES, block.text)
@@ -73,7 +71,7 @@ def _under(
     block: Block, here: Entry, lead_ins: tuple[str, ...], *, is_kept: bool = False
 ) -> Iterator[Entry]:
     only, *others = block.children
-    if block.kind == "heading" and not others and not only.children and is_aside(only.text):
+    if block.kind == "heading" and not others and not only.children and _is_aside(only.text):
         only.skipped = _PLACEHOLDER
     # The parent's other details, such as its evidence, are written once.
     once = here.details
@@ -96,13 +94,15 @@ def _leaf(block: Block, here: Entry, lead_ins: tuple[str, ...]) -> Iterator[Entr
         return
     if block.kind == "heading":
         # "**ADHD**" is an entry, and "## Ohjeet" is an empty section.
-        is_known = is_category(label) or is_one_of(languages.ATTITUDES, label)
+        is_section = is_category(label) or is_one_of(languages.ATTITUDES, label)
         may_state = block.level > 6 or length_of(label) > 2
-        if may_state and not (is_known or _names_the_list(block) or says_nothing_is_stored(label)):
+        if may_state and not (
+            is_section or _names_the_list(block) or says_nothing_is_stored(label)
+        ):
             yield _entry(label, here, lead_ins)
         else:
             block.skipped = _EMPTY_HEADING
-    elif not text or is_placeholder(text, has_subject=bool(lead_ins)):
+    elif not text or _is_placeholder(text, has_subject=bool(lead_ins)):
         block.skipped = _PLACEHOLDER
     elif ends_in_colon(text) and is_label(text):
         block.skipped = _EMPTY_HEADING
@@ -123,7 +123,7 @@ def _entry(text: str, here: Entry, lead_ins: tuple[str, ...]) -> Entry:
 
 
 def _names_the_list(block: Block) -> bool:
-    """As the title "What I remember about you" is."""
+    """The title "What I remember about you" names the list."""
     return block.kind == "heading" and is_about_the_list(block.text)
 
 
@@ -140,7 +140,7 @@ def _is_one_statement(block: Block) -> bool:
 
 
 def _split_lead_in(text: str) -> tuple[str, str]:
-    """What a parent says by itself, and what it lends to the items under it."""
+    """Split a parent into its own statement, and the words that its items begin with."""
     if not ends_in_colon(text):
         return text, as_label(text).rstrip(".。") if ends_sentence(text) else as_label(text)
     last = sentences(text)[-1]
@@ -174,3 +174,21 @@ def _written_out(block: Block) -> str:
         text = text.replace("\n", "\n  ") if marker else text
         lines.append("\n" * child.after_gap + marker + text)
     return "\n".join(lines)
+
+
+def _is_placeholder(text: str, *, has_subject: bool) -> bool:
+    label, _, value = text.replace("：", ":").partition(":")
+    if is_label(label) and is_one_of(phrases.NONE, value):
+        return is_category(as_label(label)) and not has_subject
+    is_unknown = is_one_of(languages.NO_DATE, value) and not is_one_of(languages.DATE, value)
+    if is_label(label) and (is_unknown or says_nothing_is_stored(value)):
+        return True
+    is_blank = is_one_of(phrases.NONE, text) or not any(map(str.isalpha, text))
+    return (is_blank and not has_subject) or says_nothing_is_stored(text)
+
+
+def _is_aside(text: str) -> bool:
+    """A note in brackets. Alone under a heading, it is a placeholder in any language."""
+    text = text.strip("*_. ")
+    is_enclosed = text.startswith(tuple("(（")) and text.endswith(tuple(")）"))
+    return is_enclosed and sum(map(text.count, "(（")) == 1 and 1 < length_of(text) < 25

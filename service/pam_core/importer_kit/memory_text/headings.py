@@ -2,7 +2,7 @@
 
 import re
 
-from pam_core.importer_kit.memory_text import languages, phrases
+from pam_core.importer_kit.memory_text import phrases
 from pam_core.importer_kit.memory_text.block import BANNER, SUBTITLE, TITLE, Block, Form
 from pam_core.importer_kit.memory_text.subjects import is_statement, names_someone
 from pam_core.importer_kit.memory_text.wording import (
@@ -11,8 +11,8 @@ from pam_core.importer_kit.memory_text.wording import (
     ends_sentence,
     has_heading_word,
     is_category,
+    is_known,
     is_label,
-    is_one_of,
     length_of,
     starts_with,
     type_named_by,
@@ -44,17 +44,13 @@ def _make_heading(block: Block, level: int, form: Form = "plain") -> None:
     block.kind, block.level, block.form = "heading", level, form
 
 
-def _is_known(text: str) -> bool:
-    return is_category(as_label(text)) or is_one_of(languages.ATTITUDES, text)
-
-
 def _mark_by_form(block: Block, after: Block) -> None:
     text, level = block.text, emphasised(block.text)
     bracketed = _BRACKETED.fullmatch(text)
     if banner := _BANNER.fullmatch(text):
         block.text = banner[1]
         _make_heading(block, BANNER)
-    elif bracketed and (bracketed[1] or _is_known(bracketed[2])):
+    elif bracketed and (bracketed[1] or is_known(bracketed[2])):
         block.text = bracketed[1] or bracketed[2]
         _make_heading(block, TITLE, "brackets")
     elif (level or ends_in_colon(text)) and is_category(as_label(text)):
@@ -85,7 +81,7 @@ def _is_under(block: Block) -> bool:
 
 def _mark_plain(around: list[tuple[Block, Block, Block]]) -> None:
     """A heading that was copied from a screen is told by its place, and by its words if need be."""
-    has_gaps = any(b.after_gap and b.kind == "text" and _is_known(b.text) for _, b, _ in around[1:])
+    has_gaps = any(b.after_gap and b.kind == "text" and is_known(b.text) for _, b, _ in around[1:])
     unsure: list[tuple[Block, Block]] = []
     known_in_capitals: set[bool] = set()
     runs_on = False
@@ -94,7 +90,7 @@ def _mark_plain(around: list[tuple[Block, Block, Block]]) -> None:
             runs_on = ends_in_colon(block.text) and block.listed
         elif not is_label(block.text) or ends_in_colon(block.text) or after is _NOTHING:
             continue
-        elif _is_known(block.text):
+        elif is_known(block.text):
             if _stands_as_heading(before, block, after, has_gaps=has_gaps):
                 _make_heading(block, TITLE)
                 known_in_capitals.add(block.text.isupper())
@@ -128,7 +124,7 @@ def _stands_as_heading(before: Block, block: Block, after: Block, *, has_gaps: b
     if block.after_gap or before is _NOTHING:
         return names_a_type or not after.after_gap or not is_label(after.text)
     is_in_a_list = not before.listed and is_label(before.text)
-    return not is_in_a_list or (names_a_type and not has_gaps and not _is_known(after.text))
+    return not is_in_a_list or (names_a_type and not has_gaps and not is_known(after.text))
 
 
 def _heads_a_person(before: Block, block: Block, after: Block) -> bool:
@@ -138,7 +134,7 @@ def _heads_a_person(before: Block, block: Block, after: Block) -> bool:
 
 
 def _names_a_person(text: str) -> bool:
-    """As "My sister" and "Sister Odile" do, and "Two cats" does not."""
+    """The headings "My sister" and "Sister Odile" name a person, and "Two cats" does not."""
     is_owned = starts_with(phrases.USER_NAMED, text) or (" " in text and text.istitle())
     return is_owned and length_of(text) <= 3 and names_someone(text) and not is_statement(text)
 

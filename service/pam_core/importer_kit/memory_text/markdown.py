@@ -1,13 +1,13 @@
 """Reads Markdown, and text that was copied from a screen, as a flat list of blocks."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
-from pam_core.importer_kit.memory_text.block import Block, Kind
+from pam_core.importer_kit.memory_text.block import SUBTITLE, TITLE, Block, Kind
 from pam_core.importer_kit.memory_text.rows import is_generic, table_blocks
-from pam_core.importer_kit.memory_text.symbol_headings import symbol_headings
 from pam_core.importer_kit.memory_text.wording import is_category, is_label
 
 if TYPE_CHECKING:
@@ -29,6 +29,8 @@ _ONLY_MARKUP = re.compile(r"[-=*_~—─━═⸻#|\s]+")
 _UNDERLINE = re.compile(r"={3,}|-{3,}")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 _LINE_BREAK_TAG = re.compile(r"<br ?/?>")
+_TITLED = re.compile(r"([■□◆◇●○◎▼▽▶★☆])\ufe0f?\s*+(.+)")
+_ITEM = re.compile(r"[-*+•・\[①-⑳■□◆◇●○]|\d{1,3}[.)、．]")
 
 
 @cache
@@ -47,7 +49,7 @@ def read_blocks(text: str, read_fence: FenceReader | None = None) -> list[Block]
     """
     written = _INVISIBLE.sub("", _LINE_END.sub("\n", text)).split("\n")
     lines = [_as_markdown(line) for line in written]
-    titles = symbol_headings(written)
+    titles = _symbol_headings(written)
     tokens = _parser().parse("\n".join(lines))
     starting = {
         token.map[0]: (token, token.map[1], at)
@@ -129,3 +131,30 @@ def _tabbed_table(lines: list[str], start: int) -> list[list[str]]:
         end += 1
     rows = [[cell.strip() for cell in line.strip().split("\t")] for line in lines[start:end]]
     return rows if len(rows) > 1 else []
+
+
+def _symbol_headings(lines: list[str]) -> dict[int, Block]:
+    """Find headings such as "■ 家族", which are usual in Japanese, by their line numbers.
+
+    A symbol marks headings if most of its lines have something under them, and else is a bullet.
+    """
+    filled = [(number, line.rstrip()) for number, line in enumerate(lines) if line.strip()]
+    titles: defaultdict[str, dict[int, str]] = defaultdict(dict)
+    votes: defaultdict[str, int] = defaultdict(int)
+    for (number, line), (next_number, following) in zip(
+        filled, [*filled[1:], (0, "")], strict=False
+    ):
+        if found := _TITLED.match(line):
+            symbol, title = found.groups()
+            titles[symbol][number] = title
+            is_close = next_number == number + 1 or _ITEM.match(following) or not title.isascii()
+            has_content = following and is_close and not following.startswith(symbol)
+            # What is indented under it nests as under any bullet.
+            is_heading = has_content and is_label(title) and not following.startswith(" ")
+            votes[symbol] += 1 if is_heading else -1
+    symbols = [symbol for symbol in titles if votes[symbol] > 0]
+    return {
+        number: Block(title, "heading", 0, TITLE if symbol == symbols[0] else SUBTITLE, "symbol")
+        for symbol in symbols
+        for number, title in titles[symbol].items()
+    }

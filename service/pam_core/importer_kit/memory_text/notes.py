@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from pam_core.importer_kit.export import Export
 from pam_core.importer_kit.memory_text import languages
-from pam_core.importer_kit.memory_text.entry import Entry
+from pam_core.importer_kit.memory_text.block import Entry
 from pam_core.importer_kit.memory_text.subjects import is_group
 from pam_core.importer_kit.memory_text.wording import is_category, is_one_of, mentions
 from pam_core.importer_kit.program_folder import location

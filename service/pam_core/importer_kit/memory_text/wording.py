@@ -77,12 +77,17 @@ def is_category(label: str) -> bool:
     return bool(found) and not re.search(r"\w", pattern(languages.FILLERS).sub("", rest))
 
 
+def is_known(text: str) -> bool:
+    """A category is one, and so is an attitude such as "Dislikes"."""
+    return is_category(as_label(text)) or is_one_of(languages.ATTITUDES, text)
+
+
 def has_heading_word(text: str) -> bool:
     return has_word(_HEADINGS, text)
 
 
 def is_about_the_list(text: str) -> bool:
-    """As "Here is what I remember:" is, and "Here is what I know about your sister:" is not."""
+    """It holds for "Here is what I remember:", not for "Here is what I know of your son:"."""
     if not mentions(phrases.ANNOUNCEMENTS, text):
         return False
     return ends_sentence(text) or not (

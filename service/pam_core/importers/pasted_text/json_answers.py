@@ -10,6 +10,7 @@ from pam_core.importer_kit.lenient_json import embedded_json
 from pam_core.importer_kit.memory_text import Block, languages
 from pam_core.importer_kit.memory_text.rows import is_generic, row_block
 from pam_core.importer_kit.memory_text.wording import is_one_of
+from pam_core.reporting.rules import encodable
 
 # An object's members in order, since a model can repeat a key. Those of an array have the key "".
 Members = list[tuple[str, Any]]
@@ -17,7 +18,6 @@ Members = list[tuple[str, Any]]
 START = re.compile(r'\s*+(?:\{\s*+["“]|\[\s*+[{"])')
 _MEMBER = re.compile(r'["“]([^"”]{0,200})["”]\s*+:\s*+')
 _DATE_KEY = re.compile(r"(\d{4}-\d\d(?:-\d\d)?)(?:_\d+)?")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _DEEPEST = 32
 _NO_VALUE = "it has no value"
 
@@ -33,7 +33,7 @@ def json_blocks(text: str) -> list[Block]:
         value = json.loads(text, strict=False, object_pairs_hook=_Object, parse_float=str)
     blocks = list(_blocks("", value, 0))
     for block in blocks:
-        block.text, block.fenced = _SURROGATE.sub("\ufffd", block.text), True
+        block.text, block.fenced = encodable(block.text), True
     return blocks
 
 
