@@ -17,12 +17,14 @@ _REQUESTS = 200
 
 
 def run(bench: Bench) -> None:
-    exports = [bench.input(chatgpt.export, count) for count in (10**8, 10**9)]
+    exports = [bench.input(chatgpt.export, size) for size in (10**8, 10**9)]
     store, columns = bench.input(documents.store, 15).read_bytes(), []
     for export in exports:
         with bench.service() as service, Caller(service) as caller:
             columns.append(_measure(service, caller.run("convert", export)["links"]["self"], store))
-        columns[-1]["`mcp` on the export: from its start to the first hits"] = _first_hits(export)
+        columns[-1]["`mcp` on the export, until it answers, and until its first hits"] = _mcp(
+            export
+        )
     header("Export", *map(megabytes, exports))
     for label in columns[0]:
         row(label, *(column[label] for column in columns))
@@ -34,8 +36,8 @@ def _measure(service: Service, job: str, store: bytes) -> dict[str, str]:
     def validate() -> object:
         return client.post("/v1/validate", content=store).raise_for_status()
 
-    def search(query: str) -> object:
-        return client.post(f"{job}/search", json={"query": query}).raise_for_status()
+    def search(query: str, **options: str) -> object:
+        return client.post(f"{job}/search", json={"query": query, **options}).raise_for_status()
 
     def get(path: str) -> object:
         return client.get(f"{job}/{path}").raise_for_status()
@@ -59,12 +61,14 @@ def _measure(service: Service, job: str, store: bytes) -> dict[str, str]:
     figures["A search for one word"] = _milliseconds(lambda: search(next(singles)), 20)
     figures["For two"] = _milliseconds(lambda: search(next(pairs)), 20)
     figures["For a phrase"] = _milliseconds(lambda: search(f'"{next(pairs)}"'), 20)
+    questions = (f"when did we talk about {pair}, and which example did you use?" for pair in pairs)
+    figures["For a question"] = _milliseconds(lambda: search(next(questions), by="chat"), 20)
     sizes = sorted(reader.memory_info().rss / 2**20 for reader in service.readers())
     figures["Reader process, and the one that searches"] = ", ".join(f"{s:.0f} MiB" for s in sizes)
     return figures
 
 
-def _first_hits(export: Path) -> str:
+def _mcp(export: Path) -> str:
     client = {"protocolVersion": "2025-06-18", "capabilities": {}}
     client["clientInfo"] = {"name": "benchmark", "version": "1"}
     search = {"name": "search", "arguments": {"query": "the"}}
@@ -77,10 +81,11 @@ def _first_hits(export: Path) -> str:
             return json.loads(server.stdout.readline())["result"] if "id" in message else {}
 
         send(id=0, method="initialize", params=client)
+        ready = time.perf_counter() - started
         send(method="notifications/initialized")
         if send(id=1, method="tools/call", params=search).get("isError"):
             raise RuntimeError("The MCP server's search fails")
-        return f"{time.perf_counter() - started:.1f} s"
+        return f"{ready:.1f} s, {time.perf_counter() - started:.1f} s"
 
 
 def _milliseconds(request: Action, times: int = _REQUESTS) -> str:

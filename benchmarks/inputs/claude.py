@@ -24,7 +24,7 @@ def _conversation(prose: Prose, start: int) -> Json:
     is_blank = prose.chance(0.1)  # Real exports have chats whose messages are all empty.
     for turn in range(2 * prose.size(1.7, 5)):
         is_reply, time = turn % 2, stamp(start + 20 * turn + prose.random())
-        text = prose.reply(550, 850, 0.3) if is_reply else prose.text(2, 40)
+        text = prose.reply(600, 900, 0.3) if is_reply else prose.text(2, 40)
         text = "" if is_blank else text
         message = {"uuid": prose.id(), "text": text, "sender": "assistant" if is_reply else "human"}
         message |= {"created_at": time, "updated_at": time, "attachments": [], "files": []}
@@ -108,7 +108,7 @@ def _tool_use(prose: Prose) -> Iterator[Json]:
     call, name = f"toolu_{prose.randbytes(12).hex()}", prose.choice(["Bash", "Read", "Edit"])
     given = {"command" if name == "Bash" else "text": prose.lines("code", prose.size(150, 600))}
     yield _reply(prose, type="tool_use", id=call, name=name, input=given)
-    output = prose.lines("output", prose.size(350, 1700))
+    output = prose.lines("output", prose.size(300, 1400))
     details = {"stdout": output, "stderr": "", "interrupted": False}
     if name == "Edit":
         code = prose.lines("code", prose.size(3000, 5000))

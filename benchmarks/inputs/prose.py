@@ -26,12 +26,12 @@ _LETTERS = {
 # In a template, %w stands for a word, %n for a number, %d for two digits and %h for hex digits.
 # Each of these details comes so many times in 100,000 words.
 _DETAILS = {
-    "%n": 2400, "%n.%d": 300, "20%d-11-%d": 60, "%n%n%n%n": 50, "(%w)": 600, '"%w"': 700,
+    "%n": 2400, "%n.%d": 300, "20%d-11-%d": 60, "%n%n%n%n": 30, "(%w)": 600, '"%w"': 700,
     "`%w`": 1000, "**%w**": 700, "<%w>": 100, "$%n": 100, "\\(%w\\)": 30, "#%w": 20, "[[%w]]": 2,
     "https://%w.example/%w/%n": 70, "[%w](https://%w.example/%w)": 25, "![%w](%w.png)": 4,
-    "@%w": 30, "%w@%w.example": 25, "+1 415 555 01%d": 3, "password=%h%h": 3,
+    "@%w": 30, "%w@%w.example": 15, "+1 415 555 01%d": 3, "password=%h%h": 1,
     "key": 70, "token": 30, "password": 20,
-    "it’s": 150, "—": 60, "🙂": 200,
+    "it’s": 150, "—": 60, "🙂": 60,
 }  # fmt: skip
 _LINES = {
     "code": [
