@@ -1,26 +1,26 @@
-"""The rules, importers and exporters that exist, and the check of options that name them."""
+"""The rules, importers and exporters that exist, and the check of options that name them.
+
+Each function imports what it lists, since every command loads this module as it starts.
+"""
 
 from collections.abc import Collection
-from difflib import get_close_matches
 from functools import cache
 from operator import attrgetter
 
-from pam_core import validation
-from pam_core.bundles.renaming import NOT_PORTABLE
-from pam_core.editing import warnings as editing_warnings
-from pam_core.editing.period import Period
 from pam_core.errors import InvalidOption
-from pam_core.exporter_kit import RecordExporter
-from pam_core.exporter_kit import warnings as export_warnings
-from pam_core.exporter_kit.targets import TARGETS
-from pam_core.importer_kit import warnings
-from pam_core.inference import warnings as inference_warnings
 from pam_schemas.catalogue import ExporterInfo, ImporterInfo, RuleInfo, TargetInfo
 from pam_schemas.options import ExportOptions, FilterOptions, ImportOptions, ValidateOptions
 
 
 @cache
 def rules() -> list[RuleInfo]:
+    from pam_core import validation
+    from pam_core.bundles.renaming import NOT_PORTABLE
+    from pam_core.editing import warnings as editing_warnings
+    from pam_core.exporter_kit import warnings as export_warnings
+    from pam_core.importer_kit import warnings
+    from pam_core.inference import warnings as inference_warnings
+
     return [
         RuleInfo(rule.code, rule.severity, rule.summary, rule.hint, rule.spec)
         for rule in (
@@ -36,7 +36,6 @@ def rules() -> list[RuleInfo]:
 
 @cache
 def importers() -> list[ImporterInfo]:
-    # Validating needs no importer, and should not wait for them to load.
     from pam_core.importers import IMPORTERS, PASTED_TEXT
 
     return [
@@ -52,10 +51,13 @@ def exporters() -> list[ExporterInfo]:
 
 
 def targets() -> list[TargetInfo]:
+    from pam_core.exporter_kit.targets import TARGETS
+
     return list(TARGETS)
 
 
 def check_splitting(options: ExportOptions) -> None:
+    from pam_core.exporter_kit import RecordExporter
     from pam_core.exporters import EXPORTERS
 
     able = [
@@ -74,6 +76,8 @@ def exports_one_file(options: ExportOptions) -> bool:
 
 
 def check_filter(options: FilterOptions) -> None:
+    from pam_core.editing.period import Period
+
     Period.between(options.since, options.until)
 
 
@@ -101,6 +105,8 @@ def check_import_options(options: ImportOptions) -> None:
 def _require_known(option: str, value: str, known: Collection[str]) -> None:
     if value in known:
         return
+    from difflib import get_close_matches
+
     nearest = get_close_matches(value[:100].lower(), known, n=1)
     advice = f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(known)}."
     raise InvalidOption(f"`{option}` does not know {value[:100]!r}. {advice}")

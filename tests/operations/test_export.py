@@ -134,6 +134,8 @@ def test_no_control_character_is_written_raw(to):
         ("chatgpt", {"conversations": ["a", "b"]}),
         ("jsonl", {"conversations": ["a"]}),
         ("mcp-memory", {"memories": ["m"]}),
+        ("memory-list", {"memories": ["m"]}),
+        ("pam", {"conversations": ["a", "b", "c"], "memories": ["m"], "attachments": [ENV]}),
         ("digest", {}),
     ],
 )

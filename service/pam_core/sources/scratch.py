@@ -2,13 +2,14 @@
 
 import os
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import IO, BinaryIO, NamedTuple
-
-from cryptography.hazmat.primitives.ciphers import Cipher, CipherContext, algorithms, modes
+from typing import IO, TYPE_CHECKING, BinaryIO, NamedTuple
 
 from pam_core.sources.streams import ReadAt, open_window
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.ciphers import CipherContext
 
 _KEPT_IN_MEMORY = 1 << 20
 _BLOCK = 16
@@ -23,9 +24,13 @@ class Scratch:
     """An append-only file without a name, under a key that exists only in this process."""
 
     def __init__(self, folder: Path | None) -> None:
+        # Only now, since validating a small file needs no scratch space.
+        from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+
         self._folder = folder
         self._pid = os.getpid()
-        self._key = algorithms.AES(os.urandom(32))
+        key = algorithms.AES(os.urandom(32))
+        self._cipher: Callable[[bytes], Cipher[modes.CTR]] = lambda at: Cipher(key, modes.CTR(at))
         self._writer = self._key_stream(0)
         # The oldest bytes are in the file, and the newest here, so a little needs no disk.
         self._file: IO[bytes] | None = None
@@ -78,9 +83,9 @@ class Scratch:
         self._file_size += len(self._newest)
         self._newest.clear()
 
-    def _key_stream(self, offset: int) -> CipherContext:
+    def _key_stream(self, offset: int) -> "CipherContext":
         # Counter mode, because it can begin at any offset.
         block, into_block = divmod(offset, _BLOCK)
-        context = Cipher(self._key, modes.CTR(block.to_bytes(_BLOCK))).encryptor()
+        context = self._cipher(block.to_bytes(_BLOCK)).encryptor()
         context.update(bytes(into_block))
         return context

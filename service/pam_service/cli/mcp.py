@@ -1,20 +1,14 @@
 """The `mcp` command. Only it loads the MCP SDK."""
 
 import os
-import secrets
-from concurrent.futures import wait
 from pathlib import Path
-from threading import Thread
 from typing import Any
 
 import click
 
-from pam_core.reporting.controls import escaped
 from pam_schemas.options import InputOptions
 from pam_service.cli.parameters import flags_for
-from pam_service.cli.terminal import running
-from pam_service.settings import Settings
-from pam_service.startup import usable_port
+from pam_service.tuning import tune_for_one_operation
 
 # How long a server whose client has left waits to learn whether its inputs could be read.
 _PATIENCE_SECONDS = 1.5
@@ -39,8 +33,16 @@ def mcp(sources: tuple[Path, ...], port: int | None, save: Path | None, **option
 
     Takes stores, bundles and providers' exports.
     """
-    from pam_service.mcp.session import Session
+    import secrets
+    from concurrent.futures import wait
+    from threading import Thread
 
+    from pam_service.cli.terminal import running
+    from pam_service.mcp.session import Session
+    from pam_service.settings import Settings
+    from pam_service.startup import usable_port
+
+    tune_for_one_operation()
     with running():
         port = port if port is None else usable_port("127.0.0.1", port)
         settings = Settings.from_env()
@@ -63,5 +65,7 @@ def mcp(sources: tuple[Path, ...], port: int | None, save: Path | None, **option
 
 
 def _tell(lines: str) -> None:
+    from pam_core.reporting.controls import escaped
+
     for line in lines.splitlines():
         click.echo(escaped(line), err=True)

@@ -13,6 +13,7 @@ from pam_core.dispatch.operation import Operation
 from pam_core.dispatch.table import OPERATIONS
 from pam_schemas.report import Report
 from pam_service.cli.parameters import FORMAT, OUTS, SOURCES, TEXT_OR_JSON, flags_for
+from pam_service.tuning import tune_for_one_operation
 
 _SIGN_FLAGS = [
     click.Option(
@@ -30,6 +31,7 @@ _SIGN_FLAGS = [
 
 
 def _run(function: str, *names: str, **arguments: Any) -> None:
+    tune_for_one_operation()  # first, since loading the library makes many objects too
     from pam_service.cli import terminal
 
     getattr(terminal, function)(*names, **arguments)

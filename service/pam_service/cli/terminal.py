@@ -33,7 +33,6 @@ from pam_service.cli.given_paths import GivenPaths
 from pam_service.cli.parameters import Sources
 from pam_service.cores import forking_runtime
 from pam_service.settings import Settings, SettingsError
-from pam_service.tuning import tune_for_one_operation
 
 INVALID = 1
 COULD_NOT_RUN = 2
@@ -103,7 +102,6 @@ def sign(
 @contextmanager
 def running(report_format: ReportFormat = "text") -> Iterator[Runtime]:
     """The runtime that the PAM_* settings describe. An error ends the command with its cause."""
-    tune_for_one_operation()
     _leave_no_draft_when_ended()
     try:
         with _progress_bar() as on_progress:
