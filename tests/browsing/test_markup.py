@@ -2,6 +2,7 @@
 
 from html.parser import HTMLParser
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -22,6 +23,7 @@ PIECES = [
         "https://a.example/",
         "//a",
     ),
+    *("$", "$$", "\\(", "\\)", "\\[", "\\]"),
     *("```", "`", "\n", "\n\n", " ", "# ", "> ", "1. ", "**", "a|b\n-:|-\n", "[a]: "),
 ]
 
@@ -53,3 +55,16 @@ def test_a_remote_picture_is_a_link_and_no_line_is_hidden():
 
 def test_a_very_long_message_is_shown_as_it_is():
     assert as_html("<b>*" * 30_000) == f"<pre>{'&lt;b&gt;*' * 30_000}</pre>\n"
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [r"\(a*b*c\)", r"$x_{1}*y*\{z\}$", "\\[\na \\\\[2pt]\n=\n- b\n\\]", "$$\n*a*\n=\nb\n$$"],
+)
+def test_a_formula_stays_as_it_was_written(formula):
+    assert as_html(f"**So** {formula}") == f"<p><strong>So</strong> {formula}</p>\n"
+    assert formula in as_html(f"```\n{formula}\n```")
+
+
+def test_prices_are_no_formula():
+    assert as_html("$5 is *less* than $10") == "<p>$5 is <em>less</em> than $10</p>\n"

@@ -1,6 +1,7 @@
 """A message's Markdown as HTML in which nothing runs and nothing loads."""
 
 import re
+import secrets
 from collections.abc import Sequence
 from functools import cache
 from html import escape
@@ -13,13 +14,35 @@ if TYPE_CHECKING:
 _SAFE_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 # Parsing is slow, and so long a message is a pasted log or document.
 _LONGEST_MARKDOWN = 100_000
+# TeX formulas, whose backslashes and asterisks are not Markdown. As in Pandoc, a single dollar sign
+# hugs its formula, which spares prices. No body holds its own opening, so the search is linear.
+_FORMULA = re.compile(
+    r"\\\((?:(?!\\\()[^`\n])+?\\\)"
+    r"|\\\[(?:(?!(?<!\\)\\\[|\n\n)[^`])+?\\\]"
+    r"|\$\$(?:(?!\n\n)[^`$])+\$\$"
+    r"|(?<![\\\w])\$(?!\s)[^`$\n]+(?<![\s\\])\$(?!\d)"
+)
 
 
 def as_html(markdown: str) -> str:
     if len(markdown) > _LONGEST_MARKDOWN:
         return as_preformatted(markdown)
-    html: str = _renderer().render(markdown)
-    return html
+    formulas: list[str] = []
+    stand_in = f"x{secrets.token_hex(8)}"
+
+    def set_aside(formula: re.Match[str]) -> str:
+        formulas.append(escape(formula[0]))
+        return f"{stand_in}{len(formulas) - 1}x"
+
+    html: str = _renderer().render(_FORMULA.sub(set_aside, markdown))
+    before, *pieces = html.split(stand_in)
+    numbered = (piece.partition("x") for piece in pieces)
+    return before + "".join(formulas[int(number)] + rest for number, _, rest in numbered)
+
+
+def as_typed(text: str) -> str:
+    """People type no Markdown, so `2*3*4` must stay as it is."""
+    return f'<p class="typed">{escape(text)}</p>\n' if text else ""
 
 
 def as_preformatted(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from pam_core.browsing.markup import as_html, as_preformatted, is_safe_link
+from pam_core.browsing.markup import as_html, as_preformatted, as_typed, is_safe_link
 from pam_core.bundles.bundle import Bundle
 from pam_core.documents.layout import resolve_ref
 from pam_core.documents.lenient_reading import Json
@@ -49,7 +49,7 @@ def transcript(
 def _message(message: Message, tree: Tree, bundle: Bundle) -> TranscriptMessage:
     parent = tree.parent(message)
     siblings = tree.children[parent.id if parent else None]
-    render = as_preformatted if message.role == "tool" else as_html
+    render = {"tool": as_preformatted, "user": as_typed}.get(message.role, as_html)
     return TranscriptMessage(
         message.id,
         message.role,
