@@ -65,7 +65,7 @@ def test_a_transcript_is_one_branch_in_pages(client):
 
     first = client.get(url).json()
     assert (len(first["messages"]), first["total"]) == (100, 130)
-    assert first["messages"][1]["html"] == "<p>Turn <em>1</em></p>\n"
+    assert first["messages"][1]["html"] == '<p class="typed">Turn *1*</p>\n'
     assert sorted(first["messages"][1]["versions"]) == ["1", "aside"]
     assert client.get(url, params={"message": "120"}).json()["offset"] == 100
     aside = client.get(url, params={"message": "aside"}).json()

@@ -122,8 +122,16 @@ def _explain_file(sample: Sample, source: Source, all_empty: bool) -> PamError |
         )
     if _is_truncated(sample, source):
         return ExportIncomplete(f"The file {name} is cut short. Download the export again.")
-    if len(source.members) > 1:
-        return None
+    return _explain_lone_file(sample, name) if len(source.members) == 1 else None
+
+
+def _explain_lone_file(sample: Sample, name: str) -> PamError | None:
+    member = sample.member
+    if sample.is_html and member.loose:
+        return ExportUnrecognised(
+            f"The file {name} is a web page, and holds no export that can be read. If the download "
+            "link had expired or asked you to sign in, sign in and ask for the export again."
+        )
     if sample.is_wrapped_json:
         return ExportUnrecognised(
             f"The file {name} is JSON with a comment or a Markdown fence around it. Remove those "
