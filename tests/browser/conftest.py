@@ -32,7 +32,7 @@ def open_tab(browser):
     tabs = []
 
     def open_tab(root, path="/", **context_options):
-        tabs.append(Tab(browser.new_context(**context_options), root))
+        tabs.append(Tab(browser.new_context(**context_options).new_page(), root))
         tabs[-1].page.goto(root + path)
         return tabs[-1]
 

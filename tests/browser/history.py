@@ -24,6 +24,8 @@ Water **daily**, as [the guide](https://example.com/guide) says. {MARKUP}
 
 ![far away](https://example.com/a.png) [run](javascript:alert(1))
 
+It takes \\(a*b*c\\).
+
 ```python
 print("mint")
 ```
@@ -53,7 +55,7 @@ def rich_bundle():
     picture = {"type": "image", "name": "mint.gif", "ref": "attachments/mint.gif"}
     cited = [{"title": "Herb guide", "url": "https://example.com/herbs"}]
     messages = [
-        moving.message("q", "Why does it wilt?", attachments=[picture]),
+        moving.message("q", "Why does 2*3*4 wilt?", attachments=[picture]),
         moving.message("old", "The first try.", "q", "assistant", at=2),
         moving.message("new", REPLY, "q", "assistant", at=3, citations=cited),
     ]

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from pathlib import Path
 
 from axe_playwright_python.sync_playwright import Axe
@@ -16,7 +17,8 @@ ROOT = Path(__file__).parents[2]
 STORE = ROOT / "examples/memory-store.json"
 EXPORT = ROOT / "examples/chatgpt-export.json"
 API_WORDS = re.compile(
-    r"text_provider|owner_id|max_bytes|/v1/|\(s\)|\b1 (?:memories|chats|files)|undefined|\[object"
+    r"text_provider|owner_id|max_bytes|redact_words|/v1/|curl|PAM_[A-Z]|parameter is"
+    r"|\(s\)|\b1 (?:memories|chats|files)|undefined|\[object"
 )
 
 _TRANSFER = """([name, text]) => {
@@ -24,6 +26,7 @@ _TRANSFER = """([name, text]) => {
     transfer.items.add(new File([text], name));
     return transfer;
 }"""
+_TUS = {"Tus-Resumable": "1.0.0"}
 _REFUSAL = re.compile(r"Failed to load resource: the server responded with a status of (\d+)")
 
 
@@ -61,18 +64,25 @@ def team_chats(*accounts):
 
 
 class Tab:
-    def __init__(self, context, root):
-        context.grant_permissions(["clipboard-read", "clipboard-write"])
-        self.page = context.new_page()
+    def __init__(self, page, root, complaints=None):
+        page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+        self.page = page
         self.page.set_default_timeout(PATIENCE_MILLISECONDS)
         self.requests = []
-        self.complaints = []
+        self.complaints = [] if complaints is None else complaints
         self.expected_statuses = set()
         self.may_lose_connection = False
         self._root = root
         self.page.on("request", self._note_request)
         self.page.on("console", self._note_message)
         self.page.on("pageerror", lambda error: self.complaints.append(str(error)))
+
+    def another(self, *, is_duplicate=False):
+        """Opens this address in a second tab. A duplicate gets a copy of the session storage."""
+        with self.page.context.expect_page() as opened:
+            features = "" if is_duplicate else "noopener"
+            self.page.evaluate("features => void open(location.href, '_blank', features)", features)
+        return Tab(opened.value, self._root, self.complaints)
 
     def _note_request(self, request):
         self.requests.append(request)
@@ -115,14 +125,31 @@ class Tab:
     def choose(self, *files):
         self.page.locator("main:not([aria-busy]) [type=file]").first.set_input_files(files)
 
+    def choose_folder(self, path):
+        self.page.locator("main:not([aria-busy]) [webkitdirectory]").first.set_input_files(path)
+
     def drop(self, name, text):
         transfer = self.page.evaluate_handle(_TRANSFER, [name, text])
         self.page.locator("main").dispatch_event("drop", {"dataTransfer": transfer})
 
     def paste(self, text, writer=""):
-        self.page.get_by_label("The assistant’s answer").fill(text)
+        box = self.page.get_by_label("The assistant’s list")
+        box.fill(text)
         self.page.get_by_label("Which assistant").select_option(writer)
-        self.page.locator("main form .primary").click()
+        self.page.locator("form", has=box).locator(".primary").click()
+
+    def paste_answer(self, text):
+        self.page.get_by_label("Its answer to the digest").fill(text)
+        self.press("Check and add")
+
+    def hide(self, words):
+        self.press("Private details")
+        self.page.get_by_label("Names and other words").fill(words)
+
+    def erase(self, name):
+        self.press(name)
+        self.page.get_by_role("button", name="Yes, erase").click()
+        self.expect_text("Erased.")
 
     def expect_text(self, text, within="main"):
         expect(self.page.locator(within).first).to_contain_text(text)
@@ -152,13 +179,24 @@ class Tab:
         found = (re.match(r".*/v1/jobs/\w+", request.url) for request in reversed(self.requests))
         return next(filter(None, found))[0]
 
+    def left_on_server(self, service):
+        """Counts the jobs and uploads that this tab has made, and that the server still has."""
+        found = (re.search(r"/v1/(jobs|uploads)/[\w-]+", request.url) for request in self.requests)
+        paths = {match[0]: match[1] for match in found if match}
+
+        def exists(path, kind):
+            method = "HEAD" if kind == "uploads" else "GET"
+            return service.client.request(method, path, headers=_TUS).status_code == 200
+
+        return dict(Counter(kind for path, kind in paths.items() if exists(path, kind)))
+
     def download(self, name):
         with self.page.expect_download() as download:
             self.press(name)
         return Path(download.value.path()).read_bytes()
 
     def bundle(self):
-        return unzipped(self.download(re.compile("Download the (PAM )?bundle")))
+        return unzipped(self.download(re.compile("Download (the bundle|your archive)")))
 
     def store(self):
         return json.loads(self.bundle()["memory-store.json"])

@@ -1,5 +1,7 @@
 """The page and the API docs under a path prefix, with API keys, a model and a low upload limit."""
 
+import json
+
 import pytest
 from playwright.sync_api import expect
 
@@ -15,7 +17,8 @@ CHATS = file("private-name.json", history.export())
 
 @pytest.fixture(scope="module")
 def model():
-    with scripted_model(lambda number, prompt: completion(history.ANSWER)) as model:
+    with scripted_model(lambda number, prompt: completion(model.answer)) as model:
+        model.answer = history.ANSWER
         yield model
 
 
@@ -88,13 +91,38 @@ def test_the_operators_model_reads_only_what_is_kept(open_tab, root, model):
     [request] = model.requests
     assert "Gaspar" not in str(request.body)
     tab.step("On the server")
-    tab.press("Erase everything")
-    tab.expect_text("Erased.")
+    tab.erase("Erase everything")
     assert tab.page.request.get(f"{root}/v1/jobs").json()["jobs"] == []
 
 
+def test_choices_and_the_models_memories_outlast_an_edit_of_a_pasted_text(tab, model):
+    enter_key(tab, KEY)
+    tab.choose(CHATS, file("mine.zip", history.rich_bundle()))
+    tab.press("Convert and review")
+    tab.paste(history.LIST, "claude")
+    tab.press("Accept", "Mint <img")
+    tab.box("Keep mint.gif").uncheck()
+    tab.press("Back to the list")
+    tab.hide("balcony")
+    asked_before = len(model.requests)
+    line = {"type": "fact", "content": "Grows mint.", "quote": "I grow mint on my [REDACTED] in"}
+    model.answer = json.dumps(line)
+    tab.press("Memories", "Find memories in my chats")
+    tab.expect_text("That added 1 memory")
+    tab.step("Bring")
+    tab.press("Edit")
+    tab.paste(f"{history.LIST}\n[2026-02-02] - Rows.", "claude")
+    tab.step("Take")
+    tab.press("Accept 3 memories")
+    bundle = tab.bundle()
+    assert not any(path.startswith("attachments/") for path in bundle)
+    assert b"Rows." in bundle["memory-store.json"] and b"Grows mint." in bundle["memory-store.json"]
+    [request] = model.requests[asked_before:]
+    assert "balcony" not in str(request.body)
+
+
 def test_the_api_docs_work_offline_and_upload_a_file(open_tab, root):
-    page = open_tab(root, path="/docs").page
+    page = open_tab(root, path="/docs", viewport={"width": 320, "height": 640}).page
     page.get_by_role("button", name="Authorize").first.click()
     page.locator(".auth-container input").fill(KEY)
     page.locator(".auth-container .authorize").click()
@@ -105,3 +133,4 @@ def test_the_api_docs_work_offline_and_upload_a_file(open_tab, root):
     with page.expect_response(lambda response: "/v1/validate" in response.url) as answer:
         operation.get_by_role("button", name="Execute").click()
     assert answer.value.json()["valid"] is True
+    assert page.evaluate("document.documentElement.scrollWidth") == 320

@@ -1,11 +1,15 @@
 """Reloads, lost connections, Cancel, and finding and erasing what the server holds."""
 
 import json
+import re
 from contextlib import contextmanager
 
+import pytest
 from playwright.sync_api import expect
 
-from tests.browser.tab import EXPORT, edited_store, file
+from tests.browser import history
+from tests.browser.tab import EXPORT, edited_store, file, team_chats
+from tests.support.service import wait_for
 
 PIECE_BYTES = 8 << 20
 
@@ -60,10 +64,18 @@ def test_cancelling_while_offline_erases_the_job_once_the_server_answers(tab, se
     tab.expect_text(EXPORT.name, ".files")
 
 
-def test_a_large_upload_goes_on_after_a_lost_connection_and_a_reload(tab, tmp_path):
-    tab.may_lose_connection = True
-    path = tmp_path / "conversations.json"
+@pytest.fixture
+def large(tmp_path):
+    path = tmp_path / "Éva's export" / "conversations.json"
+    path.parent.mkdir()
     path.write_bytes(EXPORT.read_bytes() + b" " * PIECE_BYTES)
+    return path
+
+
+@pytest.mark.parametrize("is_folder", [False, True])
+def test_a_large_upload_goes_on_after_a_lost_connection_and_a_reload(tab, large, is_folder):
+    tab.may_lose_connection = True
+    choose, path = (tab.choose_folder, large.parent) if is_folder else (tab.choose, large)
 
     def offsets():
         return [int(r.headers["upload-offset"]) for r in tab.requests if r.method == "PATCH"]
@@ -78,17 +90,110 @@ def test_a_large_upload_goes_on_after_a_lost_connection_and_a_reload(tab, tmp_pa
             };
         }"""
     )
-    tab.choose(path)
+    choose(path)
     tab.press("Convert and review")
     expect_phase(tab, "trying again")
     tab.page.on("dialog", lambda dialog: dialog.accept())
     tab.page.reload()
     tab.expect_problem("file-needed")
-    tab.choose(path)
-    tab.expect_text("You brought")
+    tab.step("On the server")
+    tab.expect_text(re.compile(r"8.39 MB of .* kept until"), ".rows")
+    tab.page.go_back()
+    tab.expect_problem("file-needed")
+    choose(path)
+    tab.expect_verdict("good", "You brought")
     assert offsets() == [0, PIECE_BYTES]
     tab.step("On the server")
     expect(tab.page.locator(".rows li")).to_have_count(1)
+
+
+@pytest.mark.parametrize("ending", ["cancel", "erase", "finish", "leave", "remove", "close"])
+def test_no_upload_outlives_its_job_after_a_reload(tab, service, large, ending):
+    tab.choose(large)
+    with paused_workers(service):
+        tab.press("Convert and review")
+        expect_phase(tab, "Waiting")
+        tab.page.reload()
+        expect_phase(tab, "Waiting")
+        assert tab.left_on_server(service) == {"jobs": 1, "uploads": 1}
+        if ending == "cancel":
+            tab.press("Cancel")
+            tab.expect_text("Cancelled.")
+        elif ending == "erase":
+            tab.step("On the server")
+            tab.erase("Erase")
+        elif ending == "remove":
+            tab.step("Bring")
+            tab.press("Remove conversations.json")
+        elif ending == "leave":
+            tab.step("On the server")
+            tab.expect_text("waiting", ".rows")
+        elif ending == "close":
+            tab.page.goto("about:blank")
+            tab.page.context.new_page().goto(service.url)
+    left = {} if ending in ("cancel", "erase", "remove") else {"jobs": 1}
+    wait_for(lambda: tab.left_on_server(service) == left, pause=0.2)
+    if ending == "leave":
+        expect(tab.page.locator(".rows li")).to_have_text([re.compile(r"chats? · [\d.]+ kB")])
+
+
+def test_a_question_does_not_cost_a_second_upload(tab, service, large):
+    large.write_text(team_chats("first", "second") + " " * PIECE_BYTES)
+    tab.choose(large)
+    tab.press("Convert and review")
+    tab.page.get_by_role("radio", name="second").check()
+    tab.press("Continue")
+    tab.expect_text("You brought 1 chat")
+    assert len(tab.posts("uploads")) == 1
+    wait_for(lambda: tab.left_on_server(service) == {"jobs": 1}, pause=0.2)
+
+
+def test_a_stalled_request_is_sent_again_and_starts_one_job(tab, service):
+    answers = []
+
+    def lose_the_answer(route):
+        answers.append(route.fetch().json())
+
+    tab.may_lose_connection = True
+    tab.choose(file("chatgpt.json", history.export()))
+    tab.page.clock.install()
+    tab.page.route("**/v1/filter", lose_the_answer, times=1)
+    tab.press("Convert and review")
+    wait_for(lambda: tab.page.title() and answers)
+    tab.page.clock.fast_forward(31_000)
+    tab.expect_text("You brought 4 chats")
+    assert tab.job_url().endswith(answers[0]["id"])
+
+
+def test_a_chat_opens_in_a_new_tab_and_unticking_it_there_counts_here(tab):
+    tab.choose(file("chatgpt.json", history.export()))
+    tab.press("Convert and review", "Chats", "Sourdough")
+    tab.expect_text("Gaspar")
+    other = tab.another()
+    tab.step("Take")
+    other.expect_text("Gaspar")
+    other.box("Keep this chat").uncheck()
+    tab.expect_text("You are taking 3 chats")
+    assert b"Gaspar" not in b"".join(tab.bundle().values())
+
+
+def test_a_duplicated_tab_erases_nothing_that_the_first_uses(tab, service):
+    tab.choose(file("chatgpt.json", history.export()))
+    tab.press("Convert and review")
+    tab.expect_text("You brought")
+    other = tab.another(is_duplicate=True)
+    other.paste(history.LIST, "claude")
+    other.press("Accept")
+    other.expect_text("That added 2 memories")
+    other.step("Bring")
+    other.press("Remove chatgpt.json", "Remove Pasted text")
+    other.expect_text("Drop exports")
+    tab.step("Take")
+    store = tab.store()
+    assert (len(store["conversations_index"]), store["memories"]) == (4, [])
+    tab.step("Bring")
+    tab.press("Remove chatgpt.json")
+    wait_for(lambda: not tab.left_on_server(service) | other.left_on_server(service), pause=0.2)
 
 
 def test_a_result_is_found_after_its_tab_was_closed_and_its_loss_is_told(tab, service):
@@ -104,7 +209,7 @@ def test_a_result_is_found_after_its_tab_was_closed_and_its_loss_is_told(tab, se
 
     service.client.delete(job)
     tab.expected_statuses = {404}
-    tab.press("Download the PAM bundle")
+    tab.press("Download your archive")
     tab.expect_text("That result is gone")
     tab.press("Claude")
     tab.expect_problem("job-not-found")
@@ -115,7 +220,10 @@ def test_a_result_is_found_after_its_tab_was_closed_and_its_loss_is_told(tab, se
     job = tab.job_url()
     tab.step("On the server")
     tab.expect_sound_page()
+    tab.expect_text(re.compile(r"\d+ memor\w+ and \d+ chats? · [\d.]+ kB"), ".rows")
     tab.press("Erase everything")
-    tab.expect_text("Erased.")
+    tab.page.get_by_role("button", name="No, keep it").click()
+    assert service.client.get(job).status_code == 200
+    tab.erase("Erase everything")
     assert service.client.get(job).status_code == 404
     assert EXPORT.name not in tab.page.evaluate("JSON.stringify([sessionStorage, localStorage])")

@@ -27,11 +27,12 @@ def test_an_export_without_memories_gains_some_and_reaches_every_destination(tab
     assert "my balcony" in digest and "Gaspar" not in digest
 
     invented = history.ANSWER.replace("I grow mint", "I keep goats")
-    tab.paste(f"{history.ANSWER}\n{invented}")
+    tab.paste_answer(f"{history.ANSWER}\n{invented}")
     tab.expect_verdict("warn", "1 memory")
     tab.expect_text("1 proposed memory left out", ".losses")
     tab.expect_text("Inferred", ".ticks")
     tab.paste(history.LIST, "claude")
+    tab.press("Accept 2 memories")
     tab.expect_text("That added 2 memories")
     tab.box("Keeps bees").uncheck()
     tab.expect_sound_page()
@@ -57,7 +58,7 @@ def test_an_export_without_memories_gains_some_and_reaches_every_destination(tab
         tab.press(name)
         tab.expect_verdict("warn")
         tab.expect_text("left out", ".losses")
-        taken.append(tab.download(re.compile("Download (?!the PAM)")).decode())
+        taken.append(tab.download(re.compile("Download (?!your archive)")).decode())
         tab.page.go_back()
     assert not re.search("Porto|rui@|Keeps bees|Gaspar", "".join(taken))
     assert all("mint" in text for text in taken)
@@ -70,7 +71,7 @@ def test_exports_and_a_list_are_all_read_and_what_gave_nothing_is_said(tab):
     tab.choose(CHATS, file("claude.json", claude), file("list.txt", history.LIST), *useless)
     tab.press("Convert and review")
     tab.page.get_by_label("Which assistant").select_option("gemini")
-    tab.press("Continue")
+    tab.press("Accept")
     tab.expect_verdict("warn")
     losses = tab.page.locator(".losses")
     expect(losses).to_contain_text(re.compile(r"Nothing was taken from \w+\.\w+ and \w+\.\w+\."))
@@ -89,10 +90,10 @@ def test_choices_and_typed_text_outlive_new_files_and_a_reload(tab):
     tab.box("Remove my account ids").check()
     tab.box("Leave out chats").check()
     tab.press("Paste text")
-    tab.page.get_by_label("answer").fill("[2026-01-05] - Keeps wasps.")
+    tab.page.get_by_label("list").fill("[2026-01-05] - Keeps wasps.")
     tab.drop("chatgpt.json", EXPORT.read_text())
     tab.expect_text("Added chatgpt.json")
-    expect(tab.page.get_by_label("answer")).to_have_value(re.compile("wasps"))
+    expect(tab.page.get_by_label("list")).to_have_value(re.compile("wasps"))
     tab.press("Add this text", "Edit")
     tab.paste(history.LIST, "claude")
     tab.drop("claude.json", team_chats("account-77", "account-77"))
@@ -100,6 +101,7 @@ def test_choices_and_typed_text_outlive_new_files_and_a_reload(tab):
     expect(tab.page.locator(".files li")).to_have_count(3)
     tab.expect_sound_page()
     tab.step("Take")
+    tab.press("Accept")
     bundle = tab.bundle()
     assert (
         list(bundle) == ["memory-store.json"] and b"account-77" not in bundle["memory-store.json"]
@@ -128,6 +130,8 @@ def test_the_reader_shows_untrusted_text_safely_on_a_dark_phone(open_tab, servic
     reply = tab.page.locator(".assistant")
     expect(reply.locator("strong, pre, td.right")).to_have_text(["daily", 'print("mint")', "1"])
     expect(reply).to_contain_text("<img src=x")
+    expect(reply).to_contain_text(r"It takes \(a*b*c\).")
+    tab.expect_text("Why does 2*3*4 wilt?", ".user")
     expect(reply.locator("img, b, [href^=javascript]")).to_have_count(0)
     expect(tab.page.get_by_alt_text("mint.gif")).to_have_js_property("naturalWidth", 1)
     tab.page.get_by_text("1 source").click()
@@ -220,8 +224,8 @@ def test_a_long_text_is_copied_over_plain_http_by_keyboard_alone(open_tab, servi
     tab.reach("Copy the text", key="Shift+Tab")
     tab.expect_text("Copied.")
     tab.page.evaluate("location.hash = '/paste'")
-    tab.page.get_by_label("answer").press("Control+v")
-    expect(tab.page.get_by_label("answer")).to_have_value(text)
+    tab.page.get_by_label("list").press("Control+v")
+    expect(tab.page.get_by_label("list")).to_have_value(text)
     assert 1000 < len(text) <= 1500
 
 
@@ -241,6 +245,7 @@ def test_what_cannot_be_read_is_named_and_can_be_mended_or_left_out(tab):
     tab.press("Edit the text")
     tab.paste(history.LIST, "other")
     tab.step("Review")
+    tab.press("Accept")
     tab.expect_text("That added 2 memories")
     tab.expect_text("· Another assistant ·", ".ticks")
 
@@ -269,6 +274,82 @@ def test_a_team_export_asks_which_account(tab):
 
 
 def test_the_guide_tells_how_to_get_every_export(tab, service):
-    providers = [info for info in service.client.get("/v1/importers").json() if info["provider"]]
-    expect(tab.page.locator(".guide summary")).to_have_text([info["name"] for info in providers])
+    names = [info["name"] for info in service.client.get("/v1/importers").json()]
+    names.remove("Pasted memory text")
+    expect(tab.page.locator(".guide summary")).to_have_text(names)
     tab.expect_text("good for 24 hours", ".guide")
+
+
+def test_memories_and_files_with_a_hidden_word_in_their_ids_can_be_left_out_too(tab):
+    picture = {"type": "image", "name": "gaspar.gif", "ref": "attachments/gaspar.gif"}
+    gone = moving.conversation("c1", [moving.message("q", "My starter")], title="Bread")
+    kept = moving.conversation("c2", [moving.message("q", "Look", attachments=[picture])])
+    store = moving.store(moving.memory("about-gaspar", "Feeds Gaspar daily.", chat="c1"))
+    files = moving.bundle(store, gone, kept, files={picture["ref"]: history.PIXEL})
+    files[moving.STORE]["conversations_index"][0]["title"] = "Bread"
+    tab.choose(file("mine.zip", zipped(files)))
+    tab.press("Convert and review", "Chats")
+    tab.box("Keep Bread").uncheck()
+    tab.hide("Gaspar")
+    tab.step("Take")
+    tab.press("Leave that memory out too", "Leave that file out too")
+    tab.expect_text("You left out 1 memory, 1 chat and 1 attachment.")
+    bundle = tab.bundle()
+    assert json.loads(bundle[moving.STORE])["memories"] == []
+    assert history.PIXEL not in bundle.values()
+
+
+def test_no_pasted_text_becomes_a_memory_unseen_and_no_answer_unchecked(tab):
+    refusal = "I'm sorry, but I can't share that information."
+    bullets = '- Keeps goats (quote: "I keep goats on my balcony")\n- Grows mint'
+    tab.choose(CHATS)
+    tab.press("Convert and review")
+    tab.paste(refusal, "chatgpt")
+    tab.expect_text("This text would become 1 memory")
+    tab.step("Take")
+    tab.expect_text(refusal, ".ticks")
+    tab.expect_sound_page()
+    tab.press("Leave it out")
+    tab.step("Review")
+    tab.paste_answer(bullets)
+    tab.expect_verdict("bad", "This answer cannot be checked")
+    tab.press("Leave it out")
+    tab.paste(bullets)
+    tab.press("Yes, it answers the digest")
+    tab.expect_verdict("bad", "This answer cannot be checked")
+    tab.press("Leave it out")
+    tab.paste(history.ANSWER.replace("I grow mint", "I keep goats"), "claude")
+    tab.expect_text("the quote is in none of your messages")
+    tab.paste(f"{history.LIST}\n[2026-02-02] - Rows.", "claude")
+    tab.box("Rows.").uncheck()
+    tab.press("Accept")
+    tab.step("Take")
+    contents = {memory["content"] for memory in tab.store()["memories"]}
+    assert contents == {"Keeps bees.", "Sails on Sundays."}
+
+
+def test_each_destination_keeps_its_own_settings_and_says_what_to_look_out_for(open_tab, service):
+    tab = open_tab(service.url, **PHONE)
+    tab.press("Paste text")
+    question = tab.page.get_by_label("The question")
+    assert question.evaluate("box => box.scrollHeight <= box.clientHeight")
+    assert tab.page.get_by_role("link", name="API docs").bounding_box()["height"] >= 44
+    expired = moving.memory("old", "Flies to Tokyo.", temporal={"valid_until": moving.day(5)})
+    memories = (moving.memory(f"m{n}", f"Fact {n}: {'so ' * 60}") for n in range(20))
+    chat = moving.conversation("c1", [moving.message("q", "It is password=hunter2Xy91qq")])
+    tab.press("Back")
+    tab.choose(file("mine.zip", zipped(moving.bundle(moving.store(expired, *memories), chat))))
+    tab.press("Convert and review")
+    tab.expect_text("Expired on Jan", ".ticks li")
+    tab.press("Next: Take", "Claude")
+    tab.page.get_by_label("Length").select_option("1500")
+    tab.expect_text("no room at this length")
+    tab.press("All destinations", "Gemini")
+    tab.expect_text("20 memories to take")
+    tab.press("All destinations", "Open WebUI")
+    tab.expect_sound_page()
+    tab.press("Hide them")
+    expect(tab.page.locator(".verdict")).not_to_contain_text("looks like a key")
+    assert b"hunter2" not in tab.download(re.compile("Download (?!your archive)"))
+    tab.page.get_by_label("If the file is too large").select_option(index=1)
+    tab.expect_text("Unpack this ZIP first")

@@ -2,7 +2,7 @@
 // `api/jobs.js`) and the rest of the address to a view, and does whatever work that view needs.
 
 import { capabilities } from "./api/catalogues.js";
-import { getJson } from "./api/client.js";
+import { getJson, persistently } from "./api/client.js";
 import { startAfresh } from "./api/key.js";
 import { currentAddress, redirect, takeNotice } from "./navigation.js";
 import { bringScreen } from "./screens/bring.js";
@@ -17,11 +17,13 @@ import { storedScreen } from "./screens/stored.js";
 import { takeScreen } from "./screens/take.js";
 import { textScreen } from "./screens/text.js";
 import { reset, state } from "./state/state.js";
+import { meetOtherTabs } from "./state/tabs.js";
 import { receive } from "./views/adding.js";
 import { acceptDrops } from "./views/drops.js";
 import { progressView } from "./views/progress.js";
 import { markStep, show, showWhileWaiting } from "./views/stage.js";
-import { CANCELLED, eraseAbandoned } from "./work/slots.js";
+import { CANCELLED } from "./work/slots.js";
+import { releaseUploads, sweep } from "./work/sweeping.js";
 
 // `doing` heads the progress of its work, and Cancel leads to `back`.
 const READING = "Reading what you brought";
@@ -41,7 +43,12 @@ const SCREENS = {
   stored: { draw: storedScreen },
 };
 
+// A screen waits this long for what it has made needless to be erased.
+const SWEEP_MILLISECONDS = 1000;
+
 let visit = new AbortController();
+let meeting;
+let wasInBundle = false;
 
 async function draw() {
   const [name, ...rest] = currentAddress().split("/");
@@ -54,22 +61,31 @@ async function draw() {
   const progress = progressView(doing, () => cancel.abort(CANCELLED));
   markStep(step);
   showWhileWaiting(progress.view);
+  const isInBundle = step === "review" || step === "take";
+  const isBrowsing = wasInBundle && isInBundle;
+  wasInBundle = false;
+  let view, failure;
   try {
     await identifyCaller();
-    // A cancellation that a reload cut short. It is tried again with the next screen.
-    eraseAbandoned({ signal: left, tell() {} }).catch(() => {});
-    const view = await screen({ signal: cancel.signal, tell: progress.tell }, ...rest);
-    cancel.signal.throwIfAborted();
-    show(view, takeNotice());
+    await (meeting ??= meetOtherTabs(isInBundle));
+    view = await screen({ signal: cancel.signal, tell: progress.tell, isBrowsing }, ...rest);
   } catch (error) {
-    if (left.aborted) return;
-    if (cancel.signal.aborted) return finishCancelling(back, { signal: left, tell: progress.tell });
-    show(problemScreen(error, back), takeNotice());
+    failure = error;
   }
+  if (left.aborted) return sweep().catch(() => {});
+  if (cancel.signal.aborted) return finishCancelling(back, { signal: left, tell: progress.tell });
+  // After a question the same files are sent again, so their uploads wait for the answer.
+  if (!failure?.isQuestion) releaseUploads();
+  const patience = new Promise((resolve) => setTimeout(resolve, SWEEP_MILLISECONDS));
+  await Promise.race([sweep().catch(() => {}), patience]);
+  if (left.aborted) return;
+  wasInBundle = isInBundle && !failure;
+  show(failure ? problemScreen(failure, { back, isInBundle }) : view, takeNotice());
 }
 
 async function finishCancelling(back, watcher) {
-  const notice = await eraseAbandoned(watcher).then(
+  releaseUploads(true);
+  const notice = await persistently(sweep, watcher).then(
     () => "Cancelled.",
     () => "Stopped, but the server may still hold it. See “On the server”.",
   );

@@ -4,6 +4,8 @@ import { askForKey, keyHeaders } from "./key.js";
 import { Problem } from "./problem.js";
 
 const RETRY_MILLISECONDS = 1000;
+// A connection on which nothing has moved for this long is given up, and tried anew.
+const STALL_MILLISECONDS = 30_000;
 
 export function urlOf(path, query = {}) {
   const url = new URL(path, document.baseURI);
@@ -24,10 +26,14 @@ async function authorised(attempt) {
   }
 }
 
-export function request(path, { query, headers, ...options } = {}) {
+/** A request that `isQuick` asks nothing slow of the server, so a long silence is a stall. */
+export function request(path, { query, headers, isQuick, ...options } = {}) {
   return authorised(async (key) => {
+    const limit = isQuick && AbortSignal.timeout(STALL_MILLISECONDS);
+    const signal = AbortSignal.any([options.signal, limit].filter(Boolean));
     try {
-      return await fetch(urlOf(path, query), { ...options, headers: { ...headers, ...key } });
+      const all = { ...headers, ...key };
+      return await fetch(urlOf(path, query), { ...options, signal, headers: all });
     } catch {
       throw options.signal?.aborted ? options.signal.reason : Problem.unreachable();
     }
@@ -48,10 +54,23 @@ export function send(method, url, body, { headers, signal, onProgress }) {
       signal.throwIfAborted();
       const xhr = new XMLHttpRequest();
       const abort = () => xhr.abort();
+      let timer;
+      function watch() {
+        clearTimeout(timer);
+        timer = setTimeout(() => {
+          reject(Object.assign(Problem.unreachable(), { isStall: true }));
+          xhr.abort();
+        }, STALL_MILLISECONDS);
+      }
       signal.addEventListener("abort", abort);
       // Once all is sent there may be a job, and only the answer tells which one to erase.
       xhr.upload.onload = () => signal.removeEventListener("abort", abort);
-      xhr.upload.onprogress = onProgress;
+      xhr.upload.onprogress = (event) => {
+        watch();
+        onProgress(event);
+      };
+      xhr.onprogress = watch;
+      xhr.onloadend = () => clearTimeout(timer);
       xhr.onabort = () => reject(signal.reason ?? Problem.unreachable());
       xhr.onerror = () => reject(Problem.unreachable());
       xhr.onload = () => {
@@ -61,18 +80,19 @@ export function send(method, url, body, { headers, signal, onProgress }) {
       };
       xhr.open(method, url);
       for (const header of Object.entries({ ...headers, ...key })) xhr.setRequestHeader(...header);
+      watch();
       xhr.send(body);
     });
   return authorised(attempt);
 }
 
-/** Repeats `work` for as long as the server is away or busy, or `isPassing` says so. */
-export async function persistently(work, { signal, tell }, isPassing = () => false) {
+/** Repeats `work` for as long as the server is away or busy, or else as `isPassing` says. */
+export async function persistently(work, { signal, tell }, isPassing = (error) => error.isPassing) {
   for (;;) {
     try {
       return await work();
     } catch (error) {
-      if (!error.isPassing && !isPassing(error)) throw error;
+      if (!isPassing(error)) throw error;
       tell({ phase: "reconnecting" });
       await new Promise((resolve) => setTimeout(resolve, RETRY_MILLISECONDS));
       signal.throwIfAborted();

@@ -23,6 +23,17 @@ export async function contentsOf(job, watcher) {
   return loaded;
 }
 
+export const memoriesOf = async (job, watcher) => (await everyPage(job, "memories", watcher)).items;
+
+/** A quote without a source of its own is from the message in the memory's provenance. */
+export function quotesOf({ metadata, provenance }) {
+  if (typeof metadata?.evidence !== "string") return [];
+  const quotes = metadata.evidence.split("\n");
+  return quotes
+    .map((quote, at) => ({ ...(metadata.evidence_sources?.[at] ?? provenance), quote }))
+    .filter(({ quote }) => quote.trim());
+}
+
 async function everyPage(job, list, watcher) {
   const items = [];
   let page;
@@ -51,7 +62,7 @@ function asChat({ id, title, platform, message_count: length, temporal }) {
 }
 
 export function search(job, query, offset, limit, signal) {
-  const body = JSON.stringify({ query, offset, limit });
+  const body = JSON.stringify({ query, offset, limit, match: "all" });
   const headers = { "Content-Type": "application/json" };
   return getJson(`v1/jobs/${job}/search`, { method: "POST", body, headers, signal });
 }

@@ -1,16 +1,18 @@
 // Following a job to its end, downloading its file, and erasing it.
 //
-// A watcher is `{signal, tell}`: it may stop the work, and is told of progress.
+// A watcher is `{signal, tell, isBrowsing}`. It may stop the work, and is told of progress. It
+// `isBrowsing` while the person moves among the screens of one bundle.
 
 import { ledger } from "../state/ledger.js";
 import { state } from "../state/state.js";
-import { getJson, persistently, request } from "./client.js";
+import { getJson, persistently, request, urlOf } from "./client.js";
 import { hasKey } from "./key.js";
 
 const POLL_SECONDS = 1;
 const URL_LIFETIME_MILLISECONDS = 60_000;
 
-export const getJob = (id, options) => getJson(`v1/jobs/${id}`, options);
+export const getJob = (id, options) => getJson(`v1/jobs/${id}`, { ...options, isQuick: true });
+export const hasEnded = ({ status }) => status === "succeeded" || status === "failed";
 
 /** Resolves to null if it has expired or was erased. */
 export const findJob = (id, options) =>
@@ -23,19 +25,16 @@ export async function follow(id, watcher) {
   for (let wait = 0; ; wait = POLL_SECONDS) {
     const options = { query: { wait }, signal: watcher.signal };
     const job = await persistently(() => getJob(id, options), watcher);
-    if (job.status === "succeeded" || job.status === "failed") return job;
+    if (hasEnded(job)) return job;
     watcher.tell(job.progress);
   }
 }
 
-/** Resolves to whether the job was still there. */
 export async function erase(id) {
-  const wasThere = await request(`v1/jobs/${id}`, { method: "DELETE" }).then(
-    () => true,
-    (error) => (error.code === "job-not-found" ? false : Promise.reject(error)),
+  await request(`v1/jobs/${id}`, { method: "DELETE", isQuick: true }).catch(
+    (error) => error.code === "job-not-found" || Promise.reject(error),
   );
   ledger.remove(id);
-  return wasThere;
 }
 
 /** The server lists the jobs of a caller whom it knows. The browser remembers those of others. */
@@ -60,20 +59,25 @@ export async function storedJobs(signal) {
 
 export async function eraseAllJobs() {
   if (state.caller !== null) await request("v1/jobs", { method: "DELETE" });
-  for (const { job } of ledger.entries) if (job) await erase(job);
+  const forget = state.caller === null ? erase : ledger.remove;
+  for (const { job } of ledger.entries) if (job) await forget(job);
 }
 
-/** Erases a job that has served its purpose. If that fails, it stays listed until it expires. */
-export function discard(id) {
-  return erase(id).catch(() => {});
+/** Resolves to the `size` of an ended job's file, and the `summary` of its report. */
+export async function describeResult({ links, result_valid: isValid }, signal) {
+  const path = links.bundle ?? links.export;
+  const query = { allow_invalid: isValid === false || undefined };
+  const { headers } = await request(path, { method: "HEAD", query, signal });
+  const { summary } = await getJson(links.report, { signal });
+  return { size: Number(headers.get("Content-Length")), summary };
 }
 
 /** A link lets the browser write straight to disk, but can carry no key and tells of no failure. */
-export async function download(id, path, name) {
+export async function download(id, path, { name, query } = {}) {
   const { links } = await getJob(id);
   const link = `${links.self}/${path}`;
-  if (!hasKey()) return saveAs(link, name ?? "");
-  const response = await request(link);
+  if (!hasKey()) return saveAs(urlOf(link, query), name ?? "");
+  const response = await request(link, { query });
   const given = response.headers.get("Content-Disposition")?.match(/filename="(.+?)"/)?.[1];
   saveBlob(await response.blob(), name ?? given ?? path);
 }

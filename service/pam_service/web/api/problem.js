@@ -12,6 +12,11 @@ export class Problem extends Error {
     );
   }
 
+  /** Whether the server needs an answer from the person, and then the same files again. */
+  get isQuestion() {
+    return ["owner-ambiguous", "redaction-words-needed"].includes(this.code);
+  }
+
   static unreachable() {
     return new Problem({
       code: "unreachable",

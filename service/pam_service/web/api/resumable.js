@@ -1,25 +1,30 @@
-// Sends a large file in pieces, by tus 1.0. It goes on after a lost connection, and after a reload
-// once the same file is chosen again.
+// Sends a large file or folder in pieces, by tus 1.0. It goes on after a lost connection, and after
+// a reload once the same files are chosen again.
 
-import { ledger } from "../state/ledger.js";
+import { filesOf, update } from "../state/items.js";
+import { ledger, PAGE } from "../state/ledger.js";
 import { persistently, request, send, urlOf } from "./client.js";
+import { asTar } from "./tar.js";
 
 const TUS = { "Tus-Resumable": "1.0.0" };
 const PIECE_BYTES = 8 * 2 ** 20;
+const GONE = [404, 410];
 // The server has more than we thought, or still holds the connection that was cut.
 const OUT_OF_STEP = [409, 423];
 
-/** A folder's files must travel together, as the parts of one form. */
-export const isWorthResuming = (file) => file.size > PIECE_BYTES && !file.name.includes("/");
+export const isWorthResuming = (item) => item.size > PIECE_BYTES;
 
-/** Resolves to the id for `input`. */
-export async function sendResumably(file, watcher, tellSent, requireReadable) {
+/** Resolves to the id for `input`. `tellShare` is given the share that has been sent. */
+export async function sendResumably(item, watcher, tellShare, requireReadable) {
   const { signal } = watcher;
-  const mark = await markOf(file, requireReadable);
+  const files = filesOf(item).toSorted((one, other) => (one.name < other.name ? -1 : 1));
+  const file = item.fileCount ? asTar(files, item.name) : files[0];
+  const mark = await markOf(files, file);
 
   async function attempt() {
     await requireReadable();
     let { id, offset } = (await findUpload(mark, signal)) ?? (await create(file, mark, signal));
+    update(item, { uploads: [id] });
     while (offset < file.size) {
       const response = await send(
         "PATCH",
@@ -32,7 +37,7 @@ export async function sendResumably(file, watcher, tellSent, requireReadable) {
             "Upload-Offset": offset,
           },
           signal,
-          onProgress: ({ loaded }) => tellSent(offset + loaded),
+          onProgress: ({ loaded }) => tellShare((offset + loaded) / file.size),
         },
       );
       offset = Number(response.headers.get("Upload-Offset"));
@@ -40,42 +45,48 @@ export async function sendResumably(file, watcher, tellSent, requireReadable) {
     return id;
   }
 
-  return persistently(attempt, watcher, (error) => OUT_OF_STEP.includes(error.status));
+  const isPassing = (error) => error.isPassing || OUT_OF_STEP.includes(error.status);
+  return persistently(attempt, watcher, isPassing);
 }
 
 const pathOf = (id) => `v1/uploads/${id}`;
 
-/** Tells one file from another without keeping its name. FNV-1a, as plain HTTP has no SHA. */
-async function markOf(file, requireReadable) {
-  await requireReadable();
-  const sample = new Blob([file.name, file.slice(0, 4096), file.slice(-4096)]);
+/** Tells one upload from another without keeping a name. It is FNV-1a, as plain HTTP has no SHA. */
+async function markOf(files, whole) {
+  const listing = files.map(({ name, size, lastModified }) => `${name} ${size} ${lastModified}`);
+  const sample = new Blob([...listing, whole.slice(0, 4096), whole.slice(-4096)]);
   const bytes = new Uint8Array(await sample.arrayBuffer());
   const hash = bytes.reduce((sum, byte) => Math.imul(sum ^ byte, 16777619), 2166136261);
-  return `${file.size} ${file.lastModified} ${hash}`;
+  return `${whole.size} ${hash}`;
 }
 
 async function findUpload(mark, signal) {
-  const id = ledger.entries.find((entry) => entry.mark === mark)?.upload;
-  return id ? uploadStatus(id, signal) : null;
+  // An upload that another tab has given to a job is erased when that job ends.
+  const isFree = ({ readBy, holders }) => !readBy || holders.includes(PAGE);
+  const free = ledger.entries.filter(isFree);
+  const entry = free.find((each) => each.mark === mark && !each.isUnwanted);
+  return entry ? uploadStatus(entry.upload, signal) : null;
 }
 
-/** Resolves to this browser's uploads, as `{id, offset, size}`. */
+/** Resolves to this browser's uploads, as `{id, offset, size, expires}`. */
 export async function storedUploads(signal) {
   const ids = ledger.entries.flatMap((entry) => entry.upload ?? []);
   return (await Promise.all(ids.map((id) => uploadStatus(id, signal)))).filter(Boolean);
 }
 
-/** Null if it has expired. */
+/** Resolves to null if the upload has expired. */
 async function uploadStatus(id, signal) {
   try {
-    const { headers } = await request(pathOf(id), { method: "HEAD", headers: TUS, signal });
+    const options = { method: "HEAD", headers: TUS, signal, isQuick: true };
+    const { headers } = await request(pathOf(id), options);
     return {
       id,
       offset: Number(headers.get("Upload-Offset")),
       size: Number(headers.get("Upload-Length")),
+      expires: headers.get("Upload-Expires"),
     };
   } catch (error) {
-    if (![404, 410].includes(error.status)) throw error;
+    if (!GONE.includes(error.status)) throw error;
     ledger.remove(id);
     return null;
   }
@@ -85,26 +96,15 @@ async function create(file, mark, signal) {
   signal.throwIfAborted();
   const name = btoa(String.fromCharCode(...new TextEncoder().encode(file.name)));
   const headers = { ...TUS, "Upload-Length": file.size, "Upload-Metadata": `filename ${name}` };
-  const response = await request("v1/uploads", { method: "POST", headers });
+  const response = await request("v1/uploads", { method: "POST", headers, isQuick: true });
   const id = response.headers.get("Location").split("/").at(-1);
-  ledger.add({ upload: id, mark, size: file.size, modified: file.lastModified });
+  ledger.add({ upload: id, mark, holders: [PAGE] });
   return { id, offset: 0 };
 }
 
-/** Resolves to whether it was still there. */
 export async function eraseUpload(id) {
-  const wasThere = await request(pathOf(id), { method: "DELETE", headers: TUS }).then(
-    () => true,
-    (error) => ([404, 410].includes(error.status) ? false : Promise.reject(error)),
+  await request(pathOf(id), { method: "DELETE", headers: TUS, isQuick: true }).catch(
+    (error) => GONE.includes(error.status) || Promise.reject(error),
   );
   ledger.remove(id);
-  return wasThere;
-}
-
-/** The ids of what the server has of these files. */
-export function uploadsOf(files) {
-  const isOf = (entry, file) => entry.size === file.size && entry.modified === file.lastModified;
-  return ledger.entries
-    .filter((entry) => entry.upload && files.some((file) => isOf(entry, file)))
-    .map((entry) => entry.upload);
 }

@@ -1,17 +1,8 @@
 // Step 1: exports, bundles, folders and pasted text, and what to take from them.
 
-import { providers } from "../api/catalogues.js";
+import { importers } from "../api/catalogues.js";
 import { go, redraw } from "../navigation.js";
-import {
-  gaveNothing,
-  hasReplaced,
-  isRead,
-  isStale,
-  keepBoth,
-  leavesSomethingOut,
-  lostItems,
-  remove,
-} from "../state/items.js";
+import { filesOf, keepBoth, leavesSomethingOut, remove } from "../state/items.js";
 import { ledger } from "../state/ledger.js";
 import { save, state } from "../state/state.js";
 import { receive, start } from "../views/adding.js";
@@ -21,9 +12,10 @@ import { icon } from "../views/icons.js";
 import { panel } from "../views/panel.js";
 import { picker } from "../views/picking.js";
 import { count, size } from "../words.js";
+import { isRead } from "../work/reading.js";
 
 export async function bringScreen() {
-  return h("div", {}, state.items.length === 0 ? welcome() : itemsCard(), guide(await providers()));
+  return h("div", {}, state.items.length === 0 ? welcome() : itemsCard(), guide(await importers()));
 }
 
 function welcome() {
@@ -71,9 +63,8 @@ function dropZone() {
 
 function itemsCard() {
   const { items } = state;
-  const lost = lostItems();
+  const mayMerge = items.length > 1 && items.every((item) => !item.text);
   const direct = (label, screen) => button(label, () => start(screen, items));
-  const losesFound = isStale() && state.readings.some(({ report }) => report.extraction?.model);
   return h(
     "div",
     { class: "card stack items" },
@@ -81,7 +72,7 @@ function itemsCard() {
     h(
       "ul",
       { class: "files" },
-      items.map((item) => itemRow(item, lost.includes(item))),
+      items.map(itemRow),
     ),
     h(
       "p",
@@ -91,12 +82,6 @@ function itemsCard() {
       link("Paste text", "paste"),
     ),
     options(),
-    losesFound &&
-      h(
-        "p",
-        { class: "notice" },
-        "After this change everything is read anew, and the model must look for memories again.",
-      ),
     h(
       "div",
       { class: "onward" },
@@ -104,23 +89,21 @@ function itemsCard() {
       actions(
         h("span", { class: "quiet" }, "Or only"),
         direct("Check", "check"),
-        items.length === 1
-          ? direct("Repair", "repair")
-          : items.every((item) => !item.text) && direct("Merge", "merge"),
+        items.length === 1 && direct("Repair", "repair"),
+        mayMerge && direct("Merge", "merge"),
       ),
       h(
         "p",
         { class: "quiet" },
         "Check finds the faults in PAM files. ",
-        items.length === 1
-          ? "Repair mends them."
-          : "Merge gives one bundle at once, with nothing to choose.",
+        items.length === 1 && "Repair mends them.",
+        mayMerge && "Merge gives one bundle at once, with nothing to choose.",
       ),
     ),
   );
 }
 
-function itemRow(item, isLost) {
+function itemRow(item) {
   const isText = item.text !== undefined;
   const change = (action) => () => {
     action(item);
@@ -128,8 +111,9 @@ function itemRow(item, isLost) {
   };
   const remarks = [
     item.job ? "On the server" : size(item.size),
-    item.fileCount && count(item.fileCount, "files"),
-    isRead(item) && !gaveNothing(item) && "read",
+    item.fileCount && `${count(item.fileCount, "files")} when you chose it`,
+    isRead(item) && "read",
+    item.uploads?.length > 0 && "sent to the server, but not read yet",
   ];
   const warning = (...words) => h("small", { class: "caution" }, words);
   return h(
@@ -141,12 +125,21 @@ function itemRow(item, isLost) {
       {},
       name(item.name),
       h("small", {}, remarks.filter(Boolean).join(" · ")),
-      gaveNothing(item) && warning("Nothing could be taken from it."),
-      isLost &&
-        warning("The page was reloaded, so add this again. An upload goes on where it stopped."),
-      hasReplaced(item) &&
+      item.fault && !isRead(item) && warning("It could not be read."),
+      !filesOf(item) &&
+        !isRead(item) &&
+        !item.isSetAside &&
         warning(
-          "It took the place of an earlier one with this name. ",
+          "The page was reloaded, so add this again.",
+          item.uploads?.length > 0 && " Its upload goes on where it stopped.",
+        ),
+      item.replaced &&
+        warning(
+          "It took the place of ",
+          item.replaced.name === item.name
+            ? "an earlier one with this name"
+            : name(item.replaced.name),
+          ". ",
           button("Keep both", change(keepBoth), "link"),
         ),
     ),
@@ -165,16 +158,16 @@ function itemRow(item, isLost) {
 }
 
 function options() {
-  const {
-    conversations,
-    attachments,
-    strip_ids: stripsIds,
-    account,
-    owner_id: owner,
-  } = state.options;
+  const { conversations, attachments, strip_ids: stripsIds } = state.options;
 
   function set(changes) {
     Object.assign(state.options, changes);
+    save();
+    redraw();
+  }
+
+  function askAgain() {
+    state.answers = [];
     save();
     redraw();
   }
@@ -185,15 +178,15 @@ function options() {
     return element;
   }
 
-  const isUsual = !leavesSomethingOut() && !account && !owner;
+  const isUsual = !leavesSomethingOut() && state.answers.length === 0;
   const content = [
     box("Leave out chats, and keep only memories", "conversations", !conversations, false),
     box("Leave out attached files", "attachments", !attachments, false),
     box("Remove my account ids", "strip_ids", stripsIds, true),
-    (account || owner) &&
+    state.answers.length > 0 &&
       quiet(
-        "You said whose data this is. ",
-        button("Ask me again", () => set({ account: undefined, owner_id: undefined }), "link"),
+        "You answered a question about these files. ",
+        button("Ask me again", askAgain, "link"),
       ),
   ];
   const label = isUsual

@@ -1,14 +1,21 @@
 // The verdict on some items, and the next step that the server advises.
 
 import { go, redirect } from "../navigation.js";
-import { itemsOf, remove } from "../state/items.js";
+import { correct, itemsOf, remove } from "../state/items.js";
 import { state } from "../state/state.js";
 import { receive, start } from "../views/adding.js";
 import { actions, button, h, link, name, section } from "../views/dom.js";
 import { findings } from "../views/findings.js";
 import { picker } from "../views/picking.js";
 import { prose } from "../views/prose.js";
-import { hasStore, verdictCard, verdictHeading, verdictSentence } from "../views/verdict.js";
+import {
+  ageNotice,
+  hasStore,
+  isStoreAlone,
+  verdictCard,
+  verdictHeading,
+  verdictSentence,
+} from "../views/verdict.js";
 import { count, nameList } from "../words.js";
 import { check } from "../work/checking.js";
 
@@ -31,7 +38,14 @@ export async function checkScreen(watcher) {
   const { input, cause } = report.advice;
   const names = nameList(items);
   if (input === "pam")
-    return h("div", {}, verdict(report, items), oneByOne(report, items), findings(report));
+    return h(
+      "div",
+      {},
+      ageNotice(items),
+      verdict(report, items),
+      oneByOne(report, items),
+      findings(report),
+    );
   if (input in NOT_PAM) {
     const [heading, sentence] = NOT_PAM[input];
     return verdictCard(
@@ -40,14 +54,14 @@ export async function checkScreen(watcher) {
       actions(link("Convert and review", "review", "button primary"), link("Back to my files", "")),
     );
   }
-  const hasPlaces = report.errors.some((error) => error.line);
+  const hasPlaces = report.errors.some(({ line, column }) => line > 1 || column > 1);
   return h(
     "div",
     {},
     verdictCard(
       { tone: "bad", heading: "This is neither PAM nor an export that can be read", names },
       h("p", {}, prose(cause ?? report.errors[0].message)),
-      actions(waysOut(items, "Choose another file")),
+      actions(waysOut(items, "Choose another")),
     ),
     hasPlaces && findings(report),
   );
@@ -55,23 +69,30 @@ export async function checkScreen(watcher) {
 
 function verdict(report, items) {
   const { valid, warnings, advice } = report;
+  const onward = state.items.length > items.length ? "Review it with the rest" : "Review it";
   const tone = valid ? (warnings.length > 0 ? "warn" : "good") : "bad";
   return verdictCard(
     { tone, heading: verdictHeading(report), names: nameList(items) },
-    h("p", {}, verdictSentence(report), " ", repairSentence(report)),
+    h("p", {}, verdictSentence(report), " ", repairSentence(report, items)),
+    isStoreAlone(report) &&
+      h("p", {}, "It only lists its chats. Their messages and files were not sent, and not checked."),
     actions(
-      advice.repair_helps && button("Repair it", () => go("repair"), !valid && "primary"),
+      advice.repair_helps &&
+        items.length === 1 &&
+        button("Repair it", () => start("repair", items), !valid && "primary"),
       valid
         ? [
-            hasStore(report) && link("Review it", "review", "button primary"),
+            hasStore(report) && link(onward, "review", "button primary"),
             link("Back to my files", ""),
           ]
-        : waysOut(items, "Check a corrected file"),
+        : waysOut(items, "Check a corrected"),
     ),
   );
 }
 
-function repairSentence({ valid, advice: { repair_helps: helps, errors_after_repair: left } }) {
+function repairSentence({ valid, advice }, items) {
+  const { repair_helps: helps, errors_after_repair: left } = advice;
+  if (items.length > 1) return !valid && "Repair takes one at a time, so check each by itself below.";
   if (!helps) return !valid && "Repair cannot help here, so follow the advice below.";
   const outcome = left > 0 ? `, with ${count(left, "errors")} left for you` : "";
   return `Repair makes a mended copy${outcome}. It never changes the words of a memory.`;
@@ -80,10 +101,9 @@ function repairSentence({ valid, advice: { repair_helps: helps, errors_after_rep
 function waysOut(items, label) {
   const [item] = items;
   const hasOthers = state.items.length > items.length;
-  function replace(files) {
-    if (items.length === 1) remove(item);
-    receive(files);
-  }
+  const isFolder = items.length === 1 && item.fileCount > 0;
+  const replace = (files) =>
+    items.length === 1 ? start("check", correct(item, files)) : receive(files);
   function leaveOut() {
     items.forEach(remove);
     go("");
@@ -91,7 +111,7 @@ function waysOut(items, label) {
   return [
     items.length === 1 && item.text
       ? link("Edit the text", `paste/${item.id}`, "button")
-      : picker(label, replace),
+      : picker(`${label} ${isFolder ? "folder" : "file"}`, replace, { folder: isFolder }),
     hasOthers && button("Leave it out", leaveOut),
     link("Back to my files", ""),
   ];

@@ -2,18 +2,22 @@
 
 import { exporters } from "../api/catalogues.js";
 import { redirect, redraw } from "../navigation.js";
+import { choose } from "../state/choices.js";
 import { draft, state } from "../state/state.js";
 import { downloadButton } from "../views/bundle.js";
 import { destinationView, steps } from "../views/destination.js";
-import { actions, disclosure, facts, field, link, quiet, select } from "../views/dom.js";
-import { lossLines, lossList } from "../views/losses.js";
+import { actions, button, disclosure, facts, field, h, link, quiet, select } from "../views/dom.js";
+import { line, lossLines, lossList, noteList } from "../views/losses.js";
 import { prose } from "../views/prose.js";
 import { amounts, size } from "../words.js";
-import { chosenBundle } from "../work/reading.js";
+import { chosenBundle } from "../work/choosing.js";
 import { run } from "../work/slots.js";
 import { withContents } from "./with-contents.js";
 
+// The first fits through the 25 MB that LibreChat's own gateway allows.
 const SIZES = [10e6, 100e6];
+const NOTHING = "nothing-exported";
+const SECRETS = "secrets-exported";
 
 export const fileScreen = withContents(async (contents, watcher, to) => {
   const info = (await exporters()).find((each) => each.to === to);
@@ -23,9 +27,9 @@ export const fileScreen = withContents(async (contents, watcher, to) => {
   const request = { operation: "export", input: [chosen.job], options: { to, max_bytes: most } };
   const { job, result } = await run("taken", request, watcher);
   const { written, skipped, file_name: fileName } = result.export;
-  const isEmpty = "nothing-exported" in result.counts;
-  const warnings = result.warnings.filter(({ code }) => code !== "nothing-exported");
-  const lines = await lossLines([{ ...result, warnings }]);
+  const isEmpty = NOTHING in result.counts;
+  const warnings = result.warnings.filter(({ code }) => code !== NOTHING && code !== SECRETS);
+  const { losses, notes } = await lossLines([{ ...result, warnings }]);
   const held = amounts({ memories: written.memories, chats: written.conversations });
   const particulars = () =>
     facts({
@@ -35,25 +39,30 @@ export const fileScreen = withContents(async (contents, watcher, to) => {
     });
   return destinationView(
     {
-      tone: isEmpty || lines.length > 0 ? "warn" : "good",
+      tone: isEmpty || losses.length > 0 ? "warn" : "good",
       heading: isEmpty ? "You have nothing that this can hold" : `${held} to take`,
       names: info.name,
       contents,
       chosen,
+      caution: SECRETS in result.counts && secretsLine(),
       taken: [
         written.memories && "memories",
         written.conversations && "chats",
         written.attachments && "files",
       ],
     },
-    lossList("Not in the file", lines, Infinity),
+    lossList("Not in the file", losses, { showsAll: true }),
+    noteList(notes),
     isEmpty
       ? actions(
           link("Choose another destination", "take", "button primary"),
           link("Back to Review", "review"),
         )
       : [
-          actions(downloadButton(`Download ${fileName}`, job, "export", "primary")),
+          actions(downloadButton(`Download ${fileName}`, job, "export", { style: "primary" })),
+          most > 0 &&
+            fileName.endsWith(".zip") &&
+            h("p", {}, "Unpack this ZIP first, and import the files in it one by one."),
           steps(
             info.how_to_import,
             !info.tried && "No real program has been given such a file yet.",
@@ -66,6 +75,14 @@ export const fileScreen = withContents(async (contents, watcher, to) => {
     disclosure("What this kind of file holds", particulars, { class: "more" }),
   );
 });
+
+function secretsLine() {
+  function hide() {
+    choose({ redact: [...new Set([...state.choices.redact, "secrets"])] });
+    redraw();
+  }
+  return line("This holds what looks like a key or a password.", button("Hide them", hide, "link"));
+}
 
 function sizeField(to, most) {
   const options = [

@@ -1,30 +1,33 @@
 // A repair or a merge by itself: the new bundle, and what was changed.
 
 import { go, redirect } from "../navigation.js";
+import { answersFor } from "../state/answers.js";
 import { hasChoices } from "../state/choices.js";
-import { addJob, itemsOf, leavesSomethingOut, readingOptions } from "../state/items.js";
+import { addJob, itemsOf, leavesSomethingOut } from "../state/items.js";
 import { state } from "../state/state.js";
-import { start } from "../views/adding.js";
+import { showCheck, start } from "../views/adding.js";
 import { downloadButton, retention } from "../views/bundle.js";
 import { changes } from "../views/changes.js";
 import { actions, button, h, link } from "../views/dom.js";
 import { findings } from "../views/findings.js";
-import { line, lossLines, lossList } from "../views/losses.js";
+import { line, lossLines, lossList, noteList } from "../views/losses.js";
 import { unreachedLines } from "../views/reading-account.js";
-import { hasStore, verdictCard, verdictSentence } from "../views/verdict.js";
+import {
+  ageNotice,
+  hasStore,
+  isStoreAlone,
+  verdictCard,
+  verdictSentence,
+} from "../views/verdict.js";
 import { nameList } from "../words.js";
 import { findCulprit, identify } from "../work/checking.js";
-import { run, takeOver } from "../work/slots.js";
+import { run } from "../work/slots.js";
 
 export async function repairScreen(watcher) {
   const items = itemsOf(state.subject);
   if (items.length === 0) return redirect("");
   try {
-    return await madeView(
-      "repaired",
-      items,
-      await run("made", { operation: "repair", items }, watcher),
-    );
+    return await madeView(items, await run("repair", { operation: "repair", items }, watcher));
   } catch (error) {
     if (error.code !== "input-invalid") throw error;
     return start("check", items, { replace: true });
@@ -34,68 +37,72 @@ export async function repairScreen(watcher) {
 export async function mergeScreen(watcher) {
   const items = itemsOf(state.subject);
   if (items.length === 0) return redirect("");
-  const options = { ...readingOptions(), owner_id: state.options.owner_id };
+  const options = { ...state.options, ...answersFor(items) };
   try {
-    const made = await run("made", { operation: "merge", items, options }, watcher);
+    const made = await run("merge", { operation: "merge", items, options }, watcher);
     if (leavesSomethingOut()) await identify(items, watcher);
-    return await madeView("merged", items, made);
+    return await madeView(items, made);
   } catch (error) {
     const culprit = await findCulprit(error, items, watcher);
-    if (!culprit) throw error;
-    return start("check", [culprit], {
-      replace: true,
-      notice: "Nothing was merged, because of this file.",
-    });
+    if (culprit) return showCheck(culprit.item, "Nothing was merged, because of this file.");
+    throw error.isQuestion ? Object.assign(error, { united: items }) : error;
   }
 }
 
-async function madeView(adjective, items, { job, result: report, expiresAt }) {
+async function madeView(items, { job, result: report, expiresAt }) {
   const { valid, merge, repair, warnings } = report;
   // A repair's findings are listed in full below. A merge's are mostly those of converting.
+  const { losses, notes } = await lossLines([merge ? report : { repair }]);
   const lines = [
-    ...unreachedLines(merge ? items : [{ ...items[0], job }], { withChats: true }),
-    ...(await lossLines([merge ? report : { repair }])),
-  ];
-  if (hasChoices())
-    lines.unshift(
+    hasChoices() &&
       line(
         "What you unticked or hid under Review is still in this bundle.",
         "Those choices apply under Take.",
       ),
-    );
+    isStoreAlone(report) &&
+      line(
+        "This download holds no chats or attached files.",
+        "You brought only the memory file, which lists them. Put it back into its bundle, or bring the whole bundle as a ZIP or a folder.",
+      ),
+    ...unreachedLines(merge ? items : [{ ...items[0], job }], { withChats: true }),
+    ...losses,
+  ].filter(Boolean);
 
   function goOnWithIt() {
     // With the exports still in the list, what was left out of them can be let in again.
     if (merge && leavesSomethingOut()) return go("review");
-    const item = addJob(
-      takeOver("made"),
-      merge ? "Merged bundle" : `${items[0].name} (repaired)`,
-      items,
-    );
-    if (!valid) start("check", [item], { replace: true });
-    else go(state.items.length > 1 ? "" : "review", { replace: true });
+    const name = merge ? "Merged bundle" : `${items[0].name} (repaired)`;
+    addJob({ job, name }, items);
+    go(state.items.length > 1 ? "" : "review", { replace: true });
   }
 
-  const onward = !valid
-    ? "See what is left"
-    : state.items.length > items.length
-      ? "Use it in place of the original"
-      : "Review it";
+  const hasOthers = state.items.length > items.length;
+  const onward = hasOthers ? "Use it in place of the original" : hasStore(report) && "Review it";
+  const isDoubtful = lines.length > 0 || (repair && warnings.length > 0);
   return h(
     "div",
     {},
+    ageNotice(items),
     verdictCard(
       {
-        tone: !valid ? "bad" : lines.length + warnings.length > 0 ? "warn" : "good",
-        heading: valid ? `Your ${adjective} bundle is ready` : "The new bundle still has errors",
+        tone: !valid ? "bad" : isDoubtful ? "warn" : "good",
+        heading: valid
+          ? `Your ${merge ? "merged" : "repaired"} bundle is ready`
+          : "The new bundle still has errors",
         names: nameList(items),
       },
       h("p", {}, verdictSentence(report)),
       lossList("Worth knowing", lines),
+      noteList(notes),
       actions(
-        downloadButton("Download the bundle", job, "bundle?allow_invalid=true", "primary"),
-        (!valid || hasStore(report) || state.items.length > items.length) &&
-          button(onward, goOnWithIt),
+        valid
+          ? [
+              downloadButton("Download the bundle", job, "bundle", { style: "primary" }),
+              onward && button(onward, goOnWithIt),
+            ]
+          : downloadButton("Download it with its errors", job, "bundle", {
+              query: { allow_invalid: true },
+            }),
         link("Back to my files", ""),
       ),
       retention(expiresAt),

@@ -1,4 +1,4 @@
-// Pasting an assistant's answer, or changing it.
+// Pasting an assistant's list of memories, or changing a pasted text.
 
 import { providers } from "../api/catalogues.js";
 import { go } from "../navigation.js";
@@ -8,15 +8,18 @@ import { pasteForm, question } from "../views/paste-form.js";
 
 export async function pasteScreen(watcher, id) {
   const [item] = itemsOf([id]);
-  const label = item ? "Save the text" : "Add this text";
+  const form = {
+    providers: await providers(),
+    item,
+    isMeantAsAnswer: item?.isMeantAsAnswer || item?.kind === "answer",
+    label: item ? "Save the text" : "Add this text",
+    onDone: () => go(""),
+  };
   return h(
     "div",
     { class: "card stack" },
     h("h1", {}, item ? "Change the pasted text" : "Paste what your assistant remembers"),
     !item && [quiet("Put this to it in a new chat, and paste its whole answer below."), question()],
-    pasteForm(
-      { providers: await providers(), item, label, onDone: () => go("") },
-      link("Back", ""),
-    ),
+    pasteForm(form, link("Back", "")),
   );
 }

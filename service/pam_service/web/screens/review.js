@@ -2,19 +2,20 @@
 
 import { capabilities, platformNames, providers } from "../api/catalogues.js";
 import { redirect } from "../navigation.js";
-import { keptOf, wordsToRedact } from "../state/choices.js";
+import { keptOf } from "../state/choices.js";
+import { idsOf } from "../state/items.js";
 import { draft, state } from "../state/state.js";
 import { chatList } from "../views/chats.js";
 import { fill, h, link, quiet, section } from "../views/dom.js";
-import { lossList, providerGaps } from "../views/losses.js";
+import { lossList, noteList, providerGaps } from "../views/losses.js";
 import { memoryList } from "../views/memories.js";
 import { panel } from "../views/panel.js";
-import { readingLines, readingReports } from "../views/reading-account.js";
+import { readingAccount, unreachedLines } from "../views/reading-account.js";
 import { redactionForm } from "../views/redaction.js";
 import { verdictCard } from "../views/verdict.js";
 import { waysToMemories } from "../views/ways-to-memories.js";
 import { amounts, count, nameList, number } from "../words.js";
-import { askModel } from "../work/reading.js";
+import { askModel } from "../work/model.js";
 import { withContents } from "./with-contents.js";
 
 const FEW_MEMORIES = 5;
@@ -23,7 +24,8 @@ export const reviewScreen = withContents(async (contents, watcher, tab = "") => 
   const { memories, chats } = contents;
   const platformName = await platformNames();
   const tally = h("p", { role: "status" });
-  const onChange = () => fill(tally, tallyOf(contents));
+  const onChange = (isHiding = false) =>
+    fill(tally, tallyOf(contents), isHiding && ", with details hidden");
   const tabs = {
     "": {
       label: "Memories",
@@ -35,7 +37,7 @@ export const reviewScreen = withContents(async (contents, watcher, tab = "") => 
       amount: chats.length,
       draw: () => chatList(contents, platformName, onChange, watcher),
     },
-    hide: { label: "Private details", draw: () => redactionForm(onChange) },
+    hide: { label: "Private details", draw: () => redactionForm(contents, onChange, watcher) },
   };
   if (!Object.hasOwn(tabs, tab)) return redirect("review");
   const tabLink = ([name, { label, amount }]) =>
@@ -65,19 +67,25 @@ export const reviewScreen = withContents(async (contents, watcher, tab = "") => 
 /** What the latest addition has brought, said once. */
 function newsOf({ memories, chats }) {
   const before = state.drafts.seen;
-  const now = { readings: state.readings.length, memories: memories.length, chats: chats.length };
+  const now = {
+    items: idsOf(state.items),
+    memories: memories.length,
+    chats: chats.length,
+    messages: chats.reduce((sum, chat) => sum + (chat.length ?? 0), 0),
+  };
   draft("seen", now);
-  if (!(before?.readings < now.readings)) return null;
-  const gain = amounts({
-    memories: now.memories - before.memories,
-    chats: now.chats - before.chats,
-  });
-  return gain ? `That added ${gain}.` : "That added no new memory or chat.";
+  if (!before || now.items.every((id) => before.items.includes(id))) return null;
+  // After a replacement, the difference is not what was added.
+  if (!before.items.every((id) => now.items.includes(id))) return null;
+  const kinds = ["memories", "chats", "messages"];
+  const gain = amounts(Object.fromEntries(kinds.map((kind) => [kind, now[kind] - before[kind]])));
+  return gain ? `That added ${gain}.` : "That added no new memory, chat or message.";
 }
 
 async function account(contents) {
   const { memories, chats } = contents;
-  const lines = await readingLines(contents);
+  const { losses, notes } = await readingAccount(contents);
+  const lines = [...unreachedLines(state.items), ...losses];
   const held = amounts({ memories: memories.length, chats: chats.length });
   return verdictCard(
     {
@@ -86,7 +94,8 @@ async function account(contents) {
       names: nameList(state.items),
     },
     lossList("Not everything came over as it was", lines),
-    await providerGaps(readingReports()),
+    noteList(notes),
+    await providerGaps(contents.reports),
   );
 }
 
@@ -117,12 +126,13 @@ function tallyOf(contents) {
     return all > 0 && (some < all ? `${number(some)} of ${count(all, kind)}` : count(all, kind));
   };
   const parts = ["memories", "chats"].map(part).filter(Boolean).join(" and ");
-  const hides = state.choices.redact.length > 0 || wordsToRedact().length > 0;
-  return `Keeping ${parts || "nothing"}${hides ? ", with details hidden" : ""}`;
+  return `Keeping ${parts || "nothing"}`;
 }
 
 export const modelScreen = withContents(async (contents, watcher) => {
-  await askModel(contents, watcher);
-  watcher.signal.throwIfAborted();
-  return redirect("review");
+  const fruitless = await askModel(contents, watcher);
+  const notice = fruitless?.warnings.length > 0
+    ? "The model found no new memory, and did not answer for all of your chats. You can ask it again."
+    : fruitless && "The model found no new memory.";
+  return redirect("review", notice);
 });

@@ -6,12 +6,14 @@ import { bundleOffer } from "../views/bundle.js";
 import { choicesSentence, privacyLines } from "../views/choices-made.js";
 import { h, link, quiet, section } from "../views/dom.js";
 import { lossList } from "../views/losses.js";
-import { readingLines } from "../views/reading-account.js";
+import { readingAccount } from "../views/reading-account.js";
 import { amounts } from "../words.js";
-import { chosenBundle } from "../work/reading.js";
+import { chosenBundle } from "../work/choosing.js";
 import { withContents } from "./with-contents.js";
 
-// What each destination is for, in a few words. The digest is offered under Review.
+// These are requests to an assistant, which belong under Review, and the copy for someone else.
+const NO_APPS = ["digest", "cleanup", "pam"];
+// What each destination is for, in a few words.
 const PURPOSES = {
   markdown: "Memories and chats, for Obsidian or any editor",
   "open-webui": "Chats",
@@ -19,6 +21,7 @@ const PURPOSES = {
   chatgpt: "Chats, for Gemini and other tools that read it",
   jsonl: "Chats, for your own programs",
   "mcp-memory": "Memories",
+  "memory-list": "Memories, for mem0 and your own programs",
 };
 
 export const takeScreen = withContents(async (contents, watcher) => {
@@ -28,7 +31,7 @@ export const takeScreen = withContents(async (contents, watcher) => {
   const card = (address, title, purpose) =>
     h("li", {}, link([h("strong", {}, title), purpose && h("small", {}, purpose)], address));
   const cards = (list) => h("ul", { class: "destinations" }, list);
-  const files = (await exporters()).filter(({ to }) => to !== "digest");
+  const files = (await exporters()).filter(({ to }) => !NO_APPS.includes(to));
   return h(
     "div",
     {},
@@ -37,13 +40,13 @@ export const takeScreen = withContents(async (contents, watcher) => {
       "p",
       { class: "lead" },
       held ? `You are taking ${held}.` : "You have kept no memories or chats.",
-      choicesSentence(chosen.result),
+      choicesSentence(chosen),
       " ",
-      (await readingLines(contents)).length > 0
+      (await readingAccount(contents)).losses.length > 0
         ? link("See what did not come over, or change your choices", "review")
         : link("Change your choices", "review"),
     ),
-    lossList("Before you pass this on", privacyLines(contents, chosen.result), Infinity),
+    lossList("Before you pass this on", privacyLines(contents, chosen), { showsAll: true }),
     section(
       "To an assistant",
       memories.length > 0

@@ -7,9 +7,9 @@ import { draft, state } from "../state/state.js";
 import { copyable } from "../views/copying.js";
 import { destinationView, steps } from "../views/destination.js";
 import { actions, field, h, link, quiet, select } from "../views/dom.js";
-import { line, lossLines, lossList } from "../views/losses.js";
+import { line, lossLines, lossList, noteList } from "../views/losses.js";
 import { count, number } from "../words.js";
-import { chosenBundle } from "../work/reading.js";
+import { chosenBundle } from "../work/choosing.js";
 import { run } from "../work/slots.js";
 import { withContents } from "./with-contents.js";
 
@@ -20,19 +20,20 @@ export const textScreen = withContents(async (contents, watcher, target) => {
   const info = (await targets()).find((each) => each.target === target);
   if (!info) return redirect("take");
   const chosen = await chosenBundle(contents, watcher);
-  const most = Number(state.drafts.length) || undefined;
-  const options = { target, max_chars: most, format: "json" };
+  const most = Number(state.drafts[`length ${target}`]) || undefined;
+  const options = { target, max_chars: most, format: "json", wait: 10 };
   const { result } = await run(
     "taken",
     { operation: "render", input: [chosen.job], options },
     watcher,
   );
   const { text, included, left_out: leftOut } = result;
+  const { losses, notes } = await lossLines([result]);
   const lines = [
     ...(leftOut > 0
       ? [line(`${count(leftOut, "memories")} left out:`, "there is no room at this length.")]
       : []),
-    ...(await lossLines([result])),
+    ...losses,
   ];
   const length = [...text].length;
   const kept = keptOf(contents);
@@ -46,7 +47,8 @@ export const textScreen = withContents(async (contents, watcher, target) => {
       chosen,
       taken: ["memories"],
     },
-    lossList("Not in the text", lines, Infinity),
+    lossList("Not in the text", lines, { showsAll: true }),
+    noteList(notes),
     included > 0 && [
       copyable(text, {
         label: "The text for your assistant",
@@ -61,7 +63,7 @@ export const textScreen = withContents(async (contents, watcher, target) => {
           `At ${count(length, "characters")}, this is more than some assistants take at once. Shorten it below, or save it and attach the file.`,
         ),
     ],
-    (most > 0 || length > LENGTHS[0]) && lengthField(most),
+    (most > 0 || length > LENGTHS[0]) && lengthField(target, most),
     included > 0 && steps(info.how_to_import, info.caveat),
     included === 0 &&
       leftOut === 0 && [
@@ -77,25 +79,25 @@ export const textScreen = withContents(async (contents, watcher, target) => {
     kept.chats.length > 0 &&
       (target === "gemini"
         ? quiet(
-            "Your chats are not in this text. Gemini imports them ",
+            "Your chats are not in this text. Where Gemini offers its import, it takes them ",
             link("as a file in ChatGPT’s format", "file/chatgpt"),
             ".",
           )
         : quiet(
-            "Your chats are not in this text. They are in your own copy below, and you can also take them ",
+            "Your chats are not in this text. They are in your archive below, and you can also take them ",
             link("as notes", "file/markdown"),
             ".",
           )),
   );
 });
 
-function lengthField(most) {
+function lengthField(target, most) {
   const options = [
     ["", "All of it"],
     ...LENGTHS.map((each) => [each, `At most ${number(each)} characters, the most useful first`]),
   ];
   function onchange(value) {
-    draft("length", value);
+    draft(`length ${target}`, value);
     redraw();
   }
   return field("Length", select(options, most ?? "", onchange, { id: "length" }));

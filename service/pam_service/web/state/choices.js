@@ -1,15 +1,24 @@
 // What is kept: the person's choices, as the lists show them and as the filter is told them.
 
 import { save, state } from "./state.js";
+import { shareChoices } from "./tabs.js";
 
 // A dropped chat stays away in later merges. Past this many, the list would not fit a request.
 const MOST_DROPPED = 10_000;
 
+// A comma between digits is part of a number.
+const BETWEEN_WORDS = /[\n;；，、]|(?<!\d),|,(?!\d)/;
+
+export function choose(changes) {
+  Object.assign(state.choices, changes);
+  save();
+  shareChoices();
+}
+
 export function setTicked(kind, keys, isTicked) {
   const unticked = new Set(state.choices[kind]);
   for (const key of keys) unticked[isTicked ? "delete" : "add"](key);
-  state.choices[kind] = [...unticked];
-  save();
+  choose({ [kind]: [...unticked] });
 }
 
 export const untickedOf = (kind) => new Set(state.choices[kind]);
@@ -56,14 +65,19 @@ export function hasChoices() {
   return Object.values(choices).some((choice) => choice.length > 0);
 }
 
-export const wordsToRedact = () =>
-  state.choices.words
-    .split("\n")
-    .map((line) => line.trim())
-    .filter(Boolean);
+export const wordsIn = (text) => [
+  ...new Set(text.split(BETWEEN_WORDS).flatMap((word) => word.trim() || [])),
+];
 
-/** Empty if all is kept as it is. */
-export function filterOptions(contents) {
+const withoutEmpty = (lists) =>
+  Object.fromEntries(Object.entries(lists).filter(([, list]) => list.length > 0));
+
+/** Gives the filter's options for private details, which are empty if none is to be hidden. */
+export const hidingOptions = () =>
+  withoutEmpty({ redact: state.choices.redact, redact_words: wordsIn(state.choices.words) });
+
+/** Gives the filter's options for what is unticked, which are empty if all is kept. */
+export function keepingOptions(contents) {
   const { memories, chats } = contents;
   const [hashes, ids, platforms] = ["memories", "chats", "platforms"].map(untickedOf);
   const idsOf = (list) => list.map((each) => each.id);
@@ -76,13 +90,11 @@ export function filterOptions(contents) {
       ...idsOf(isLong ? [] : unticked),
       ...state.choices.files,
     ],
-    redact: state.choices.redact,
-    redact_words: wordsToRedact(),
   };
   const present = [...new Set(chats.map((chat) => chat.platform))];
   const wanted = present.filter((platform) => !platforms.has(platform));
   if (wanted.length < present.length) options.platforms = wanted;
-  const given = Object.fromEntries(Object.entries(options).filter(([, list]) => list.length > 0));
+  const given = withoutEmpty(options);
   if (isLong || (chats.length > 0 && kept.length === 0)) return { ...given, keep: idsOf(kept) };
   const times = Object.entries(period()).filter(([, date]) => date && chats.length > 0);
   return { ...given, ...Object.fromEntries(times.map(([name, at]) => [name, at.toISOString()])) };

@@ -1,73 +1,68 @@
-// What a person has brought. An item is `{id, name, size}` and one of: the files of a folder or a
-// single file, which a reload loses; pasted `text`; or the `job` that holds a bundle.
+// What a person has brought. An item is `{id, name, size, batch}` and one of: the files of a folder
+// or a single file, which a reload loses; pasted `text`; or the `job` of a valid bundle.
 //
-// It may gain the server's `advice` on it, and the `writer` of its text.
+// Whatever is chosen or edited gets a new id, so no result that was made earlier can stand for it.
+// The files of one `batch` were chosen without a reload in between, and so can be sent together.
+//
+// An item may gain:
+// - `kind`: what the server says it is, as in a report's `advice.input`.
+// - `writer` and `isAccepted`: who wrote a list of memories, and that its preview was accepted.
+// - `isMeantAsAnswer`: the person gave it as an answer to the digest, so it is never read as a list.
+// - `uploads`: the ids of its resumable uploads.
+// - `fault` and `isSetAside`: why it could not be read, and that the others are read without it.
+// - `report`: what went wrong when the operator's model wrote this text.
+// - `replaced`: the item whose place it took, for as long as that can be undone.
 
-import { save, state } from "./state.js";
+import { newId, save, state } from "./state.js";
 
 const filesById = new Map();
-// The item that a file of the same name has just replaced, by the id of the new one.
-const replaced = new Map();
 
-const newId = () => crypto.getRandomValues(new Uint32Array(2)).join("-");
+export const idsOf = (items) => items.map((item) => item.id);
 export const itemsOf = (ids) => state.items.filter((item) => ids.includes(item.id));
-
-/** The options that decide what is taken from a file. */
-export function readingOptions() {
-  const { conversations, attachments, strip_ids, account } = state.options;
-  return { conversations, attachments, strip_ids, account };
-}
+export const isList = (item) => item.kind === "text" && !item.isMeantAsAnswer;
+export const isAnswer = (item) => item.kind === "answer";
 
 export const leavesSomethingOut = ({ conversations, attachments, strip_ids } = state.options) =>
   !conversations || !attachments || strip_ids;
 
-/** Whether the bundle holds something that has since been removed, changed or ruled out. */
-export function isStale() {
-  const ids = new Set(state.items.map((item) => item.id));
-  const { account, ...options } = readingOptions();
-  return state.readings.some(
-    (reading) =>
-      reading.used.some((id) => !ids.has(id)) ||
-      Object.entries(options).some(([name, value]) => reading.options[name] !== value) ||
-      (reading.options.account && !account),
-  );
-}
-
-export const isRead = (item) =>
-  !isStale() && state.readings.some(({ used, unused }) => [...used, ...unused].includes(item.id));
-export const gaveNothing = (item) =>
-  !isStale() && state.readings.some(({ unused }) => unused.includes(item.id));
-/** The items that must be chosen again before they can be read. */
-export const lostItems = () => unreadItems().filter((item) => !filesOf(item));
-export const unreadItems = () => state.items.filter((item) => !isRead(item));
-
 /** How a report names the item. */
-export const sentName = (item) => (item.job ? bundleName(item.job) : item.name);
-export const bundleName = (job) => `pam-bundle-${job.slice(0, 8)}.zip`;
+export const sentName = (item) => (item.job ? `pam-bundle-${item.job.slice(0, 8)}.zip` : item.name);
 
-/** Undefined if they must be chosen again. */
+/** Gives undefined if the files must be chosen again. */
 export function filesOf(item) {
   if (item.job) return [];
   return item.text === undefined ? filesById.get(item.id) : [new File([item.text], item.name)];
 }
 
-/** Gives the new items. A file or folder takes the place of one with its name. */
-export function addFiles(files) {
+/** Gives the new items. A file or folder takes the place of one with its name, or of `corrected`. */
+export function addFiles(files, corrected) {
   const byTop = Map.groupBy(files, (file) => (file.name.includes("/") ? topOf(file) : file));
-  const earlier = state.items.filter((item) => item.stamp);
-  const added = [...byTop.values()].map((group) => {
+  const earlier = new Set(state.items.filter((item) => item.stamp));
+  return [...byTop.values()].map((group, at) => {
     const item = describe(group);
-    const namesakes = earlier.filter((other) => other.name === item.name);
-    const same = namesakes.find((other) => other.stamp === item.stamp);
-    const old = same ?? namesakes[0];
-    if (old) earlier.splice(earlier.indexOf(old), 1);
-    filesById.set((same ?? item).id, group);
-    if (same) return same;
-    if (old) replaced.set(item.id, old);
-    return put(item, old);
+    const namesakes = [...earlier].filter((other) => other.name === item.name);
+    const twin = namesakes.find((other) => other.stamp === item.stamp);
+    const old = twin ?? (at === 0 && corrected ? corrected : namesakes[0]);
+    earlier.delete(old);
+    filesById.set(item.id, group);
+    retrySetAside();
+    // A file that is chosen again goes on with its upload.
+    return put({ ...item, ...(twin ? { uploads: twin.uploads } : { replaced: old }) }, old);
   });
-  save();
-  return added;
+}
+
+/** A corrected file takes the place of its namesake in a folder, and the folder stays whole. */
+export function correct(item, files) {
+  const inFolder = (item.fileCount && filesOf(item)) || [];
+  const namesakesOf = (file) => inFolder.filter(({ name }) => name.endsWith(`/${file.name}`));
+  if (files.some((file) => namesakesOf(file).length !== 1)) return addFiles(files, item);
+  const corrections = new Map(files.map((file) => [namesakesOf(file)[0], file]));
+  const folder = inFolder.map((old) => named(corrections.get(old) ?? old, old.name));
+  return addFiles(folder, item);
+}
+
+export function named(file, path) {
+  return path === file.name ? file : new File([file], path, { lastModified: file.lastModified });
 }
 
 const topOf = (file) => file.name.split("/")[0];
@@ -80,43 +75,58 @@ function describe(files) {
   return { id: newId(), name, size, fileCount, stamp: `${files.length} ${size} ${modified}` };
 }
 
-export function addText(text, writer, old) {
+/** `fields` hold the `text`. The item is numbered if its `name` is taken. */
+export function addText({ name: given, ...fields }, old) {
   const names = new Set(state.items.map((item) => item.name));
-  let name = old?.name ?? "Pasted text";
-  for (let number = 2; !old && names.has(name); number += 1) name = `Pasted text ${number}`;
-  return put({ id: newId(), name, size: new Blob([text]).size, text, writer }, old);
+  let name = old?.name ?? given;
+  for (let number = 2; !old && names.has(name); number += 1) name = `${given} ${number}`;
+  return put({ id: newId(), name, size: new Blob([fields.text]).size, ...fields }, old);
 }
 
-export function addJob(job, name, instead = []) {
-  const item = put({ id: newId(), name, job }, instead[0]);
+export function addJob({ job, name }, instead = []) {
+  const item = put({ id: newId(), name, job, kind: "pam" }, instead[0]);
   instead.slice(1).forEach(remove);
   return item;
 }
 
-/** Under a new id, so that it is read anew. */
-export function revise(item, changes) {
-  const revised = { ...item, ...changes, id: newId() };
-  filesById.set(revised.id, filesById.get(item.id));
-  return put(revised, item);
-}
-
 function put(item, old) {
+  item.batch = state.batch;
   if (old) state.items[state.items.indexOf(old)] = item;
   else state.items.push(item);
+  delete old?.replaced;
+  state.subject = state.subject.map((id) => (id === old?.id ? item.id : id));
   save();
   return item;
 }
 
-export function remove(item) {
-  state.items = state.items.filter((other) => other !== item);
+export function update(item, changes) {
+  Object.assign(item, changes);
   save();
 }
 
-export const hasReplaced = (item) => replaced.has(item.id);
+export function remove(item) {
+  state.items = state.items.filter((other) => other !== item);
+  if (item.stamp) retrySetAside();
+  if (state.items.length === 0) state.family = newId();
+  save();
+}
+
+/** A part of an export may be readable in other company. */
+function retrySetAside() {
+  for (const item of state.items) if (filesOf(item)) delete item.isSetAside;
+}
 
 /** Providers use the same names, so two files called conversations.json may both be wanted. */
 export function keepBoth(item) {
-  state.items.splice(state.items.indexOf(item), 0, replaced.get(item.id));
-  replaced.delete(item.id);
+  state.items.splice(state.items.indexOf(item), 0, item.replaced);
+  update(item, { replaced: undefined });
+}
+
+/** Lets go of the files that were `read`, so that their bundle stands for them from now on. */
+export function closeBatch(read) {
+  const others = state.items.filter((item) => item.batch === state.batch && !read.includes(item));
+  state.batch += 1;
+  for (const item of others) item.batch = state.batch;
+  for (const item of read) filesById.delete(item.id);
   save();
 }

@@ -1,45 +1,55 @@
 // All that a person has brought, chosen and typed. Screens are drawn from it and hold nothing of
 // their own, so it outlives redrawing, Back and a reload. Closing the tab ends it.
+//
+// The state never says what a bundle holds or lacks. The server's reports do.
 
 import { stored } from "./storage.js";
 
+const VERSION = 3;
 const storage = stored("sessionStorage", "state");
 
-const noChoices = () => ({
-  // What is unticked. Memories go by their content's hash, since a merge may change their ids.
-  memories: [],
-  chats: [],
-  platforms: [],
-  files: [],
-  since: "",
-  until: "",
-  redact: [],
-  words: "",
-  // Unticked chats that the bundle no longer has, as the person knows.
-  settled: [],
-});
+export const newId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
 const fresh = (caller) => ({
+  version: VERSION,
   caller,
-  // See `items.js`.
+  // Tabs that were opened from one another have one `family`. See `tabs.js`.
+  family: newId(),
+  // What was brought, and the number of the batch that new files join. See `items.js`.
   items: [],
+  batch: 0,
   // The API's options for reading the items.
   options: { conversations: true, attachments: true, strip_ids: false },
-  // The job whose bundle holds the items that were read, and what each reading was of and
-  // reported. See `work/reading.js`.
-  bundle: null,
-  readings: [],
+  // The answers to the server's questions. See `answers.js`.
+  answers: [],
   // The ids of the items to check, repair or merge.
   subject: [],
-  choices: noChoices(),
-  // See `work/slots.js`.
+  choices: {
+    // What is unticked. Memories go by their content's hash, since a merge may change their ids.
+    memories: [],
+    chats: [],
+    platforms: [],
+    files: [],
+    since: "",
+    until: "",
+    redact: [],
+    words: "",
+    dropsUnsearched: false,
+    // Unticked chats that the bundle no longer has, as the person knows.
+    settled: [],
+  },
+  // The jobs that were started, by name. See `work/slots.js`.
   slots: {},
-  abandoned: [],
   // Unsent text, open panels and page numbers, by name.
   drafts: {},
 });
 
-export const state = storage.read() ?? fresh(undefined);
+export const state = fresh(undefined);
+
+/** Goes on from a state that another page has left. The files that it had chosen are lost. */
+export function restore(earlier) {
+  if (earlier?.version === VERSION) Object.assign(state, earlier, { batch: earlier.batch + 1 });
+}
 
 export function save() {
   storage.write(state);
@@ -54,3 +64,5 @@ export function draft(name, value) {
   state.drafts[name] = value;
   save();
 }
+
+restore(storage.read());

@@ -1,6 +1,6 @@
 // JSON in the browser's storage, which may be full or forbidden. All but a reload works without it.
 
-const PREFIX = `pam-service/2${new URL(document.baseURI).pathname}`;
+export const PREFIX = `pam-service/2${new URL(document.baseURI).pathname}`;
 
 /** `area` is "sessionStorage" or "localStorage". */
 export function stored(area, name) {

@@ -1,4 +1,4 @@
-// The PAM bundle, which every way out offers.
+// The person's archive, which every way out offers.
 
 import { download } from "../api/jobs.js";
 import { moment } from "../words.js";
@@ -6,8 +6,9 @@ import { actions, h, link, quiet } from "./dom.js";
 import { icon } from "./icons.js";
 import { patientButton } from "./patient-button.js";
 
-export function downloadButton(label, job, path, style) {
-  return patientButton([icon("download"), label], "Downloading…", () => download(job, path), style);
+export function downloadButton(label, job, path, { style, query } = {}) {
+  const work = () => download(job, path, { query });
+  return patientButton([icon("download"), label], "Downloading…", work, style);
 }
 
 export function retention(expiresAt) {
@@ -23,13 +24,14 @@ export function bundleOffer({ job, expiresAt }, style) {
   return h(
     "section",
     { class: "card stack tight part" },
-    h("h2", {}, "Your own copy"),
+    h("h2", {}, "Your archive"),
     h(
       "p",
       {},
-      "The PAM bundle holds all that you kept, in an open format. No destination takes everything, so keep it. You can bring it back here at any time.",
+      "This PAM bundle holds all that you kept, in an open format. No destination takes everything, so keep it, and bring it back with your next export. ",
+      "It also remembers what you left out, so it is for you alone.",
     ),
-    actions(downloadButton("Download the PAM bundle", job, "bundle", style)),
+    actions(downloadButton("Download your archive", job, "bundle", { style })),
     retention(expiresAt),
   );
 }

@@ -1,7 +1,14 @@
 // The chats, by date and platform, as a list to untick.
 
-import { chatsInRange, isPeriodReversed, keptOf, setTicked, untickedOf } from "../state/choices.js";
-import { draft, save, state } from "../state/state.js";
+import {
+  chatsInRange,
+  choose,
+  isPeriodReversed,
+  keptOf,
+  setTicked,
+  untickedOf,
+} from "../state/choices.js";
+import { draft, state } from "../state/state.js";
 import { count, month, number } from "../words.js";
 import { chatRow } from "./chat-row.js";
 import { button, field, fill, h, link, quiet, tickBox } from "./dom.js";
@@ -105,6 +112,7 @@ export function chatList(contents, platformName, onChange, watcher) {
       dateField("To", "until", narrowed),
       platformBoxes(chats, platformName, narrowed),
     ),
+    quiet("A chat that was active on any of these days is kept whole, with its older messages."),
     search.element,
     browsing,
   );
@@ -112,8 +120,7 @@ export function chatList(contents, platformName, onChange, watcher) {
 
 function dateField(label, name, onChange) {
   function onchange({ target }) {
-    state.choices[name] = target.value;
-    save();
+    choose({ [name]: target.value });
     onChange();
   }
   return field(

@@ -4,8 +4,8 @@ import { saveBlob } from "../api/jobs.js";
 import { actions, button, fill, h } from "./dom.js";
 import { icon } from "./icons.js";
 
-export function copyable(text, { label, copyLabel, fileName, rows = 8, style }) {
-  const box = h("textarea", { class: "copyable", readonly: true, rows, "aria-label": label });
+export function copyable(text, { label, copyLabel, fileName, style }) {
+  const box = h("textarea", { class: "copyable", readonly: true, rows: 8, "aria-label": label });
   box.value = text;
   const status = h("span", { role: "status", class: "quiet" });
 

@@ -5,19 +5,20 @@ import { privacyLines } from "./choices-made.js";
 import { h, link, quiet } from "./dom.js";
 import { lossList } from "./losses.js";
 import { prose } from "./prose.js";
-import { readingLosses } from "./reading-account.js";
+import { readingAccount } from "./reading-account.js";
 import { verdictCard } from "./verdict.js";
 
-export async function destinationView({ contents, chosen, taken, tone, ...verdict }, ...children) {
-  const cautions = privacyLines(contents, chosen.result, taken);
-  const hasLosses = (await readingLosses(contents)).length > 0;
+export async function destinationView(destination, ...children) {
+  const { contents, chosen, taken, caution, tone, ...verdict } = destination;
+  const cautions = [caution, ...privacyLines(contents, chosen, taken)].filter(Boolean);
+  const hasLosses = (await readingAccount(contents)).losses.length > 0;
   return h(
     "div",
     {},
     h("p", { class: "back" }, link("‹ All destinations", "take")),
     verdictCard(
       { ...verdict, tone: cautions.length > 0 || hasLosses ? "warn" : tone },
-      lossList("Before you pass this on", cautions, Infinity),
+      lossList("Before you pass this on", cautions, { showsAll: true }),
       hasLosses &&
         h(
           "p",

@@ -43,6 +43,7 @@ const EXPLANATIONS = {
     advice: "Try again later, or give the digest to an assistant yourself.",
   },
   "not-ready": DOWN,
+  "parameter-invalid": { heading: "This cannot be done with what you brought" },
   "queue-full": BUSY,
   "queue-unavailable": DOWN,
   "quota-exceeded": {
@@ -51,6 +52,7 @@ const EXPLANATIONS = {
     passing: true,
   },
   "rate-limited": BUSY,
+  "result-invalid": { heading: "The result has errors" },
   "storage-full": DOWN,
   "storage-unavailable": DOWN,
   "too-many-jobs": BUSY,
@@ -60,6 +62,11 @@ const EXPLANATIONS = {
     passing: true,
   },
   unreachable: { heading: "The server could not be reached", passing: true },
+  "upload-not-found": {
+    heading: "The upload is gone",
+    advice: "It has expired or was erased. It can be sent again.",
+    passing: true,
+  },
   "upload-stalled": { heading: "The upload stopped on its way", passing: true },
 };
 

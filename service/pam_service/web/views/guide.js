@@ -3,8 +3,10 @@
 import { facts, h, section } from "./dom.js";
 import { prose } from "./prose.js";
 
-export function guide(providers) {
-  return section("How to get your export", h("div", { class: "guide" }, providers.map(entry)));
+export function guide(importers) {
+  // Pasted text has a screen of its own.
+  const files = importers.filter(({ generations }) => !generations[0].version.startsWith("pasted"));
+  return section("How to get your export", h("div", { class: "guide" }, files.map(entry)));
 }
 
 function entry(info) {

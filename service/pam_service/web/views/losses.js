@@ -1,4 +1,4 @@
-// What was not carried over, and what may not be as it seems: a line for each cause.
+// What was not carried over, a line for each cause. Only a real loss is amber; the rest are notes.
 
 import { importers, rules } from "../api/catalogues.js";
 import { amounts, count, nameList, number } from "../words.js";
@@ -7,9 +7,38 @@ import { prose } from "./prose.js";
 
 const SHOWN_AT_FIRST = 3;
 // Whole files come first, since they are the largest losses.
-const GRAVEST = ["upload-unread", "file-skipped", "part-missing", "record-skipped", "secret-found"];
-// With these, every word came over. They stand last, so that they push no loss out of sight.
-const MILDEST = ["time-guessed"];
+const GRAVEST = ["upload-unread", "part-missing", "record-skipped", "secret-found"];
+// With these warnings, every word came over.
+const HARMLESS_CODES = [
+  "time-guessed",
+  "grouping-guessed",
+  "link-repaired",
+  "conversation-repeated",
+  "json-encoding",
+  "secrets-hidden",
+  "derived-mismatch",
+  "dag-mismatch",
+  "bundle-index-stale",
+  "bundle-file-unlisted",
+];
+// What was skipped for such a reason is there already, held nothing, or was not wanted. A reason
+// that is not known here counts as a loss.
+const HARMLESS_REASON = new RegExp(
+  [
+    "the same |already|repeats|copied from|shared copy|preview of",
+    "empty|blank|no value|no message|nothing is stored|only points|an index of",
+    "bookkeeping|an event|remark|heading|names the columns|provider's (example|own)",
+    "to forget|forgotten|you removed|not asked for",
+  ].join("|"),
+);
+// The server's hints for these speak of options and commands.
+const HINTS = {
+  "part-missing":
+    "Add every part of the export under Bring. If you have reloaded the page since, add the earlier parts again too, so that all are read together.",
+  "secret-found": "Before you pass it on, tick “Passwords and keys” under “Private details”.",
+  "model-parts-failed": "Ask it again, perhaps with fewer chats ticked.",
+  "model-context": "Tell whoever runs the service.",
+};
 // The warning `attachment-missing` says the same, and names the files.
 const FILE_MISSING = "the file is not in the export";
 const REJECTIONS = {
@@ -35,22 +64,30 @@ const LOSING_CHANGES = {
 
 export const line = (lead, ...rest) => h("li", {}, h("strong", {}, lead), " ", rest);
 
-/** Resolves to list items. Any report will do, and so will a rendering. */
+/** Resolves to list items, as `{losses, notes}`. Any report will do, and so will a rendering. */
 export async function lossLines(reports) {
   const summaries = new Map((await rules()).map((rule) => [rule.code, rule.summary]));
   const named = new Set(reports.flatMap((report) => (report.warnings ?? []).map((w) => w.file)));
   const groups = warningGroups(reports);
-  const warnings = (mild) =>
-    [...groups]
-      .filter(([code]) => MILDEST.includes(code) === mild)
-      .map(([code, group]) => warningLine(code, group, reports, summaries));
   const isSaid = ({ reason }) => reason === FILE_MISSING && groups.has("attachment-missing");
-  return [
-    ...warnings(false),
-    ...reasonLines(reports.flatMap(reasonsIn).filter((each) => !isSaid(each))),
-    ...reports.flatMap((report) => leftAloneLine(report.conversion, named)),
-    ...warnings(true),
+  const reasons = reports.flatMap(reasonsIn).filter((each) => !isSaid(each));
+  const lines = (isHarmless) => [
+    ...[...groups]
+      .filter(([code]) => HARMLESS_CODES.includes(code) === isHarmless)
+      .map(([code, group]) => warningLine(code, group, reports, summaries)),
+    ...reasonLines(reasons.filter(({ reason }) => HARMLESS_REASON.test(reason) === isHarmless)),
   ];
+  const leftAlone = reports.flatMap((report) => leftAloneLine(report.conversion, named));
+  return { losses: lines(false), notes: [...lines(true), ...leftAlone] };
+}
+
+/** The steps read different files, so their counts add up, unless one repeats another's finding. */
+function totalOf(code, group, reports) {
+  const counts = reports.map((report) => report.counts?.[code] ?? 0);
+  const findings = reports.flatMap((report) => report.warnings ?? []);
+  const isRepeated = findings.filter((each) => each.code === code).length > group.length;
+  const sum = counts.reduce((one, other) => one + other, 0);
+  return Math.max(group.length, ...(isRepeated ? counts : [sum]));
 }
 
 /** By code, the gravest first. */
@@ -62,24 +99,17 @@ function warningGroups(reports) {
   const distinct = new Map(telling.map((each) => [JSON.stringify(each), each]));
   const rank = ({ code }) => (GRAVEST.includes(code) ? GRAVEST.indexOf(code) : GRAVEST.length);
   const sorted = [...distinct.values()].sort((one, other) => rank(one) - rank(other));
-  const groups = Map.groupBy(sorted, (each) => each.code);
-  // Why a file was skipped belongs under the line that says that it gave nothing.
-  const [unread, skipped] = ["upload-unread", "file-skipped"].map((code) => groups.get(code));
-  if (skipped?.every(({ file }) => unread?.some((each) => each.file === file))) {
-    unread.push(...skipped);
-    groups.delete("file-skipped");
-  }
-  return groups;
+  return Map.groupBy(sorted, (each) => each.code);
 }
 
 function warningLine(code, group, reports, summaries) {
-  const total = Math.max(group.length, ...reports.map((report) => report.counts?.[code] ?? 0));
+  const total = totalOf(code, group, reports);
   const files = [...new Set(group.map(({ file }) => file))];
   const namesFiles = code === "upload-unread" && files.every(Boolean);
   const lead = namesFiles
     ? ["Nothing was taken from ", name(nameList(files.map((file) => ({ name: file })))), "."]
     : prose(summaries.get(code) ?? code);
-  const hints = [...new Set(group.map(({ hint }) => hint))].slice(0, SHOWN_AT_FIRST);
+  const hints = [...new Set(group.map(({ hint }) => HINTS[code] ?? hint))].slice(0, SHOWN_AT_FIRST);
   const more = () => [
     listOf(group.map(particular), total),
     hints.map((hint) => h("p", {}, prose(hint))),
@@ -165,13 +195,18 @@ export function fewOf(entries, total) {
   return disclosure("See which", () => listOf(entries, total), { class: "more" });
 }
 
-export function lossList(heading, lines, shown = SHOWN_AT_FIRST) {
+export function noteList(notes) {
+  const list = () => h("ul", { class: "losses calm" }, notes);
+  return notes.length > 0 && disclosure("Details that need no attention", list, { class: "more" });
+}
+
+export function lossList(heading, lines, { showsAll, isCalm } = {}) {
   if (lines.length === 0) return null;
-  const [first, rest] =
-    lines.length > shown + 1 ? [lines.slice(0, shown), lines.slice(shown)] : [lines, []];
+  const shown = showsAll || lines.length <= SHOWN_AT_FIRST + 1 ? lines.length : SHOWN_AT_FIRST;
+  const [first, rest] = [lines.slice(0, shown), lines.slice(shown)];
   return h(
     "div",
-    { class: "losses" },
+    { class: isCalm ? "losses calm" : "losses" },
     h("h2", {}, heading),
     h("ul", {}, first),
     rest.length > 0 &&

@@ -1,6 +1,6 @@
 // The memories, as a list to untick.
 
-import { dateOf } from "../api/contents.js";
+import { dateOf, quotesOf } from "../api/contents.js";
 import { setTicked, untickedOf } from "../state/choices.js";
 import { draft, state } from "../state/state.js";
 import { capitalised, count, day } from "../words.js";
@@ -12,6 +12,15 @@ const FEW = 8;
 const isInferred = (memory) =>
   memory.tags?.includes("inferred") || memory.provenance.extraction_method === "llm_inference";
 
+export function memoryBox(memory, unticked = untickedOf("memories"), onChange) {
+  const { content, content_hash: key } = memory;
+  const words = h("span", { class: "words", dir: "auto" }, content);
+  return tickBox(words, !unticked.has(key), (isTicked) => {
+    setTicked("memories", [key], isTicked);
+    onChange?.(isTicked);
+  });
+}
+
 export function memoryList({ memories, chats }, platformName, onChange) {
   const chatsById = new Map(chats.map((chat) => [chat.id, chat]));
   const list = pagedList("memory page", rows);
@@ -21,19 +30,14 @@ export function memoryList({ memories, chats }, platformName, onChange) {
   function rows(page) {
     const unticked = untickedOf("memories");
     const items = page.map((memory, at) => {
-      const key = memory.content_hash;
-      const box = tickBox(
-        h("span", { class: "words", dir: "auto" }, memory.content),
-        !unticked.has(key),
-        (isTicked) => {
-          setTicked("memories", [key], isTicked);
-          // Memories with the same words stay or go together.
-          for (const [other, item] of items.entries()) {
-            if (page[other].content_hash === key) item.querySelector("input").checked = isTicked;
-          }
-          onChange();
-        },
-      );
+      const box = memoryBox(memory, unticked, (isTicked) => {
+        // Memories with the same words stay or go together.
+        for (const [other, item] of items.entries()) {
+          if (page[other].content_hash !== memory.content_hash) continue;
+          item.querySelector("input").checked = isTicked;
+        }
+        onChange();
+      });
       return h("li", {}, box, about(memory, at));
     });
     return items.length > 0 ? h("ul", { class: "ticks" }, items) : quiet("No memory matches.");
@@ -50,6 +54,7 @@ export function memoryList({ memories, chats }, platformName, onChange) {
     const inChat = origins.find((each) => chatsById.has(each?.conversation_ref));
     const origin = quotes.length === 0 && inChat && source(inChat, 0);
     const project = projectOf(memory);
+    const marks = [status !== "active" && capitalised(status), validity(temporal)].filter(Boolean);
     const remarks = [
       capitalised(customType ?? type),
       platformName(provenance.platform),
@@ -62,7 +67,7 @@ export function memoryList({ memories, chats }, platformName, onChange) {
         "p",
         {},
         isInferred(memory) && h("span", { class: "tag warnings" }, "Inferred"),
-        status !== "active" && h("span", { class: "tag notes" }, capitalised(status)),
+        marks.map((mark) => h("span", { class: "tag notes" }, mark)),
         remarks.join(" · "),
         project && [" · in the project ", name(project)],
         origin && [" · from ", origin],
@@ -147,18 +152,15 @@ export function memoryList({ memories, chats }, platformName, onChange) {
   );
 }
 
+/** No assistant is given a memory outside the time for which it holds. */
+function validity({ valid_from: from, valid_until: until }) {
+  if (until && dateOf(until) < new Date()) return `Expired on ${day(dateOf(until))}`;
+  return from && dateOf(from) > new Date() && `Holds from ${day(dateOf(from))}`;
+}
+
 /** The project that the text for an assistant names too. */
 function projectOf({ metadata, provenance }) {
   const project = metadata?.raw_metadata?.project;
   const written = provenance.platform === "grok" ? project : project?.name;
   return typeof written === "string" && written !== "" && written;
-}
-
-/** A quote without a source of its own is from the message in the memory's provenance. */
-function quotesOf({ metadata, provenance }) {
-  if (typeof metadata?.evidence !== "string") return [];
-  const quotes = metadata.evidence.split("\n");
-  return quotes
-    .map((quote, at) => ({ ...(metadata.evidence_sources?.[at] ?? provenance), quote }))
-    .filter(({ quote }) => quote.trim());
 }

@@ -101,7 +101,7 @@ function citation({ title, url, snippet }) {
 function attachment({ type, name: fileName, path }, chat) {
   const label = fileName ?? "A file";
   if (!path) return h("p", { class: "attachment quiet" }, name(label), " is not in the export.");
-  const save = () => download(chat.job, filePath(path), label.split("/").at(-1));
+  const save = () => download(chat.job, filePath(path), { name: label.split("/").at(-1) });
   return h(
     "div",
     { class: "attachment" },

@@ -1,6 +1,6 @@
 // The question for the old assistant, and the box for what an assistant answers.
 
-import { addText, revise } from "../state/items.js";
+import { addText } from "../state/items.js";
 import { draft, state } from "../state/state.js";
 import { copyable } from "./copying.js";
 import { actions, field, h, select } from "./dom.js";
@@ -10,20 +10,26 @@ const QUESTION =
   "under the headings Instructions, Identity, Projects and Preferences.";
 
 export const question = () =>
-  copyable(QUESTION, { label: "The question", copyLabel: "Copy the question", rows: 3 });
+  copyable(QUESTION, { label: "The question", copyLabel: "Copy the question" });
 
 export function writerField(providers, chosen, onchange, required = false) {
   const options = [
     ["", "Choose…"],
-    ...providers.map((info) => [info.provider, info.name]),
+    ...providers
+      .filter(({ provider }) => provider !== "mcp-memory") // which is no assistant
+      .map((info) => [info.provider, info.name]),
     ["other", "Another assistant"],
   ];
   return field("Which assistant wrote it?", select(options, chosen ?? "", onchange, { required }));
 }
 
-/** Makes a new item, or changes `item`. What is typed is kept until it is submitted. */
-export function pasteForm({ providers, item, label, onDone }, ...otherActions) {
-  const key = `paste ${item?.id ?? "new"}`;
+/**
+ * Makes a new item, or one in place of `item`. What is typed is kept until it is submitted. A text
+ * that `isMeantAsAnswer` to the digest is never read as a list.
+ */
+export function pasteForm({ providers, item, isMeantAsAnswer, label, onDone }, ...otherActions) {
+  const name = isMeantAsAnswer ? "Answer to the digest" : "Pasted text";
+  const key = `paste ${item?.id ?? name}`;
   const typed = { text: item?.text ?? "", writer: item?.writer ?? "", ...state.drafts[key] };
   const note = (changes) => draft(key, Object.assign(typed, changes));
   const oninput = () => note({ text: box.value });
@@ -35,8 +41,9 @@ export function pasteForm({ providers, item, label, onDone }, ...otherActions) {
     event.preventDefault();
     const { text, writer } = typed;
     if (!text.trim()) return box.focus();
-    if (text !== item?.text) addText(text, writer, item);
-    else if (writer !== item.writer) revise(item, { writer });
+    if (text !== item?.text || writer !== (item.writer ?? "")) {
+      addText({ name, text, writer, isMeantAsAnswer }, item);
+    }
     draft(key, undefined);
     onDone();
   }
@@ -44,8 +51,8 @@ export function pasteForm({ providers, item, label, onDone }, ...otherActions) {
   return h(
     "form",
     { class: "stack", onsubmit },
-    field("The assistant’s answer", box),
-    writerField(providers, typed.writer, (writer) => note({ writer })),
+    field(isMeantAsAnswer ? "Its answer to the digest" : "The assistant’s list", box),
+    !isMeantAsAnswer && writerField(providers, typed.writer, (writer) => note({ writer })),
     actions(h("button", { class: "primary" }, label), otherActions),
   );
 }

@@ -1,5 +1,6 @@
 // The files that a person picked or dropped. Those from a folder are named by their path in it.
 
+import { named } from "../state/items.js";
 import { button, h } from "./dom.js";
 
 const LITTER = /(^|\/)(\.DS_Store|Thumbs\.db)$/;
@@ -36,10 +37,6 @@ async function filesUnder(entry) {
     if (batch.length === 0) return files.flat();
     files.push(...(await Promise.all(batch.map(filesUnder))));
   }
-}
-
-function named(file, path) {
-  return path === file.name ? file : new File([file], path, { lastModified: file.lastModified });
 }
 
 function withoutLitter(files) {

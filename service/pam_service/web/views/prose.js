@@ -3,25 +3,28 @@
 import { h } from "./dom.js";
 
 // What a caller does with a route or an option, and what a person does here.
-const API_TERMS = [
+const REWORDINGS = [
   [/,? or use \/v1\/repair/g, ", or let Repair do it"],
-  [" (POST /v1/convert, or pam-service convert)", ""],
+  [/ \((POST \/v1\/|PAM_)[^)]*\)/g, ""],
   ["Nothing was taken from this file. Sent alone, it would fail: ", ""],
-  [/(name that one|say which assistant) with `text_provider`/g, "paste it as text"],
   ["pick one person with `account`", "you will be asked which account is yours"],
-  ["send it to filter with `redact=secrets`", "tick “Passwords and keys” under “Private details”"],
   [/xport again with `max_bytes`( at (about )?\d+( or less)?)?/g, "xport again in smaller files"],
   ["`max_bytes`", "the size you chose"],
   [/`conversations` is off\..*/g, "you chose to leave out chats."],
-  [/Run `extract` on the result again\..*/g, "Ask it again, perhaps with fewer chats ticked."],
-  [/Have the operator lower PAM_MODEL.*/g, "Tell whoever runs the service."],
-  [/Filter the result again with .*/g, "Choose the same details again under “Private details”."],
   [/in (the message's )?raw_metadata/g, "among the bundle’s raw data"],
 ];
+// Any other sentence that names a route, a setting or an option is of no use here.
+const OPTIONS =
+  "account|drop|explain|extract|filter[.\\w]*|importer|input|keep|max_chars|owner_id|provider|" +
+  "redact|redact_words|sign|text_provider|to";
+const FOR_CALLERS = new RegExp(`/v1/|\\bcurl\\b|\\bPAM_[A-Z]|\`(${OPTIONS})(=[\\w,-]+)?\``);
 const CODE = /`([^`]+)`|(sha256:[0-9a-f]{64})/;
 
 export function prose(text) {
-  const plain = API_TERMS.reduce((result, [term, words]) => result.replaceAll(term, words), text);
+  const plain = REWORDINGS.reduce((result, [term, words]) => result.replaceAll(term, words), text)
+    .split(/(?<=\.) (?=[A-Z])/)
+    .filter((sentence) => !FOR_CALLERS.test(sentence))
+    .join(" ");
   // Splitting leaves each match's two groups between the stretches of plain text.
   return plain.split(CODE).map((part, index) => (part && index % 3 ? h("code", {}, part) : part));
 }

@@ -4,43 +4,22 @@ import { state } from "../state/state.js";
 import { count, listed, nameList } from "../words.js";
 import { name } from "./dom.js";
 import { line, lossLines } from "./losses.js";
+import { prose } from "./prose.js";
 
-/** Without what they say of files that have since been removed, or read in a later step. */
-export function readingReports() {
-  const ids = new Set(state.items.map((item) => item.id));
-  return state.readings.map(({ report, unused, unusedNames }) => {
-    const gone = unusedNames.filter((_, at) => !ids.has(unused[at]));
-    const { conversion } = report;
-    const files = conversion?.files_left_alone.filter((file) => !gone.includes(file));
-    return {
-      ...report,
-      warnings: report.warnings.filter(({ file }) => !gone.includes(file)),
-      counts: {
-        ...report.counts,
-        ...(gone.length > 0 && { "upload-unread": 0, "file-skipped": 0 }),
-      },
-      conversion: conversion && {
-        ...conversion,
-        files_left_alone: files,
-        files_left_alone_total:
-          conversion.files_left_alone_total - conversion.files_left_alone.length + files.length,
-      },
-    };
-  });
-}
-
-export async function readingLines(contents) {
-  return [...unreachedLines(state.items), ...(await readingLosses(contents))];
-}
-
-export async function readingLosses({ chatsWithoutFile }) {
+/** Resolves to the list items for real `losses`, and for `notes` that need no attention. */
+export async function readingAccount({ chatsWithoutFile, reports }) {
+  const ofModel = state.items.flatMap((item) => item.report ?? []);
+  const { losses, notes } = await lossLines([...reports, ...ofModel]);
+  const setAside = state.items
+    .filter((item) => item.isSetAside)
+    .map((item) => line(["Nothing was taken from ", name(item.name), "."], prose(item.fault)));
   const onlyListed =
     chatsWithoutFile > 0 &&
     line(
       `The messages of ${count(chatsWithoutFile, "chats")} are not in your files.`,
       "A memory file only lists its chats. Bring the whole bundle, as a ZIP or a folder, in its place.",
     );
-  return [onlyListed, ...(await lossLines(readingReports()))].filter(Boolean);
+  return { losses: [...setAside, onlyListed, ...losses].filter(Boolean), notes };
 }
 
 /** Account ids and attached files are taken out of exports only. */
@@ -51,7 +30,7 @@ export function unreachedLines(items, { withChats = false } = {}) {
     !attachments && "attached files",
     withChats && !conversations && "chats",
   ].filter(Boolean);
-  const pam = items.filter((item) => item.job || item.advice?.input === "pam");
+  const pam = items.filter((item) => item.job || item.kind === "pam");
   if (wishes.length === 0 || pam.length === 0) return [];
   return [
     line(

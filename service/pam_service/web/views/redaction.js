@@ -1,35 +1,82 @@
-// What to replace wherever it stands.
+// What to replace wherever it stands, and how often the server found each.
 
-import { save, state } from "../state/state.js";
-import { field, h, quiet, tickBox } from "./dom.js";
+import { choose, hidingOptions } from "../state/choices.js";
+import { state } from "../state/state.js";
+import { count } from "../words.js";
+import { chosenBundle } from "../work/choosing.js";
+import { sweep } from "../work/sweeping.js";
+import { field, fill, h, name, quiet, tickBox } from "./dom.js";
+import { explanation } from "./explanations.js";
+import { prose } from "./prose.js";
 
-export const REDACTIONS = {
+const TYPING_MILLISECONDS = 700;
+const KINDS = {
   emails: "E-mail addresses",
   phones: "Phone numbers",
   cards: "Card numbers",
   secrets: "Passwords and keys",
 };
 
-export function redactionForm(onChange) {
-  const { choices } = state;
+/** Gives `{label, amount, isWord}` for each kind and each word that the filter was asked to hide. */
+export function matchesIn(hidden) {
+  if (!hidden) return [];
+  const { redact = [], redact_words: words = [] } = hidingOptions();
+  return [
+    ...redact.map((kind) => ({ label: KINDS[kind], amount: hidden.redacted[kind] ?? 0 })),
+    ...(words.length > 0
+      ? [{ label: "your words", amount: hidden.redacted.words ?? 0, isWord: true }]
+      : []),
+  ];
+}
+
+/** `onCounted` is told whether anything is hidden. */
+export function redactionForm(contents, onCounted, watcher) {
+  const results = h("div", { role: "status", class: "matches" });
+  let counting = new AbortController();
 
   function change(changes) {
-    Object.assign(choices, changes);
-    save();
-    onChange();
+    choose(changes);
+    countSoon(TYPING_MILLISECONDS);
+  }
+
+  function countSoon(delay) {
+    counting.abort();
+    counting = new AbortController();
+    const signal = AbortSignal.any([counting.signal, watcher.signal]);
+    const isAsked = Object.keys(hidingOptions()).length > 0;
+    onCounted(false);
+    fill(results, isAsked && quiet("Looking for them…"));
+    if (isAsked) setTimeout(() => signal.aborted || countMatches(signal), delay);
+  }
+
+  async function countMatches(signal) {
+    try {
+      const { hidden } = await chosenBundle(contents, { signal, tell() {} });
+      signal.throwIfAborted();
+      const matches = matchesIn(hidden);
+      fill(results, h("ul", { class: "rows" }, matches.map(matchRow)));
+      onCounted(matches.some(({ amount }) => amount > 0));
+    } catch (error) {
+      if (signal.aborted) return;
+      const { heading, advice } = explanation(error);
+      fill(results, h("p", { class: "refusal" }, `${heading}. `, prose(advice)));
+    } finally {
+      sweep().catch(() => {});
+    }
   }
 
   const box = ([kind, label]) =>
-    tickBox(label, choices.redact.includes(kind), (isTicked) => {
-      const isWanted = (each) => (each === kind ? isTicked : choices.redact.includes(each));
-      change({ redact: Object.keys(REDACTIONS).filter(isWanted) });
+    tickBox(label, state.choices.redact.includes(kind), (isTicked) => {
+      const isWanted = (each) => (each === kind ? isTicked : state.choices.redact.includes(each));
+      change({ redact: Object.keys(KINDS).filter(isWanted) });
     });
   const words = h("textarea", {
     rows: 4,
     spellcheck: "false",
     oninput: () => change({ words: words.value }),
   });
-  words.value = choices.words;
+  words.value = state.choices.words;
+  countSoon(0);
   return h(
     "div",
     { class: "stack" },
@@ -40,11 +87,23 @@ export function redactionForm(onChange) {
       "fieldset",
       {},
       h("legend", {}, "Hide wherever they are found"),
-      Object.entries(REDACTIONS).map(box),
+      Object.entries(KINDS).map(box),
     ),
-    field("Names and other words to hide, one on each line", words),
-    quiet(
-      "Details are found by their form, so an unusual one can be missed. Pictures and PDFs are not searched.",
+    field("Names and other words to hide, separated by commas or lines", words),
+    results,
+    tickBox(
+      "If anything is to be hidden, leave out pictures, PDFs and other files that cannot be searched",
+      state.choices.dropsUnsearched,
+      (dropsUnsearched) => choose({ dropsUnsearched }),
     ),
+    quiet("Details are found by their form, so an unusual one can be missed."),
   );
+}
+
+function matchRow({ label, amount, isWord }) {
+  const found =
+    amount > 0
+      ? h("span", {}, `hidden in ${count(amount, "places")}`)
+      : h("span", { class: isWord ? "caution" : "quiet" }, "not found");
+  return h("li", {}, name(label), " ", found);
 }

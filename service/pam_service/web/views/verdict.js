@@ -1,5 +1,6 @@
 // The card at the top of every outcome, and the words for a report's verdict.
 
+import { filesOf } from "../state/items.js";
 import { amounts } from "../words.js";
 import { h, name } from "./dom.js";
 import { icon } from "./icons.js";
@@ -33,6 +34,17 @@ export function verdictCard({ tone, heading, names }, ...children) {
 
 /** A conversation or an embeddings file cannot be reviewed by itself. */
 export const hasStore = ({ kind }) => ["memory-store", "bundle"].includes(kind);
+
+/** Whether the report is on a memory file that was sent without the files that it lists. */
+export const isStoreAlone = ({ valid, summary }) =>
+  valid && summary.conversations > 0 && summary.files === 1;
+
+/** After a reload the page cannot tell whether the files are still as they were. */
+export function ageNotice(items) {
+  const words =
+    "This result is from before the page was reloaded. If you have changed the files since, choose them again.";
+  return !items.every(filesOf) && h("p", { class: "notice" }, words);
+}
 
 export function verdictHeading({ valid, kind }) {
   if (kind === "unknown") return "This cannot be read as PAM";

@@ -3,7 +3,7 @@
 import { digestPart } from "../api/contents.js";
 import { go } from "../navigation.js";
 import { draft, state } from "../state/state.js";
-import { chosenBundle } from "../work/reading.js";
+import { chosenBundle } from "../work/choosing.js";
 import { copyable } from "./copying.js";
 import { actions, button, fill, h, quiet } from "./dom.js";
 import { pasteForm, question } from "./paste-form.js";
@@ -22,8 +22,7 @@ export function waysToMemories(contents, { providers, model }, watcher) {
       way(
         "Let this service’s model read your chats",
         quiet(
-          `Your own messages go to ${model}. What you have unticked or hidden is removed first, `,
-          "and cannot be ticked again afterwards.",
+          `Your own messages go to ${model}. What you have unticked or hidden is removed first.`,
         ),
         actions(button("Find memories in my chats", () => go("model"), "primary")),
       ),
@@ -31,6 +30,7 @@ export function waysToMemories(contents, { providers, model }, watcher) {
       "Ask your old assistant what it remembers",
       quiet("Put this to it in a new chat, and paste its answer below."),
       question(),
+      pasteForm({ providers, label: "Preview these memories", onDone }),
     ),
     hasChats &&
       way(
@@ -40,8 +40,8 @@ export function waysToMemories(contents, { providers, model }, watcher) {
           "Give it to an assistant that you trust with them, and paste its answer below.",
         ),
         digest(contents, watcher),
+        pasteForm({ isMeantAsAnswer: true, label: "Check and add these memories", onDone }),
       ),
-    way("Paste either answer", pasteForm({ providers, label: "Add these memories", onDone })),
   );
 }
 
@@ -69,7 +69,7 @@ function digest(contents, watcher) {
           " Give each part to a new chat, and paste each answer below.",
         ),
       text
-        ? copyable(text, { label: "The digest", copyLabel: "Copy the digest", fileName, rows: 5 })
+        ? copyable(text, { label: "The digest", copyLabel: "Copy the digest", fileName })
         : h("p", {}, "The ticked chats hold no messages of yours. Tick some under “Chats”."),
       parts > 1 &&
         actions(

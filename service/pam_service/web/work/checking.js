@@ -1,7 +1,6 @@
 // Asks the server what items are, what is wrong with them, and whether repair can help.
 
-import { filesOf, sentName } from "../state/items.js";
-import { save } from "../state/state.js";
+import { filesOf, sentName, update } from "../state/items.js";
 import { run } from "./slots.js";
 
 /** Resolves to a report with `advice`. */
@@ -9,38 +8,37 @@ export async function check(items, watcher) {
   // With a short wait, a small valid file is checked without being stored.
   const options = { explain: true, wait: 1 };
   const { result } = await run("check", { operation: "validate", items, options }, watcher);
-  if (items.length === 1) items[0].advice = result.advice;
-  save();
+  if (items.length === 1) update(items[0], { kind: kindOf(items[0], result.advice) });
   return result;
 }
 
-/** Gives each item its `advice`, unless a reload has lost its files. */
-export async function identify(items, watcher) {
-  for (const item of items) if (!item.advice && filesOf(item)) await check([item], watcher);
+/** Pasted text that is neither PAM nor an answer always gets the preview of a list. */
+function kindOf(item, { input }) {
+  return item.text && !["pam", "answer"].includes(input) ? "text" : input;
 }
 
-/** Whether a report's name for an input or a file means this item. */
-function isNamed(item, name) {
+/** Gives each item its `kind`, unless a reload has lost its files. */
+export async function identify(items, watcher) {
+  for (const item of items) if (!item.kind && filesOf(item)) await check([item], watcher);
+}
+
+/** Whether a problem names the item or a file in it. */
+export function isNamedIn({ input, report, message }, item) {
   const own = sentName(item);
   // The second of two files with one name is numbered.
-  const names = [name, name.replace(/ \(\d+\)(?=(\.\w+)?$)/, "")];
-  return names.some((each) => each === own || each.startsWith(`${own}/`));
+  const names = [input, ...(report?.errors ?? []).map((error) => error.file)]
+    .filter(Boolean)
+    .flatMap((name) => [name, name.replace(/ \(\d+\)(?=(\.\w+)?$)/, "")]);
+  const isOwn = (name) => name === own || name.startsWith(`${own}/`);
+  return names.some(isOwn) || message.includes(`'${own}'`);
 }
 
-/** The item that made an operation fail, if it is invalid or unreadable by itself. */
+/** Resolves to the `item` that made an operation fail by being invalid, and its `report`. */
 export async function findCulprit(problem, items, watcher) {
   if (!["input-invalid", "archive-unreadable"].includes(problem.code)) return null;
-  const names = [
-    problem.input,
-    ...(problem.report?.errors ?? []).map((error) => error.file),
-  ].filter(Boolean);
-  const named = items.filter(
-    (item) =>
-      names.some((name) => isNamed(item, name)) || problem.message.includes(`'${item.name}'`),
-  );
-  for (const item of new Set([...named, ...items])) {
+  for (const item of new Set([...items.filter((each) => isNamedIn(problem, each)), ...items])) {
     const report = await check([item], watcher);
-    if (report.advice.input !== "export" && !report.valid) return item;
+    if (item.kind !== "export" && !report.valid) return { item, report };
   }
   return null;
 }

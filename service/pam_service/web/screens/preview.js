@@ -1,0 +1,104 @@
+// A text becomes memories only after the person has seen which. Nothing can check a list, whereas an
+// answer to the digest is checked by its quotes, and so is never read as a list.
+
+import { providers } from "../api/catalogues.js";
+import { memoriesOf } from "../api/contents.js";
+import { go, redraw } from "../navigation.js";
+import { remove, update } from "../state/items.js";
+import { state } from "../state/state.js";
+import { copyable } from "../views/copying.js";
+import { actions, button, h, link, quiet } from "../views/dom.js";
+import { lossLines, lossList } from "../views/losses.js";
+import { memoryBox } from "../views/memories.js";
+import { pagedList } from "../views/pager.js";
+import { writerField } from "../views/paste-form.js";
+import { verdictCard } from "../views/verdict.js";
+import { amounts, count } from "../words.js";
+import { release, run } from "../work/slots.js";
+
+const ASK_AGAIN =
+  "Give your answer again as the request asks: one line of JSON for each memory, " +
+  'with "type", "content" and "quote", and nothing else.';
+
+export async function previewScreen(item, watcher) {
+  if (item.isMeantAsAnswer) return uncheckable(item);
+  const options = { text_provider: item.writer || "other" };
+  const request = { operation: "convert", items: [item], options };
+  const { job, result } = await run("preview", request, watcher).catch((error) => {
+    throw error.status === 422 ? Object.assign(error, { items: [item] }) : error;
+  });
+  const memories = await memoriesOf(job, watcher);
+  const list = pagedList("preview page", (page) =>
+    h(
+      "ul",
+      { class: "ticks" },
+      page.map((memory) => h("li", {}, memoryBox(memory))),
+    ),
+  );
+  list.show(memories);
+  const { losses, notes } = await lossLines([result]);
+  const held = amounts({ memories: memories.length, chats: result.summary.conversations });
+  let { writer } = item;
+
+  function onsubmit(event) {
+    event.preventDefault();
+    update(item, { writer, isAccepted: true });
+    release("preview");
+    redraw();
+  }
+
+  function takeAsAnswer() {
+    update(item, { isMeantAsAnswer: true });
+    release("preview");
+    redraw();
+  }
+
+  return verdictCard(
+    { heading: `This text would become ${held}`, names: item.name },
+    h(
+      "form",
+      { class: "stack", onsubmit },
+      h(
+        "p",
+        {},
+        "Nothing checks these against your chats. Untick whatever is not about you, such as a refusal or a remark.",
+      ),
+      list.element,
+      lossList("Not taken from the text", [...losses, ...notes], { isCalm: losses.length === 0 }),
+      writerField(await providers(), writer, (chosen) => (writer = chosen), true),
+      actions(
+        h("button", { class: "primary" }, `Accept ${count(memories.length, "memories")}`),
+        waysOut(item),
+      ),
+      quiet(
+        "Did the assistant write this after reading the digest? ",
+        button("Yes, it answers the digest", takeAsAnswer, "link"),
+      ),
+    ),
+  );
+}
+
+function uncheckable(item) {
+  return verdictCard(
+    { tone: "bad", heading: "This answer cannot be checked", names: item.name },
+    h(
+      "p",
+      {},
+      "No line of it has the form that the digest asks for, so its quotes cannot be looked up in your chats. It gave no memories. Put this to the assistant in the same chat:",
+    ),
+    copyable(ASK_AGAIN, { label: "The request", copyLabel: "Copy the request" }),
+    actions(waysOut(item)),
+  );
+}
+
+function waysOut(item) {
+  function leaveOut() {
+    remove(item);
+    if (state.items.length > 0) redraw();
+    else go("");
+  }
+  return [
+    item.text && link("Edit the text", `paste/${item.id}`, "button"),
+    button("Leave it out", leaveOut),
+  ];
+}
