@@ -9,7 +9,7 @@ from tests.browser import history
 from tests.browser.history import MARKUP
 from tests.browser.tab import EXPORT, PLAIN_HOST, ROOT, file, team_chats
 from tests.support import moving
-from tests.support.conversion import zipped
+from tests.support.conversion import unzipped, zipped
 
 CHATS = file("chatgpt.json", history.export())
 PHONE = {"viewport": {"width": 320, "height": 640}, "color_scheme": "dark"}
@@ -182,24 +182,27 @@ def test_chats_are_chosen_by_date_platform_and_search(open_tab, service):
 def test_what_a_choice_could_not_remove_is_pointed_out(tab):
     said = "I am allergic to walnuts."
     chat = moving.conversation("c1", [moving.message("q", said)])
-    bundle = moving.bundle(moving.store(moving.memory("m", said)), chat)
+    longer = moving.memory("n", f"{said} Avoids pesto.")
+    bundle = moving.bundle(moving.store(moving.memory("m", said), longer), chat)
     tab.choose(file("mine.zip", zipped(bundle)))
     tab.press("Convert and review")
-    tab.box(said).uncheck()
+    tab.box(said).first.uncheck()
     tab.step("Take")
-    tab.expect_text("still said in 1 chat")
+    tab.expect_text("still in your own messages, in 1 chat")
     tab.press("Leave that chat out too")
+    tab.expect_text("You are taking 1 memory.")
+    tab.press("Leave that memory out too")
     tab.expect_text("You have kept no memories or chats")
     tab.expect_text("you have unticked them all")
     assert b"walnuts" not in b"".join(tab.bundle().values())
     tab.step("Bring")
     tab.page.get_by_text("Leave something out").click()
-    tab.box("Remove my account ids").check()
+    tab.box("Leave out attached files").check()
     tab.step("Take")
-    tab.expect_text("Any account ids in mine.zip are still there")
+    tab.expect_text("Any attached files in mine.zip are still there")
 
     tab.step("Bring")
-    tab.box("Remove my account ids").uncheck()
+    tab.box("Leave out attached files").uncheck()
     tab.press("Remove mine.zip")
     tab.choose(file("alone.json", json.dumps(bundle["memory-store.json"])))
     tab.step("Review")
@@ -299,6 +302,24 @@ def test_memories_and_files_with_a_hidden_word_in_their_ids_can_be_left_out_too(
     assert history.PIXEL not in bundle.values()
 
 
+def test_each_hidden_word_has_its_count_and_one_that_matches_nothing_is_said(tab):
+    tab.choose(file("chatgpt.json", history.export(8)))
+    tab.press("Convert and review")
+    tab.hide("Lisbon")
+    rows = tab.page.locator(".matches li")
+    expect(rows).to_have_text(["“Lisbon” not found"])
+    expect(tab.page.locator(".next-bar p")).to_have_text("Keeping 8 chats")
+    tab.hide("Gaspar, Lisbon,Porto")
+    expect(rows).to_have_text(
+        ["“Gaspar” hidden in 2 places", "“Lisbon” not found", "“Porto” hidden in 2 places"]
+    )
+    tab.expect_text("with details hidden")
+    tab.expect_sound_page()
+    tab.step("Take")
+    tab.expect_text("Nothing was hidden for “Lisbon”.", ".losses")
+    assert not re.search(b"Gaspar|Porto", b"".join(tab.bundle().values()))
+
+
 def test_no_pasted_text_becomes_a_memory_unseen_and_no_answer_unchecked(tab):
     refusal = "I'm sorry, but I can't share that information."
     bullets = '- Keeps goats (quote: "I keep goats on my balcony")\n- Grows mint'
@@ -353,3 +374,34 @@ def test_each_destination_keeps_its_own_settings_and_says_what_to_look_out_for(o
     assert b"hunter2" not in tab.download(re.compile("Download (?!your archive)"))
     tab.page.get_by_label("If the file is too large").select_option(index=1)
     tab.expect_text("Unpack this ZIP first")
+
+
+def test_an_archive_asks_for_its_hidden_words_and_a_copy_tells_nothing_of_them(tab):
+    tab.choose(CHATS)
+    secret = "Identity\n[2026-01-05] - Sings to Gaspar."
+    tab.press("Convert and review")
+    tab.paste(secret, "claude")
+    tab.box("Sings to").uncheck()
+    tab.press("Accept", "Chats")
+    tab.box("Keep Letter").uncheck()
+    tab.hide("Gaspar")
+    tab.step("Take")
+    archive = tab.download("Download your archive")
+    tab.press("A copy to hand on")
+    tab.expect_sound_page()
+    copy = unzipped(tab.download(re.compile("Download (?!your archive)")))
+    assert set(unzipped(archive)) - set(copy) == {"pam-service-removals.json"}
+
+    tab.step("On the server")
+    tab.erase("Erase everything")
+    tab.choose(file("archive.zip", archive), file("newer.json", history.export(8)))
+    tab.press("Convert and review")
+    tab.page.get_by_label("Words to hide").fill("Gaspar")
+    tab.expect_sound_page()
+    tab.press("Continue")
+    tab.expect_verdict("good", "7 chats")
+    tab.paste(f"{secret}\n[2026-01-06] - Feeds Gaspar.", "claude")
+    tab.press("Accept")
+    tab.expect_text("Feeds [REDACTED].", ".ticks")
+    tab.step("Take")
+    assert not re.search(b"Gaspar|Sings", b"".join(tab.bundle().values()))

@@ -1,7 +1,6 @@
 // Step 3: where are you going?
 
 import { exporters, targets } from "../api/catalogues.js";
-import { keptOf } from "../state/choices.js";
 import { bundleOffer } from "../views/bundle.js";
 import { choicesSentence, privacyLines } from "../views/choices-made.js";
 import { h, link, quiet, section } from "../views/dom.js";
@@ -21,13 +20,14 @@ const PURPOSES = {
   chatgpt: "Chats, for Gemini and other tools that read it",
   jsonl: "Chats, for your own programs",
   "mcp-memory": "Memories",
-  "memory-list": "Memories, for mem0 and your own programs",
+  "memory-list": "Memories",
 };
 
 export const takeScreen = withContents(async (contents, watcher) => {
   const chosen = await chosenBundle(contents, watcher);
-  const { memories, chats } = keptOf(contents);
-  const held = amounts({ memories: memories.length, chats: chats.length });
+  const all = { memories: contents.memories.length, conversations: contents.chats.length };
+  const { memories, conversations } = (chosen.hidden ?? chosen.kept)?.kept ?? all;
+  const held = amounts({ memories, conversations });
   const card = (address, title, purpose) =>
     h("li", {}, link([h("strong", {}, title), purpose && h("small", {}, purpose)], address));
   const cards = (list) => h("ul", { class: "destinations" }, list);
@@ -49,7 +49,7 @@ export const takeScreen = withContents(async (contents, watcher) => {
     lossList("Before you pass this on", privacyLines(contents, chosen), { showsAll: true }),
     section(
       "To an assistant",
-      memories.length > 0
+      memories > 0
         ? quiet("It gets your memories, as a text to paste.")
         : quiet(
             "It gets memories as a text to paste, and you have ",
@@ -63,6 +63,11 @@ export const takeScreen = withContents(async (contents, watcher) => {
       "To an app or your notes",
       quiet("It gets a file to import."),
       cards(files.map(({ to, name, result }) => card(`file/${to}`, name, PURPOSES[to] ?? result))),
+    ),
+    section(
+      "To someone else",
+      quiet("They get a PAM bundle that tells nothing of what you left out, and has no account ids."),
+      cards(card("file/pam", "A copy to hand on", "Chats and current memories")),
     ),
     bundleOffer(chosen, "primary"),
   );

@@ -6,6 +6,8 @@ import { shareChoices } from "./tabs.js";
 // A dropped chat stays away in later merges. Past this many, the list would not fit a request.
 const MOST_DROPPED = 10_000;
 
+/** What the server writes in place of a hidden detail. */
+export const MARK = "[REDACTED]";
 // A comma between digits is part of a number.
 const BETWEEN_WORDS = /[\n;；，、]|(?<!\d),|,(?!\d)/;
 
@@ -53,10 +55,16 @@ export function keptOf({ memories, chats }) {
   };
 }
 
-/** Unticked chats whose ids a merge has changed, so that they would be kept after all. */
-export function strayChats({ chats }) {
-  const known = new Set([...chats.map((chat) => chat.id), ...state.choices.settled]);
-  return state.choices.chats.filter((id) => !known.has(id));
+/**
+ * Gives what was unticked and may be kept after all: chats whose ids a merge has changed, and
+ * memories whose words it has hidden.
+ */
+export function straysOf({ chats, memories }) {
+  const hashes = memories.map((memory) => memory.content_hash);
+  const known = new Set([...chats.map((chat) => chat.id), ...hashes, ...state.choices.settled]);
+  const missing = (kind) => state.choices[kind].filter((key) => !known.has(key));
+  const hasMarks = memories.some(({ content }) => content.includes(MARK));
+  return { chats: missing("chats"), memories: hasMarks ? missing("memories") : [] };
 }
 
 /** Whether anything is unticked, limited or to be replaced. */

@@ -35,7 +35,7 @@ const fresh = (caller) => ({
     redact: [],
     words: "",
     dropsUnsearched: false,
-    // Unticked chats that the bundle no longer has, as the person knows.
+    // What is unticked and the bundle no longer has, as the person knows.
     settled: [],
   },
   // The jobs that were started, by name. See `work/slots.js`.

@@ -1,7 +1,7 @@
 // What the person's choices did, and where something that they removed is still to be found.
 
 import { redraw } from "../navigation.js";
-import { choose, setTicked, strayChats } from "../state/choices.js";
+import { choose, keptOf, setTicked, straysOf } from "../state/choices.js";
 import { state } from "../state/state.js";
 import { amounts, count, listed, number, singular } from "../words.js";
 import { titleOf } from "./chat-link.js";
@@ -33,26 +33,40 @@ export function choicesSentence({ kept, hidden, withoutUnsearched }) {
 /** Gives list items, about those of "memories", "chats" and "files" that are `taken`. */
 export function privacyLines(contents, chosen, taken = ["memories", "chats", "files"]) {
   const { kept, hidden } = chosen;
-  const among = (list, ids) => {
-    const wanted = new Set(ids);
-    return list.filter((each) => wanted.has(each.id));
+  const ticked = keptOf(contents);
+  // A merge applies what an archive had left out, and reports on that as a filter does.
+  const sections = [kept, ...contents.reports.map((report) => report.merge)];
+  const listedIn = (field, kind) => {
+    const ids = new Set(sections.flatMap((section) => section?.[field] ?? []));
+    return ticked[kind].filter(({ id }) => ids.has(id));
   };
-  const chats = among(contents.chats, kept?.conversations_with_dropped_words);
-  const memories = among(contents.memories, kept?.memories_of_removed_conversations);
+  const chats = listedIn("conversations_with_dropped_words", "chats");
+  const memoryOffer = (field, leadFor) => {
+    const memories = listedIn(field, "memories");
+    return untickOffer(
+      leadFor(count(memories.length, "memories")),
+      "memories",
+      memories.map((memory) => memory.content_hash),
+      memories.map((memory) => name(memory.content)),
+    );
+  };
   const loose = kept?.removed.conversations > 0 ? kept.unlinked_attachments : [];
   const about = {
     memories: [
-      untickOffer(
-        `You kept ${count(memories.length, "memories")} from chats that you left out.`,
-        "memories",
-        memories.map((memory) => memory.content_hash),
-        memories.map((memory) => name(memory.content)),
+      strayLine(contents, "memories", "review"),
+      memoryOffer(
+        "memories_with_dropped_words",
+        (some) => `What you left out is still said in ${some}.`,
+      ),
+      memoryOffer(
+        "memories_of_removed_conversations",
+        (some) => `You kept ${some} from chats that you left out.`,
       ),
     ],
     chats: [
-      strayLine(contents),
+      strayLine(contents, "chats", "review/chats"),
       untickOffer(
-        `What you unticked is still said in ${count(chats.length, "chats")}.`,
+        `What you left out is still in your own messages, in ${count(chats.length, "chats")}.`,
         "chats",
         chats.map((chat) => chat.id),
         chats.map(titleOf),
@@ -126,17 +140,17 @@ function untickOffer(lead, kind, keys, entries) {
   return line(lead, button(offerLabel(keys, kind), untick, "link"), someOf(entries));
 }
 
-function strayLine(contents) {
-  const strays = strayChats(contents);
+function strayLine(contents, kind, address) {
+  const strays = straysOf(contents)[kind];
   if (strays.length === 0) return null;
   function settle() {
     choose({ settled: [...state.choices.settled, ...strays] });
     redraw();
   }
   return line(
-    `Your files changed after you unticked ${count(strays.length, "chats")}.`,
+    `Your files changed after you unticked ${count(strays.length, kind)}.`,
     "Another copy may be among the ticked ones. ",
-    link("Look at the chats", "review/chats"),
+    link(`Look at the ${kind}`, address),
     " ",
     button("I have looked", settle, "link"),
   );

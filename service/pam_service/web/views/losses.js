@@ -36,6 +36,8 @@ const HINTS = {
   "part-missing":
     "Add every part of the export under Bring. If you have reloaded the page since, add the earlier parts again too, so that all are read together.",
   "secret-found": "Before you pass it on, tick “Passwords and keys” under “Private details”.",
+  "dropped-words-remain": "Under Take, you are offered to leave those out too.",
+  "not-redacted": "Under Bring, choose “Ask me again”, and give every word that you hid before.",
   "model-parts-failed": "Ask it again, perhaps with fewer chats ticked.",
   "model-context": "Tell whoever runs the service.",
 };
@@ -130,7 +132,7 @@ function reasonsIn(report) {
   const { conversion, merge, repair, filter, extraction, export: written } = report;
   // Adding inferred memories tells of the signature in a note.
   const changes = {
-    "signature-removed": report.counts?.["signature-ended"],
+    "signature-removed": report.counts?.["signature-removed"],
     ...(merge ?? repair)?.counts,
   };
   const fromCounts = (counts, reasonOf) =>

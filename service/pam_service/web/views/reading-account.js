@@ -22,11 +22,10 @@ export async function readingAccount({ chatsWithoutFile, reports }) {
   return { losses: [...setAside, onlyListed, ...losses].filter(Boolean), notes };
 }
 
-/** Account ids and attached files are taken out of exports only. */
+/** Chats and attached files are taken out of exports only. */
 export function unreachedLines(items, { withChats = false } = {}) {
-  const { strip_ids: stripsIds, attachments, conversations } = state.options;
+  const { attachments, conversations } = state.options;
   const wishes = [
-    stripsIds && "account ids",
     !attachments && "attached files",
     withChats && !conversations && "chats",
   ].filter(Boolean);

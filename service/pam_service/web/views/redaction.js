@@ -23,9 +23,11 @@ export function matchesIn(hidden) {
   const { redact = [], redact_words: words = [] } = hidingOptions();
   return [
     ...redact.map((kind) => ({ label: KINDS[kind], amount: hidden.redacted[kind] ?? 0 })),
-    ...(words.length > 0
-      ? [{ label: "your words", amount: hidden.redacted.words ?? 0, isWord: true }]
-      : []),
+    ...words.map((word, at) => ({
+      label: `“${word}”`,
+      amount: hidden.word_counts[at],
+      isWord: true,
+    })),
   ];
 }
 

@@ -1,11 +1,10 @@
 // Has the operator's model look for memories.
 
 import { memoriesOf, quotesOf } from "../api/contents.js";
+import { MARK } from "../state/choices.js";
 import { addText } from "../state/items.js";
 import { chosenBundle } from "./choosing.js";
 import { release, run } from "./slots.js";
-
-const MARK = "[REDACTED]";
 
 /**
  * The model sees only what is kept. What it finds joins the list as an answer like any other, so

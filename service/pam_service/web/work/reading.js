@@ -25,8 +25,8 @@ export const isRead = (item) =>
 export async function readItems(watcher) {
   await useRepair();
   for (;;) {
-    // These two choices do not reach into PAM files, so the person must be told which those are.
-    const mustKnowAll = state.options.strip_ids || !state.options.attachments;
+    // This choice does not reach into PAM files, so the person must be told which those are.
+    const mustKnowAll = !state.options.attachments;
     const isInDoubt = (item) => mustKnowAll || item.text || NAMED_LIKE_TEXT.test(item.name);
     await identify(state.items.filter(isInDoubt), watcher);
     const unaccepted = state.items.find(
