@@ -45,6 +45,8 @@ class Runtime:
     schema_engine: SchemaEngine = "jsonschema-rs"
     # Called often; a listener that does real work should skip most calls.
     on_progress: Callable[[Progress], None] = _ignore_progress
+    # It is given the receipt of a valid bundle that was written, for `InputFile.receipt`.
+    on_receipt: Callable[[bytes], None] | None = None
     # Where encrypted working files go. None is the system's temporary folder.
     scratch_dir: Path | None = None
     # How many forked processes may share an operation's work, or 1 for none. It is asked again and

@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import sys
 
 
 def tune_for_one_operation() -> None:
@@ -10,6 +9,3 @@ def tune_for_one_operation() -> None:
     gc.set_threshold(500_000)
     # Python would look through all objects once more as it ends.
     atexit.register(gc.freeze)
-    # The thread that deflates needs the interpreter for an instant after each file; the default
-    # would keep it waiting for 5 ms.
-    sys.setswitchinterval(0.0002)

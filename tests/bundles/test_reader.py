@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pytest
 
@@ -10,10 +11,12 @@ from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.opening import open_bundles
 from pam_core.documents import reading
 from pam_core.model import conversation as model
-from pam_core.sources import open_source
+from pam_core.runtime import Runtime
+from pam_core.sources import InputFile, open_source
+from pam_core.validation.document import DocumentChecker
 from pam_schemas.official import load_schema
 from tests.support.moving import STORE, as_input, bundle, conversation, memory, message, store
-from tests.support.operations import written_by
+from tests.support.operations import exported, written_by
 
 CHAT = conversation(
     "c1",
@@ -75,3 +78,19 @@ def test_merge_checks_each_copy_of_a_conversation_once(monkeypatch):
     written_by("merge", [as_input(files, "a"), as_input(files, "b")])
 
     assert decoded["portable-ai-memory-conversation"] == 2
+
+
+@pytest.mark.parametrize("files", [FILES, {STORE: FILES[STORE]}])
+def test_a_bundle_that_comes_with_its_receipt_is_not_validated_again(files, monkeypatch):
+    receipts, checked, check = [], [], DocumentChecker.check
+    given = as_input(files if len(files) > 1 else files[STORE])
+    _, data = written_by("filter", [given], Runtime(on_receipt=receipts.append))
+    plain = InputFile.of_bytes("job.zip", data)
+    expected = exported([plain], "markdown"), written_by("merge", [plain, given])
+    monkeypatch.setattr(DocumentChecker, "check", lambda *all: checked.append(1) or check(*all))
+
+    trusted = replace(plain, receipt=receipts[0])
+
+    assert (exported([trusted], "markdown"), checked) == (expected[0], [])
+    assert written_by("merge", [trusted, given]) == expected[1]
+    assert exported([replace(plain, receipt=b"\x00")], "markdown") == expected[0]

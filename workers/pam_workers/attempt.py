@@ -35,7 +35,6 @@ from pam_service.jobs.records import (
     JobRecord,
     JobRequest,
     Output,
-    bundle_file_name,
     upload_file,
 )
 from pam_service.jobs.resumable.reader import upload_as_input
@@ -145,7 +144,9 @@ class Attempt:
         self._input_bytes[:] = sum(file.size for file in inputs).to_bytes(8)
         options = msgspec.convert(request.options, operation.options)
         may_convert = record.queue == "conversions"
-        run = partial(perform, operation, inputs, options, self._runtime, may_convert=may_convert)
+        receipts: list[bytes] = []
+        runtime = dataclasses.replace(self._runtime, on_receipt=receipts.append)
+        run = partial(perform, operation, inputs, options, runtime, may_convert=may_convert)
         try:
             if not operation.writes:
                 return run(), {}
@@ -160,7 +161,11 @@ class Attempt:
             for id in request.inputs:  # it may have been erased while it was being read
                 self._input_named(id)
             raise
-        return result, {operation.writes: file.size}
+        outputs: dict[Output, int] = {operation.writes: file.size}
+        if receipts and operation.writes == "bundle":
+            storage.put(record.id, record.file_of("receipt"), receipts[0])
+            outputs["receipt"] = 0  # It is ours, so the caller is not charged for it.
+        return result, outputs
 
     def _input_named(self, id: str) -> InputFile:
         """It is read where it lies, so that erasing it leaves no copy."""
@@ -173,8 +178,7 @@ class Attempt:
                 problem_types.JOB_NOT_FOUND,
                 "A job that `input` names has expired or been deleted. Send its bundle as a file.",
             )
-        opener = partial(store.storage.open, job.id, job.file_of("bundle"))
-        return InputFile(bundle_file_name(job.id), job.outputs["bundle"], opener)
+        return store.storage.bundle_of(job)
 
     def _store_output(self, output: Output, value: object) -> dict[Output, int]:
         data = msgspec.json.encode(value)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from msgspec import structs
 
+from pam_core.bundles.receipts import read_receipt
 from pam_core.documents.grouping import FileGroup
 from pam_core.documents.kinds import document_kind
 from pam_core.documents.layout import REMOVALS_FILE
@@ -80,9 +81,16 @@ class BundleReader:
     def validate(self, ignore: tuple[str, ...] = ()) -> Report:
         """A bundle is validated once. Later calls give that report, whatever they `ignore`."""
         if self._validated is None:
-            found = validate_group(self._group, self.source.runtime, ignore)
+            found = self._receipt() or validate_group(self._group, self.source.runtime, ignore)
             self._validated = found._replace(report=self.excusing_lost_embeddings(found.report))
         return self._validated.report
+
+    def _receipt(self) -> Validated | None:
+        """Give what the job that wrote these very files found, if one of our own did."""
+        origins = {file.origin for file in self.files.values()}
+        receipt = origins.pop().receipt if len(origins) == 1 else None
+        found = read_receipt(receipt) if receipt else None
+        return found if found and found.documents.keys() == self.kinds.keys() else None
 
     def facts(self, path: str) -> DocumentFacts | None:
         """Give what validating found out about a file, unless it is no document."""

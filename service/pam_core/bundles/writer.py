@@ -5,8 +5,9 @@ from functools import partial
 
 import msgspec
 
+from pam_core.bundles.receipts import receipt_for
 from pam_core.bundles.renaming import NOT_PORTABLE, follow_renames, portable_paths
-from pam_core.documents.deflating import MADE, Deflated, HeldFile, deflate, hold
+from pam_core.documents.deflating import MADE, deflate, hold
 from pam_core.documents.encoding import as_compact, as_indented, encode_in_pieces
 from pam_core.documents.grouping import FileGroup
 from pam_core.documents.layout import STORE_FILE, is_attachment, is_conversation_file
@@ -19,10 +20,12 @@ from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.findings import with_findings
 from pam_core.reporting.rules import quoted
 from pam_core.sources import Member, Source
+from pam_core.sources.deflated import HoldsDeflated
 from pam_core.sources.scratch import Scratch
 from pam_core.sources.streams import chunks
 from pam_core.validation import check_decoded, validate_group
 from pam_core.validation.facts import DocumentFacts
+from pam_core.validation.pipeline import Validated
 from pam_schemas.progress import Progress
 from pam_schemas.report import Report
 
@@ -48,6 +51,7 @@ class BundleWriter:
         self._source = source
         self._loose = loose
         self._documents: dict[str, DocumentFacts] = {}
+        self._validated: Validated | None = None
 
     def add(self, path: str, file: Member, facts: DocumentFacts | None = None) -> None:
         """A document comes with its facts. If they show no fault, it is not checked again."""
@@ -64,20 +68,27 @@ class BundleWriter:
     def validate(self, ignore: tuple[str, ...] = ()) -> Report:
         """Give the report that validating the written files would give."""
         self._make_paths_portable()
-        faultless = {path: facts for path, facts in self._documents.items() if facts.is_faultless}
+        # A receipt has no facts of a store or of embeddings, and those are checked again.
+        known = ((p, f) for p, f in self._documents.items() if type(f) is not DocumentFacts)
+        faultless = {path: facts for path, facts in known if facts.is_faultless}
         runtime = replace(self._source.runtime, on_progress=lambda _: None)
         group = FileGroup("", self.files, self._loose)
         notes = [
             NOT_PORTABLE.at(message=f"This file was {quoted(old)}.", file=new)
             for old, new in self.renames.items()
         ]
-        return with_findings(validate_group(group, runtime, ignore, faultless).report, notes)
+        validated = validate_group(group, runtime, ignore, faultless)
+        self._validated = validated if validated.report.valid and not ignore else None
+        return with_findings(validated.report, notes)
 
     def write(self, out: FileWriter) -> None:
         if self._loose:
             out.mark_loose()
         files, runtime = self.files, self._source.runtime
-        ahead = dict.fromkeys(filter(self._is_deflated_ahead, files if _is_zip(out) else ()))
+        zipped = out if isinstance(out, ZipWriter) else None
+        ready = {path: opener for path in files if zipped and (opener := self._deflated_form(path))}
+        small = (p for p in files if p not in ready and files[p].size <= _LARGEST_DEFLATED_AHEAD)
+        ahead = dict.fromkeys(filter(_compresses, small) if zipped else ())
         deflated = map_in_order(
             lambda path: deflate([files[path].read()]),
             ahead,
@@ -86,22 +97,25 @@ class BundleWriter:
         )
         done, total, conversations = 0, sum(file.size for file in files.values()), 0
         for path, file in files.items():
-            packed: Deflated | None = next(deflated) if path in ahead else None
-            if isinstance(file.open, HeldFile) and _is_zip(out):
-                packed = file.open.deflated()
-            if packed and isinstance(out, ZipWriter):
-                out.add_deflated(path, packed)
+            if zipped and (path in ready or path in ahead):
+                zipped.add_deflated(
+                    path, ready[path].deflated() if path in ready else next(deflated)
+                )
             else:
                 with file.open() as stream:
                     out.add(path, chunks(stream), file.size, compress=_compresses(path))
             done, conversations = done + file.size, conversations + is_conversation_file(path)
             runtime.on_progress(Progress("writing", done, total, conversations))
         next(deflated, None)
+        if runtime.on_receipt and self._validated:
+            runtime.on_receipt(receipt_for(self._validated))
 
-    def _is_deflated_ahead(self, path: str) -> bool:
+    def _deflated_form(self, path: str) -> HoldsDeflated | None:
+        """An upload's file is copied without inflating it only if validation has read it whole."""
         file = self.files[path]
-        is_small = file.size <= _LARGEST_DEFLATED_AHEAD
-        return is_small and _compresses(path) and not isinstance(file.open, HeldFile)
+        is_checked = path in self._documents and file.size <= _LARGEST_DEFLATED_AHEAD
+        is_whole = is_checked or file.origin is MADE
+        return file.open if is_whole and isinstance(file.open, HoldsDeflated) else None
 
     def _make_paths_portable(self) -> None:
         # Documents choose first, since their place tells what they are.
@@ -118,10 +132,6 @@ class BundleWriter:
                 self.add_document(place, document, indented=place == STORE_FILE)
             else:
                 self.add(place, file, documents.get(path))
-
-
-def _is_zip(out: FileWriter) -> bool:
-    return isinstance(out, ZipWriter)
 
 
 def _compresses(path: str) -> bool:

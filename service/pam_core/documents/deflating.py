@@ -3,26 +3,16 @@
 import io
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from isal import isal_zlib
 
 from pam_core.sources import Member, Origin
+from pam_core.sources.deflated import RAW_DEFLATE, Deflated, HoldsDeflated
 from pam_core.sources.scratch import Scratch, Span
 
-RAW_DEFLATE = -15
 # The origin of every file that an operation makes.
 MADE = Origin("")
-
-
-class Deflated(NamedTuple):
-    data: bytes
-    # Both are of the bytes as they were.
-    size: int
-    crc: int
-
-    def inflate(self) -> bytes:
-        return isal_zlib.decompress(self.data, RAW_DEFLATE, self.size + 1)
 
 
 def deflate(pieces: Iterable[bytes]) -> Deflated:
@@ -34,7 +24,7 @@ def deflate(pieces: Iterable[bytes]) -> Deflated:
 
 
 @dataclass(frozen=True, slots=True)
-class HeldFile:
+class _HeldFile(HoldsDeflated):
     """Opens a deflated file in scratch space."""
 
     scratch: Scratch
@@ -50,5 +40,5 @@ class HeldFile:
 
 
 def hold(path: str, file: Deflated, scratch: Scratch) -> Member:
-    opener = HeldFile(scratch, scratch.add([file.data]), file.size, file.crc)
+    opener = _HeldFile(scratch, scratch.add([file.data]), file.size, file.crc)
     return Member(path, file.size, MADE, opener)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pam_core.bundles.bundle import Bundle, with_progress
 from pam_core.bundles.paths import FreePaths
 from pam_core.bundles.removals import file_keys
-from pam_core.documents.deflating import Deflated, deflate, hold
+from pam_core.documents.deflating import deflate, hold
 from pam_core.documents.layout import (
     EMBEDDINGS_FILE,
     REMOVALS_FILE,
@@ -21,6 +21,7 @@ from pam_core.leaving_out.chats import Chat
 from pam_core.leaving_out.redaction import Redaction
 from pam_core.leaving_out.scrubbing import PLAIN_MARK, Scrubber
 from pam_core.leaving_out.text_files import text_of
+from pam_core.sources.deflated import Deflated
 
 _FOLDERS = ("attachments/", "conversations/")
 

@@ -18,6 +18,8 @@ class InputFile:
     is_in_folder: bool = False
     # In hexadecimal, if the host has taken it already. It is believed.
     sha256: str | None = None
+    # For a bundle that an operation on this host wrote: what `Runtime.on_receipt` was given.
+    receipt: bytes | None = None
 
     @classmethod
     def of_bytes(cls, name: str, data: bytes) -> "InputFile":

@@ -26,6 +26,8 @@ class Origin:
     loose: bool = False
     # The folder or archive in which it was found, unless it was sent by itself.
     parent: "Origin | None" = None
+    # What validating it found, if this host has written it.
+    receipt: bytes | None = None
 
     @property
     def path(self) -> str:

@@ -38,6 +38,7 @@ class Source:
         self._resources = resources
         self._budget = Budget(runtime.limits)
         self._seekable: set[Member] = set()
+        self._receipts: dict[Member, bytes | None] = {}
         self._opened: dict[Member, list[Member] | None] = {}
 
     @cached_property
@@ -64,6 +65,7 @@ class Source:
                 self.runtime.limits.require_path(name or file.name)
                 path = clean_path(name or file.name) or "upload"
                 members = [Member(path, file.size, loose, file.open, known_sha256=file.sha256)]
+                self._receipts[members[0]] = file.receipt
                 self._budget.add_entries(1)
             self.members += members
             self._seekable.update(members)
@@ -99,9 +101,8 @@ class Source:
         return read_sheets(workbook, self._budget)
 
     def _open_archive(self, member: Member) -> list[Member] | None:
-        origin = Origin(
-            member.path, member.origin.depth + 1, parent=None if member.loose else member.origin
-        )
+        parent, receipt = None if member.loose else member.origin, self._receipts.get(member)
+        origin = Origin(member.path, member.origin.depth + 1, parent=parent, receipt=receipt)
         packing = archives.packing(member.read(archives.HEAD_BYTES))
         if packing is None:
             return None
@@ -120,7 +121,7 @@ class Source:
         list_entries = zip_entries if packing == "zip" else tar_entries
         stream = self._resources.enter_context(self._open_seekable(member))
         if packing == "zip" and holds_loose_documents(stream):
-            origin = Origin(origin.name, origin.depth, loose=True)
+            origin = Origin(origin.name, origin.depth, loose=True, receipt=receipt)
         entries = list(list_entries(stream, origin.name, self._budget))
         if packing == "zip" and is_workbook(entries):  # One document, whatever its name.
             return None if member is given else [member]

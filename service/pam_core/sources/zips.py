@@ -9,8 +9,8 @@ import struct
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import partial
 from typing import BinaryIO
 
 from isal import isal_zlib
@@ -18,6 +18,7 @@ from isal import isal_zlib
 from pam_core.errors import UnreadableArchive
 from pam_core.sources.archives import INFLATE_ERROR, ArchiveFile, Entry, damaged, explaining_damage
 from pam_core.sources.budget import Budget
+from pam_core.sources.deflated import RAW_DEFLATE, Deflated, HoldsDeflated
 from pam_core.sources.streams import open_pipe
 
 # The comment of a ZIP that is no bundle, but only the envelope in which a job returns documents.
@@ -55,7 +56,8 @@ def zip_entries(stream: BinaryIO, name: str, budget: Budget) -> Iterator[Entry]:
         _require_readable(info, name)
         # An entry never gives more than its stated size, so this bounds what can be read.
         budget.add_unpacked(info.file_size)
-        opener = partial(_open_entry, file, info, name)
+        is_deflated = info.compress_type == zipfile.ZIP_DEFLATED
+        opener = (_DeflatedEntry if is_deflated else _Entry)(file, info, name)
         yield Entry(_path_of(info), info.file_size, opener, _date_of(info))
 
 
@@ -88,20 +90,42 @@ def _require_readable(info: zipfile.ZipInfo, name: str) -> None:
         )
 
 
-def _open_entry(file: ArchiveFile, info: zipfile.ZipInfo, name: str) -> BinaryIO:
-    return open_pipe(_EntryReader(file, info, name).pull)
+@dataclass(slots=True)
+class _Entry:
+    file: ArchiveFile
+    info: zipfile.ZipInfo
+    archive_name: str
+
+    def __call__(self) -> BinaryIO:
+        return open_pipe(_EntryReader(self).pull)
+
+    def packed(self) -> "_PackedBytes":
+        header = self.file.read_at(self.info.header_offset, _LOCAL_HEADER.size)
+        if len(header) < _LOCAL_HEADER.size or not header.startswith(_LOCAL_ENTRY):
+            raise damaged(self.archive_name)
+        start = self.info.header_offset + len(header) + sum(_LOCAL_HEADER.unpack(header)[1:])
+        return _PackedBytes(self.file, start, self.info)
+
+
+class _DeflatedEntry(_Entry, HoldsDeflated):
+    __slots__ = ()
+
+    def deflated(self) -> Deflated:
+        # Deflating adds next to nothing, so an entry that claims more is padded.
+        most = self.info.file_size + self.info.file_size // 8 + 64
+        if self.info.compress_size > most:
+            data = isal_zlib.compress(self().read(), 1, RAW_DEFLATE)
+        else:
+            data = self.packed().read(most)
+        return Deflated(data, self.info.file_size, self.info.CRC)
 
 
 class _EntryReader:
-    def __init__(self, file: ArchiveFile, info: zipfile.ZipInfo, name: str) -> None:
-        header = file.read_at(info.header_offset, _LOCAL_HEADER.size)
-        if len(header) < _LOCAL_HEADER.size or not header.startswith(_LOCAL_ENTRY):
-            raise damaged(name)
-        self._name = name
-        start = info.header_offset + len(header) + sum(_LOCAL_HEADER.unpack(header)[1:])
-        self._left = info.file_size
-        self._crc, self._stated_crc = 0, info.CRC
-        self._unpack = _unpacker(info.compress_type, _PackedBytes(file, start, info).read)
+    def __init__(self, entry: _Entry) -> None:
+        self._name = entry.archive_name
+        self._left = entry.info.file_size
+        self._crc, self._stated_crc = 0, entry.info.CRC
+        self._unpack = _unpacker(entry.info.compress_type, entry.packed().read)
 
     def pull(self, size: int) -> bytes:
         if not self._left:
@@ -136,7 +160,7 @@ def _unpacker(method: int, read_packed: _Read) -> _Read:
         from pam_core.sources.deflate64 import Deflate64Reader
 
         return Deflate64Reader(read_packed).read
-    inflater = isal_zlib.decompressobj(-15)
+    inflater = isal_zlib.decompressobj(RAW_DEFLATE)
 
     def inflate(size: int) -> bytes:
         while True:

@@ -19,7 +19,7 @@ from pam_service.audit import short_id
 
 # Callers never see a job whose upload is still arriving.
 Stage = Literal["uploading"] | JobStatus
-# One of an operation's `outputs`, or "problem".
+# One of an operation's `outputs`, or "problem", or the "receipt" of a valid bundle.
 Output = str
 
 REQUEST_FILE = "request"

@@ -9,9 +9,9 @@ from typing import IO, Self, cast
 
 from isal import isal_zlib
 
-from pam_core.documents.deflating import RAW_DEFLATE, Deflated
 from pam_core.documents.portable_names import portable_path
 from pam_core.documents.writers import Sink
+from pam_core.sources.deflated import RAW_DEFLATE, Deflated
 from pam_core.sources.zips import LOOSE_COMMENT
 
 _PRIVATE_FILE = 0o100600 << 16

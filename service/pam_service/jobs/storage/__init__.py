@@ -1,10 +1,12 @@
 """Jobs' files, always encrypted, in a folder or an S3 bucket."""
 
 import io
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from pam_service.jobs.records import is_job_id
+from pam_core.sources import InputFile
+from pam_service.jobs.records import JobRecord, bundle_file_name, is_job_id
 from pam_service.jobs.resumable.records import is_upload_id
 from pam_service.jobs.storage.backend import Backend
 from pam_service.jobs.storage.encryption import CHUNK_BYTES, DecryptingReader, EncryptingWriter
@@ -39,6 +41,12 @@ class Storage:
     def get(self, job_id: str, file: str) -> bytes:
         with self.open(job_id, file) as stream:
             return stream.read()
+
+    def bundle_of(self, job: JobRecord) -> InputFile:
+        """Give a job's bundle as an input. With its receipt, it is not validated again."""
+        receipt = self.get(job.id, job.file_of("receipt")) if "receipt" in job.outputs else None
+        opener = partial(self.open, job.id, job.file_of("bundle"))
+        return InputFile(bundle_file_name(job.id), job.outputs["bundle"], opener, receipt=receipt)
 
     def listing(self, job_id: str | None = None) -> dict[str, list[str]]:
         """The files of one job or upload, or of all, by id. What has no such name is not ours."""
