@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from pam_core import api
-from pam_core.errors import InvalidInput, InvalidOption
+from pam_core.errors import InvalidInput, InvalidOption, RedactionWordsNeeded
 from tests.support.conversion import unzipped, zipped
 from tests.support.mcp import Server
 from tests.support.moving import STORE, bundle, conversation, memory, message, store
@@ -100,6 +100,30 @@ def test_redacted_words_stay_away_and_a_restart_with_the_same_input_works(given,
     further = filtered(redacted, redact_words=["winter", "bees"])
     assert list(Server(further, save=saved).memories()) == ["Likes tea."]
     assert memories_in(saved).keys() == {CAT[0], BEES[0]}
+
+
+def test_the_words_or_the_kinds_are_redacted_in_saved_memories_that_are_served(given, saved):
+    first = Server(given, save=saved)
+    first.remember(*CAT)
+    first.remember("Sells honey at bees@example.org.", BEES[1])
+    by_kind = Server(filtered(given, redact=["emails"]), save=saved)
+    by_word = Server(filtered(given, redact_words=["Miso"]), save=saved, redact_words=("Miso",))
+
+    assert {CAT[0], "Sells honey at [REDACTED]."} < by_kind.memories().keys()
+    assert by_word.memories()["Has a cat named [REDACTED]."] == CAT[1]
+    assert "Miso" not in by_word.everything("cat") and by_word.session.notice is None
+
+
+def test_what_a_filter_removed_from_the_saved_file_stays_out_of_the_inputs(given, tmp_path):
+    saved = Path(shutil.copy(RELEASED, tmp_path))
+    api.filter(saved, out=saved, drop=["bees", "tea"])
+    server = Server(given, save=saved)
+    assert (server.chats(), list(server.memories())) == (["cat"], ["Keeps bees."])
+
+    api.filter(saved, out=saved, redact_words=["Miso"])
+    with pytest.raises(RedactionWordsNeeded):
+        Server(given, save=saved)
+    assert "Miso" not in Server(given, save=saved, redact_words=("Miso",)).everything("cat")
 
 
 def test_the_chats_of_a_released_file_are_kept_but_not_served(given, tmp_path):

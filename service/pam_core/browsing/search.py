@@ -19,6 +19,7 @@ from pam_core.documents.lenient_reading import Json
 from pam_core.editing.items import block, text
 from pam_core.editing.period import Period
 from pam_core.exporter_kit.memories import may_leave
+from pam_core.processes import map_in_order
 from pam_core.spec.instants import Instant
 from pam_schemas.contents import Hit, SearchResult
 from pam_schemas.options import SearchRequest
@@ -39,9 +40,10 @@ class Search:
         # Encoded, with whether each is current. Their entries follow those of the chats.
         self._memories: list[tuple[bytes, bool]] = []
         self._index = Index()
-        for _, path in self._chats:
-            conversation = passages.read_conversation(self._listing, path)
-            self._index.add(passages.entry_of(conversation, self._read_file))
+        paths, files = listing.conversation_paths.values(), listing.conversation_files
+        processes = self._bundle.source.runtime.processes
+        for entry in map_in_order(self._entry, paths, lambda path: files[path].size, processes):
+            self._index.add(entry)
         self.set_memories(self._bundle.items("memories") if memories is None else memories)
 
     def set_memories(self, memories: Iterable[Json]) -> None:
@@ -71,6 +73,9 @@ class Search:
                 hits[passage] = hit
         total = len(counts) if request.by == "chat" else counts.total()
         return SearchResult([hits[passage] for passage in page], total)
+
+    def _entry(self, path: str) -> passages.Entry:
+        return passages.entry_of(passages.read_conversation(self._listing, path), self._read_file)
 
     def _find(self, request: SearchRequest, ranking: Ranking) -> tuple[Tiers, Snippets]:
         index, is_exact = self._index, request.match == "all"

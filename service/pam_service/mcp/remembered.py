@@ -11,7 +11,7 @@ from functools import cache
 import msgspec
 
 from pam_core.bundles.bundle import Bundle
-from pam_core.bundles.removals import encode_removals
+from pam_core.bundles.removals import encode_removals, united
 from pam_core.dispatch.running import open_task
 from pam_core.dispatch.table import OPERATIONS
 from pam_core.documents.layout import REMOVALS_FILE, STORE_FILE
@@ -19,8 +19,12 @@ from pam_core.documents.lenient_reading import Json
 from pam_core.editing.evidence import evidence_of, set_evidence
 from pam_core.editing.index import entry_for
 from pam_core.editing.successors import drop_successor
+from pam_core.errors import RedactionWordsNeeded
 from pam_core.inference.locating import user_messages
 from pam_core.inference.verifier import Verifier
+from pam_core.leaving_out import leave_out
+from pam_core.leaving_out.redaction import Redaction
+from pam_core.leaving_out.removing import Unwanted
 from pam_core.redaction import MARK
 from pam_core.reporting.changes import ChangeLog
 from pam_core.runtime import Runtime
@@ -123,6 +127,21 @@ class Remembered:
     def _user_words(self, own: str) -> str:
         chats = filter(None, [self._history.conversation(own)])
         return "\n".join(message.words for message in user_messages(chats))
+
+
+def apply_removals(file: SavedFile, bundle: Bundle, words: tuple[str, ...] | None) -> None:
+    """What a filter removed from the saved file must not come back through the inputs."""
+    with file.read() as (saved, _):
+        removals = united([bundle.removals, saved.removals] if saved else [bundle.removals])
+    if removals.has_words and not bundle.removals.has_words and words is None:
+        raise RedactionWordsNeeded(
+            "Words were redacted in the saved file, and the inputs may still hold them. Give them "
+            "again with --redact-words."
+        )
+    if removals != bundle.removals:
+        bundle.removals = removals
+        redaction = Redaction(removals.kinds, words or (), bundle.source.runtime.limits)
+        leave_out([bundle], redaction, Unwanted({}, {}))
 
 
 def _without_chats(name: str, bundle: Bundle, memories: list[Json], index: list[Json]) -> InputFile:

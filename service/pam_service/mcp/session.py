@@ -17,7 +17,7 @@ from pam_schemas.extraction import REJECTIONS
 from pam_schemas.options import InputOptions
 from pam_service.mcp import answers
 from pam_service.mcp.history import History, listed
-from pam_service.mcp.remembered import READING, Remembered
+from pam_service.mcp.remembered import READING, Remembered, apply_removals
 from pam_service.mcp.saved_file import SavedFile
 
 
@@ -40,6 +40,8 @@ class Session:
             reading = replace(READING, reads="merged-bundle")
             opening = open_task(reading, self._sources, self._options, self._runtime)
             task, conversion, _ = self._resources.enter_context(opening)
+            if self.saved:
+                apply_removals(self.saved, task.bundle, self._options.redact_words)
             history = History(task.bundle)
             tell(format_warnings(conversion.warnings) if conversion else "")
             if self.saved:

@@ -1,6 +1,7 @@
 """One job's bundle inside its reader process. Each public method answers one kind of request."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import BinaryIO
 
@@ -22,6 +23,7 @@ from pam_core.validation import check_decoded
 from pam_schemas import problem_types
 from pam_schemas.options import SearchRequest
 from pam_schemas.transcript import DigestPart
+from pam_service.cores import usable_cores
 from pam_service.jobs.errors import ServiceError
 from pam_service.jobs.helpers.messages import PIECE_BYTES
 from pam_service.jobs.records import JobRecord
@@ -37,7 +39,9 @@ class OpenBundle:
         tune_for_one_operation()
         self._settings = settings
         self._record = record
-        self._runtime = settings.reading_runtime()
+        # More helpers would only wait for this process, which writes the search index.
+        processes = min(2, settings.conversion_processes or usable_cores())
+        self._runtime = replace(settings.reading_runtime(), processes=lambda: processes)
         self._resources = ExitStack()  # open for as long as the process lives
         # A deflated file cannot be sought in, so each download waits here for its next request.
         self._paused: dict[tuple[Member, bool, int], BinaryIO] = {}
