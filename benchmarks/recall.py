@@ -17,6 +17,7 @@ import click
 from benchmarks.bench import header, row
 from pam_core.browsing.listing import Listing
 from pam_core.browsing.search import Search
+from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.opening import open_bundles
 from pam_core.sources import open_source
 from pam_schemas.options import SearchRequest
@@ -56,7 +57,7 @@ def _print(label: str, histories: Iterable[History]) -> None:
 
 def _recalls(history: History) -> Iterator[list[float]]:
     with open_source([as_input(bundle(store(), *history.chats))]) as source:
-        index = Search(Listing(open_bundles(source).bundles[0]))
+        index = Search(Listing(Bundle.read(open_bundles(source).bundles[0])))
         for question, right in history.questions:
             hits = index.search(SearchRequest(query=question, by="chat", limit=max(_DEPTHS))).hits
             found = [hit.conversation_id for hit in hits]
