@@ -1,7 +1,10 @@
 """What becomes of a memory when the one that superseded it is gone."""
 
+from msgspec.structs import replace
+
 from pam_core.documents.lenient_reading import Json
 from pam_core.editing.changes import REFERENCE_REMOVED, STATUS_CHANGED
+from pam_core.editing.life import life_of, note
 from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.rules import JsonPath
 
@@ -13,4 +16,6 @@ def drop_successor(memory: Json, path: JsonPath, log: ChangeLog) -> None:
     log.add(REFERENCE_REMOVED, message, *path, "temporal", "superseded_by")
     if memory.get("status") == "superseded":
         memory["status"] = "archived"
+        if (decision := life_of(memory).decision) and decision.status == "superseded":
+            note(memory, decision=replace(decision, status="archived"))
         log.add(STATUS_CHANGED, "Without a successor, it is now archived.", *path, "status")
