@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from tests.browser.history import MARKUP, PIXEL
 from tests.browser.tab import EXPORT, STORE, case, edited_store, file
 from tests.support import moving
-from tests.support.conversion import as_bytes, unzipped
+from tests.support.conversion import as_bytes, unzipped, zipped
 
 
 def check(tab, *files):
@@ -222,3 +222,20 @@ def test_a_corrected_file_of_another_name_is_the_one_that_is_reviewed(tab):
     tab.drop("mended.json", json.dumps(moving.store(moving.memory("m", "Sails."))))
     tab.press("Review it")
     tab.expect_text("Sails.", ".ticks")
+
+
+def test_a_backup_beside_the_store_does_not_block_its_repair(tab, tmp_path):
+    store = broken_folder(tmp_path / "mine")
+    store.with_stem("memory-store copy").write_bytes(store.read_bytes())
+    edit(store, "hobby", "fact")
+    tab.choose_folder(store.parent)
+    tab.press("Repair")
+    tab.expect_text("1 file left out", ".losses")
+    assert set(tab.bundle()) == {moving.STORE, "conversations/c1.json", "attachments/mint.gif"}
+
+
+def test_two_bundles_of_one_name_offer_both_owners(tab):
+    stores = (moving.store(export=owner, owner=owner) for owner in ("ada", "bea"))
+    tab.choose(*(file("mine.zip", zipped(moving.bundle(store))) for store in stores))
+    tab.press("Merge")
+    expect(tab.page.locator(".choice > span > .name")).to_have_text(["ada", "bea"])

@@ -78,7 +78,7 @@ def test_other_words_under_one_id_become_a_branch_once():
 def test_what_only_the_earlier_export_knew_about_a_message_is_kept():
     file = {"type": "image", "provider_id": "f1"}
     extras = {"model": "m", "citations": [{"url": "https://example.org"}], "raw_metadata": {"a": 1}}
-    old = message("a", "Hi", attachments=[file | {"ref": "attachments/f.png"}], **extras)
+    old = message("a", "Hi", attachments=[file | {"ref": "https://example.org/f.png"}], **extras)
     old["content"] = {"type": "multipart", "parts": [copy.copy(old["content"]), {"type": "image"}]}
     new = message("a", "Hi", attachments=[file], citations=[], raw_metadata={"b": 2})
     result = merge(*exports([old], [new], title="Coffee"))

@@ -85,7 +85,8 @@ READING = [
     (unsealed({f"{M1}/metadata": {"a": 2**60}}),),
     (b"null", "document-unknown"),
     (store({"schema": ABSENT}), "document-unknown"),
-    (store({"schema": ["portable-ai-memory"]}), "document-unknown"),
+    (store({"schema": ["portable-ai-memory"]}), "document-unknown /schema"),
+    (store({"schema": "portable-ai-memroy"}), "document-unknown /schema"),
     (store({"schema_version": "0.9", "other": 1}), "version-unsupported /schema_version"),
     (conversation({"schema_version": "1.10"}), "version-newer /schema_version"),
     (store({"schema_version": "1.0-rc1"}),),
@@ -250,6 +251,10 @@ BUNDLES = [
         bundle({"conversations/c2.json": conversation({"id": "c2", "messages/1/role": "bot"})}),
         "bundle-file-unlisted conversations/c2.json",
         "schema-enum conversations/c2.json/messages/1/role",
+    ),
+    (
+        with_conversation({"messages/0/attachments": [{"type": "file", "ref": "attachments/a"}]}),
+        "bundle-attachment-missing conversations/c1.json",
     ),
     (
         bundle({"conversations/copy.json": conversation()}),

@@ -18,7 +18,7 @@ _LONGEST_MARKDOWN = 100_000
 # hugs its formula, which spares prices. No body holds its own opening, so the search is linear.
 _FORMULA = re.compile(
     r"\\\((?:(?!\\\()[^`\n])+?\\\)"
-    r"|\\\[(?:(?!(?<!\\)\\\[|\n\n)[^`])+?\\\]"
+    r"|(?<!\\)\\\[(?:(?!(?<!\\)\\\[|\n\n)[^`])+?\\\]"
     r"|\$\$(?:(?!\n\n)[^`$])+\$\$"
     r"|(?<![\\\w])\$(?!\s)[^`$\n]+(?<![\s\\])\$(?!\d)"
 )

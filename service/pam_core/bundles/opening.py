@@ -66,7 +66,7 @@ def _split(group: FileGroup, source: Source) -> list[BundleReader]:
         share = FileGroup(name, {name: files[name] for name in names}, loose=store != main)
         return BundleReader(share, {name: kinds[name] for name in names if name in kinds}, source)
 
-    return [reader(*share) for share in shares.items()]
+    return [reader(*share) for share in sorted(shares.items(), key=lambda s: s[0] != main)]
 
 
 def _kind_of(name: str, group: FileGroup, limits: Limits) -> DocumentKind | None:

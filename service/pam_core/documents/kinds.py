@@ -81,6 +81,7 @@ def unknown_document(document: Any) -> Fault:
     for field, kind in _MAIN_LISTS.items():
         if field in fields and (has_schema or field == "memories"):
             return UNKNOWN.at(
+                *(["schema"] if "schema" in fields else []),
                 message="The 'schema' field is missing, or names no kind of PAM document.",
                 hint=f"If this is meant as a PAM {kind} file, set 'schema' to "
                 f"'{SCHEMA_NAMES[kind]}'. {_LIST_HINT if field == 'memories' else CONVERT_HINT}",

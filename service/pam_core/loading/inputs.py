@@ -35,7 +35,11 @@ Uniting = Literal["each-bundle", "unredacted-bundle", "merged-bundle", "clean-bu
 
 def load_one_bundle(task: Task[Any]) -> None:
     readers, task.left_out = open_bundles(task.source)
-    if len(readers) > 1:
+    # A further store inside a bundle is most often a backup that was made before editing.
+    inside = f"{readers[0].name}/"
+    if not readers[0].loose and all(r.loose and r.name.startswith(inside) for r in readers[1:]):
+        task.left_out += [reader.name for reader in readers[1:]]
+    elif len(readers) > 1:
         first, second = (quoted(reader.name) for reader in readers[:2])
         raise InvalidOption(
             f"The input holds {len(readers):,} stores or archives, such as {first} and "

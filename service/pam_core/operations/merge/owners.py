@@ -1,5 +1,7 @@
 """Whose the merged bundle is."""
 
+from collections import Counter
+
 from pam_core.documents.lenient_reading import Json
 from pam_core.errors import OwnerAmbiguous
 from pam_core.operations.merge.inputs import MergeInput
@@ -17,10 +19,15 @@ def choose_owner(inputs: list[MergeInput], chosen: str | None) -> Json:
     first, *others = sorted(inputs, key=lambda source: source.is_export)
     own = chosen or first.store["owner"]["id"]
     if not chosen and (stranger := _another_person(first, others)):
+        seen = Counter[str]()
+        owners = {}
+        for each in inputs:  # Two archives may have one name.
+            seen[name := each.contribution.input] += 1
+            owners[f"{name} ({seen[name]})" if seen[name] > 1 else name] = each.store["owner"]["id"]
         raise OwnerAmbiguous(
             f"{quoted(first.bundle.name)} and {quoted(stranger.bundle.name)} have different "
             "owners. If they are one person's, name the owner of the result with `owner_id`.",
-            owners={each.contribution.input: each.store["owner"]["id"] for each in inputs},
+            owners=owners,
         )
     adopted = f"The export was taken to have the owner of {quoted(first.bundle.name)}."
     for source in inputs:

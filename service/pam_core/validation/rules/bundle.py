@@ -55,6 +55,12 @@ FILE_UNLISTED = Rule(
     summary="A conversation file is not in the store's index. It was validated all the same.",
     hint="Add an entry to conversations_index, or importers will not find the conversation.",
 )
+ATTACHMENT_MISSING = Rule(
+    "bundle-attachment-missing",
+    "warning",
+    summary="A conversation refers to a file under attachments/ that is not in the bundle.",
+    hint="Put the file back, or remove its ref from the message.",
+)
 
 
 def check_store_present(documents: dict[str, DocumentFacts]) -> Iterator[Fault]:
@@ -184,6 +190,11 @@ class _Companions:
             yield SKIPPED.at(message=message, hint="A bundle has one store.", file=name)
         elif facts.kind == "conversation" and not listed and self._store.index_complete:
             yield FILE_UNLISTED.at(file=name)
+        if isinstance(facts, ConversationFacts) and facts.outline and not self._loose:
+            for path in filter(layout.is_attachment, facts.outline.files):
+                if path not in self._paths:
+                    message = f"The bundle has no file {quoted(path)}."
+                    yield ATTACHMENT_MISSING.at(message=message, file=name)
         if facts.version and self._store.version and facts.version != self._store.version:
             yield MISMATCH.at(
                 "schema_version",

@@ -71,6 +71,7 @@ RULES: tuple[Rule, ...] = (
     bundle.MISMATCH,
     bundle.INDEX_STALE,
     bundle.FILE_UNLISTED,
+    bundle.ATTACHMENT_MISSING,
     sdk_form.SDK_DIFFERS,
     skipped.SKIPPED,
 )

@@ -20,9 +20,12 @@ export async function sendResumably(item, watcher, tellShare, requireReadable) {
   const files = filesOf(item).toSorted((one, other) => (one.name < other.name ? -1 : 1));
   const file = item.fileCount ? asTar(files, item.name) : files[0];
   const mark = await markOf(files, file);
+  let isRetry = false;
 
   async function attempt() {
-    await requireReadable();
+    // A browser blames the network for a file that has changed.
+    if (isRetry) await requireReadable();
+    isRetry = true;
     let { id, offset } = (await findUpload(mark, signal)) ?? (await create(file, mark, signal));
     update(item, { uploads: [id] });
     while (offset < file.size) {

@@ -38,6 +38,7 @@ export function filesOf(item) {
 export function addFiles(files, corrected) {
   const byTop = Map.groupBy(files, (file) => (file.name.includes("/") ? topOf(file) : file));
   const earlier = new Set(state.items.filter((item) => item.stamp));
+  retrySetAside();
   return [...byTop.values()].map((group, at) => {
     const item = describe(group);
     const namesakes = [...earlier].filter((other) => other.name === item.name);
@@ -45,7 +46,6 @@ export function addFiles(files, corrected) {
     const old = twin ?? (at === 0 && corrected ? corrected : namesakes[0]);
     earlier.delete(old);
     filesById.set(item.id, group);
-    retrySetAside();
     // A file that is chosen again goes on with its upload.
     return put({ ...item, ...(twin ? { uploads: twin.uploads } : { replaced: old }) }, old);
   });

@@ -54,7 +54,7 @@ const REJECTIONS = {
 };
 // The changes of a repair or a merge by which something is gone: what, and why.
 const LOSING_CHANGES = {
-  "file-left-out": ["files", "it is a link, or lies outside the bundle"],
+  "file-left-out": ["files", "it is a link, or no part of the bundle"],
   "not-exportable": ["memories", "it is marked as not exportable"],
   "conversation-removed": ["chats", "it is listed, but its file is missing"],
   "signature-removed": ["signatures", "it does not hold for the result"],

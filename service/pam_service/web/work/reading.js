@@ -34,7 +34,8 @@ export async function readItems(watcher) {
     );
     const outcome = unaccepted ? { unaccepted } : await runSteps(watcher);
     if (!outcome) continue;
-    if (outcome.job) for (const item of state.items) update(item, { replaced: undefined });
+    const replacing = outcome.job ? state.items.filter((item) => item.replaced) : [];
+    for (const item of replacing) update(item, { replaced: undefined });
     return outcome;
   }
 }
