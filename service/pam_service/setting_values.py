@@ -43,12 +43,6 @@ def root_path(text: str) -> str:
     return prefix
 
 
-def header_name(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9_-]+", text):
-        raise ValueError(f"must be a header name such as X-Forwarded-User, not {text!r}")
-    return text
-
-
 def networks(text: str) -> tuple[IPv4Network | IPv6Network, ...]:
     try:
         return tuple(ip_network(item, strict=False) for item in items(text))
@@ -137,22 +131,19 @@ def secret_in(file: str, *, is_also_set: bool) -> str:
     return ",".join(text.splitlines())  # a list may have one item on each line
 
 
-def word(text: str) -> str:
-    if not re.fullmatch(r"[!#-+\--~]+", text):
-        raise ValueError("must be one word of printable ASCII, without quotation marks or commas")
-    return text
+def _matching(pattern: str, must: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if not re.fullmatch(pattern, text, re.DOTALL):
+            raise ValueError(f"must {must}")
+        return text
+
+    return parse
 
 
-def header_value(text: str) -> str:
-    if not (text.isascii() and text.isprintable()):
-        raise ValueError("must be printable ASCII")
-    return text
-
-
-def redis_url(text: str) -> str:
-    if not text.startswith(("redis://", "rediss://", "unix://")):
-        raise ValueError("must begin with redis://, rediss:// or unix://")
-    return text
+header_name = _matching("[A-Za-z0-9_-]+", "be a header name such as X-Forwarded-User")
+header_value = _matching("[ -~]+", "be printable ASCII")
+word = _matching(r"[!-+\--~]+", "be one word of printable ASCII, without commas")
+redis_url = _matching("(rediss?|unix)://.*", "begin with redis://, rediss:// or unix://")
 
 
 def storage_url(text: str) -> str:

@@ -15,7 +15,7 @@ from types import SimpleNamespace
 import pytest
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-from pam_service.api.oidc import discovery, key_cache
+from pam_service.api.oidc import discovery
 from pam_service.api.oidc.tokens import TokenChecker
 from pam_service.jobs import ServiceError
 from pam_service.settings import Settings
@@ -41,7 +41,7 @@ def issuer():
 
 @pytest.fixture(autouse=True)
 def short_pause(monkeypatch):
-    monkeypatch.setattr(key_cache, "_PAUSE_SECONDS", 0.01)
+    monkeypatch.setattr(discovery, "_PAUSE_SECONDS", 0.01)
 
 
 @asynccontextmanager
@@ -258,7 +258,7 @@ async def test_unknown_keys_share_a_fetch_and_keep_no_new_key_out(issuer, is_awa
 
 
 async def test_only_an_unknown_key_waits_for_the_pause_between_fetches(issuer, monkeypatch):
-    monkeypatch.setattr(key_cache, "_PAUSE_SECONDS", 1000)
+    monkeypatch.setattr(discovery, "_PAUSE_SECONDS", 1000)
     async with checking(issuer) as check:
         assert await check(issuer.token()) == "ana"
         with pytest.raises(TimeoutError):

@@ -219,7 +219,7 @@ async def test_the_sweeper_erases_the_expired_and_the_orphaned_and_spares_a_slow
         await slow.begin_file("slow")
         ended = await submit(jobs, key="k")
         succeed(store, store.claim(ended.id, 1))
-        store.withdraw_ticket(store.records.get(ended.id))
+        store.records.tickets.withdraw(store.records.get(ended.id))
         await sweep_until(store, lambda: len(store.storage.listing()) == 1)
         assert await refusal(jobs.get(ended.id, ALICE)) == "job-not-found"
 

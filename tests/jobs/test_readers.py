@@ -24,7 +24,7 @@ def processes(monkeypatch):
             super().__init__(*arguments)
             started.append(self)
 
-        async def ask(self, size=1, release=None):
+        async def ask(self, method, size=1, release=None):
             self.resident_bytes = size
             while release and not release.is_set() and not self.stopped_by:
                 await asyncio.sleep(0.001)
@@ -53,12 +53,14 @@ async def test_a_caller_with_many_bundles_neither_delays_another_nor_takes_their
     readers, release = new_pool(), asyncio.Event()
     bens, anas = job_of("ben"), [job_of("ana") for _ in range(80)]
     async with asyncio.timeout(20):
-        await readers.ask(bens, "searching")
+        await readers.ask(bens, "search")
         for job in anas:
-            await readers.ask(job, "reading")
-        flood = asyncio.gather(*(readers.ask(job, "reading", 1, release) for job in anas[::-1] * 2))
+            await readers.ask(job, "memories")
+        flood = asyncio.gather(
+            *(readers.ask(job, "memories", 1, release) for job in anas[::-1] * 2)
+        )
         await asyncio.sleep(0.05)
-        assert await readers.ask(job_of("cy"), "reading") == b"answer"
+        assert await readers.ask(job_of("cy"), "memories") == b"answer"
         assert len(alive(processes)) == 8
         release.set()
         assert set(await flood) == {b"answer"}
@@ -69,14 +71,14 @@ async def test_a_caller_with_many_bundles_neither_delays_another_nor_takes_their
 async def test_readers_stay_within_one_jobs_memory_and_every_request_is_answered(processes):
     readers, release = new_pool(max_job_memory_bytes=100), asyncio.Event()
     async with asyncio.timeout(20):
-        await readers.ask(job_of("idle"), "searching", 40)
+        await readers.ask(job_of("idle"), "search", 40)
         searches = asyncio.gather(
-            *(readers.ask(job_of(name), "searching", 40, release) for name in "abcde")
+            *(readers.ask(job_of(name), "search", 40, release) for name in "abcde")
         )
         while len(processes) < 6 or len(alive(processes)) > 2:
             await asyncio.sleep(0.01)
         assert "a" in [process.account for process in alive(processes)]
-        assert await readers.ask(job_of("small"), "reading") == b"answer"
+        assert await readers.ask(job_of("small"), "memories") == b"answer"
         release.set()
         assert await searches == [b"answer"] * 5
     await readers.close()
@@ -84,7 +86,7 @@ async def test_readers_stay_within_one_jobs_memory_and_every_request_is_answered
 
 async def test_a_request_that_still_waits_when_the_pool_closes_starts_no_reader(processes):
     readers, never = new_pool(), asyncio.Event()
-    asked = [readers.ask(job_of("ana"), "reading", 1, never) for _ in range(5)]
+    asked = [readers.ask(job_of("ana"), "memories", 1, never) for _ in range(5)]
     outcomes = asyncio.gather(*asked, return_exceptions=True)
     await asyncio.sleep(0.05)
     await readers.close()

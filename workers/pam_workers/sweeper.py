@@ -54,7 +54,7 @@ class Sweeper:
     def _take_over(self, record: JobRecord) -> None:
         if record.stage != "uploading":
             self._store.retry(record)
-            self._store.withdraw_ticket(record)
+            self._store.records.tickets.withdraw(record)
         elif self._store.records.remove(record.id, when=record.continues):
             self._store.tidy(record.id)
 

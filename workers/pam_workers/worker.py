@@ -158,7 +158,7 @@ class JobWorker(Worker):
             retry_while_redis_is_down(lambda: self._store.requeue(record, tries=record.tries - 1))
         else:
             retry_while_redis_is_down(lambda: self._store.retry(record))
-        retry_while_redis_is_down(lambda: self._store.withdraw_ticket(record))
+        retry_while_redis_is_down(lambda: self._store.records.tickets.withdraw(record))
         self._store.tidy(record.id)  # the attempt may have written on after the job was deleted
 
     def _watch(self, record: JobRecord, exited: int) -> Failure | None:

@@ -6,7 +6,7 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from ipaddress import ip_address
 
 from pam_schemas import problem_types
-from pam_service.api.transport.context import RequestContext
+from pam_service.api.transport.context import RequestContext, without_port
 from pam_service.jobs import ServiceError
 from pam_service.jobs.callers import LONGEST_NAME
 from pam_service.settings import Settings
@@ -29,7 +29,7 @@ class Access:
         settings = self._settings
         if settings.auth is not None and not settings.allowed_hosts:
             return
-        name = _without_port(context.host.lower())
+        name = without_port(context.host.lower())
         if name in ("127.0.0.1", "localhost") or name in settings.allowed_hosts:
             return
         try:
@@ -117,10 +117,6 @@ def _digest(key: bytes) -> bytes:
     return hashlib.sha256(key).digest()
 
 
-def _without_port(host: str) -> str:
-    return host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
-
-
 def _is_same_origin(context: RequestContext, origin: str | None) -> bool:
     if site := context.headers.get("sec-fetch-site"):
         return site in ("same-origin", "none")
@@ -128,4 +124,4 @@ def _is_same_origin(context: RequestContext, origin: str | None) -> bool:
         return True
     # Over plain HTTP browsers send Origin alone, and many gateways drop the port from Host.
     authority = origin.partition("://")[2]
-    return context.host in (authority, _without_port(authority))
+    return context.host in (authority, without_port(authority))

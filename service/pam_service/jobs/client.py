@@ -13,9 +13,9 @@ from prometheus_client import generate_latest
 from pam_core.errors import InvalidOption
 from pam_schemas import problem_types
 from pam_schemas.export import Export
-from pam_schemas.job import Job, JobKind, JobPage
+from pam_schemas.job import Job, JobPage
 from pam_service.jobs.callers import Caller
-from pam_service.jobs.download import Download, etag_of, read_stored
+from pam_service.jobs.download import Download, etag_of, in_pieces, read_stored
 from pam_service.jobs.errors import QueueUnavailable, ServiceError, job_not_found
 from pam_service.jobs.helpers.messages import PIECE_BYTES
 from pam_service.jobs.helpers.process import ForkServer
@@ -57,7 +57,7 @@ class Jobs:
         # Slow storage must not hold up the short calls to Redis, which use asyncio's own threads.
         self._threads = RequestThreads(32, thread_name_prefix="storage")
         # A burst of one caller's uploads on all those threads would starve the event loop.
-        self._admissions = Turns(8)
+        self.admit = partial(Upload, self._store, self._threads, Turns(8))
         self.uploads = Uploads(self._store.uploads, self._threads)
         self._notifications = EndNotifications()
         self._fork_server = ForkServer()
@@ -65,7 +65,7 @@ class Jobs:
         self._readers = ReaderPool(
             settings, self._fork_server, self._notifications, self._store.records.get
         )
-        self.probe = Probe(self._store, self._notifications)
+        self.probe = Probe(self._store)
         self._tasks: list[asyncio.Task[object]] = []
         self._draining = False
 
@@ -107,17 +107,6 @@ class Jobs:
                 f"Try again in {seconds_left} s.",
                 headers={"Retry-After": str(seconds_left)},
             )
-
-    def admit(
-        self,
-        kind: JobKind,
-        caller: Caller,
-        idempotency_key: str | None = None,
-        expected_bytes: int | None = None,
-    ) -> Upload:
-        """Enter the result before reading the body: that is when quotas are checked."""
-        threads, turns = self._threads, self._admissions
-        return Upload(self._store, threads, turns, kind, caller, idempotency_key, expected_bytes)
 
     async def get(self, job_id: str, caller: Caller, wait: float = 0.0) -> Job:
         """The job, as soon as it has ended or after `wait` seconds."""
@@ -169,19 +158,9 @@ class Jobs:
             if formatted := await self.small_requests.format(caller.account, output, stored, form):
                 return formatted, None
 
-        async def piece_at(offset: int) -> Formatted:
-            answer = await self._readers.ask(record, "reporting", "piece", output, form, offset)
-            return msgspec.msgpack.decode(answer, type=Formatted)
-
-        async def pieces(piece: bytes) -> AsyncIterator[bytes]:
-            offset = 0
-            while piece:
-                yield piece
-                offset += len(piece)
-                piece = (await piece_at(offset)).body
-
-        first = await piece_at(0)
-        return first, pieces(first.body)
+        piece_at = partial(self._readers.ask, record, "piece", output, form)
+        first = msgspec.msgpack.decode(await piece_at(None), type=Formatted)
+        return first, in_pieces(first.body, piece_at)
 
     async def download(self, job_id: str, caller: Caller, output: Output) -> Download:
         """A bundle or an export."""

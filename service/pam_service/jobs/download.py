@@ -1,6 +1,6 @@
 """A stored result, or a file in one, on its way to a caller."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from typing import BinaryIO
 
@@ -32,3 +32,14 @@ async def read_stored(
         for position in range(start, stop, _CHUNK_BYTES):
             count = min(_CHUNK_BYTES, stop - position)
             yield await threads.run(stream.read, count)
+
+
+async def in_pieces(
+    piece: bytes, piece_at: Callable[[int], Awaitable[bytes]]
+) -> AsyncIterator[bytes]:
+    """Gives the first piece, and then the piece at each further offset."""
+    offset = 0
+    while piece:
+        yield piece
+        offset += len(piece)
+        piece = await piece_at(offset)

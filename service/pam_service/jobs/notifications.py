@@ -3,14 +3,13 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-from redis import RedisError, ResponseError
+from redis import RedisError
 from redis.asyncio import Redis
 
 from pam_service.jobs.connection import TIMEOUTS
 from pam_service.jobs.record_store import ENDINGS_CHANNEL
-from pam_service.jobs.redis_check import cause_of
 
 _RECONNECT_SECONDS = 0.5
 _QUIET_SECONDS = 30
@@ -19,7 +18,6 @@ _QUIET_SECONDS = 30
 class EndNotifications:
     def __init__(self) -> None:
         self._waiters: defaultdict[str, set[asyncio.Event]] = defaultdict(set)
-        self.refusal: str | None = None  # why Redis refuses the subscription, while it does
 
     @contextmanager
     def watch(self, job_id: str) -> Iterator[asyncio.Event]:
@@ -40,13 +38,9 @@ class EndNotifications:
     async def listen(self, redis_url: str) -> None:
         """Runs until cancelled."""
         while True:
-            try:
+            with suppress(RedisError, OSError):  # `/readyz` tells the cause
                 await self._listen_until_quiet(redis_url)
                 continue
-            except ResponseError as error:
-                self.refusal = cause_of(error, f"SUBSCRIBE on {ENDINGS_CHANNEL}")
-            except (RedisError, OSError):
-                self.refusal = None  # an outage shows in other ways
             await asyncio.sleep(_RECONNECT_SECONDS)
 
     async def _listen_until_quiet(self, redis_url: str) -> None:
@@ -57,7 +51,6 @@ class EndNotifications:
                 if message["type"] == "message":
                     self._wake(message["data"].decode())
                 elif message["type"] == "subscribe":
-                    self.refusal = None
                     self.wake_all()  # endings may have been missed until now
 
     def _wake(self, job_id: str) -> None:

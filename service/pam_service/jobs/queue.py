@@ -11,6 +11,7 @@ from rq.job import Job
 from rq.serializers import JSONSerializer
 
 from pam_core.dispatch.operation import QueueName
+from pam_service.jobs.connection import reaching_redis
 from pam_service.jobs.records import JobRecord
 
 QUEUE_NAMES: tuple[QueueName, ...] = get_args(QueueName)
@@ -53,6 +54,7 @@ class Tickets:
         """False if another worker was quicker."""
         return bool(self._redis.lrem(self._queues[queue].key, 1, ticket_id))
 
+    @reaching_redis()
     def withdraw(self, record: JobRecord) -> None:
         """Remove the ticket from wherever it is: the queue, or the registries of a dead worker."""
         ticket_id = _ticket_id(record)

@@ -10,7 +10,6 @@ from typing import Generic, TypeVar
 import structlog
 
 from pam_service.jobs.errors import QueueUnavailable, StorageFull, StorageUnavailable, WrongKey
-from pam_service.jobs.notifications import EndNotifications
 from pam_service.jobs.queue import QUEUE_NAMES
 from pam_service.jobs.redis_check import NO_ANSWER, redis_fault
 from pam_service.jobs.store import JobStore
@@ -21,9 +20,8 @@ _PATIENCE_SECONDS = 2.0
 
 
 class Probe:
-    def __init__(self, store: JobStore, notifications: EndNotifications) -> None:
+    def __init__(self, store: JobStore) -> None:
         self._store = store
-        self._notifications = notifications
         self._logged: str | None = None
         self._redis = _SharedCheck[dict[str, int] | str](self._count_workers, NO_ANSWER)
         self._storage = _SharedCheck[str | None](
@@ -43,7 +41,7 @@ class Probe:
             for queue, count in workers.items()
             if not count
         ]
-        return workers, list(filter(None, [storage, self._notifications.refusal, *idle]))
+        return workers, list(filter(None, [storage, *idle]))
 
     def _count_workers(self) -> dict[str, int] | str:
         """The live workers by queue, or what is wrong with Redis."""

@@ -50,16 +50,28 @@ class JobRecords:
         return open_jobs, uploading + queued
 
     @reaching_redis()
-    def update(self, job_id: str, change: Change) -> JobRecord | None:
+    def update(self, job_id: str, change: Change, *, remove: bool = False) -> JobRecord | None:
         """Gives the changed record; None if the job is gone or `change` declined."""
-        return self._transact(job_id, change)
 
-    @reaching_redis()
+        def write(transaction: Pipeline, old: JobRecord) -> JobRecord | None:
+            if (new := change(old)) is None:
+                return None
+            if new.idempotency_key and not old.idempotency_key:
+                key = _idempotency_key(new.idempotency_key)
+                transaction.watch(key)  # type: ignore[no-untyped-call]
+                if self.holder_of(new.idempotency_key):
+                    return None
+            transaction.multi()
+            self._write(transaction, old, None if remove else new)
+            return new
+
+        return transact(self.redis, _record_key(job_id), _DECODER, write)[0]
+
     def remove(
         self, job_id: str, when: Callable[[JobRecord], bool] = lambda _: True
     ) -> JobRecord | None:
         """Gives the record as it last stood; None if the job is gone or `when` declined."""
-        return self._transact(job_id, lambda old: old if when(old) else None, remove=True)
+        return self.update(job_id, lambda old: old if when(old) else None, remove=True)
 
     @reaching_redis()
     def holder_of(self, idempotency_key: str) -> JobRecord | None:
@@ -114,21 +126,6 @@ class JobRecords:
 
         _, replies = transact(self.redis, _record_key(seen.id), _DECODER, write)
         return bool(replies[0]) if replies else None
-
-    def _transact(self, job_id: str, change: Change, *, remove: bool = False) -> JobRecord | None:
-        def write(transaction: Pipeline, old: JobRecord) -> JobRecord | None:
-            if (new := change(old)) is None:
-                return None
-            if new.idempotency_key and not old.idempotency_key:
-                key = _idempotency_key(new.idempotency_key)
-                transaction.watch(key)  # type: ignore[no-untyped-call]
-                if self.holder_of(new.idempotency_key):
-                    return None
-            transaction.multi()
-            self._write(transaction, old, None if remove else new)
-            return new
-
-        return transact(self.redis, _record_key(job_id), _DECODER, write)[0]
 
     def _write(self, transaction: Pipeline, old: JobRecord | None, new: JobRecord | None) -> None:
         before, after = _index_entries(old), _index_entries(new)

@@ -51,12 +51,12 @@ class OpenResult:
         self._record = record
         self._forms: dict[str, Formatted] = {}
 
-    def piece(self, output: Output, form: str, offset: int) -> bytes:
-        """A `Formatted` as MessagePack, with a piece of the body."""
+    def piece(self, output: Output, form: str, offset: int | None) -> bytes:
+        """Gives a piece of the body. Without an offset, the first comes in a packed `Formatted`."""
         if form not in self._forms:
             stored = open_storage(self._settings).get(self._record.id, self._record.file_of(output))
             self._forms[form] = format_stored(output, stored, form)
         whole = self._forms[form]
-        return msgspec.msgpack.encode(
-            replace(whole, body=whole.body[offset : offset + PIECE_BYTES])
-        )
+        if offset is None:
+            return msgspec.msgpack.encode(replace(whole, body=whole.body[:PIECE_BYTES]))
+        return whole.body[offset : offset + PIECE_BYTES]

@@ -15,7 +15,7 @@ from pam_schemas.problem import Problem
 from pam_schemas.progress import Progress
 from pam_service import audit
 from pam_service.jobs.callers import Caller
-from pam_service.jobs.connection import connect, reaching_redis
+from pam_service.jobs.connection import connect
 from pam_service.jobs.errors import (
     QuotaExceeded,
     ServiceError,
@@ -135,7 +135,7 @@ class JobStore:
         finally:  # a Redis on a full disk refuses the removal until files have gone
             self.storage.erase(seen.id)
         if removed and removed.stage == "queued":  # otherwise the ticket is its worker's to clear
-            self.withdraw_ticket(removed)
+            self.records.tickets.withdraw(removed)
         return removed is not None
 
     def erase_all(self, caller: Caller) -> tuple[int, int]:
@@ -158,10 +158,6 @@ class JobStore:
         self.storage.erase(job_id)  # first, since a Redis on a full disk refuses the removal
         if removed := self.records.remove(job_id):
             audit.record("job expired", **removed.log_fields)
-
-    @reaching_redis()
-    def withdraw_ticket(self, seen: JobRecord) -> None:
-        self.records.tickets.withdraw(seen)
 
     def tidy(self, job_id: str) -> None:
         """Erase the files that the job no longer needs. The sweeper makes up for a failure."""

@@ -50,7 +50,7 @@ class _ArrivingFile:
 
 
 class Upload:
-    """Entering holds a place in the queue. Leaving without `submit` erases everything.
+    """Entering checks the limits and holds a place. Leaving without `submit` erases everything.
 
     Blocking steps run in a thread, one at a time, while the next batch arrives.
     """
@@ -62,8 +62,8 @@ class Upload:
         admissions: Turns,
         kind: JobKind,
         caller: Caller,
-        idempotency_key: str | None,
-        expected_bytes: int | None,
+        idempotency_key: str | None = None,
+        expected_bytes: int = 0,
     ) -> None:
         self._store = store
         self._threads = threads
@@ -73,7 +73,7 @@ class Upload:
         )
         self._key = caller.scoped(idempotency_key) if idempotency_key else None
         self._digest = hashlib.sha256(f"{self._key} {kind}".encode()) if self._key else None
-        self._expected_bytes = expected_bytes or 0
+        self._expected_bytes = expected_bytes
         self._files: list[_ArrivingFile] = []
         self._writer: EncryptingWriter | None = None
         self._batch = bytearray()

@@ -1,13 +1,15 @@
-"""Asks an issuer for its name and its signing keys."""
+"""Asks an issuer for its name and its signing keys, and keeps them up to date."""
 
 import asyncio
 import ssl
+from contextlib import suppress
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import httpx2
 import jwt
 import msgspec
+import structlog
 
 from pam_service.setting_values import is_loopback_url, is_protected_url
 
@@ -24,7 +26,10 @@ ALGORITHMS = tuple(dict.fromkeys(name for names in _ALGORITHMS_OF.values() for n
 _PUBLIC_PARTS = ("kty", "kid", "crv", "n", "e", "x", "y")
 _TIMEOUT_SECONDS = 4
 _LONGEST_DOCUMENT_BYTES = 1 << 20
+# However many tokens name unknown keys, fetches are at least this far apart.
+_PAUSE_SECONDS = 1.0
 T = TypeVar("T")
+log = structlog.get_logger()
 
 
 class IssuerFault(Exception):
@@ -43,6 +48,55 @@ class _Configuration(msgspec.Struct):
 
 class _KeySet(msgspec.Struct):
     keys: list[Any]
+
+
+class KeyCache:
+    """Enter it for the life of the application. While the issuer is away, the last keys stay."""
+
+    def __init__(self, issuer_url: str, refresh_seconds: int) -> None:
+        self.published = Published(issuer_url, [])
+        self.fault: str | None = None  # of the last fetch
+        self._issuer_url = issuer_url
+        self._refresh_seconds = refresh_seconds
+        self._wanted = asyncio.Event()
+        self._next_fetch_ended = asyncio.Event()
+
+    async def __aenter__(self) -> Self:
+        self._fetching = asyncio.create_task(self._keep_fetching())
+        return self
+
+    async def __aexit__(self, *exc_info: object) -> None:
+        self._fetching.cancel()
+
+    async def look_for_new_keys(self) -> None:
+        """Waits for a fetch that begins after this call, so no published key is ever missed."""
+        self._wanted.set()
+        await self._next_fetch_ended.wait()
+
+    async def _keep_fetching(self) -> None:
+        while True:
+            self._wanted.clear()
+            ended, self._next_fetch_ended = self._next_fetch_ended, asyncio.Event()
+            await self._fetch()
+            ended.set()
+            await asyncio.sleep(_PAUSE_SECONDS)
+            with suppress(TimeoutError):  # no token tells that a key has been withdrawn
+                async with asyncio.timeout(self._refresh_seconds - _PAUSE_SECONDS):
+                    await self._wanted.wait()
+
+    async def _fetch(self) -> None:
+        before = self.fault
+        try:
+            self.published = await discover(self._issuer_url)
+            self.fault = None if self.published.keys else "it publishes no usable signing key"
+        except IssuerFault as error:
+            self.fault = str(error)
+        except Exception as error:  # the regular refresh must outlive it
+            self.fault = type(error).__name__
+        if self.fault and self.fault != before:
+            log.warning("issuer unavailable", cause=self.fault)
+        elif before and not self.fault:
+            log.info("issuer is back")
 
 
 async def discover(issuer_url: str) -> Published:

@@ -7,8 +7,7 @@ import jwt
 
 from pam_schemas import problem_types
 from pam_service import audit
-from pam_service.api.oidc.discovery import ALGORITHMS
-from pam_service.api.oidc.key_cache import KeyCache
+from pam_service.api.oidc.discovery import ALGORITHMS, KeyCache
 from pam_service.jobs import ServiceError
 from pam_service.jobs.callers import LONGEST_NAME
 from pam_service.settings import Settings

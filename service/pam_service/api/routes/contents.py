@@ -53,8 +53,7 @@ async def list_memories(request: ApiRequest, id: FromPath[str]) -> Answer:
     They are PAM's own objects, whatever their status.
     """
     query = request.read_query(MemoryListQuery)
-    contents = await request.app_state.jobs.contents(id, request.caller)
-    return _json(await contents.memories(query.limit, query.cursor, query.types))
+    return await _ask(request, id, "memories", query.limit, query.cursor, query.types)
 
 
 @get(
@@ -67,8 +66,7 @@ async def list_conversations(request: ApiRequest, id: FromPath[str]) -> Answer:
     They are entries of PAM's index, newest first.
     """
     query = request.read_query(ListQuery)
-    contents = await request.app_state.jobs.contents(id, request.caller)
-    return _json(await contents.conversations(query.limit, query.cursor))
+    return await _ask(request, id, "conversations", query.limit, query.cursor)
 
 
 @get(
@@ -79,7 +77,9 @@ async def get_conversation(request: ApiRequest, id: FromPath[str]) -> Response[A
     """Get one conversation of a job's bundle."""
     contents = await request.app_state.jobs.contents(id, request.caller)
     body = await contents.conversation(_rest_of_path(request, f"/{id}/conversations/"))
-    return _json(body) if isinstance(body, bytes) else Stream(body, media_type=JSON)
+    if isinstance(body, bytes):
+        return Response(body, media_type=JSON)
+    return Stream(body, media_type=JSON)
 
 
 @get(
@@ -93,9 +93,8 @@ async def get_transcript(request: ApiRequest, id: FromPath[str]) -> Answer:
     picture's address becomes a link, and only http, https and mailto are linked.
     """
     query = request.read_query(TranscriptQuery)
-    contents = await request.app_state.jobs.contents(id, request.caller)
     conversation = _rest_of_path(request, f"/{id}/transcripts/")
-    return _json(await contents.transcript(conversation, query.message, query.offset))
+    return await _ask(request, id, "transcript", conversation, query.message, query.offset)
 
 
 @get(
@@ -111,9 +110,7 @@ async def get_digest(request: ApiRequest, id: FromPath[str]) -> Answer:
 
     Give it to an assistant, and send the answer to `extract`.
     """
-    query = request.read_query(DigestQuery)
-    contents = await request.app_state.jobs.contents(id, request.caller)
-    return _json(await contents.digest(query.part))
+    return await _ask(request, id, "digest", request.read_query(DigestQuery).part)
 
 
 @get(
@@ -144,7 +141,6 @@ async def get_file(request: ApiRequest, id: FromPath[str]) -> Response[Any]:
         body=SearchRequest,
         problems=(
             *_PROBLEMS,
-            problem_types.FORBIDDEN,
             problem_types.UPLOAD_MALFORMED,
             problem_types.UPLOAD_STALLED,
             problem_types.ENCODING_UNSUPPORTED,
@@ -165,13 +161,12 @@ async def search(request: ApiRequest, id: FromPath[str]) -> Answer:
             raise ServiceError(problem_types.PARAMETER_INVALID, _SEARCH_ADVICE)
     parameters = Parameters(b"", SearchRequest)
     parameters.add_json(body, _SEARCH_ADVICE)
-    wanted = parameters.as_struct(SearchRequest)
+    return await _ask(request, id, "search", parameters.as_struct(SearchRequest))
+
+
+async def _ask(request: ApiRequest, id: str, method: str, *arguments: object) -> Answer:
     contents = await request.app_state.jobs.contents(id, request.caller)
-    return _json(await contents.search(wanted))
-
-
-def _json(body: bytes) -> Answer:
-    return Response(body, status_code=200, media_type=JSON)
+    return Response(await contents.ask(method, *arguments), status_code=200, media_type=JSON)
 
 
 def _rest_of_path(request: ApiRequest, after: str) -> str:

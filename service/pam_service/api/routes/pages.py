@@ -45,38 +45,30 @@ class _Asset(NamedTuple):
         return cls(body, media_type, f'"{hashlib.sha256(body).hexdigest()[:32]}"')
 
 
-@route("/", http_method=["GET", "HEAD"])
-async def upload_page(request: ApiRequest) -> Answer:
-    return _page(request, _find(_web_files(), "index.html"))
+@route(["/", "/docs"], http_method=["GET", "HEAD"])
+async def page(request: ApiRequest) -> Answer:
+    """The base keeps relative URLs right, whether or not the address ends in a slash."""
+    is_docs, prefix = request.scope["path"] != "/", request.context.prefix
+    asset = (_docs_files() if is_docs else _web_files())["index.html"]
+    if prefix or is_docs:
+        head = f'<head><base href="{html.escape(prefix)}/">'.encode()
+        asset = _Asset.of(asset.body.replace(b"<head>", head, 1), asset.media_type)
+    return _send(request, asset)
 
 
-@route("/static/{name:path}", http_method=["GET", "HEAD"])
-async def upload_page_file(request: ApiRequest, name: FromPath[str]) -> Answer:
-    return _send(request, _find(_web_files(), name))
-
-
-@route("/docs", http_method=["GET", "HEAD"])
-async def docs_page(request: ApiRequest) -> Answer:
-    return _page(request, _find(_docs_files(), "index.html"), always_set_base=True)
-
-
-@route("/docs/{name:str}", http_method=["GET", "HEAD"])
-async def docs_page_file(request: ApiRequest, name: FromPath[str]) -> Answer:
-    return _send(request, _find(_docs_files(), name))
+@route(["/static/{name:path}", "/docs/{name:str}"], http_method=["GET", "HEAD"])
+async def page_file(request: ApiRequest, name: FromPath[str]) -> Answer:
+    """Names are looked up in a table, so a request never chooses a path on disk."""
+    files = _docs_files() if request.scope["path"].startswith("/docs/") else _web_files()
+    if asset := files.get(name.removeprefix("/")):
+        return _send(request, asset)
+    raise ServiceError(problem_types.NOT_FOUND, "There is no such file. Reload the page.")
 
 
 @route("/openapi.json", http_method=["GET", "HEAD"])
 async def openapi_document(request: ApiRequest) -> Answer:
     document = _document() | {"servers": [{"url": request.context.prefix or "/"}]}
     return _send(request, _Asset.of(encode_document(document), MediaType.JSON))
-
-
-def _page(request: ApiRequest, page: _Asset, *, always_set_base: bool = False) -> Answer:
-    """The base keeps relative URLs right, whether or not the address ends in a slash."""
-    if not request.context.prefix and not always_set_base:
-        return _send(request, page)
-    head = f'<head><base href="{html.escape(request.context.prefix)}/">'.encode()
-    return _send(request, _Asset.of(page.body.replace(b"<head>", head, 1), page.media_type))
 
 
 def _send(request: ApiRequest, asset: _Asset) -> Answer:
@@ -89,13 +81,6 @@ def _send(request: ApiRequest, asset: _Asset) -> Answer:
     if is_unchanged(request.context.headers, asset.etag):
         return Response(b"", status_code=304, headers=headers)
     return Response(asset.body, media_type=asset.media_type, headers=headers)
-
-
-def _find(files: dict[str, _Asset], name: str) -> _Asset:
-    """Names are looked up in a table, so a request never chooses a path on disk."""
-    if asset := files.get(name.removeprefix("/")):
-        return asset
-    raise ServiceError(problem_types.NOT_FOUND, "There is no such file. Reload the page.")
 
 
 @cache
@@ -124,4 +109,4 @@ def _read(path: Path) -> _Asset:
     return _Asset.of(path.read_bytes(), _MEDIA_TYPES.get(path.suffix, "application/octet-stream"))
 
 
-HANDLERS = [upload_page, upload_page_file, docs_page, docs_page_file, openapi_document]
+HANDLERS = [page, page_file, openapi_document]

@@ -16,7 +16,7 @@ _TRACEPARENT = re.compile(
     r"(?!ff|00.{53}.)[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}(-.*)?"
 )
 _PREFIX = re.compile(r"(/[A-Za-z0-9_~-][A-Za-z0-9._~-]*)+")
-_ADDRESS_WITH_PORT = re.compile(r"\[(.+)\](?::\d+)?|([\d.]+):\d+")
+_WITH_PORT = re.compile(r"\[(.+)\](?::\d*)?|([^:]+):\d*")
 
 Networks = tuple[IPv4Network | IPv6Network, ...]
 
@@ -65,7 +65,7 @@ class RequestContext:
     def _believe_forwarded_headers(self, proxies: Networks) -> None:
         # Each proxy appends its peer. Hops before the last untrusted address may be forged.
         for hop in reversed(self._listed("x-forwarded-for")):
-            self.address = _without_port(hop)
+            self.address = without_port(hop)
             if not _is_among(self.address, proxies):
                 break
         if hosts := self._listed("x-forwarded-host"):
@@ -90,8 +90,8 @@ def _headers_of(scope: Scope) -> dict[str, str]:
     return headers
 
 
-def _without_port(address: str) -> str:
-    match = _ADDRESS_WITH_PORT.fullmatch(address)
+def without_port(address: str) -> str:
+    match = _WITH_PORT.fullmatch(address)
     return (match[1] or match[2]) if match else address
 
 

@@ -20,8 +20,13 @@ from pam_service.jobs.results import OpenResult
 from pam_service.jobs.turns import Turns
 from pam_service.settings import Settings
 
-# Search has a process of its own, so that pages do not wait while its index is built.
 Purpose = Literal["reading", "searching", "reporting"]
+# What reads every chat has a process of its own, so that pages do not wait for it.
+_PURPOSE_OF: dict[str, Purpose] = {
+    "search": "searching",
+    "digest": "searching",
+    "piece": "reporting",
+}
 _Key = tuple[str, Purpose]
 
 _WATCH_SECONDS = 0.2
@@ -45,14 +50,8 @@ class ReaderProcess(Helper):
         self.account = account
         self.size = 0  # its resident bytes at the last look
         self.free = asyncio.Event()
-
-
-class _GaveWay(HelperLost):
-    """The reader was stopped to leave its memory to another, and its request must start again."""
-
-    def __init__(self, to: ReaderProcess) -> None:
-        super().__init__()
-        self.to = to
+        # Set if it was stopped to leave its memory to another. Its request then starts again.
+        self.gave_way_to: ReaderProcess | None = None
 
 
 class ReaderPool:
@@ -72,9 +71,11 @@ class ReaderPool:
         self._turns = Turns(settings.reader_processes)
         self._tasks: set[asyncio.Task[object]] = set()
 
-    async def ask(self, record: JobRecord, purpose: Purpose, *request: object) -> bytes:
+    async def ask(self, record: JobRecord, method: str, *arguments: object) -> bytes:
+        """Calls a method of `OpenBundle` or `OpenResult` in the job's reader."""
+        key = record.id, _PURPOSE_OF.get(method, "reading")
         # A request that is given up must not take the process, and its index, with it.
-        return await asyncio.shield(self._keep(self._ask_in_turn(record, purpose, request)))
+        return await asyncio.shield(self._keep(self._answer(key, record, method, *arguments)))
 
     async def close(self) -> None:
         for task in self._tasks:
@@ -82,28 +83,23 @@ class ReaderPool:
         for reader in self._readers.values():
             reader.stop()
 
-    async def _ask_in_turn(
-        self, record: JobRecord, purpose: Purpose, request: tuple[object, ...]
-    ) -> bytes:
-        key = record.id, purpose
+    async def _answer(self, key: _Key, record: JobRecord, *request: object) -> bytes:
         # Requests for one reader line up before they take a turn, so they need only one place.
         async with self._lines.setdefault(key, asyncio.Lock()):
             while True:
-                try:
-                    return await self._answer(key, record, request)
-                except _GaveWay as stopped:
-                    await stopped.to.free.wait()
-
-    async def _answer(self, key: _Key, record: JobRecord, request: tuple[object, ...]) -> bytes:
-        async with self._turns.held(record.account):
-            reader = self._readers.get(key)
-            if reader is None or reader.is_gone:
-                reader = self._start(key, record)
-            reader.free.clear()
-            try:
-                return await reader.ask(*request)
-            finally:
-                reader.free.set()
+                async with self._turns.held(record.account):
+                    reader = self._readers.get(key)
+                    if reader is None or reader.is_gone:
+                        reader = self._start(key, record)
+                    reader.free.clear()
+                    try:
+                        return await reader.ask(*request)
+                    except HelperLost:
+                        if reader.gave_way_to is None:
+                            raise
+                    finally:
+                        reader.free.set()
+                await reader.gave_way_to.free.wait()
 
     def _start(self, key: _Key, record: JobRecord) -> ReaderProcess:
         self._readers = {k: reader for k, reader in self._readers.items() if not reader.is_gone}
@@ -129,7 +125,9 @@ class ReaderPool:
             held = Counter(reader.account for reader in readers)
             max(idle, key=lambda reader: held[reader.account]).stop()
         elif is_over and len(busy) > 1:  # the oldest request goes on, so each ends in its turn
-            max(busy[1:], key=_SIZE).stop(_GaveWay(busy[0]))
+            largest = max(busy[1:], key=_SIZE)
+            largest.gave_way_to = busy[0]
+            largest.stop()
 
     def _keep(self, work: Coroutine[None, None, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(work)

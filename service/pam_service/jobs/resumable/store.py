@@ -22,12 +22,12 @@ from pam_service.jobs.errors import (
 )
 from pam_service.jobs.key_check import require_key
 from pam_service.jobs.records import now
-from pam_service.jobs.resumable.record_store import UploadRecords
 from pam_service.jobs.resumable.records import (
     METADATA_FILE,
     Piece,
     UploadMetadata,
     UploadRecord,
+    UploadRecords,
     is_upload_id,
     new_upload_id,
 )
