@@ -26,9 +26,14 @@ spec:
           command: [pam-service, api]
           envFrom:
             - configMapRef: {name: pam-settings}
-            - secretRef: {name: pam-secrets}
           ports:
             - {name: http, containerPort: 8000}
+          # A pod with the wrong key or bucket never gets requests, and so halts its rollout.
+          startupProbe:
+            httpGet: {path: /readyz, port: http}
+            periodSeconds: 5
+            timeoutSeconds: 5
+            failureThreshold: 60
           # Not /readyz: it fails on every pod at once when Redis is away, while the pods can
           # still validate small files and tell other callers to try again.
           readinessProbe:
@@ -36,22 +41,23 @@ spec:
             periodSeconds: 5
           livenessProbe:
             httpGet: {path: /healthz, port: http}
-            initialDelaySeconds: 15
             timeoutSeconds: 5
           lifecycle:
             preStop:
               exec: {command: [sleep, "5"]} # until the Service has stopped sending requests
           resources:
-            requests: {cpu: 250m, memory: 256Mi}
-            limits: {memory: 1Gi}
+            requests: {cpu: 250m, memory: 512Mi}
+            limits: {memory: 4Gi} # above one and a half times PAM_MAX_JOB_MEMORY_BYTES
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: scratch, mountPath: /tmp}
+            - {name: secrets, mountPath: /run/secrets/pam, readOnly: true}
       volumes:
         - {name: scratch, emptyDir: {}}
+        - {name: secrets, secret: {secretName: pam-secrets, defaultMode: 0440}}
 ---
 apiVersion: v1
 kind: Service

@@ -11,11 +11,14 @@ resources:
 images:
   - name: pam-service
     newName: registry.example.org/pam-service
-    newTag: 0.1.0
+    newTag: 0.2.0
 configMapGenerator:
   - name: pam-settings
     literals:
       - PAM_AUTH=keys
+      - PAM_API_KEYS_FILE=/run/secrets/pam/PAM_API_KEYS
+      - PAM_ENCRYPTION_KEYS_FILE=/run/secrets/pam/PAM_ENCRYPTION_KEYS
+      - AWS_SHARED_CREDENTIALS_FILE=/run/secrets/pam/aws-credentials
       - PAM_REDIS_URL=redis://redis:6379
       - PAM_STORAGE_URL=s3://your-bucket/pam
       - PAM_MAX_REQUESTS_PER_MINUTE=600

@@ -24,7 +24,6 @@ spec:
           command: [pam-worker]
           envFrom:
             - configMapRef: {name: pam-settings}
-            - secretRef: {name: pam-secrets}
           resources:
             requests: {cpu: "1", memory: 1Gi}
             limits: {memory: 5Gi} # above two jobs at PAM_MAX_JOB_MEMORY_BYTES
@@ -34,5 +33,7 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: scratch, mountPath: /tmp}
+            - {name: secrets, mountPath: /run/secrets/pam, readOnly: true}
       volumes:
         - {name: scratch, emptyDir: {}}
+        - {name: secrets, secret: {secretName: pam-secrets, defaultMode: 0440}}

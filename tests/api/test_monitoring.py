@@ -1,9 +1,11 @@
 """Faults, stopping, probes, metrics, logs and catalogues."""
 
 import asyncio
+import re
 
 import httpx
 import pytest
+import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 from pam_schemas.official import SCHEMA_NAMES, schema_bytes
@@ -14,6 +16,7 @@ from pam_service.settings import Settings
 from tests.support.calls import (
     EDITED_STORE,
     EXPORT,
+    ROOT,
     connection,
     ended_job,
     problem,
@@ -118,3 +121,12 @@ def test_catalogues(client):
     for kind in SCHEMA_NAMES:
         assert client.get(f"/v1/schemas/{kind}").content == schema_bytes(kind)
     problem(client.get("/v1/schemas/other"), 404, "not-found")
+
+
+def test_the_alert_rules_use_only_metrics_that_exist(client):
+    ended_job(client)
+    rules = yaml.safe_load((ROOT / "deploy/prometheus-alerts.yml").read_text())["groups"][0][
+        "rules"
+    ]
+    used = {name for rule in rules for name in re.findall(r"pam_\w+", rule["expr"])}
+    assert set() < used <= set(re.findall(r"(?m)^pam_\w+", client.get("/metrics").text))

@@ -7,13 +7,22 @@ from pathlib import Path
 import pytest
 import yaml
 
-from pam_service.settings import SETTING_FIELDS, Settings, variable_of
+from pam_schemas import VERSION
+from pam_service.settings import VARIABLES, Settings
+from tests.deployment.manifests import (
+    KUSTOMIZATION,
+    SECRETS_FOLDER,
+    VARIABLES_OF_PODS,
+    memory_limit_of,
+    pod_of,
+)
 from tests.outside.platforms import README_SAYS
 
 ROOT = Path(__file__).parents[2]
 FILES = [
     ROOT / "docker-compose.yml",
     ROOT / "docs/deployment.md",
+    ROOT / "docs/security.md",
     *(path for path in sorted((ROOT / "deploy").rglob("*")) if path.is_file()),
 ]
 IMAGE_ENVIRONMENT = dict(re.findall(r"(PAM_\w+)=(\S+)", (ROOT / "deploy/Dockerfile").read_text()))
@@ -21,7 +30,7 @@ IMAGE_ENVIRONMENT = dict(re.findall(r"(PAM_\w+)=(\S+)", (ROOT / "deploy/Dockerfi
 
 def test_they_name_only_settings_that_exist():
     named = {name for path in FILES for name in re.findall(r"PAM_[A-Z_]+", path.read_text())}
-    assert named <= set(map(variable_of, SETTING_FIELDS))
+    assert named <= set(VARIABLES)
 
 
 @pytest.mark.parametrize("name", ["api", "worker"])
@@ -54,12 +63,33 @@ def test_the_readme_names_the_platforms_that_are_checked():
     assert README_SAYS in " ".join((ROOT / "README.md").read_text().split())
 
 
-def test_a_kubernetes_worker_has_room_for_its_jobs_and_time_to_drain():
-    folder = ROOT / "deploy/kubernetes"
-    (generator,) = yaml.safe_load((folder / "kustomization.yaml").read_text())["configMapGenerator"]
-    settings = Settings.from_env(dict(line.split("=", 1) for line in generator["literals"]))
-    pod = yaml.safe_load((folder / "worker.yaml").read_text())["spec"]["template"]["spec"]
-    memory = int(pod["containers"][0]["resources"]["limits"]["memory"].removesuffix("Gi")) << 30
+@pytest.fixture
+def in_kubernetes(tmp_path):
+    for name, secret in {"PAM_API_KEYS": "app:key", "PAM_ENCRYPTION_KEYS": "k" * 32}.items():
+        (tmp_path / name).write_text(secret)
+    variables = {
+        name: v.replace(SECRETS_FOLDER, str(tmp_path)) for name, v in VARIABLES_OF_PODS.items()
+    }
+    return Settings.from_env(IMAGE_ENVIRONMENT | variables)
+
+
+@pytest.mark.parametrize("part", ["api", "worker"])
+def test_a_pod_reads_its_secrets_from_files_and_has_time_to_drain(in_kubernetes, part):
+    in_kubernetes.check_access()
+    assert in_kubernetes.encryption_keys
+    (container,) = pod_of(part)["containers"]
+    assert "secretRef" not in str(container["envFrom"])
+    assert SECRETS_FOLDER in [mount["mountPath"] for mount in container["volumeMounts"]]
+    assert pod_of(part)["terminationGracePeriodSeconds"] > in_kubernetes.drain_seconds
+
+
+def test_the_pods_have_room_for_all_that_their_settings_allow(in_kubernetes):
+    settings, own = in_kubernetes, 512 << 20
     workers = settings.validation_workers + settings.conversion_workers
-    assert memory > workers * settings.max_job_memory_bytes
-    assert pod["terminationGracePeriodSeconds"] > settings.drain_seconds
+    assert memory_limit_of("worker") >= own + workers * settings.max_job_memory_bytes
+    helpers = settings.helper_processes * settings.max_helper_memory_bytes
+    assert memory_limit_of("api") >= own + helpers + settings.max_job_memory_bytes
+
+
+def test_the_manifests_name_this_version():
+    assert KUSTOMIZATION["images"][0]["newTag"] == VERSION

@@ -291,8 +291,8 @@ async def test_readiness_says_what_is_wrong_with_the_storage(jobs, tmp_path, mon
 async def test_a_job_that_redis_took_without_replying_keeps_its_upload(jobs, store, monkeypatch):
     update = JobRecords.update
 
-    def lose_the_reply(*arguments):
-        update(*arguments)
+    def lose_the_reply(*arguments, **options):
+        update(*arguments, **options)
         raise QueueUnavailable
 
     with monkeypatch.context() as patch:

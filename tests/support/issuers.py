@@ -89,10 +89,10 @@ class MockIssuer(ThreadingHTTPServer):
 class RealIssuer(Process):
     """npm's `oidc-provider`. Its callers are clients, who sign in with a secret."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, *callback):
         self._port = free_port()
         self.url = f"http://127.0.0.1:{self._port}"
-        command = [shutil.which("node"), "provider.js", self._port]
+        command = [shutil.which("node"), "provider.js", self._port, *callback]
         super().__init__(installed("oidc", folder), command)
 
     def start_with(self, *keys):
@@ -110,8 +110,8 @@ class RealIssuer(Process):
 
 
 @contextmanager
-def running_real_issuer(folder):
-    issuer = RealIssuer(folder)
+def running_real_issuer(folder, *callback):
+    issuer = RealIssuer(folder, *callback)
     try:
         issuer.start_with(Key("first", "RS256"))
         yield issuer
