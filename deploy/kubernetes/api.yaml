@@ -47,7 +47,7 @@ spec:
               exec: {command: [sleep, "5"]} # until the Service has stopped sending requests
           resources:
             requests: {cpu: 250m, memory: 512Mi}
-            limits: {memory: 4Gi} # above one and a half times PAM_MAX_JOB_MEMORY_BYTES
+            limits: {memory: 4Gi} # PAM_MAX_JOB_MEMORY_BYTES for searches, and 1.5 GiB for the rest
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

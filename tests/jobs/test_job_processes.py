@@ -5,7 +5,7 @@ import sys
 
 import psutil
 
-from pam_workers.job_processes import JobProcesses, kill_job_processes
+from pam_service.jobs.job_processes import JobProcesses, kill_job_processes
 from tests.support.service import is_alive, wait_for
 
 MIB = 1 << 20

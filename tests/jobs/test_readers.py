@@ -18,14 +18,17 @@ def processes(monkeypatch):
     started = []
 
     class Played(pool.ReaderProcess):
-        resident_bytes = 0
+        held = 0
+
+        def resident_bytes(self, listing_seconds):
+            return self.held
 
         def __init__(self, *arguments):
             super().__init__(*arguments)
             started.append(self)
 
         async def ask(self, method, size=1, release=None):
-            self.resident_bytes = size
+            self.held = size
             while release and not release.is_set() and not self.stopped_by:
                 await asyncio.sleep(0.001)
             if self.stopped_by:

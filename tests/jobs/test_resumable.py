@@ -15,10 +15,10 @@ import time_machine
 from pam_schemas.options import ConvertOptions
 from pam_service.jobs import Caller, Jobs, ServiceError, quota
 from pam_service.jobs.records import is_job_id, now
-from pam_service.jobs.resumable import reader, writer
+from pam_service.jobs.resumable import client, reader
+from pam_service.jobs.resumable.client import PieceWriter
 from pam_service.jobs.resumable.reader import upload_as_input
 from pam_service.jobs.resumable.records import UploadMetadata
-from pam_service.jobs.resumable.writer import PieceWriter
 from pam_service.jobs.store import JobStore
 from pam_workers.attempt import Attempt
 from pam_workers.sweeper import Sweeper
@@ -31,8 +31,8 @@ STORED = Path(__file__).parent / "stored/upload-1"
 
 @pytest.fixture(autouse=True)
 def small_pieces(monkeypatch):
-    monkeypatch.setattr(writer, "SMALLEST_PIECE_BYTES", 100)
-    monkeypatch.setattr(writer, "LARGEST_PIECE_BYTES", 1000)
+    monkeypatch.setattr(client, "SMALLEST_PIECE_BYTES", 100)
+    monkeypatch.setattr(client, "LARGEST_PIECE_BYTES", 1000)
 
 
 def create(store, length=3000):
@@ -157,7 +157,7 @@ def test_a_later_request_takes_over_and_the_earlier_changes_nothing(store, has_b
 
 
 def test_a_writer_stops_when_its_upload_is_deleted(store, monkeypatch):
-    monkeypatch.setattr(writer, "CHECK_SECONDS", 0)
+    monkeypatch.setattr(client, "CHECK_SECONDS", 0)
     upload = create(store)
     writing = new_writer(store, upload)
     writing.write(b"1")

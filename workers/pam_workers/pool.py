@@ -15,11 +15,11 @@ from pam_core.dispatch.operation import QueueName
 from pam_core.dispatch.table import SERVED
 from pam_core.validation import warm_up
 from pam_service.cores import forking_runtime
+from pam_service.jobs.job_processes import die_with_parent
 from pam_service.jobs.store import JobStore
 from pam_service.settings import Settings, SettingsError
 from pam_service.startup import log_start
 from pam_service.supervisor.keeper import STOP_SIGNALS, Keeper
-from pam_workers.job_processes import die_with_parent
 from pam_workers.sweeper import run_sweeper
 from pam_workers.worker import run_worker
 

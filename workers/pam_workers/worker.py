@@ -21,13 +21,13 @@ from pam_core.limits import MIB
 from pam_core.runtime import Runtime
 from pam_service.jobs.connection import connect, reaching_redis
 from pam_service.jobs.errors import QueueUnavailable, ServiceError, StorageUnavailable
+from pam_service.jobs.job_processes import JobProcesses, die_with_parent, kill_job_processes
 from pam_service.jobs.queue import TASK, rq_queue
 from pam_service.jobs.records import Failure, JobRecord
 from pam_service.jobs.store import HEARTBEAT_SECONDS, JobStore
 from pam_service.jobs.tallies import announce_worker
 from pam_service.tuning import tune_for_one_operation
 from pam_workers.attempt import Attempt, out_of_memory, out_of_proportion, out_of_time
-from pam_workers.job_processes import JobProcesses, die_with_parent, kill_job_processes
 from pam_workers.retry import retry_while_redis_is_down, wait_until_ready
 from pam_workers.rotation import Rotation
 from pam_workers.tasks import current_attempt

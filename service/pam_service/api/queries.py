@@ -57,10 +57,10 @@ class NoQuery(Struct, frozen=True):
 
 class FileUploadQuery(Struct, frozen=True, kw_only=True):
     download: Download = False
-    allow_invalid: AllowInvalid = False
     wait: UploadWait = 0
     filename: Filename = None
     input: Inputs = ()
+    allow_invalid: AllowInvalid = False
 
 
 class ReportUploadQuery(Struct, frozen=True, kw_only=True):

@@ -59,11 +59,8 @@ def _wait_until_ready(keeper: Keeper, host: str, port: int, settings: Settings) 
     deadline = float("inf")
     while not keeper.stopping and time.monotonic() < deadline:
         for child in keeper.dead():
-            where = (
-                settings.data_dir / "redis/redis.log"
-                if child.name == "Redis"
-                else "the lines above"
-            )
+            log_file = settings.data_dir / "redis/redis.log"
+            where = log_file if child.name == "Redis" else "the lines above"
             raise SettingsError(f"Could not start {child.name}; see {where}.")
         status = _readiness_status(host, port)
         if status == HTTPStatus.SERVICE_UNAVAILABLE:

@@ -15,6 +15,7 @@ from pam_schemas import problem_types
 from pam_schemas.problem import PROBLEM_TYPES, Problem
 from pam_service.jobs.errors import ServiceError
 from pam_service.jobs.helpers.messages import HEADER, PIECE_BYTES, Assignment, framed
+from pam_service.jobs.job_processes import JobProcesses
 
 # Loading the library takes half a second on an idle machine.
 _START_SECONDS = 30
@@ -105,6 +106,7 @@ class Helper:
         self._fork_server = fork_server
         self._assignment = assignment
         self._started: Started | None = None
+        self._family: JobProcesses | None = None
 
     @property
     def has_started(self) -> bool:
@@ -116,11 +118,8 @@ class Helper:
             self.stop()
         return self.stopped_by is not None
 
-    @property
-    def resident_bytes(self) -> int:
-        with suppress(psutil.Error):
-            return int(self._started[0].memory_info().rss) if self._started else 0
-        return 0
+    def resident_bytes(self, listing_seconds: float = float("inf")) -> int:
+        return self._family.measure(listing_seconds) if self._family else 0
 
     @property
     def cpu_seconds(self) -> float:
@@ -156,7 +155,7 @@ class Helper:
     async def _exchange(self, request: tuple[object, ...]) -> tuple[bool, bytes]:
         if self._started is None and not self.stopped_by:
             self._started = await self._fork_server.fork(self._assignment)
-            self.since = time.monotonic()
+            self._family, self.since = JobProcesses(self._started[0].pid), time.monotonic()
         if self.stopped_by:  # perhaps while it was starting
             self.stop()
             raise self.stopped_by

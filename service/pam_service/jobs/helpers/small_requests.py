@@ -84,7 +84,7 @@ class _Watch:
         self._timer.cancel()
         helper, was_slow = self._helper, self._cpu_limit is not None
         # Python seldom gives memory back, and the next request is to have the full allowance.
-        if was_slow and helper.resident_bytes > self._settings.max_helper_memory_bytes // 2:
+        if was_slow and helper.resident_bytes() > self._settings.max_helper_memory_bytes // 2:
             helper.stop()
 
     def _look(self) -> None:
@@ -100,7 +100,7 @@ class _Watch:
             self._cpu_limit = helper.cpu_seconds + settings.max_helper_milliseconds / 1000
         elif helper.cpu_seconds > self._cpu_limit:
             return "PAM_MAX_HELPER_MILLISECONDS"
-        if helper.resident_bytes > settings.max_helper_memory_bytes:
+        if helper.resident_bytes() > settings.max_helper_memory_bytes:
             return "PAM_MAX_HELPER_MEMORY_BYTES"
         if time.monotonic() - helper.since > settings.lease_seconds:  # it is frozen
             return "PAM_LEASE_SECONDS"

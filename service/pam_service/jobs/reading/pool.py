@@ -139,7 +139,8 @@ class ReaderPool:
         with self._notifications.watch(record.id) as may_be_gone:
             may_be_gone.set()  # it may have been erased while the request waited for a place
             while not reader.is_gone:
-                reader.size = reader.resident_bytes
+                # While it builds an index, a reader has children.
+                reader.size = reader.resident_bytes(_IDLE_SECONDS if reader.free.is_set() else 1)
                 if record.expired or await self._is_erased(record, may_be_gone):
                     reader.stop(job_not_found())
                 elif not reader.free.is_set():

@@ -1,6 +1,7 @@
-"""Everything that request handlers do with resumable uploads."""
+"""Takes handlers' requests on resumable uploads, and stores their bodies as encrypted pieces."""
 
 import asyncio
+import threading
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
@@ -10,13 +11,19 @@ import structlog
 from pam_core.errors import LimitExceeded
 from pam_schemas import problem_types
 from pam_service.jobs.callers import Caller
-from pam_service.jobs.errors import ServiceError
-from pam_service.jobs.resumable.records import UploadMetadata, UploadRecord
+from pam_service.jobs.errors import QueueUnavailable, ServiceError, UnreadableStoredFile
+from pam_service.jobs.resumable.records import Piece, UploadMetadata, UploadRecord
 from pam_service.jobs.resumable.store import UploadStore, offset_mismatch
-from pam_service.jobs.resumable.writer import CHECK_SECONDS, PieceWriter
+from pam_service.jobs.storage.encryption import EncryptingWriter
 from pam_service.jobs.threads import RequestThreads
 
 _BATCH_BYTES = 1 << 20
+# A shorter last piece is written again with what follows. So the number of pieces is bounded by
+# the upload's length, however little each request brings.
+SMALLEST_PIECE_BYTES = 256 << 10
+# A long body is published in pieces of about this size, which is the most that a crash loses.
+LARGEST_PIECE_BYTES = 32 << 20
+CHECK_SECONDS = 0.5
 log = structlog.get_logger()
 
 
@@ -88,6 +95,92 @@ class Uploads:
     async def delete(self, upload_id: str, caller: Caller) -> None:
         record = await self.get(upload_id, caller)
         await self._threads.run(self._store.remove, record.id)
+
+
+class PieceWriter:
+    """Turns one body into pieces. Its methods block, and after a failure only `close` works."""
+
+    def __init__(self, store: UploadStore, held: UploadRecord) -> None:
+        self.record = held
+        self._store = store
+        self._piece = Piece(held.offset, held.turn)
+        self._file: EncryptingWriter | None = None
+        self._replaced: Piece | None = None
+        self._next_check = time.monotonic() + CHECK_SECONDS
+        # A cancelled request closes the writer while a thread may still be about to write.
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def write(self, data: bytes | bytearray) -> None:
+        with self._lock:
+            if self._closed:
+                return
+            try:
+                self._check_turn()
+                if self._file and self._file.size >= LARGEST_PIECE_BYTES:
+                    self._publish(self._file)
+                (self._file or self._begin_piece()).write(data)
+            except BaseException:
+                self._discard()
+                raise
+
+    def close(self, *, keep: bool) -> None:
+        with self._lock:
+            self._closed = True
+            try:
+                if self._file and keep:
+                    self._publish(self._file)
+            finally:
+                self._discard()
+
+    def _check_turn(self) -> None:
+        """Stops a writer whose upload was erased or taken over, and keeps a slow one's alive."""
+        if time.monotonic() >= self._next_check:
+            with suppress(QueueUnavailable):  # Redis may be back by the end of the piece
+                self.record = self._store.keep_turn(self.record)
+            self._next_check = time.monotonic() + CHECK_SECONDS
+
+    def _begin_piece(self) -> EncryptingWriter:
+        record, storage = self.record, self._store.storage
+        last, carried = record.last_piece, b""
+        self._replaced = None
+        if last and record.offset - last.start < SMALLEST_PIECE_BYTES:
+            self._replaced = last
+            try:
+                carried = storage.get(record.id, last.file)
+            except UnreadableStoredFile:
+                self._store.keep_turn(record)  # a later request may have replaced it
+                raise
+        self._piece = Piece(record.offset - len(carried), record.turn)
+        self._file = storage.create(record.id, self._piece.file)
+        self._file.write(carried)
+        return self._file
+
+    def _publish(self, file: EncryptingWriter) -> None:
+        try:
+            file.commit()
+        except ServiceError:
+            self._store.keep_turn(self.record)  # a sweeper may have taken the file for that reason
+            raise
+        try:
+            end = self._piece.start + file.size
+            self.record = self._store.keep_turn(self.record, self._piece, end)
+        except QueueUnavailable:
+            self._file = None  # Redis may have taken the piece, so it is for the sweeper to judge
+            raise
+        self._file = None
+        if self._replaced:
+            self._delete(self._replaced)
+
+    def _discard(self) -> None:
+        if self._file:
+            self._file.abandon()
+            self._file = None
+            self._delete(self._piece)
+
+    def _delete(self, piece: Piece) -> None:
+        with suppress(ServiceError):  # the sweeper makes up for it
+            self._store.storage.delete(self.record.id, [piece.file])
 
 
 def _too_long(record: UploadRecord) -> LimitExceeded:

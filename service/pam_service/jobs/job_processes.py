@@ -1,4 +1,4 @@
-"""A job's process together with those that it has forked, as the worker sees them."""
+"""Watches a job's or a helper's process, together with those that it has forked."""
 
 import os
 import signal
@@ -17,13 +17,14 @@ class JobProcesses:
         self._listed_at = time.monotonic()
         self._sizes = [0]
 
-    def measure(self, listing_seconds: float) -> None:
-        """Children are found only so often, since that reads about every process of the machine."""
+    def measure(self, listing_seconds: float) -> int:
+        """Gives their resident bytes. Children are listed only so often, since that is slow."""
         with suppress(psutil.Error):
             process = psutil.Process(self._pid)
             if time.monotonic() - self._listed_at >= listing_seconds:
                 self._children, self._listed_at = process.children(), time.monotonic()
             self._sizes = [_resident_bytes(each) for each in (process, *self._children)]
+        return sum(self._sizes)
 
     @property
     def largest(self) -> int:
