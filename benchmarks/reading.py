@@ -1,11 +1,11 @@
 """Reading and searching the bundles of a 100 MB and a 1 GB export."""
 
 import json
-import subprocess
 import time
 from itertools import cycle
 from pathlib import Path
 from statistics import median, quantiles
+from subprocess import DEVNULL, PIPE, Popen
 
 from benchmarks.bench import Bench, header, megabytes, row
 from benchmarks.caller import Caller
@@ -73,7 +73,7 @@ def _mcp(export: Path) -> str:
     client["clientInfo"] = {"name": "benchmark", "version": "1"}
     search = {"name": "search", "arguments": {"query": "the"}}
     started, command = time.perf_counter(), pam_command("pam_service", "mcp", str(export))
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+    with Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL) as server:
 
         def send(**message: object) -> dict:
             server.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
