@@ -127,7 +127,8 @@ class Settings:
     model_key: str | None = _setting(None, "A bearer token for that server.", values.header_value)
     model_part_chars: int = _setting(
         Model.part_chars,
-        "The length of one request to the model. The default suits a context of 4,096 tokens.",
+        "The length of one request to the model, where a character counts for its bytes in UTF-8. "
+        "The default suits a context of 4,096 tokens.",
         values.whole(SMALLEST_DIGEST_CHARS),
     )
     model_timeout_seconds: int = _setting(

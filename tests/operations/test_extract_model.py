@@ -2,6 +2,8 @@
 
 import json
 import re
+import ssl
+import subprocess
 import threading
 
 import pytest
@@ -140,3 +142,66 @@ def test_a_context_that_ran_out_in_silence_is_told(sign):
         ).report
 
     assert (report.extraction.accepted, report.counts) == (1, {"model-context": 1})
+
+
+def test_a_model_that_refuses_a_temperature_is_asked_without():
+    def script(number, prompt):
+        if "temperature" in model.requests[number - 1].body:
+            return 400, {"error": {"code": "unsupported_value"}}, {}
+        return completion(proposing(prompt))
+
+    with scripted_model(script) as model:
+        assert ask(model.url).extraction.accepted == 5
+
+    assert sum("temperature" in request.body for request in model.requests) == 1
+
+
+def test_of_an_answer_in_chunks_only_the_text_counts():
+    def script(_, prompt):
+        draft = {"type": "text", "text": proposing(prompt).replace('"I keep', '"Draft', 1)}
+        answer = {"type": "text", "text": proposing(prompt)}
+        return completion([{"type": "thinking", "thinking": [draft]}, answer])
+
+    with scripted_model(script) as model:
+        account = ask(model.url).extraction
+
+    assert (account.accepted, account.rejected) == (5, {})
+
+
+@pytest.mark.parametrize(
+    ("said", "tokens_each", "part_chars", "is_cut"),
+    [
+        ("我住在杭州已经十年了", 0.7, 8000, False),
+        ("我住在杭州已经十年了", 0.7, 24000, True),
+        ("Я живу в Казани давно ", 0.5, 8000, False),
+        ("Я живу в Казани давно ", 0.5, 18000, True),
+    ],
+)
+def test_a_usual_part_fits_ollama_and_its_cut_is_told(said, tokens_each, part_chars, is_cut):
+    def ollama(_, prompt):
+        tokens = int(sum(0.25 if letter.isascii() else tokens_each for letter in prompt))
+        counted.append(tokens)
+        return completion("", usage={"prompt_tokens": tokens if tokens < 4096 else 2050})
+
+    chats = (conversation(f"c{n}", [message("1", f"{n} {said * 15}")]) for n in range(60))
+    counted = []
+    with scripted_model(ollama) as model:
+        runtime = Runtime(model=Model(url=model.url, name="tiny", part_chars=part_chars))
+        report = run("extract", [as_input(bundle(store(), *chats))], runtime).report
+
+    assert (max(counted) >= 4096, "model-context" in report.counts) == (is_cut, is_cut)
+
+
+def test_a_private_authority_is_named_in_the_environment(tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    make = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=model -addext"
+    names = ["subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
+    subprocess.run([*make.split(), *names], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+
+    with scripted_model(lambda _, prompt: completion(proposing(prompt)), tls) as model:
+        with pytest.raises(ModelUnavailable, match="SSL_CERT_FILE"):
+            ask(model.url)
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        assert ask(model.url).extraction.accepted == 5

@@ -13,7 +13,7 @@ def completion(text, finish_reason="stop", **more):
 
 
 @contextmanager
-def scripted_model(script):
+def scripted_model(script, tls=None):
     """`script(number, prompt)` gives the status, the body and the headers of each answer."""
     requests = []
 
@@ -34,10 +34,11 @@ def scripted_model(script):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
-            yield SimpleNamespace(
-                url=f"http://127.0.0.1:{server.server_port}/v1", requests=requests
-            )
+            url = f"http{'s' if tls else ''}://127.0.0.1:{server.server_port}/v1"
+            yield SimpleNamespace(url=url, requests=requests)
         finally:
             server.shutdown()

@@ -29,6 +29,7 @@ _FIELD = re.compile(
 )
 _ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\(.)")
 _CONTROL = re.compile("[\x00-\x1f\x7f]")
+_THINKING = re.compile(r"^[ \t]*<think>", re.MULTILINE)
 _TYPES = get_args(MemoryType)
 _LONGEST_OBJECT = 5000
 _DECODER = json.JSONDecoder(strict=False)
@@ -42,7 +43,8 @@ class Proposal(NamedTuple):
 
 def read_answer(text: str) -> Iterator[Proposal | None]:
     """None for each one that cannot be read."""
-    text = text.rpartition("</think>")[2]  # A model's reasoning has drafts.
+    # A model's reasoning has drafts, and one that ran out of room never ends it.
+    text = _THINKING.split(text.rpartition("</think>")[2], 1)[0]
     starts = [match.start() for match in _OBJECT.finditer(text)]
     done = 0
     for start, following in zip(starts, [*starts[1:], len(text)], strict=False):

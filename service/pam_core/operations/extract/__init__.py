@@ -33,7 +33,7 @@ def run(task: Task[ExtractOptions]) -> Report:
     if not task.answers:
         model = task.runtime.model
         assert model is not None
-        parts = list(digest_parts(contents, model.part_chars))
+        parts = list(digest_parts(contents, model.part_chars, lambda text: len(text.encode())))
         answers, faults = ask_model(model, parts, task.runtime.on_progress)
         account.model, account.parts = model.name, len(parts)
         account.parts_failed = len(parts) - len(answers)

@@ -31,6 +31,7 @@ def ask_model(
         else:
             answers.append(answer.text)
             cut, failures = cut + answer.was_cut, 0
+    client.close()
     faults = []
     if failure and not answers:
         raise failure
