@@ -3,7 +3,7 @@
 import asyncio
 import time
 
-from pam_service.api.uploads.pacing import Pacing
+from pam_service.jobs.turns import Pacing
 
 
 def test_another_caller_comes_between_two_costly_pieces_of_work():

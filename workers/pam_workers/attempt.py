@@ -199,5 +199,5 @@ class Attempt:
         self._progress = progress
         if time.monotonic() >= self._next_report:
             with suppress(QueueUnavailable):
-                self._store.report_progress(self._record, progress)
+                self._store.update(self._record, lambda job: replace(job, progress=progress))
             self._next_report = time.monotonic() + _PROGRESS_SECONDS

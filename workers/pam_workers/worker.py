@@ -188,7 +188,8 @@ class JobWorker(Worker):
 
     def _still_wanted(self, record: JobRecord) -> bool:
         with suppress(ServiceError):  # the job goes on while Redis is away
-            if not self._store.holds_ticket(record):
+            stored = self._store.records.get(record.id)
+            if stored is None or stored.ticket != record.ticket:
                 return False
             if not _is_frozen(self.horse_pid):  # else the lease runs out, and the sweeper steps in
                 self._store.records.renew_lease(record)

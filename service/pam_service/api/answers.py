@@ -29,11 +29,6 @@ def with_links(job: Job, prefix: str) -> Job:
     return msgspec.structs.replace(job, links=links_of(prefix, job.id, job.kind))
 
 
-def submitted_answer(job: Job, prefix: str, status: int) -> Answer:
-    job = with_links(job, prefix)
-    return json_answer(job, status, {"Location": job.links.self})
-
-
 def download_redirect(job: Job, prefix: str, wait: float, allow_invalid: bool) -> Answer:
     job = with_links(job, prefix)
     query = f"wait={wait:g}" + "&allow_invalid=true" * allow_invalid

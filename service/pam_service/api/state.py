@@ -7,9 +7,9 @@ from litestar import Request
 from pam_service.api.access import Access
 from pam_service.api.metrics import RequestMetrics
 from pam_service.api.transport.context import RequestContext
-from pam_service.api.transport.query_string import Query, read_query
-from pam_service.api.uploads.pacing import Pacing
+from pam_service.api.transport.query_string import Parameters, Query
 from pam_service.jobs import Caller, Jobs
+from pam_service.jobs.turns import Pacing
 from pam_service.settings import Settings
 
 
@@ -43,4 +43,4 @@ class ApiRequest(Request[Any, Any, Any]):
         )
 
     def read_query(self, shape: type[Query]) -> Query:
-        return read_query(self.scope["query_string"], shape)
+        return Parameters(self.scope["query_string"], shape).as_struct(shape)

@@ -78,8 +78,7 @@ class Jobs:
 
     async def __aexit__(self, *exc_info: object) -> None:
         await self._readers.close()
-        self.small_requests.close()
-        self._fork_server.close()
+        self._fork_server.close()  # which ends the helpers too
         for task in self._tasks:
             task.cancel()
         await asyncio.wait(self._tasks, timeout=1)

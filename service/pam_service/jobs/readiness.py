@@ -8,6 +8,7 @@ from functools import partial
 from typing import Generic, TypeVar
 
 import structlog
+from redis import Redis
 
 from pam_service.jobs.errors import QueueUnavailable, StorageFull, StorageUnavailable, WrongKey
 from pam_service.jobs.queue import QUEUE_NAMES
@@ -17,39 +18,33 @@ from pam_service.jobs.tallies import live_workers
 
 T = TypeVar("T")
 _PATIENCE_SECONDS = 2.0
+_NO_WORKER = "The {} queue has no worker; start pam-worker, or see its log."
 
 
 class Probe:
     def __init__(self, store: JobStore) -> None:
-        self._store = store
+        self._redis = _SharedCheck(partial(_count_workers, store.records.redis), NO_ANSWER)
+        self._storage = _SharedCheck(partial(storage_fault, store), _unusable("it does not answer"))
         self._logged: str | None = None
-        self._redis = _SharedCheck[dict[str, int] | str](self._count_workers, NO_ANSWER)
-        self._storage = _SharedCheck[str | None](
-            partial(storage_fault, store), _unusable("it does not answer")
-        )
 
     async def readiness(self) -> tuple[dict[str, int], list[str]]:
         """The live workers by queue, and each reason why a job could not end."""
-        workers, storage = await asyncio.gather(self._redis.result(), self._storage.result())
+        found, storage = await asyncio.gather(self._redis.result(), self._storage.result())
         if storage and storage != self._logged:
             structlog.get_logger().error("not ready", cause=storage)
         self._logged = storage
-        if isinstance(workers, str):
-            return {}, list(filter(None, [storage, workers]))
-        idle = [
-            f"The {queue} queue has no worker; start pam-worker, or see its log."
-            for queue, count in workers.items()
-            if not count
-        ]
-        return workers, list(filter(None, [storage, *idle]))
+        if isinstance(found, str):
+            return {}, list(filter(None, [storage, found]))
+        idle = [_NO_WORKER.format(queue) for queue, count in found.items() if not count]
+        return found, list(filter(None, [storage, *idle]))
 
-    def _count_workers(self) -> dict[str, int] | str:
-        """The live workers by queue, or what is wrong with Redis."""
-        redis = self._store.records.redis
-        try:
-            return redis_fault(redis) or {name: live_workers(redis, name) for name in QUEUE_NAMES}
-        except QueueUnavailable:
-            return NO_ANSWER
+
+def _count_workers(redis: Redis) -> dict[str, int] | str:
+    """The live workers by queue, or what is wrong with Redis."""
+    try:
+        return redis_fault(redis) or {name: live_workers(redis, name) for name in QUEUE_NAMES}
+    except QueueUnavailable:
+        return NO_ANSWER
 
 
 def storage_fault(store: JobStore) -> str | None:
@@ -73,13 +68,13 @@ def _unusable(cause: str) -> str:
 class _SharedCheck(Generic[T]):
     """Anyone may ask for a check, so all who ask while one runs share it and its one thread."""
 
-    def __init__(self, check: Callable[[], T], when_slow: T) -> None:
+    def __init__(self, check: Callable[[], T], when_slow: str) -> None:
         self._check = check
         self._when_slow = when_slow
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="readiness")
         self._running: asyncio.Future[T] | None = None
 
-    async def result(self) -> T:
+    async def result(self) -> T | str:
         if self._running is None or self._running.done():
             self._running = asyncio.wrap_future(self._thread.submit(self._check))
         running = self._running

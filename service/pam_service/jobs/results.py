@@ -1,5 +1,7 @@
-"""A report or a rendering in the form that a caller asked for. Only helpers make these."""
+"""Makes reports and renderings in the form that a caller asked for, in the API's children."""
 
+import io
+from functools import partial
 from typing import cast
 
 import msgspec
@@ -7,14 +9,21 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pam_core.dispatch.operation import Result
+from pam_core.dispatch.running import perform
+from pam_core.dispatch.table import SERVED
+from pam_core.errors import NeedsConversion
 from pam_core.report_formats import MEDIA_TYPES, format_report
 from pam_schemas.options import ReportFormat
 from pam_schemas.rendering import Rendering
 from pam_schemas.report import Report
 from pam_service.jobs.helpers.messages import PIECE_BYTES
-from pam_service.jobs.records import JobRecord, Output
+from pam_service.jobs.records import JobRecord, Output, UploadedFile
 from pam_service.jobs.storage import open_storage
 from pam_service.settings import Settings
+
+SmallFile = tuple[UploadedFile, bytes]
+# The API holds such an answer whole. A larger one comes from a job, in pieces.
+_LARGEST_ANSWER_BYTES = 4 * PIECE_BYTES
 
 
 class Formatted(Struct, frozen=True):
@@ -41,6 +50,26 @@ def format_stored(output: Output, stored: bytes, form: str) -> Formatted:
     if output == "report":
         return format_result(msgspec.json.decode(stored, type=Report), form)
     return format_result(msgspec.json.decode(stored, type=Rendering), form)
+
+
+class SmallWork:
+    """Small requests, inside a helper. It gives a packed `Formatted`, or nil if they need a job."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._runtime = settings.reading_runtime()
+
+    def perform(self, kind: str, files: list[SmallFile], options: Struct, form: str) -> bytes:
+        inputs = [file.as_input(partial(io.BytesIO, data)) for file, data in files]
+        try:
+            result = perform(SERVED[kind], inputs, options, self._runtime, may_convert=False)
+        except NeedsConversion:
+            return msgspec.msgpack.encode(None)
+        formatted = format_result(result, form)
+        is_small = len(formatted.body) <= _LARGEST_ANSWER_BYTES
+        return msgspec.msgpack.encode(formatted if is_small else None)
+
+    def format(self, output: Output, stored: bytes, form: str) -> bytes:
+        return msgspec.msgpack.encode(format_stored(output, stored, form))
 
 
 class OpenResult:

@@ -68,13 +68,6 @@ class JobStore:
 
         return self.records.update(job_id, start)
 
-    def holds_ticket(self, seen: JobRecord) -> bool:
-        record = self.records.get(seen.id)
-        return record is not None and record.ticket == seen.ticket
-
-    def report_progress(self, seen: JobRecord, progress: Progress) -> None:
-        self._update(seen, lambda record: replace(record, progress=progress))
-
     def charge(self, seen: JobRecord, size: int) -> None:
         """Count an open job for `size` bytes of its caller's quota, or raise."""
         most = self.settings.max_stored_bytes
@@ -91,7 +84,7 @@ class JobStore:
     ) -> None:
         """End the job. This one step publishes the outputs."""
         moment = now()
-        ended = self._update(
+        ended = self.update(
             seen,
             lambda record: replace(
                 record,
@@ -118,13 +111,13 @@ class JobStore:
             self.requeue(seen, tries=seen.tries)
 
     def requeue(self, seen: JobRecord, tries: int) -> None:
-        if self._update(seen, lambda record: _queued(record, tries)):
+        if self.update(seen, lambda record: _queued(record, tries)):
             log.warning("job queued again", **seen.log_fields, tries=tries)
             self.tidy(seen.id)
 
     def hand_over(self, seen: JobRecord) -> None:
         """Leave the job to the conversion workers, so that no validation waits behind it."""
-        if self._update(seen, lambda record: replace(_queued(record, 0), needs_conversion=True)):
+        if self.update(seen, lambda record: replace(_queued(record, 0), needs_conversion=True)):
             log.info("job handed over", **seen.log_fields)
 
     def remove(self, seen: JobRecord) -> bool:
@@ -203,7 +196,7 @@ class JobStore:
                 detail = str(error)
         return Problem.of(record.failure.code, detail, request_id=record.request_id)
 
-    def _update(self, seen: JobRecord, change: Change) -> JobRecord | None:
+    def update(self, seen: JobRecord, change: Change) -> JobRecord | None:
         return self.records.update(
             seen.id, lambda record: change(record) if record.continues(seen) else None
         )

@@ -1,12 +1,16 @@
-"""Shares a number of places among callers, so that none waits behind another's backlog."""
+"""Shares places and time among callers, so that none waits behind another's backlog."""
 
 import asyncio
+import time
 from collections import Counter, deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from weakref import WeakValueDictionary
 
 _MOST_WAITING_OF_ONE_CALLER = 64
 _MOST_WAITING = 256
+_PAUSE_FACTOR = 3
+_NEGLIGIBLE_SECONDS = 0.001
 
 
 class Turns:
@@ -77,3 +81,20 @@ class Turns:
     def _assign(self, account: str) -> None:
         self._free -= 1
         self._held[account] += 1
+
+
+class Pacing:
+    """Holds a caller to a quarter of the event loop, for work that cannot leave the API."""
+
+    def __init__(self) -> None:
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def run(self, account: str, work: Callable[[], None]) -> None:
+        """The caller's next piece of work waits until others have had their time."""
+        async with self._turns.setdefault(account, asyncio.Lock()):
+            started = time.perf_counter()
+            try:
+                work()
+            finally:
+                if (seconds := time.perf_counter() - started) > _NEGLIGIBLE_SECONDS:
+                    await asyncio.sleep(seconds * _PAUSE_FACTOR)

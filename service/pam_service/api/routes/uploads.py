@@ -68,14 +68,11 @@ async def _respond(request: ApiRequest, operation: Operation) -> Answer:
     job = await upload.run_as_job()
     query = upload.arguments.query
     has_ended = bool(query.wait) and job.ended
-    if isinstance(query, FileUploadQuery):
-        if query.download:
-            return answers.download_redirect(
-                job, prefix, _DOWNLOAD_WAIT_SECONDS, query.allow_invalid
-            )
-        return answers.submitted_answer(job, prefix, 200 if has_ended else 202)
-    if not has_ended:
-        return answers.submitted_answer(job, prefix, 202)
+    if isinstance(query, FileUploadQuery) and query.download:
+        return answers.download_redirect(job, prefix, _DOWNLOAD_WAIT_SECONDS, query.allow_invalid)
+    if isinstance(query, FileUploadQuery) or not has_ended:
+        job = answers.with_links(job, prefix)
+        return answers.json_answer(job, 200 if has_ended else 202, {"Location": job.links.self})
     jobs, stream = request.app_state.jobs, None
     request.context.subject_id = job.id
     request.context.result = "report" if operation.result_name == "report" else "text"

@@ -16,10 +16,6 @@ from pam_service.jobs import ServiceError
 Query = TypeVar("Query", bound=Struct)
 
 
-def read_query(query_string: bytes, shape: type[Query]) -> Query:
-    return Parameters(query_string, shape).as_struct(shape)
-
-
 class Parameters:
     """The values given for the fields of some structs."""
 

@@ -18,8 +18,8 @@ from pam_service.api.transport.query_string import Parameters
 from pam_service.api.uploads.body import open_body
 from pam_service.api.uploads.parts import FilePiece, FileStart, OptionsPart, is_form, split_body
 from pam_service.jobs import ServiceError
-from pam_service.jobs.helpers.small_work import SmallFile
 from pam_service.jobs.records import UploadedFile
+from pam_service.jobs.results import SmallFile
 
 IDEMPOTENCY_KEY = re.compile(r"[!-~][ -~]{0,254}")
 

@@ -31,7 +31,7 @@ def main() -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):  # the API ends it, once its requests have drained
         signal.signal(stop, signal.SIG_IGN)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so the system reaps the helpers
-    import_module("pam_service.jobs.helpers.small_work")
+    import_module("pam_service.jobs.results")
     warm_up(DEFAULT_RUNTIME.schema_engine)
     for operation in SERVED.values():
         if operation.queue == "validations":

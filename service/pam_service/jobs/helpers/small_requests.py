@@ -10,9 +10,8 @@ from msgspec import Struct
 
 from pam_service.jobs.helpers.messages import Assignment
 from pam_service.jobs.helpers.process import ForkServer, Helper, HelperLost
-from pam_service.jobs.helpers.small_work import SmallFile, SmallWork
 from pam_service.jobs.records import Output
-from pam_service.jobs.results import Formatted
+from pam_service.jobs.results import Formatted, SmallFile, SmallWork
 from pam_service.jobs.turns import Turns
 from pam_service.settings import Settings
 
@@ -50,10 +49,6 @@ class SmallRequests:
     ) -> Formatted | None:
         await self._turns.take(account)
         return await self._ask(account, "format", output, stored, form)
-
-    def close(self) -> None:
-        for helper in self._idle:
-            helper.stop()
 
     async def _ask(self, account: str, *request: object) -> Formatted | None:
         self._idle = [helper for helper in self._idle if not helper.is_gone]

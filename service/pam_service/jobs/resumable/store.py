@@ -57,7 +57,11 @@ class UploadStore:
             expires_at=self._expiry(),
         )
         try:
-            self._reserve(record)
+            open_jobs, fits = self.records.add(record, self.settings.max_stored_bytes)
+            if not fits:
+                raise QuotaExceeded(self.settings.max_stored_bytes)
+            if open_jobs > self.settings.max_open_jobs:
+                raise too_many_jobs(self.settings.max_open_jobs)
             self.storage.put(record.id, METADATA_FILE, msgspec.json.encode(metadata))
         except ServiceError:
             with suppress(ServiceError):  # then it expires
@@ -126,14 +130,6 @@ class UploadStore:
                 self.storage.delete(upload_id, unneeded)
         else:
             self.storage.delete(upload_id, files)
-
-    def _reserve(self, record: UploadRecord) -> None:
-        settings = self.settings
-        open_jobs, fits = self.records.add(record, settings.max_stored_bytes)
-        if not fits:
-            raise QuotaExceeded(settings.max_stored_bytes)
-        if open_jobs > settings.max_open_jobs:
-            raise too_many_jobs(settings.max_open_jobs)
 
     def _update(
         self, seen: UploadRecord, change: Callable[[UploadRecord], UploadRecord]
