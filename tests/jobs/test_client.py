@@ -281,6 +281,7 @@ async def test_without_redis_jobs_are_unavailable_and_the_rest_goes_on(
 
 
 async def test_readiness_says_what_is_wrong_with_the_storage(jobs, tmp_path, monkeypatch):
+    await jobs.probe.readiness()  # the check of the start may still be running
     with monkeypatch.context() as patch:
         patch.setattr(os, "statvfs", lambda _: os.statvfs_result([4096] * 3 + [0] * 7))
         assert "The storage is full" in (await jobs.probe.readiness())[1][0]
