@@ -25,6 +25,8 @@ MemoryType = Literal[
     "custom",
 ]
 MemoryStatus = Literal["active", "superseded", "deprecated", "retracted", "archived"]
+# A snapshot is one text, a list, or a file that its name alone does not tell from others.
+SnapshotKind = Literal["text", "list", "file"]
 ExtractionMethod = Literal[
     "llm_inference", "explicit_user_input", "api_export", "browser_extraction", "manual"
 ]

@@ -236,7 +236,7 @@ def test_render_takes_exports_alone_and_beside_bundles():
     both = result_of("render", [converted(JANUARY), as_input(FEBRUARY)])
 
     assert alone.text == result_of("render", [converted(FEBRUARY)]).text
-    assert (alone.included, both.included) == (1, 2)
+    assert (alone.included, both.included, both.text) == (1, 1, alone.text)
     assert both.conversion.written["memories"] == 1
     assert [warning.code for warning in both.warnings] == ["time-guessed"]
 

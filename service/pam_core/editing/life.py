@@ -8,9 +8,10 @@ from msgspec import Meta, Struct
 
 from pam_core.documents.lenient_reading import Json
 from pam_core.editing.items import block
+from pam_core.spec.ids import derived_id
 from pam_core.spec.instants import is_before, utc_now
 from pam_schemas import EXPORTER
-from pam_schemas.documents import MemoryStatus
+from pam_schemas.documents import MemoryStatus, SnapshotKind
 
 LIFE = "pam_service"
 _US = EXPORTER.partition("/")[0] + "/"
@@ -31,6 +32,23 @@ class Decision(Struct, frozen=True, forbid_unknown_fields=True):
     at: Time
 
 
+class Sighting(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A snapshot in which a memory stood. Without a scope, the source was no snapshot."""
+
+    platform: Annotated[str, Meta(pattern="^[a-z0-9_-]{0,32}$")]
+    scope: str = ""
+    kind: SnapshotKind = "list"
+    account: Annotated[str, Meta(pattern="^[0-9a-f]{0,4}$")] = ""
+    # Its number among the export's files of that name.
+    file: int = 0
+    # Without a time, it counts only where the same scope has no dated sighting.
+    seen: Time | None = None
+    # The snapshot may have been incomplete, so it ends no other sighting.
+    partial: bool = False
+    # The time of the later snapshot that ended it.
+    gone: Time | None = None
+
+
 class Life(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     decision: Decision | None = None
     pinned: bool = False
@@ -38,6 +56,9 @@ class Life(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     pinned_at: Time | None = None
     # Its source gave no date, so `created_at` is a guess.
     date_guessed: bool = False
+    sightings: tuple[Sighting, ...] = ()
+    # When its provider was last asked to forget it.
+    forgotten: Time | None = None
 
 
 _NOTHING = Life()
@@ -53,14 +74,24 @@ def life_of(memory: Json) -> Life:
         return _NOTHING
 
 
+def as_json(life: Life) -> Json:
+    noted: Json = msgspec.json.decode(msgspec.json.encode(life))
+    return noted
+
+
 def note(memory: Json, **changes: object) -> None:
     life = msgspec.structs.replace(life_of(memory), **changes)
-    metadata = block(memory, "metadata") | {LIFE: msgspec.to_builtins(life)}
+    metadata = block(memory, "metadata") | {LIFE: as_json(life)}
     if life == _NOTHING:
         del metadata[LIFE]
     memory["metadata"] = metadata
     if not metadata:
         del memory["metadata"]
+
+
+def tag_of(account: str | None) -> str:
+    """Four digits tell a person's few accounts apart, and identify nobody."""
+    return derived_id("account", account)[:4] if account else ""
 
 
 def status_of(memory: Json) -> MemoryStatus:

@@ -2,7 +2,15 @@
 
 from pam_core.importer_kit.export import BrokenRecord, Export
 from pam_core.importer_kit.importer import FileKind, Importer
-from pam_core.importer_kit.records import Account, Chat, File, ImportedMemory, Record, Turn
+from pam_core.importer_kit.records import (
+    Account,
+    Chat,
+    File,
+    ImportedMemory,
+    Record,
+    Snapshot,
+    Turn,
+)
 from pam_core.importer_kit.sample import Sample
 
 __all__ = [
@@ -16,5 +24,6 @@ __all__ = [
     "Importer",
     "Record",
     "Sample",
+    "Snapshot",
     "Turn",
 ]

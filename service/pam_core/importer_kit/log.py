@@ -32,6 +32,8 @@ class ConversionLog:
         self.placed_warnings: list[tuple[Fault, Place]] = []
         # The files of which an importer has said why it takes nothing from them.
         self.unread: set[Member] = set()
+        # The files of which some record could not be read.
+        self.damaged: set[Member] = set()
         # The best explanation so far, in case the upload yields nothing.
         self.advice: PamError | None = None
         self.bytes_done = self.bytes_total = 0
@@ -44,6 +46,8 @@ class ConversionLog:
         fault = rule.at(*(place.path if place else ()), message=message, hint=hint)
         if place and rule.code == UPLOAD_UNREAD.code:
             self.unread.add(place.member)
+        if place and rule.code == RECORD_SKIPPED.code:
+            self.damaged.add(place.member)
         listed = len(self.findings.listed)
         self.findings.add(fault, place.member.path if place else None)
         if place and len(self.findings.listed) > listed:

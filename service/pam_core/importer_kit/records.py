@@ -1,5 +1,6 @@
 """What an importer yields. The pipeline gives it ids, order, missing times and file names."""
 
+import re
 from datetime import datetime
 from enum import Enum, auto
 from typing import Any, Literal
@@ -17,6 +18,7 @@ from pam_schemas.documents import (
     MemoryStatus,
     MemoryType,
     Role,
+    SnapshotKind,
     ToolCall,
 )
 
@@ -27,6 +29,9 @@ PASTED_PARTS = "pasted_parts"
 REREAD = "reread"
 # Where the times gave another order than the export's list: the message before it there, or false.
 LISTED_AFTER = "listed_after"
+
+_FULL_STOP = re.compile(r"[.!?。！？।؟][\W_]*$")
+_CUT_MARK = re.compile(r"(\.\.\.|…|truncated)\W*$", re.IGNORECASE)
 
 
 class Account(Struct):
@@ -127,6 +132,36 @@ class Chat(Struct, kw_only=True):
         return key
 
 
+class Snapshot(Struct):
+    """All that a provider held in one scope. A later one retires what it lacks.
+
+    Bundles keep the scope, so its spelling must never change.
+    """
+
+    scope: str
+    kind: SnapshotKind = "list"
+    # Without a time of its own, it is as old as its export's latest chat.
+    taken: datetime | None = None
+    # It may lack entries, and so retires nothing.
+    partial: bool = False
+    # It may show more or less than its scope, so it counts only where no other does.
+    is_echo: bool = False
+    # For a file that is edited in place: its date, in case the export has no other.
+    is_edited_in_place: bool = False
+    modified: datetime | None = None
+
+    @classmethod
+    def of_file(cls, member: Member) -> "Snapshot":
+        return cls(member.name, "file", is_edited_in_place=True, modified=member.modified)
+
+    @classmethod
+    def of_prose(cls, scope: str, text: str) -> "Snapshot":
+        """A text that ends within a sentence was cut off. A list item needs no full stop."""
+        last = text.rstrip().rpartition("\n")[2].lstrip()
+        is_ended = last.startswith(("- ", "* ")) or _FULL_STOP.search(last[-20:])
+        return cls(scope, partial=not is_ended or bool(_CUT_MARK.search(last[-20:])))
+
+
 class ImportedMemory(Struct):
     """A memory. Equal content is written once, with all the places it was found."""
 
@@ -145,6 +180,9 @@ class ImportedMemory(Struct):
     method: ExtractionMethod = "api_export"
     account: str | None = None
     raw: dict[str, Any] = {}
+    snapshot: Snapshot | None = None
+    # The provider was asked to forget this memory; or the text is only such a request.
+    forgotten: Literal["itself", "what it names"] | None = None
 
 
 class PreparedChat(Struct):

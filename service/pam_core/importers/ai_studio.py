@@ -173,7 +173,7 @@ def _add_chunk(chat: Chat, chunk: Fields, export: Export) -> None:
 
 def _date_by_file(chat: Chat, export: Export) -> None:
     """Drive dates each entry of its ZIP. Ids were derived without it, as for a loose file."""
-    if not (time := export.place.member.modified):
+    if not (export.place.member.origin.depth and (time := export.place.member.modified)):
         return
     chat.updated = time
     for node in chat.nodes.values():

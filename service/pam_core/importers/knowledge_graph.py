@@ -4,7 +4,17 @@ import re
 from collections.abc import Iterator
 from typing import get_args
 
-from pam_core.importer_kit import BrokenRecord, Export, FileKind, ImportedMemory, Importer, Record
+from msgspec.structs import replace
+
+from pam_core.importer_kit import (
+    BrokenRecord,
+    Export,
+    FileKind,
+    ImportedMemory,
+    Importer,
+    Record,
+    Snapshot,
+)
 from pam_core.importer_kit.fields import Fields, leftovers, take_text, take_texts, text_at
 from pam_core.importer_kit.json_lines import json_lines
 from pam_core.importer_kit.memory_text import type_named_by
@@ -37,13 +47,15 @@ def _memories(export: Export) -> Iterator[ImportedMemory]:
             records = export.records_cut_by(json_lines, member, kind="memories")
         # The server writes all entities before the relations.
         whole_memories: set[str] = set()
+        snapshot = Snapshot("graph", "file", modified=member.modified)
         for record in records:
             record.pop("type", None)
             with export.guard("memories"):
                 if "relationType" not in record:
-                    yield from _of_entity(record, whole_memories, export)
+                    for fact in _of_entity(record, whole_memories, export):
+                        yield replace(fact, snapshot=snapshot)
                 elif whole_memories.isdisjoint((text_at(record, "from"), text_at(record, "to"))):
-                    yield _of_relation(record)
+                    yield replace(_of_relation(record), snapshot=snapshot)
                 else:
                     export.skip("relations", "they link an entity that is itself a memory")
 

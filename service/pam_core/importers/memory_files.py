@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from pam_core.importer_kit import Export, FileKind, ImportedMemory, Importer, Record
+from pam_core.importer_kit import Export, FileKind, ImportedMemory, Importer, Record, Snapshot
 from pam_core.importer_kit.importer import Picks
 from pam_core.importer_kit.memory_text import Entry, read_blocks, split_entries
 from pam_core.importer_kit.memory_text.notes import read_note
@@ -70,10 +70,13 @@ def read(export: Export) -> Iterator[Record]:
 
 
 def _memories(export: Export) -> Iterator[ImportedMemory]:
-    for member in export.files(NOTES):
+    days = {member: parse_time(member.name[:10]) for member in export.files(NOTES)}
+    last_day = max(filter(None, days.values()), default=None)
+    for member, day in days.items():
+        snapshot = Snapshot.of_file(member)
+        snapshot.taken = last_day
         found = _PATH.fullmatch(location(member))
         is_topic = bool(found and found["note"])
-        day = parse_time(member.name[:10]) if is_topic else None
         usual = _USUAL_TYPES.get(member.name, "context" if day else "fact")
         split = partial(_entries, member, export)
         for entry in read_note(member, export, split, is_topic=is_topic and not day):
@@ -83,6 +86,7 @@ def _memories(export: Export) -> Iterator[ImportedMemory]:
                 entry.created or day,
                 tags=[entry.heading],
                 raw={"file": member.name, **entry.raw},
+                snapshot=snapshot,
             )
 
 

@@ -15,6 +15,7 @@ from pam_core.importer_kit import (
     Importer,
     Record,
     Sample,
+    Snapshot,
 )
 from pam_core.importer_kit.fields import Fields, leftovers, object_at, take_id, take_text
 from pam_core.importer_kit.importer import Picks
@@ -57,6 +58,9 @@ _OF_CHATS = {"role", "sender", "speaker", "author", "rating", "messages", "mappi
 _TEXT_FIELD = re.compile(r'"\s*+(?:content|memory)\s*+"\s*+:\s*+"', re.IGNORECASE)
 _NAMED = re.compile(r"(.*[ _.-])?(memor(y|ies)|mem0)([ _.(-].*)?", re.IGNORECASE)
 _DATA_FILES = (".json", ".jsonl", ".csv", ".html", ".js")
+# A list of such a length, or with such a field, may be only the first page.
+_PAGE_SIZES = (10, 20, 50, 100, 500, 1000)
+_NEXT_PAGE = re.compile(r'"(?:next|next_cursor|has_more|previous)"\s*+:\s*+(?:"|true)')
 _TAG_SEPARATOR = re.compile(r"[,;|\n]")
 
 
@@ -123,10 +127,16 @@ def _memories(member: Member, export: Export) -> Iterator[ImportedMemory]:
         times = (v for item in items for k, v in _renamed(item).items() if k.endswith("_at"))
         return date_order(time for time in times if isinstance(time, str))
 
+    snapshot, count = Snapshot("store", "file", modified=member.modified), 0
     for item in _items(member, export):
+        count += 1
         with export.guard("memories"):
             if memory := _memory(_renamed(item), order, export):
+                # A store gives its items ids, and a search gives them scores.
+                is_stored = "id" in item and "score" not in item
+                memory.snapshot = snapshot if is_stored else None
                 yield memory
+    snapshot.partial = count in _PAGE_SIZES or bool(_NEXT_PAGE.search(Sample(member).text))
 
 
 def _renamed(item: Fields) -> Fields:

@@ -4,11 +4,14 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from msgspec.structs import replace
+
 from pam_core.bundles.fingerprints import TextFinder
 from pam_core.documents.lenient_reading import Json
 from pam_core.documents.spooled import SpooledList
 from pam_core.editing.evidence import origins_in, sources_of
 from pam_core.editing.items import text
+from pam_core.editing.life import LIFE, Life, as_json, life_of
 from pam_core.leaving_out.inline_files import inline_file, may_hold_inline_file
 from pam_core.redaction import MARK, Redactor
 from pam_core.spec.instants import TIME_FIELDS
@@ -194,6 +197,9 @@ class Scrubber:
                 if own := text(place, field):
                     place[field] = self.id(own)
         kept = {key: value[key] for key in ("language", "evidence") if text(value, key)}
+        if (life := life_of(holder)) != Life():  # Only a scope can hold somebody's words.
+            sightings = [replace(each, scope=self.text(each.scope)) for each in life.sightings]
+            kept[LIFE] = as_json(replace(life, sightings=tuple(sightings)))
         metadata: Json = self._free({k: None if k in kept else v for k, v in value.items()})
         if "evidence" in kept:
             kept["evidence"] = self.redactor.redact(kept["evidence"])

@@ -21,6 +21,7 @@ from pam_core.errors import (
 from pam_core.leaving_out import leave_out
 from pam_core.leaving_out.redaction import Redaction
 from pam_core.leaving_out.removing import Unwanted
+from pam_core.loading.earlier_bundles import bring_up_to_date
 from pam_core.operations import Task
 from pam_core.reporting.rules import Fault, quoted
 from pam_core.sources import Member, Source
@@ -117,7 +118,11 @@ class Loader:
                 raise reader.no_store(
                     f"Nor is it an export that can be converted. {cause}" if cause else ""
                 )
-        return [Bundle.read(self._required_valid(reader)) for reader in readers]
+        bundles = [Bundle.read(self._required_valid(reader)) for reader in readers]
+        for bundle in bundles:
+            # A filter that removes nothing must still give its input.
+            bundle.has_changed = bring_up_to_date(bundle) and self._reads != "unredacted-bundle"
+        return bundles
 
     def _required_valid(self, reader: BundleReader) -> BundleReader:
         if self._reads == "each-bundle":

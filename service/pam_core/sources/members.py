@@ -42,7 +42,7 @@ class Member:
     size: int
     origin: Origin
     open: Callable[[], BinaryIO]
-    # The date of its entry in a ZIP, which names no zone and is taken as UTC.
+    # Its date on disk, or that of its entry in a ZIP, which names no zone and is taken as UTC.
     modified: datetime | None = None
     known_sha256: str | None = None
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from copy import copy
+from datetime import UTC, datetime
 from functools import cached_property, partial
 from pathlib import Path
 from typing import BinaryIO
@@ -21,6 +22,7 @@ from pam_core.sources.tars import tar_entries
 from pam_core.sources.workbooks import Sheet, is_workbook, read_sheets
 from pam_core.sources.zips import holds_loose_documents, zip_entries
 
+_PLAUSIBLE_TIMES = range(10**9, 10**10)
 ARCHIVE_NAME = re.compile(r"\.(zip|tgz|tar|gz|zst)$", re.IGNORECASE)
 _COMPRESSED_SUFFIX = re.compile(r"\.(gz|zst)$", re.IGNORECASE)
 
@@ -64,7 +66,8 @@ class Source:
                 file = _as_input_file(given)
                 self.runtime.limits.require_path(name or file.name)
                 path = clean_path(name or file.name) or "upload"
-                members = [Member(path, file.size, loose, file.open, known_sha256=file.sha256)]
+                modified = _modified(given) if isinstance(given, Path) else None
+                members = [Member(path, file.size, loose, file.open, modified, file.sha256)]
                 self._receipts[members[0]] = file.receipt
                 self._budget.add_entries(1)
             self.members += members
@@ -172,9 +175,16 @@ class Source:
                     if item.is_dir(follow_symlinks=False):
                         folders.append(path)
                     elif item.is_file(follow_symlinks=False):
-                        yield Entry(relative, item.stat().st_size, partial(open_path, path))
+                        size = item.stat().st_size
+                        yield Entry(relative, size, partial(open_path, path), _modified(item))
                     else:
                         yield Entry(relative, 0, None)
+
+
+def _modified(file: Path | os.DirEntry[str]) -> datetime | None:
+    """A pipe has no date, and neither has a file that came out of a ZIP without dates."""
+    time = int(file.stat().st_mtime) if file.is_file() else 0
+    return datetime.fromtimestamp(time, UTC) if time in _PLAUSIBLE_TIMES else None
 
 
 def _as_input_file(given: InputFile | Path) -> InputFile:

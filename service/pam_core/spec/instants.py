@@ -99,6 +99,11 @@ def epoch_seconds(time: str) -> float:
         return minute * 60 + min(second, 59) + float(f"0.{fraction[:6]}")
 
 
+def as_datetime(time: object) -> datetime:
+    """A time that is absent, or beyond what Python can hold, comes before all others."""
+    return datetime.fromisoformat(in_utc(time) or "0001-01-01T00:00:00Z")
+
+
 def from_iso_8601(time: str) -> str | None:
     """Also reads a bare date, and a time without seconds. Without a zone, it is UTC."""
     try:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from pam_core.importer_kit import Chat, ImportedMemory
+from pam_core.editing.forgetting import FORGET, SAVED
+from pam_core.importer_kit import Chat, ImportedMemory, Snapshot
 from pam_core.importer_kit.fields import (
     Fields,
     leftovers,
@@ -17,11 +18,10 @@ from pam_core.importer_kit.lenient_json import embedded_json
 from pam_core.importer_kit.timestamps import parse_time
 from pam_schemas.documents import MemoryType
 
-_FORGET = re.compile(r"\s*(please )?forget\b", re.IGNORECASE)
-_SAVED = "Model set context updated"
+_RECEIPT = "Model set context updated"
 _NOT_SAVED = re.compile(r"\b(?:not (?:been )?saved|is full|is disabled)\b", re.IGNORECASE)
 _BETWEEN_ENTRIES = re.compile(r"\r?\n\r?\n|\n(?=\d+\. \[)")
-_ENTRY = re.compile(r"\s*(?:\d+\.\s+)?(?:\[(\d{4}-\d\d-\d\d)\]\.?\s*)?(.*)", re.DOTALL)
+_ENTRY = re.compile(r"\s*(?:(\d+)\.\s+)?(?:\[(\d{4}-\d\d-\d\d)\]\.?\s*)?(.*)", re.DOTALL)
 _CUSTOM_INSTRUCTIONS: tuple[tuple[MemoryType, str, str], ...] = (
     ("identity", "about_user_message", "user_profile"),
     ("instruction", "about_model_message", "user_instructions"),
@@ -30,9 +30,14 @@ _CITED_MEMORIES = ("user_memory", "general_memory")
 _NOT_A_SUMMARY = re.compile(r"(^|_)(id|at|time|version|reason|confidence)$")
 
 
-def written(text: str) -> ImportedMemory | None:
-    """The fact in a call to the `bio` tool, unless the call asks to forget one."""
-    return None if _FORGET.match(text) else ImportedMemory(text, raw={"source": "bio"})
+def written(text: str) -> ImportedMemory:
+    """The fact in a call to the `bio` tool, or its request to forget one."""
+    return ImportedMemory(
+        text,
+        raw={"source": "bio"},
+        snapshot=Snapshot(SAVED, partial=True),
+        forgotten="what it names" if FORGET.match(text) else None,
+    )
 
 
 def refused_writes(chat: Chat) -> set[str | None]:
@@ -40,7 +45,7 @@ def refused_writes(chat: Chat) -> set[str | None]:
     refused, saved = set(), set()
     for node in chat.nodes.values():
         if node.turns and (reply := node.turns[0]).role == "tool":
-            if reply.text.startswith(_SAVED):
+            if reply.text.startswith(_RECEIPT):
                 saved.add(node.parent)
             elif _NOT_SAVED.search(reply.text):
                 refused.add(node.parent)
@@ -49,12 +54,17 @@ def refused_writes(chat: Chat) -> set[str | None]:
 
 def in_snapshot(content: Fields) -> Iterator[ImportedMemory]:
     """Entries such as `1. [2024-08-02]. Likes tea.`"""
-    for paragraph in _BETWEEN_ENTRIES.split(text_at(content, "model_set_context")):
-        entry = _ENTRY.match(paragraph)
-        if entry and entry[2]:
-            yield ImportedMemory(
-                entry[2], created=parse_time(entry[1]), raw={"source": "model_set_context"}
-            )
+    text = text_at(content, "model_set_context")
+    paragraphs = _BETWEEN_ENTRIES.split(text) if text else []
+    entries = [entry for each in paragraphs if (entry := _ENTRY.match(each)) and entry[3]]
+    if not entries:
+        return
+    snapshot = Snapshot.of_prose(SAVED, text)
+    numbers = [entry[1] for entry in entries if entry[1]]
+    snapshot.partial |= numbers != [str(number + 1) for number in range(len(numbers))]
+    for entry in entries:
+        raw = {"source": "model_set_context"}
+        yield ImportedMemory(entry[3], created=parse_time(entry[2]), raw=raw, snapshot=snapshot)
 
 
 def take_custom_instructions(content: Fields, metadata: Fields) -> Iterator[ImportedMemory]:
@@ -63,7 +73,11 @@ def take_custom_instructions(content: Fields, metadata: Fields) -> Iterator[Impo
     for kind, clean_key, wrapped_key in _CUSTOM_INSTRUCTIONS:
         if text := take_text(clean, clean_key) or _fenced(text_at(content, wrapped_key)):
             yield ImportedMemory(
-                text, kind, method="explicit_user_input", raw={"source": wrapped_key}
+                text,
+                kind,
+                method="explicit_user_input",
+                raw={"source": wrapped_key},
+                snapshot=Snapshot(wrapped_key, "text"),
             )
 
 
@@ -80,7 +94,8 @@ def cited(metadata: Fields) -> Iterator[ImportedMemory]:
             yield ImportedMemory(
                 snippet or title,
                 summary=title if snippet else None,
-                status="retracted" if wrapper.get("deleted") is True else "active",
+                snapshot=Snapshot(SAVED, partial=True),
+                forgotten="itself" if wrapper.get("deleted") is True else None,
                 raw={"source": citation["conversation_context_type"], **leftovers(details)},
             )
 

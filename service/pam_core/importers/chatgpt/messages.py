@@ -58,7 +58,11 @@ class MessageReader:
         """Once all messages are read, since it is a later one that says whether a write failed."""
         refused = memories.refused_writes(self._chat) if self._facts else ()
         for fact in self._facts:
-            if fact.raw.get("source") == "bio" and fact.message_id in refused:
+            if (
+                fact.raw.get("source") == "bio"
+                and fact.message_id in refused
+                and not fact.forgotten
+            ):
                 self._export.skip("memories", "ChatGPT did not save it; it stays in its chat")
             else:
                 yield fact
@@ -130,18 +134,17 @@ class MessageReader:
         make_call(turn, tool)
         if tool.startswith("canmore.") and has_markers(turn.text):
             resolve_markers(turn, metadata)
-        if tool.partition(".")[0] != "bio":
-            return []
-        if fact := memories.written(turn.text):
-            return [fact]
-        self._export.skip("memories", "it is a request to forget, and stays in its conversation")
-        return []
+        return [memories.written(turn.text)] if tool.partition(".")[0] == "bio" else []
 
     def _note(self, facts: Iterable[ImportedMemory], node_id: str, time: datetime | None) -> None:
         chat = self._chat
         for fact in facts:
             fact.chat_id, fact.message_id = chat.id, node_id or None
             fact.created = fact.created or time or chat.created
+            if snapshot := fact.snapshot:
+                snapshot.taken = time or chat.created
+                # A project or a custom GPT may have instructions and memories of its own.
+                snapshot.is_echo = bool(chat.tags) or not snapshot.taken
             if fact.type == "instruction":
                 chat.system_instruction = chat.system_instruction or fact.content
             self._facts.append(fact)

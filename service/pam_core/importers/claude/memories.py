@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from textwrap import shorten
 
-from pam_core.importer_kit import Export, ImportedMemory
+from pam_core.importer_kit import Export, ImportedMemory, Snapshot
 from pam_core.importer_kit.content import warn_if_renamed
 from pam_core.importer_kit.fields import (
     Fields,
@@ -82,6 +82,8 @@ class Projects:
             ),
         ]
         facts = [fact for fact in facts if fact.content.strip()]
+        for fact in facts if project_id else ():
+            fact.snapshot = Snapshot(f"{fact.type} of {project_id}", "text")
         for doc in take_objects(project, "docs"):
             warn_if_renamed(doc, self._export, "content", beside="filename")
             text, time = take_text(doc, "content"), take_time(doc, "created_at") or created
@@ -101,7 +103,8 @@ def read_memories(record: Fields, export: Export, projects: Projects) -> Iterato
     by_project = object_at(record, "project_memories")
     for project_id in list(by_project):
         summary = take_text(by_project, project_id)
-        facts += [_of_project(fact, project_id, projects) for fact in _in_summary(summary, export)]
+        entries = _in_summary(summary, export, project_id)
+        facts += [_of_project(fact, project_id, projects) for fact in entries]
     for file in take_objects(record, "memory_files"):
         facts += _in_file(file, export, projects)
     rest = leftovers(record).values()
@@ -113,9 +116,16 @@ def read_memories(record: Fields, export: Export, projects: Projects) -> Iterato
         yield fact
 
 
-def _in_summary(markdown: str, export: Export) -> Iterator[ImportedMemory]:
+def _in_summary(markdown: str, export: Export, project_id: str = "") -> Iterator[ImportedMemory]:
+    snapshot = Snapshot.of_prose(f"summary {project_id}".strip(), markdown)
     for entry in split_entries(markdown, export):
-        yield ImportedMemory(entry.text, entry.type("context"), tags=[entry.heading], raw=entry.raw)
+        yield ImportedMemory(
+            entry.text,
+            entry.type("context"),
+            tags=[entry.heading],
+            raw=entry.raw,
+            snapshot=snapshot,
+        )
 
 
 def _of_project(fact: ImportedMemory, project_id: str, projects: Projects) -> ImportedMemory:
@@ -148,6 +158,7 @@ def _in_file(file: Fields, export: Export, projects: Projects) -> Iterator[Impor
             tags=[header.get("name", "")],
             method="llm_inference" if entry.details.get("tag") == "inferred" else "api_export",
             raw=leftovers({**header, **file, **entry.raw}),
+            snapshot=Snapshot(path) if path else None,
         )
         yield _of_project(fact, project_id, projects) if in_project else fact
 

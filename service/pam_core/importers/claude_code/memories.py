@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
-from pam_core.importer_kit import Export, ImportedMemory, Sample
+from pam_core.importer_kit import Export, ImportedMemory, Sample, Snapshot
 from pam_core.importer_kit.fields import Fields, leftovers, take_text, take_time
 from pam_core.importer_kit.memory_text import split_entries
 from pam_core.importer_kit.memory_text.notes import split_front_matter
@@ -53,9 +53,10 @@ def read_instructions(member: Member, export: Export) -> Iterator[ImportedMemory
     header, body = split_front_matter(export.read_text(member))
     # A rule may hold for some files only, and would be untrue without saying so.
     scope = f"For files matching {header['paths']}: " if header.get("paths") else ""
+    snapshot = Snapshot.of_file(member)
     for entry in split_entries(body, export):
         raw = leftovers({**header, "file": member.name, **entry.raw})
-        yield ImportedMemory(scope + entry.text, "instruction", raw=raw)
+        yield ImportedMemory(scope + entry.text, "instruction", raw=raw, snapshot=snapshot)
 
 
 def read_memories(members: list[Member], export: Export) -> Iterator[ImportedMemory]:
@@ -64,8 +65,12 @@ def read_memories(members: list[Member], export: Export) -> Iterator[ImportedMem
         header, body = split_front_matter(export.read_text(member))
         project = _PROJECT_MEMORY.search(location(member))
         raw = {"file": member.name, "project": project and project[1]}
-        if header and member.name != _INDEX:
-            yield _whole_file(header, body, raw)
+        is_one_memory, snapshot = header and member.name != _INDEX, Snapshot.of_file(member)
+        if project:
+            snapshot.scope = f"{project[1]}/{member.name}"
+            snapshot.kind = "text" if is_one_memory else "list"
+        if is_one_memory:
+            yield _whole_file(header, body, raw, snapshot)
             continue
         index_lines = {
             line[1].strip()
@@ -77,7 +82,9 @@ def read_memories(members: list[Member], export: Export) -> Iterator[ImportedMem
                 export.skip("memories", "it only points to a memory file")
             else:
                 details = leftovers(raw | entry.raw)
-                yield ImportedMemory(entry.text, entry.type("context"), raw=details)
+                yield ImportedMemory(
+                    entry.text, entry.type("context"), raw=details, snapshot=snapshot
+                )
 
 
 def _only_points(text: str, index_lines: Collection[str]) -> bool:
@@ -85,7 +92,7 @@ def _only_points(text: str, index_lines: Collection[str]) -> bool:
     return all(line[max(line.find("["), 0) :] in index_lines for line in text.splitlines())
 
 
-def _whole_file(header: Fields, body: str, raw: Fields) -> ImportedMemory:
+def _whole_file(header: Fields, body: str, raw: Fields, snapshot: Snapshot) -> ImportedMemory:
     description = take_text(header, "description")
     return ImportedMemory(
         _named(body.strip() or description, header),
@@ -94,6 +101,7 @@ def _whole_file(header: Fields, body: str, raw: Fields) -> ImportedMemory:
         chat_id=header.get("originSessionId"),
         summary=description if body.strip() else None,
         raw=leftovers({**header, **raw}),
+        snapshot=snapshot,
     )
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from pam_core.importer_kit import Export, ImportedMemory, Sample
+from pam_core.importer_kit import Export, ImportedMemory, Sample, Snapshot
 from pam_core.importer_kit.fields import Fields, leftovers
 from pam_core.importer_kit.memory_text import split_entries
 from pam_core.sources import Member
@@ -31,13 +31,15 @@ def is_memory(sample: Sample, is_codex_folder: bool) -> bool:
 
 
 def read_instructions(member: Member, export: Export) -> Iterator[ImportedMemory]:
+    snapshot = Snapshot.of_file(member)
     for entry in split_entries(export.read_text(member), export):
         raw = {"file": member.name, **entry.raw}
-        yield ImportedMemory(entry.text, "instruction", raw=raw)
+        yield ImportedMemory(entry.text, "instruction", raw=raw, snapshot=snapshot)
 
 
 def read_memories(member: Member, export: Export) -> Iterator[ImportedMemory]:
     group: Fields = {}
+    snapshot = Snapshot.of_file(member)
     for level, heading, body in _sections(_VERSION.sub("", export.read_text(member))):
         if level == 1:
             group = {}
@@ -52,7 +54,9 @@ def read_memories(member: Member, export: Export) -> Iterator[ImportedMemory]:
         scope = _scope(group)
         for entry in split_entries(_TASK_MARK.sub("", body), export):
             raw = leftovers({"file": member.name, "heading": heading, **group})
-            yield ImportedMemory(scope + entry.text, kind, method="llm_inference", raw=raw)
+            yield ImportedMemory(
+                scope + entry.text, kind, method="llm_inference", raw=raw, snapshot=snapshot
+            )
 
 
 def _scope(group: Fields) -> str:

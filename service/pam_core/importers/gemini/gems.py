@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from pam_core.importer_kit import Export, ImportedMemory, Sample
+from pam_core.importer_kit import Export, ImportedMemory, Sample, Snapshot
 from pam_core.importer_kit.html_nesting import require_shallow
 from pam_core.importer_kit.html_text import parse_fragment, to_plain_text
 from pam_core.sources import Member
@@ -51,7 +51,7 @@ def _gem(fields: list[tuple[str, str]], export: Export) -> ImportedMemory:
         if "instructions" in label.lower() or (position == 1 and not (is_english or links)):
             fact.content = f"{fact.content}\n\n{text}".strip()
         elif position == 0:
-            fact.summary = text
+            fact.summary, fact.snapshot = text, Snapshot(f"gem {text}", "text") if text else None
         elif links:
             # The addresses are private download links, and stay out.
             fact.raw["files"] = [link.text() for link in links]

@@ -7,7 +7,17 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from pam_core.importer_kit import Account, Chat, Export, File, ImportedMemory, Record, Sample, Turn
+from pam_core.importer_kit import (
+    Account,
+    Chat,
+    Export,
+    File,
+    ImportedMemory,
+    Record,
+    Sample,
+    Snapshot,
+    Turn,
+)
 from pam_core.importer_kit.content import ROLES, file_at, pruned, take_role, warn_if_renamed
 from pam_core.importer_kit.fields import (
     Fields,
@@ -124,7 +134,14 @@ def _project(project: Fields, export: Export) -> Iterator[ImportedMemory]:
     for kind, text in texts.items():
         if text:
             yield ImportedMemory(
-                text, kind, created, updated, tags=[name], account=account, raw=raw
+                text,
+                kind,
+                created,
+                updated,
+                tags=[name],
+                account=account,
+                raw=raw,
+                snapshot=Snapshot(f"{kind} of {name}", "text") if name else None,
             )
 
 

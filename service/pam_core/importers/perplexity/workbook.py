@@ -10,7 +10,7 @@ from datetime import datetime
 from typing import Any
 
 from pam_core.errors import UnreadableArchive
-from pam_core.importer_kit import Account, Chat, Export, ImportedMemory, Record, Sample
+from pam_core.importer_kit import Account, Chat, Export, ImportedMemory, Record, Sample, Snapshot
 from pam_core.importer_kit.content import take_unknown
 from pam_core.importer_kit.fields import Fields, take_texts, text_at
 from pam_core.importer_kit.lenient_json import embedded_json
@@ -92,7 +92,7 @@ def _remembered(cells: Cells, export: Export) -> Iterator[ImportedMemory]:
         export.skip("memories", "the text is empty")
     for path, text in facts:
         kind = _TYPES.get(path[0].strip().lower(), "fact") if path else "fact"
-        yield ImportedMemory(_labelled(path, text), kind, raw=cells)
+        yield ImportedMemory(_labelled(path, text), kind, raw=cells, snapshot=Snapshot("memory"))
         cells = {}  # The row's other cells are kept once.
 
 
@@ -101,7 +101,11 @@ def _profile(cells: Cells, export: Export) -> Iterator[ImportedMemory]:
     for column, (kind, label) in _PROFILE.items():
         for path, text in _facts(_parsed(cells.get(column, "")), label):
             yield ImportedMemory(
-                _labelled(path, text), kind, method="explicit_user_input", raw={"source": column}
+                _labelled(path, text),
+                kind,
+                method="explicit_user_input",
+                raw={"source": column},
+                snapshot=Snapshot(column),
             )
 
 

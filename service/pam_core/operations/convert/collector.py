@@ -75,6 +75,8 @@ class Collector:
 
     def add_store(self, owner_id: str, now: datetime) -> None:
         memory_ids = sorted(memory.id for memory in self.dated_memories)
+        memories = SpooledList.of(self.dated_memories, self.bundle.source.scratch)
+        self.memories.retire_outdated(memories)
         self.bundle.store = {
             "schema": SCHEMA_NAMES["memory-store"],
             "schema_version": PAM_VERSION,
@@ -82,7 +84,7 @@ class Collector:
             "exported_by": EXPORTER,
             "export_date": spelt(now),
             "owner": {"id": owner_id},
-            "memories": SpooledList.of(self.dated_memories, self.bundle.source.scratch),
+            "memories": memories,
             "conversations_index": msgspec.to_builtins(sorted(self.index.values(), key=beginning)),
         }
 

@@ -3,15 +3,22 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import msgspec
 
-from pam_core.importer_kit import ImportedMemory
+from pam_core.documents.spooled import SpooledList
+from pam_core.editing.forgetting import Request, note_forgotten
+from pam_core.editing.life import LIFE, Life, Sighting, tag_of
+from pam_core.editing.snapshots import settle, united
+from pam_core.importer_kit import ImportedMemory, Snapshot
 from pam_core.importer_kit.fields import leftovers
-from pam_core.importer_kit.log import ConversionLog
+from pam_core.importer_kit.log import ConversionLog, Place
 from pam_core.operations.convert.building import conversation_id
 from pam_core.operations.convert.owners import Accounts
+from pam_core.reporting.rules import encodable
+from pam_core.sources import Member, Origin
 from pam_core.spec.canonical import MAX_SAFE_INTEGER
 from pam_core.spec.ids import derived_id
 from pam_core.spec.integrity import content_hash
@@ -20,7 +27,41 @@ from pam_schemas import EXPORTER
 from pam_schemas.documents import IndexEntry, Memory, Provenance, Temporal
 
 
-@dataclass
+@dataclass(eq=False)
+class ExportFacts:
+    """What one export tells of whose its snapshots are, and of their age."""
+
+    accounts: set[str] = field(default_factory=set)
+    chat_times: list[datetime] = field(default_factory=list)
+    last_memory: datetime | None = None
+    _files: dict[tuple[Origin, str], dict[Member, int]] = field(default_factory=dict)
+
+    @cached_property
+    def last_chat(self) -> datetime | None:
+        return max(self.chat_times, default=None)
+
+    def account_of(self, fact_account: str | None) -> str:
+        return tag_of(fact_account or (min(self.accounts) if len(self.accounts) == 1 else None))
+
+    def number_of(self, member: Member, snapshot: Snapshot) -> int:
+        numbers = self._files.setdefault((member.origin, snapshot.scope), {})
+        return numbers.setdefault(member, len(numbers))
+
+    def time_of(self, snapshot: Snapshot) -> datetime | None:
+        """The clock is no evidence, and a date within a file may be older than its last edit."""
+        times = self.last_chat, None if snapshot.is_edited_in_place else self.last_memory
+        return snapshot.taken or max(filter(None, times), default=snapshot.modified)
+
+
+class _Source(NamedTuple):
+    platform: str
+    account: str | None
+    snapshot: Snapshot | None
+    member: Member
+    export: ExportFacts
+
+
+@dataclass(slots=True)
 class _Occurrences:
     """The earliest and the latest form of one fact, and where it was seen."""
 
@@ -28,6 +69,8 @@ class _Occurrences:
     first: ImportedMemory
     last: ImportedMemory
     places: dict[tuple[str, str | None], None] = field(default_factory=dict)
+    sources: list[_Source] = field(default_factory=list)
+    forgotten: datetime | None = None
 
 
 class Memories:
@@ -35,13 +78,18 @@ class Memories:
         self._accounts = accounts
         self._log = log
         self._by_hash: dict[str, _Occurrences] = {}
+        self._requests: list[tuple[ImportedMemory, ExportFacts]] = []
         # How many of those that were built had no date.
         self.undated = 0
 
-    def add(self, fact: ImportedMemory, platform: str) -> None:
+    def add(self, fact: ImportedMemory, platform: str, place: Place, export: ExportFacts) -> None:
         fact.content = fact.content.strip()
         if not fact.content:
             self._log.skip("memories", "the text is empty")
+            return
+        if fact.forgotten == "what it names":
+            self._log.skip("memories", "it is a request to forget, and stays in its conversation")
+            self._requests.append((fact, export))
             return
         seen = self._by_hash.setdefault(
             content_hash(fact.content), _Occurrences(platform, fact, fact)
@@ -49,11 +97,17 @@ class Memories:
         if seen.places:
             self._log.skip("memories", "the same content was already written")
         seen.places[platform, fact.chat_id] = None
-        if fact.created and (not seen.first.created or fact.created < seen.first.created):
+        seen.sources.append(_Source(platform, fact.account, fact.snapshot, place.member, export))
+        if fact.created and (not seen.first.created or _shown(fact) < _shown(seen.first)):
             seen.platform, seen.first = platform, fact
         time, latest = _last_change(fact), _last_change(seen.last)
         if time and (not latest or time >= latest):
             seen.last = fact
+        if time:
+            export.last_memory = max(time, export.last_memory or time)
+        if fact.forgotten:
+            time = time or self._log.export_date
+            seen.forgotten = max(time, seen.forgotten or time)
 
     def times(self) -> list[datetime]:
         return list(filter(None, (_last_change(seen.last) for seen in self._by_hash.values())))
@@ -89,7 +143,7 @@ class Memories:
                     fact.method,
                     EXPORTER,
                 ),
-                metadata=self._metadata(seen, index) or None,
+                metadata=self._metadata(seen, index, is_undated=created is None) or None,
             )
             if entry:
                 entry.derived_memories.append(memory.id)
@@ -97,7 +151,36 @@ class Memories:
         self._log.written["memories"] += len(memories)
         return memories
 
-    def _metadata(self, seen: _Occurrences, index: Mapping[str, IndexEntry]) -> dict[str, Any]:
+    def retire_outdated(self, memories: SpooledList) -> None:
+        requests = (
+            Request(fact.content, fact.created, export.account_of(fact.account))
+            for fact, export in self._requests
+            if fact.created
+        )
+        note_forgotten(memories, requests)
+        settle(memories)
+
+    def _sighting(self, source: _Source) -> Sighting:
+        platform, account, snapshot, member, export = source
+        if snapshot is None:
+            return Sighting(platform)
+        return Sighting(
+            platform,
+            encodable(self._accounts.stripped(snapshot.scope)),
+            snapshot.kind,
+            export.account_of(account),
+            export.number_of(member, snapshot) if snapshot.kind == "file" else 0,
+            None if snapshot.is_echo else export.time_of(snapshot),
+            # A snapshot in a chat is whole even if another chat in that file is damaged.
+            snapshot.partial or (not snapshot.taken and member in self._log.damaged),
+        )
+
+    def _metadata(
+        self, seen: _Occurrences, index: Mapping[str, IndexEntry], *, is_undated: bool
+    ) -> dict[str, Any]:
+        is_noted = any(source.snapshot for source in seen.sources)
+        sightings = united(map(self._sighting, seen.sources)) if is_noted else ()
+        life = Life(date_guessed=is_undated, sightings=sightings, forgotten=seen.forgotten)
         origins = {
             Provenance(platform, conversation_ref=entry.id if entry else None): None
             for platform, chat_id in seen.places
@@ -107,12 +190,18 @@ class Memories:
             {
                 "origins": msgspec.to_builtins(list(origins)) if len(origins) > 1 else None,
                 "raw_metadata": _exact(self._accounts.stripped(seen.first.raw)),
+                LIFE: msgspec.to_builtins(life),
             }
         )
 
 
 def _entry(index: Mapping[str, IndexEntry], platform: str, chat: str | None) -> IndexEntry | None:
     return index.get(conversation_id(platform, chat)) if chat else None
+
+
+def _shown(fact: ImportedMemory) -> tuple[datetime | None, ...]:
+    """A later chat lists a memory under the day on which it was saved, which is no earlier."""
+    return (fact.snapshot and fact.snapshot.taken) or fact.created, fact.created
 
 
 def _last_change(fact: ImportedMemory) -> datetime | None:

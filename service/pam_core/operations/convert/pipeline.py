@@ -1,5 +1,6 @@
 """The way from importers' records to bundles. Few conversations are in memory at a time."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -16,10 +17,11 @@ from pam_core.operations.convert.building import ChatContext
 from pam_core.operations.convert.collector import Collector, beginning
 from pam_core.operations.convert.diagnosis import explain_empty
 from pam_core.operations.convert.format_check import FormatCheck
-from pam_core.operations.convert.memories import Memories
+from pam_core.operations.convert.memories import ExportFacts, Memories
 from pam_core.operations.convert.owners import Accounts
 from pam_core.operations.convert.preparing import Prepared, prepare, unwanted
 from pam_core.operations.convert.selection import Assignment
+from pam_core.operations.convert.splitting import split_exports
 from pam_core.reporting.rules import counted
 from pam_core.sources import Member, Source
 from pam_schemas.options import ConvertOptions
@@ -46,6 +48,7 @@ class Converter:
             log, options.attachments and options.conversations, self._tell_progress
         )
         self._collectors: dict[Bundle, Collector] = {}
+        self._exports: defaultdict[Member, ExportFacts] = defaultdict(ExportFacts)
         # The files that held a record, even one that was left out on purpose.
         self.read_from: set[Member] = set()
 
@@ -55,6 +58,8 @@ class Converter:
             preparer = partial(self._preparer, assignment)
             export = Export(self._source, assignment.claims, self._log, preparer)
             check = FormatCheck()
+            for files in split_exports(assignment, []):
+                self._exports |= dict.fromkeys(files, ExportFacts())
             for record, place in export.read_with(assignment.importer):
                 self._take(record, place, assignment, check)
             check.conclude(self._log)
@@ -73,15 +78,19 @@ class Converter:
         assignment: Assignment,
         check: FormatCheck,
     ) -> None:
+        export = self._exports[place.member]
         if isinstance(record, Account):
+            export.accounts.add(record.id)
             self.accounts.name(assignment, record.id)
             return
         self.read_from.add(place.member)
         assert isinstance(record, Prepared | ImportedMemory | File)
+        if isinstance(record, Prepared) and record.last_active:
+            export.chat_times.append(record.last_active)
         if not self.accounts.admits(assignment, record.account):
             self._leave_out(record, _ANOTHER_ACCOUNT)
         elif isinstance(record, ImportedMemory):
-            self._collector(place).memories.add(record, assignment.platform)
+            self._collector(place).memories.add(record, assignment.platform, place, export)
         elif not self._options.conversations:
             self._leave_out(record, _NOT_ASKED_FOR)
         elif isinstance(record, File):

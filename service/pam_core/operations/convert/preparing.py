@@ -1,6 +1,7 @@
 """Does for a chat all that needs no other record, and so can run in a helper process."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from isal import isal_zlib
@@ -12,6 +13,7 @@ from pam_core.model.conversation import Conversation
 from pam_core.operations.convert.attachments import Attachments, Found, attachment_for
 from pam_core.operations.convert.building import ChatContext, build_conversation
 from pam_core.operations.convert.format_check import Signs, signs_in
+from pam_core.operations.convert.messages import UNDATED
 from pam_core.reporting.rules import Rule
 from pam_core.runtime import Runtime
 from pam_schemas.documents import Temporal
@@ -29,6 +31,7 @@ class Built(NamedTuple):
 class Prepared(PreparedChat):
     messages: int
     files: list[File]
+    last_active: datetime | None = None
     # The rest is there only for a chat that is wanted and is not blank.
     built: Built | None = None
     # What each of `files` proved to be.
@@ -40,7 +43,10 @@ class Prepared(PreparedChat):
 def unwanted(chat: Chat) -> Prepared:
     """Keep only what counting the chat needs."""
     turns = [turn for node in chat.nodes.values() for turn in node.turns]
-    return Prepared(chat.account, len(turns), [file for turn in turns for file in turn.files or ()])
+    files = [file for turn in turns for file in turn.files or ()]
+    times = [chat.created, chat.updated, *(node.time for node in chat.nodes.values())]
+    times += (turn.time for turn in turns)
+    return Prepared(chat.account, len(turns), files, max(filter(None, times), default=None))
 
 
 def prepare(
@@ -56,7 +62,9 @@ def prepare(
         message.attachments = tuple(attachment_for(file, next(each_found)) for file in some)
     built = finish(conversation, draft.span, runtime)
     count = len(conversation.messages)
-    return Prepared(chat.account, count, files, built, found, signs, draft.warnings)
+    last = draft.span.updated_at or draft.span.created_at
+    last_active = None if last == UNDATED else last
+    return Prepared(chat.account, count, files, last_active, built, found, signs, draft.warnings)
 
 
 def finish(conversation: Conversation, span: Temporal, runtime: Runtime) -> Built:

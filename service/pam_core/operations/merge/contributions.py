@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from pam_core.documents.lenient_reading import Json
+from pam_core.editing.life import LIFE
 from pam_core.operations.merge.inputs import MergeInput
 from pam_core.operations.merge.items import LocatedItem
 from pam_core.operations.merge.overlay import fingerprint
@@ -11,7 +12,7 @@ from pam_schemas.changes import Overlap
 # Where and when a memory was found differs from export to export, and adds nothing to it.
 _CIRCUMSTANCES = {
     *("id", "content", "provenance", "embedding_ref"),
-    *("created_at", "updated_at", "superseded_by", "origins", "raw_metadata"),
+    *("created_at", "updated_at", "superseded_by", "origins", "raw_metadata", LIFE),
 }
 
 

@@ -3,31 +3,36 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain
 from operator import attrgetter, itemgetter
 from typing import Any
 
+from pam_core.bundles.fragment import note_in
 from pam_core.documents.lenient_reading import Json
 from pam_core.editing.changes import ID_RENAMED, STATUS_CHANGED
-from pam_core.editing.evidence import evidence_of, set_evidence, sources_of
+from pam_core.editing.evidence import evidence_of, origins_in, set_evidence, sources_of
 from pam_core.editing.free_ids import FreeIds
+from pam_core.editing.life import LIFE, Life, Sighting, date_of, decider_of, is_ours, life_of, note
+from pam_core.editing.retiring import retire
+from pam_core.editing.snapshots import united
 from pam_core.operations.merge.inputs import instant, last_change
 from pam_core.operations.merge.items import LocatedItem
 from pam_core.operations.merge.lineages import Lineage
 from pam_core.operations.merge.overlay import fingerprint
 from pam_core.reporting.changes import ChangeKind
 from pam_core.reporting.rules import quoted
-from pam_core.spec.instants import Instant, latest
-from pam_schemas import EXPORTER
+from pam_core.spec.ids import derived_id
+from pam_core.spec.instants import as_datetime, is_before, latest
 
 MEMORY_MERGED = ChangeKind("memory-merged", "Memories with the same content became one.")
 FIELD_REPLACED = ChangeKind("field-replaced", "A newer state of a memory overruled a value.")
 
-_US = EXPORTER.partition("/")[0] + "/"
 _FILLED_FROM_OTHERS = ("summary", "confidence", "embedding_ref")
 _KEPT_OR_DERIVED = {
     *("id", "content", "tags", "provenance", "embedding_ref"),
     *(("temporal", "created_at"), ("temporal", "updated_at"), ("metadata", "origins")),
-    *(("metadata", "evidence"), ("metadata", "evidence_sources")),
+    *(("metadata", "evidence"), ("metadata", "evidence_sources"), ("metadata", LIFE)),
 }
 # At one time, a memory was set aside after it was active, and not before.
 _FINALITY = {"active": 0, "deprecated": 1, "archived": 2, "superseded": 3, "retracted": 4}
@@ -79,53 +84,78 @@ def _by_content(lineages: list[Lineage]) -> list[Group]:
 
 
 def _in_order(occurrences: tuple[LocatedItem, ...]) -> tuple[LocatedItem, ...]:
-    """A provider that still has a memory does not undo what the person decided about it.
-
-    Conversion's dates tell when the provider wrote it, and are guesses unless a chat gave them.
-    """
     memories = {item: item.read() for item in occurrences}
-    statuses = {memory["status"] for memory in memories.values()}
-
-    def has_a_say(memory: Json) -> bool:
-        provenance = memory["provenance"]
-        if memory["status"] != "active" or not provenance.get("extractor", "").startswith(_US):
-            return True
-        return statuses == {"active"} or (
-            "retracted" not in statuses and "conversation_ref" in provenance
-        )
-
-    def key(item: LocatedItem) -> tuple[object, ...]:
-        is_current, *rest = _newness(item, memories[item])
-        return is_current, has_a_say(memories[item]), *rest
-
-    return tuple(sorted(occurrences, key=key))
+    pin_holds = _last_pin(map(life_of, memories.values())).pinned
+    keys = {item: (_weight(item, m, pin_holds), _extent(m)) for item, m in memories.items()}
+    return tuple(sorted(occurrences, key=keys.__getitem__))
 
 
-def _newness(item: LocatedItem, memory: Json) -> tuple[bool, Instant, int]:
-    temporal = memory["temporal"]
+def _weight(item: LocatedItem, memory: Json, pin_holds: bool = True) -> tuple[object, ...]:
+    """The person's decision wins, then any other, then what conversion wrote; and then the later.
+
+    So a provider that still lists a memory undoes nothing. `settle` weighs what providers say.
+    """
+    life, status, temporal = life_of(memory), memory["status"], memory["temporal"]
+    decider, is_pinned = life.decision and decider_of(memory), life.pinned and pin_holds
+    if decider == "person" or is_pinned:
+        authority = 2
+    else:
+        is_converted = not decider and status == "active" and is_ours(memory)
+        authority = 0 if is_converted or decider == "provider" else 1
+    is_typed = bool(life.decision and life.decision.status != status)
+    times = [as_datetime(date_of(memory))]
+    if authority and life.decision:
+        times = [life.decision.at]
+    if is_pinned and life.pinned_at:
+        times.append(life.pinned_at)
+    # An undated change of status may be as recent as its export.
+    if is_typed or not (life.decision or status == "active" or "updated_at" in temporal):
+        times.append(as_datetime(item.source.date))
     successor = item.source.lineage.memories.get(temporal.get("superseded_by"))
     gave_way_to_itself = successor and successor.read()["content_hash"] == memory["content_hash"]
-    time = instant(last_change(memory))
-    # An undated change of status may be as recent as its export.
-    if memory["status"] != "active" and "updated_at" not in temporal:
-        time = max(time, instant(item.source.date))
-    return not gave_way_to_itself, time, _FINALITY[memory["status"]]
+    return not gave_way_to_itself, authority, max(times), is_typed, _FINALITY[status]
+
+
+def _extent(memory: Json) -> tuple[datetime, int]:
+    """In a tie, a state that has already taken in the other wins, so merging again changes none."""
+    seen = (each.seen for each in life_of(memory).sightings if each.seen)
+    return max(seen, default=as_datetime(None)), len(origins_in(memory))
+
+
+def _last_pin(lives: Iterable[Life]) -> Life:
+    return max(lives, key=lambda life: (life.pinned_at or as_datetime(None), life.pinned))
 
 
 def _find_rewordings(groups: list[Group]) -> None:
-    """One id, owner, platform and time of creation is one memory; anything less is a collision."""
+    """One id, owner, platform and time of creation is one memory; anything less is a collision.
+
+    An id that conversion made from a memory's words needs no such proof, since it never collides.
+    """
     for sharing in _sharing_an_id(groups):
-        versions: dict[object, list[tuple[tuple[bool, Instant, int], Group]]] = {}
+        memories = {item: item.read() for item, _ in sharing}
+        is_original = {item: _is_as_converted(memory) for item, memory in memories.items()}
+        exports = {item.source.store.get("export_id") for item in memories} - {None}
+        versions: dict[object, list[tuple[tuple[object, ...], Group]]] = {}
         for item, group in sharing:
-            memory, owner = item.read(), item.source.store["owner"]["id"]
+            memory, store = memories[item], item.source.store
             origin = memory["provenance"]["platform"], memory["temporal"]["created_at"]
-            versions.setdefault((owner, origin), []).append((_newness(item, memory), group))
-        for same in (same for same in versions.values() if len(same) > 1):
-            newness, current = max(same, key=itemgetter(0))
-            for group in (group for _, group in same if group is not current):
-                state = group.newest.read()
-                if state["status"] == "active" and _newness(group.newest, state) < newness:
+            is_edited = note_in(store, "edited") in exports
+            age = not is_original[item], _weight(item, memory)[2:], is_edited
+            identity = any(is_original.values()) or (store["owner"]["id"], origin)
+            versions.setdefault(identity, []).append((age, group))
+        for same in versions.values():
+            newest, current = max(same, key=itemgetter(0))
+            ties = {group for age, group in same if age == newest}
+            for group in {group for _, group in same} - ties:
+                decider = decider_of(state := group.newest.read())
+                is_restored = decider == "person" and group.newest not in memories
+                if decider == "provider" or (state["status"] == "active" and not is_restored):
                     group.reworded_as = current
+
+
+def _is_as_converted(memory: Json) -> bool:
+    own = derived_id("memory", memory["content_hash"])
+    return memory["id"] == own and decider_of(memory) != "person"
 
 
 def _sharing_an_id(groups: list[Group]) -> Iterable[list[tuple[LocatedItem, Group]]]:
@@ -178,6 +208,14 @@ def unite(group: Group, states: dict[LocatedItem, Json]) -> Json:
             older.log.add(FIELD_REPLACED, message, *older.path, *path)
     memory = memory | {"id": group.id}
     if group.reworded_as:
+        if is_ours(memory):
+            new = group.reworded_as.newest.read()
+            at = (
+                decision.at
+                if (decision := life_of(new).decision)
+                else as_datetime(last_change(new))
+            )
+            retire(memory, "person", "reworded", group.reworded_as.id, at)
         memory["status"] = "superseded"
         memory["temporal"] = memory["temporal"] | {"superseded_by": group.reworded_as.id}
         message = f"A later export rewords it, as {quoted(group.reworded_as.id)}."
@@ -186,12 +224,12 @@ def unite(group: Group, states: dict[LocatedItem, Json]) -> Json:
 
 
 def _united(newest_first: list[Json]) -> Json:
-    first = min(newest_first, key=lambda memory: instant(memory["temporal"]["created_at"]))
+    first = min(newest_first, key=_age)
     memory = newest_first[0] | {"provenance": first["provenance"]}
     temporal = memory["temporal"] = memory["temporal"] | {
         "created_at": first["temporal"]["created_at"]
     }
-    if (changed := latest(map(last_change, newest_first))) != temporal["created_at"]:
+    if is_before(temporal["created_at"], changed := latest(map(date_of, newest_first))):
         temporal["updated_at"] = changed
     memory["tags"] = list(dict.fromkeys(tag for other in newest_first for tag in other["tags"]))
     # No copy lets out what another keeps in.
@@ -203,26 +241,50 @@ def _united(newest_first: list[Json]) -> Json:
         metadata |= {
             k: value for k, value in other.get("metadata", {}).items() if k not in metadata
         }
-    origins = _distinct(origin for other in reversed(newest_first) for origin in origins_of(other))
+    # The longest list comes first, so that merging an export again does not reorder it.
+    lists = sorted(map(origins_of, reversed(newest_first)), key=len, reverse=True)
+    origins = _distinct(chain([first["provenance"]], *lists))
     if len(origins) > 1:
         metadata["origins"] = origins
     memory |= {"metadata": metadata} if metadata else {}
+    lives = list(map(life_of, newest_first))
+    if any(life.sightings for life in lives):
+        # A copy from any other source keeps the memory, whatever the snapshots say.
+        others = (m for m, life in zip(newest_first, lives, strict=True) if not life.sightings)
+        sightings = [Sighting(other["provenance"]["platform"]) for other in others]
+        note(memory, sightings=united(chain(sightings, *(life.sightings for life in lives))))
+    if LIFE in metadata:
+        note(
+            memory,
+            decision=lives[0].decision,
+            pinned=_last_pin(lives).pinned,
+            pinned_at=_last_pin(lives).pinned_at,
+            date_guessed=life_of(first).date_guessed,
+            forgotten=max((life.forgotten for life in lives if life.forgotten), default=None),
+        )
     if any(map(sources_of, newest_first)):
         set_evidence(memory, [each for m in reversed(newest_first) for each in evidence_of(m)])
     return memory
+
+
+def _age(memory: Json) -> tuple[object, ...]:
+    """A guess counts least. A bare day, as in a provider's list, is no earlier than its hours."""
+    created = memory["temporal"]["created_at"]
+    is_bare = created.endswith("T00:00:00Z")
+    return life_of(memory).date_guessed, created[:10], is_bare, instant(created)
 
 
 def _openness(access: Json) -> tuple[bool, int]:
     return access["exportable"], ("private", "shared", "public").index(access["visibility"])
 
 
-def _replaced(older: Json, united: Json) -> Iterator[tuple[str, ...]]:
+def _replaced(older: Json, result: Json) -> Iterator[tuple[str, ...]]:
     """The paths of what an older state says and the united memory does not."""
     for field, value in older.items():
-        if field in _KEPT_OR_DERIVED or value == united.get(field):
+        if field in _KEPT_OR_DERIVED or value == result.get(field):
             continue
         if isinstance(value, dict):
-            differing = (key for key in value if value[key] != united.get(field, {}).get(key))
+            differing = (key for key in value if value[key] != result.get(field, {}).get(key))
             yield from ((field, key) for key in differing if (field, key) not in _KEPT_OR_DERIVED)
         else:
             yield (field,)

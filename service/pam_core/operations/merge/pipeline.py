@@ -12,6 +12,8 @@ from pam_core.documents.layout import EMBEDDINGS_FILE, REMOVALS_FILE, STORE_FILE
 from pam_core.documents.lenient_reading import Json
 from pam_core.documents.spooled import SpooledList
 from pam_core.editing.changes import REFERENCE_REMOVED, SIGNATURE_REMOVED
+from pam_core.editing.forgetting import note_forgotten, requests_in
+from pam_core.editing.snapshots import settle
 from pam_core.editing.warnings import NOT_REDACTED
 from pam_core.leaving_out import leave_out
 from pam_core.leaving_out.account import Account, warn_of_dropped_words
@@ -177,6 +179,8 @@ def _add_contents(result: Bundle, lineages: list[Lineage], conversations: Conver
             memories[index] = memory
         if entry := conversations.index.get(memory["provenance"].get("conversation_ref")):
             entry.setdefault("derived_memories", []).append(group.id)
+    note_forgotten(memories, requests_in(result))
+    result.has_changed |= settle(memories) and len(lineages) == 1
     if embeddings:
         head = {"schema": SCHEMA_NAMES["embeddings"], "schema_version": PAM_VERSION}
         result.embeddings = {EMBEDDINGS_FILE: {**head, "embeddings": embeddings}}

@@ -6,10 +6,12 @@ from pam_core.documents.lenient_reading import Json
 from pam_core.documents.spooled import Items
 from pam_core.editing.changes import FIELD_ADDED
 from pam_core.editing.items import ItemList, block, text
+from pam_core.editing.life import Decision, is_ours, life_of, note, status_of
+from pam_core.editing.retiring import after
 from pam_core.editing.sdk_form import write_sdk_form
 from pam_core.reporting.changes import ChangeKind, ChangeLog
 from pam_core.reporting.rules import JsonPath
-from pam_core.spec.instants import earliest
+from pam_core.spec.instants import as_datetime, earliest
 from pam_core.spec.integrity import content_hash
 
 CONTENT_HASH = ChangeKind("content-hash", "A memory's hash was recomputed.")
@@ -45,6 +47,7 @@ def mend_memories(memories: ItemList, export_time: str, *, is_incremental: bool)
         _complete(memory, export_time, path, memories.log)
         if text(memory, "content") and not _is_as_hashed(memory):
             edited.add(text(memory, "id"))
+            _note_rewording(memory, export_time)
         _rehash(memory, path, memories.log)
         write_sdk_form(memory, path, memories.log)
     return MemoryOutcomes(
@@ -59,6 +62,15 @@ def mend_memories(memories: ItemList, export_time: str, *, is_incremental: bool)
 def _is_as_hashed(memory: Json) -> bool:
     digest = content_hash(text(memory, "content")).removeprefix("sha256:")
     return digest in text(memory, "content_hash").lower()
+
+
+def _note_rewording(memory: Json, export_time: str) -> None:
+    """Our own hashes are right, so the person has changed the words, and no snapshot holds them."""
+    is_readable = block(memory, "provenance") and block(memory, "temporal")
+    if is_readable and is_ours(memory) and status_of(memory) == "active":
+        earlier = life_of(memory).decision
+        at = after(earlier.at if earlier else None, as_datetime(export_time))
+        note(memory, decision=Decision("active", "person", "reworded", at), sightings=())
 
 
 def _rehash(memory: Json, path: JsonPath, log: ChangeLog) -> None:

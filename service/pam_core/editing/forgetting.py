@@ -1,0 +1,128 @@
+"""Finds the memories that ChatGPT was asked to forget. A request names them in its own words."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import NamedTuple
+
+from pam_core.bundles.bundle import Bundle
+from pam_core.documents.lenient_reading import Json
+from pam_core.documents.spooled import SpooledList
+from pam_core.editing.life import life_of, note, tag_of
+from pam_core.spec.instants import as_datetime
+
+# The scope of ChatGPT's saved memories.
+SAVED = "saved memories"
+FORGET = re.compile(r"\s*(please )?forget\b", re.IGNORECASE)
+
+_ALL_ABOUT = re.compile(
+    r"\W*(?:everything|anything|(?:all|any)(?: the)? (?:information|details|memories))"
+    r" (?:about|regarding|related to) (.+)",
+    re.IGNORECASE,
+)
+_LEAD = re.compile(r"\W*(?:about |the (?:fact|memory|information) )?", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"(?<=\w\w)[.;]\s+(?=[A-Z])|\n")
+_ANOTHER_FACT = re.compile(r"[,;\n]|\.\s|\b(?:and|but|or|because|while|when|except|unless)\b")
+_WORD = re.compile(r"\w+[+#]*")
+_FILLERS = frozenset(
+    [
+        "the",
+        "a",
+        "an",
+        "that",
+        "user",
+        "s",
+        "they",
+        "their",
+        "he",
+        "his",
+        "she",
+        "her",
+        "is",
+        "are",
+        "has",
+        "have",
+        "in",
+        "at",
+    ]
+)
+_MOST_COMPARED = 1000
+
+
+class Request(NamedTuple):
+    text: str
+    at: datetime
+    account: str
+
+
+def telling_words(text: str) -> tuple[str, ...]:
+    """Leave out what differs between "Likes tea." and "that they like tea"."""
+    words = _WORD.findall(text.casefold())
+    return tuple(word.removesuffix("s") for word in words if word not in _FILLERS)
+
+
+def requests_in(bundle: Bundle) -> Iterator[Request]:
+    """Read them from the chats, which an older export may hold for a newer one's memories."""
+
+    def read(path: str) -> list[Request]:
+        if not re.search(rb'"bio["\.]', bundle.conversations[path].file.read()):
+            return []
+        conversation = bundle.conversation(path)
+        account = tag_of(conversation.provider.account_id)
+        return [
+            Request(call.input, as_datetime(message.created_at), account)
+            for message in conversation.messages
+            for call in message.tool_calls
+            if call.name.partition(".")[0] == "bio"
+            if isinstance(call.input, str) and FORGET.match(call.input)
+        ]
+
+    outlines = bundle.outlines().items()
+    paths = [path for path, outline in outlines if outline.head["provider"]["name"] == "chatgpt"]
+    for requests in bundle.map(read, "merging", paths):
+        yield from requests
+
+
+def note_forgotten(memories: SpooledList, requests: Iterable[Request]) -> None:
+    """`requests` are read only if there is a saved memory. `settle` retracts what is noted here."""
+    saved = {i: memories[i] for i, data in enumerate(memories.encoded) if SAVED.encode() in data}
+    words = {index: telling_words(memory["content"]) for index, memory in saved.items()}
+    by_word: defaultdict[str, list[int]] = defaultdict(list)
+    for index in saved:
+        for word in set(words[index]):
+            by_word[word].append(index)
+    for request in requests if saved else ():
+        for text in _named_by(request.text):
+            named = telling_words(about[1] if (about := _ALL_ABOUT.match(text)) else text)
+            rarest = min((by_word[word] for word in named), key=len, default=[])[:_MOST_COMPARED]
+            known = [i for i in rarest if _could_be_meant(saved[i], request)]
+            if about:
+                found = [i for i in known if set(named) <= set(words[i])]
+            elif not (found := [i for i in known if words[i] == named]):
+                # It may leave out details. But a second fact in the memory may still be true.
+                longer = [i for i in known if words[i][: len(named)] == named]
+                is_clear = len({words[i] for i in longer}) == 1
+                found = [i for i in longer if not _ANOTHER_FACT.search(saved[i]["content"].strip())]
+                found = found if is_clear else []
+            for index in found if "redacted" not in named else ():
+                forget(saved[index], request.at)
+                memories[index] = saved[index]
+
+
+def forget(memory: Json, at: datetime) -> None:
+    note(memory, forgotten=max(at, life_of(memory).forgotten or at))
+
+
+def _named_by(request: str) -> Iterator[str]:
+    """A later sentence may say what is true now, unless it asks to forget too."""
+    sentences = _SENTENCE_END.split(request)
+    for text in dict.fromkeys([request, *sentences]):
+        if asked := FORGET.match(text):
+            yield _LEAD.sub("", text[asked.end() :], count=1)
+
+
+def _could_be_meant(memory: Json, request: Request) -> bool:
+    accounts = {each.account for each in life_of(memory).sightings if each.scope == SAVED}
+    is_own = request.account in accounts or "" in accounts or (accounts and not request.account)
+    return bool(is_own) and as_datetime(memory["temporal"]["created_at"]) <= request.at
