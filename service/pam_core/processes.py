@@ -203,15 +203,20 @@ class _Pool(Generic[Item, Result]):
         shared, data = self._shared, io.BytesIO()
 
         class Pickler(pickle.Pickler):
-            def persistent_id(self, each: object) -> int | None:
-                return id(each) if id(each) in shared else None
+            # Unlike `persistent_id`, this is not called for every string and number.
+            def reducer_override(self, each: object) -> Any:
+                return (id, (id(each),)) if id(each) in shared else NotImplemented
 
         Pickler(data, pickle.HIGHEST_PROTOCOL).dump(value)
         end.sendall(data.getbuffer())
 
     def _load(self, end: socket.socket) -> Any:
+        shared = self._shared
+
         class Unpickler(pickle.Unpickler):
-            persistent_load = self._shared.__getitem__
+            def find_class(self, module: str, name: str) -> Any:
+                found = super().find_class(module, name)
+                return shared.__getitem__ if found is id else found
 
         with end.makefile("rb") as stream:
             return Unpickler(stream).load()

@@ -57,6 +57,20 @@ def test_a_case_gives_the_same(name):
     assert outcome(files, 2, **options) == outcome(files, 1, **options)
 
 
+def test_every_importer_of_chats_uses_the_helpers(built_here):
+    platforms, helped = set(), set()
+    for name in EXPECTED:
+        built_here.clear()
+        result = outcome(case_files(name), 2)
+        if not isinstance(result, str) and result[0].conversion.written.get("conversations"):
+            found = {use.provider for use in result[0].conversion.importers}
+            platforms |= found
+            helped |= set() if built_here else found
+
+    assert len(platforms) > 10
+    assert helped == platforms
+
+
 @pytest.mark.parametrize(
     ("processes", "options", "left"),
     [

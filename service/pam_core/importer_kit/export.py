@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain
@@ -19,7 +19,7 @@ from pam_core.importer_kit.records import Account, Chat, File, ImportedMemory, P
 from pam_core.importer_kit.spooled_groups import SpooledGroups, Value
 from pam_core.importer_kit.warnings import RECORD_SKIPPED, TEXT_REPAIRED, not_utf8
 from pam_core.limits import Limits
-from pam_core.processes import map_in_order
+from pam_core.processes import in_main_process, map_in_order
 from pam_core.reporting.rules import Rule
 from pam_core.sources import Member, Source
 from pam_core.sources.json_depth import require_depth
@@ -32,6 +32,8 @@ from pam_core.sources.workbooks import Sheet
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 RecordText = bytes | Span
+# It finds the records in a file that is not one plain JSON document.
+Cut = Callable[[BinaryIO, Limits], Iterable[Slice]]
 # It builds a chat, given the chat's file and a function that takes that file's checksum.
 Prepare = Callable[[Chat, Member, Callable[[], str]], PreparedChat]
 
@@ -64,6 +66,7 @@ class Export:
         self._place: Place | None = None
         self._preparer = preparer
         self._checksums: dict[Member, str] = {}
+        self.marked: set[Hashable] = set()
 
     def read_with(
         self, importer: Importer
@@ -83,6 +86,11 @@ class Export:
             self._checksums[member] = member.sha256()
         return self._checksums[member]
 
+    @in_main_process
+    def mark(self, key: Hashable) -> None:
+        """Note that a record has named something, so that the rest is known after the last one."""
+        self.marked.add(key)
+
     def silent(self) -> "Export":
         """The same files, for a pass that neither warns nor counts."""
         return Export(self._source, self._claims, ConversionLog())
@@ -99,12 +107,12 @@ class Export:
         inside: str | tuple[str, ...] = (),
         bare: bool = True,
         deferred: str | None = None,
-        parallel: bool = False,
+        cut: Cut | None = None,
     ) -> Iterator[Result]:
         """What `read` makes of each record in JSON files. One that it cannot read is skipped.
 
-        `read` must take the object in the field `deferred` out of the record, and pass each of
-        its values through `large_records.loaded`. For `parallel`, see `in_parallel`.
+        `read` runs `in_parallel`. It must take the object in the field `deferred` out of the
+        record, and pass each of its values through `large_records.loaded`.
         """
 
         def read_text(text: RecordText) -> list[Result]:
@@ -114,11 +122,13 @@ class Export:
             return []
 
         texts = (
-            text for file in members for text in self.record_texts(file, inside=inside, bare=bare)
+            text
+            for file in members
+            for text in (
+                self._cut(cut, file) if cut else self.record_texts(file, inside=inside, bare=bare)
+            )
         )
-        if parallel:
-            return self.in_parallel(texts, read_text, _size_of)
-        return chain.from_iterable(map(read_text, texts))
+        return self.in_parallel(texts, read_text, _size_of)
 
     def in_parallel(
         self,
@@ -128,8 +138,8 @@ class Export:
     ) -> Iterator[Result]:
         """Give what `read` makes of each item, in order, using every core.
 
-        `items` is read ahead. `read` may run in a helper process, where it can read files, warn
-        and count, but anything else that it changes is lost. Chats come back prepared.
+        `items` is read ahead. `read` may run in a helper process, where it can read files, warn,
+        count and mark, but anything else that it changes is lost. Chats come back prepared.
         """
         if self._preparer is None:
             yield from chain.from_iterable(map(read, items))
@@ -151,7 +161,7 @@ class Export:
             ]
 
         tasks, processes = map(task_for, items), self._source.runtime.processes
-        shared = chain([self.log], self.members, self._claims)
+        shared = chain([self, self.log], self.members, self._claims)
         for results in map_in_order(work, tasks, lambda task: size_of(task[0]), processes, shared):
             for result, self.place in results:
                 yield result
@@ -198,16 +208,17 @@ class Export:
         record = decode_in_pieces(scratch, text, self.limits, enclosing, deferred)
         return record or self._decode(scratch.read(*text), kind, enclosing)
 
-    def records_cut_by(
-        self, cut: Callable[[BinaryIO, Limits], Iterable[Slice]], member: Member, *, kind: str
-    ) -> Iterator[Fields]:
-        """Like `records`, for a file whose records `cut` finds."""
+    def records_cut_by(self, cut: Cut, member: Member, *, kind: str) -> Iterator[Fields]:
+        for data in self._cut(cut, member):
+            if (record := self._decode(data, kind, enclosing=0)) is not None:
+                yield record
+
+    def _cut(self, cut: Cut, member: Member) -> Iterator[bytes]:
         try:
             with self.open(member) as stream:
                 for data, offset in cut(stream, self.limits):
                     self._place = Place(member, offset=offset)
-                    if (record := self._decode(data, kind, enclosing=0)) is not None:
-                        yield record
+                    yield data
         except JsonSyntaxError as error:
             self._give_up(member, error)
 

@@ -84,6 +84,8 @@ class Sample:
         paths: set[str] = set()
         keys: list[str] = []
         prefixes, path = [""], ""
+        # The first lines of a log tell what it is, and a folder holds thousands of logs.
+        is_by_line = self.glance.startswith("{")
         for token in islice(self._tokens(keys), _MOST_TOKENS if self.is_json else 0):
             if token[3]:
                 keys.append(token[1])
@@ -93,6 +95,8 @@ class Sample:
                 prefixes.append(path and path + ".")
             elif token[1] is None and len(prefixes) > 1:
                 path = prefixes.pop().removesuffix(".")
+                if is_by_line and len(prefixes) == 1 and len(keys) >= _ENOUGH_FIELDS:
+                    break
         return paths, set(keys)
 
     def _tokens(self, fields_seen: Sized) -> Iterator[re.Match[str]]:

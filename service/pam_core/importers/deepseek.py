@@ -207,15 +207,13 @@ def read(export: Export) -> Iterator[Record]:
             if take_id(manifest, "export_format_version") != "3":
                 export.warn(CONTENT_UNKNOWN, "The export's format version is not known.")
     uploads = Uploads(export.members)
-    sent = set()
     for kind, read_chat in ((CONVERSATIONS, _mapped_chat), (SESSION, _session)):
-        read_record = partial(read_chat, export=export, uploads=uploads)
-        for chat in export.each(export.files(kind), read_record):
-            sent.add(chat.id)
-            yield chat
+        yield from export.each(
+            export.files(kind), partial(read_chat, export=export, uploads=uploads)
+        )
     for member in export.files(INDEX):
         for entry in export.records(member, kind="index entries"):
-            if (chat_id := text_at(entry, "id")) and chat_id not in sent:
+            if (chat_id := text_at(entry, "id")) and chat_id not in export.marked:
                 message = f"The index lists the chat {chat_id[:100]!r}, which was not sent."
                 export.warn(PART_MISSING, message)
     for file in uploads:
@@ -224,9 +222,10 @@ def read(export: Export) -> Iterator[Record]:
         yield file
 
 
-def _begin_chat(record: Fields) -> Chat:
+def _begin_chat(record: Fields, export: Export) -> Chat:
+    export.mark(chat_id := take_id(record, "id"))
     return Chat(
-        id=take_id(record, "id"),
+        id=chat_id,
         title=take_text(record, "title"),
         created=take_time(record, "inserted_at"),
         updated=take_time(record, "updated_at"),
@@ -234,7 +233,7 @@ def _begin_chat(record: Fields) -> Chat:
 
 
 def _mapped_chat(record: Fields, export: Export, uploads: Uploads) -> Iterator[Chat]:
-    chat = _begin_chat(record)
+    chat = _begin_chat(record, export)
     mapping = object_at(record, "mapping")
     for key in list(mapping):
         if node := take_object(mapping, key):
@@ -248,7 +247,7 @@ def _mapped_chat(record: Fields, export: Export, uploads: Uploads) -> Iterator[C
 
 
 def _session(record: Fields, export: Export, uploads: Uploads) -> Iterator[Chat]:
-    chat = _begin_chat(record)
+    chat = _begin_chat(record, export)
     messages = take_objects(record, "messages")
     # The ids count up, and the times do not always.
     if all(type(message.get("id")) is int for message in messages):

@@ -7,6 +7,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from operator import attrgetter
 
 from pam_core.importer_kit import Chat, Export, File, FileKind, Importer, Record, Sample, Turn
 from pam_core.importer_kit.content import (
@@ -64,11 +65,14 @@ EMPTY_CHAT = FileKind(_is_empty_chat, companion=True)
 def read(export: Export) -> Iterator[Record]:
     stored = {member: key for member in export.members if (key := _upload_key(member))}
     uploads = {key: member for member, key in stored.items()}
-    for member in export.files(MESSAGES, EMPTY_CHAT):
+
+    def chats_in(member: Member) -> Iterator[Chat]:
         for chat_id, messages in _by_chat(member, export).items():
             export.at(member)
             with export.guard():
                 yield _chat(chat_id, messages, uploads, export)
+
+    yield from export.in_parallel(export.files(MESSAGES, EMPTY_CHAT), chats_in, attrgetter("size"))
     # Those that a message has brought along are not carried again.
     for member in stored:
         export.at(member)

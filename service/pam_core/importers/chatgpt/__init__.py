@@ -90,9 +90,7 @@ def read(export: Export) -> Iterator[Record]:
     feedback = read_feedback(export, export.files(FEEDBACK))
     chat_files = export.files(CLASSIC_CHATS, SLIM_CHATS)
     read_chat = partial(read_conversation, export=export, assets=assets, feedback=feedback)
-    yield from export.each(
-        chat_files, read_chat, inside="conversations", deferred="mapping", parallel=True
-    )
+    yield from export.each(chat_files, read_chat, inside="conversations", deferred="mapping")
     viewers = export.files(CLASSIC_VIEWER, SLIM_VIEWER)
     for record in viewer.unrepeated(viewers, chat_files, export):
         with export.guard():

@@ -91,7 +91,10 @@ def read(export: Export) -> Iterator[Record]:
     sent = {category: export.files(*kinds) for category, kinds in _CATEGORIES.items()}
     _check_parts(export, export.files(MANIFEST), sent)
     projects = Projects(export)
-    yield from export.each(export.files(PROJECTS), projects.read, kind="projects")
+    for member in export.files(PROJECTS):
+        for project in export.records(member, kind="projects"):
+            with export.guard("projects"):
+                yield from list(projects.read(project))
     yield from export.each(
         export.files(MEMORIES),
         partial(read_memories, export=export, projects=projects),

@@ -39,6 +39,7 @@ def is_artifact_file(member: Member) -> bool:
 
 class Artifacts:
     def __init__(self, export: Export, descriptions: list[Member]) -> None:
+        self._export = export
         self._owners: dict[str, str | None] = {}
         # By artifact and version.
         self._titles: dict[tuple[str, str], str] = {}
@@ -57,16 +58,16 @@ class Artifacts:
                 export.skip("attachments", "it is the provider's own part of an artifact")
             else:
                 self._files[found[1]].append(self._file(member, found[1], found[2]))
-        self._not_yet_missed = self._owners.keys() - self._files.keys()
 
     def of(self, artifact_id: str) -> list[File]:
-        self._not_yet_missed.discard(artifact_id)
+        self._export.mark(artifact_id)
         return self._files.get(artifact_id) or [self._absent(artifact_id)]
 
     def files(self) -> Iterator[File]:
         for artifact_id in sorted(self._files):
             yield from self._files[artifact_id]
-        yield from map(self._absent, sorted(self._not_yet_missed))
+        absent = self._owners.keys() - self._files.keys() - self._export.marked
+        yield from map(self._absent, sorted(absent))
 
     def _absent(self, artifact_id: str) -> File:
         return File(provider_id=artifact_id, account=self._owners.get(artifact_id))

@@ -61,10 +61,13 @@ OTHER_MEMORY = FileKind(memories.may_be_memory, companion=True)
 def _records(export: Export) -> Iterator[Record]:
     results = ToolResults(export.files(TOOL_RESULT), export)
     sessions = Sessions(export.files(TRANSCRIPT), export)
-    for session in sessions:
+
+    def read(session_id: str) -> Iterator[Record]:
         with export.guard():
-            if chat := build_chat(session, sessions, results, export):
-                yield chat
+            if chat := build_chat(sessions[session_id], sessions, results, export):
+                yield from warning_of_secrets([chat], export)
+
+    yield from export.in_parallel(sessions, read, lambda session_id: sessions[session_id].size)
     yield from results.unread()
     for member in export.files(INSTRUCTIONS, OTHER_INSTRUCTIONS):
         yield from memories.read_instructions(member, export)

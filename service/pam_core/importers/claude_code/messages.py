@@ -47,7 +47,7 @@ class ToolResults:
 
     def __init__(self, members: list[Member], export: Export) -> None:
         self._export = export
-        self._unread = dict.fromkeys(members)
+        self._members = members
         self._by_name = {member.name: member for member in members}
         self._by_session = {
             (member.folder.removesuffix("/tool-results").rpartition("/")[2], member.name): member
@@ -66,7 +66,7 @@ class ToolResults:
                 TEXT_TRUNCATED, "The log has only a preview of a tool's output.", hint
             )
             return
-        self._unread.pop(member, None)
+        self._export.mark(member)
         if Sample(member).glance:
             place = self._export.place
             result.text = self._export.read_text(member)
@@ -75,9 +75,10 @@ class ToolResults:
             result.files = [*(result.files or ()), File(name=member.name, member=member)]
 
     def unread(self) -> Iterator[File]:
-        for member in self._unread:
-            self._export.at(member)
-            yield File(name=member.name, member=member)
+        for member in self._members:
+            if member not in self._export.marked:
+                self._export.at(member)
+                yield File(name=member.name, member=member)
 
 
 def turns_of(record: Fields, of_subagent: bool, results: ToolResults, export: Export) -> list[Turn]:

@@ -55,8 +55,11 @@ class Sessions:
         self._in_order = sorted(self._sessions.values(), key=self._seniority)
         self.owners = {uuid: each for each in reversed(self._in_order) for uuid in each.times}
 
-    def __iter__(self) -> Iterator[Session]:
-        return iter(self._in_order)
+    def __iter__(self) -> Iterator[str]:
+        return (session.id for session in self._in_order)
+
+    def __getitem__(self, session_id: str) -> Session:
+        return self._sessions[session_id]
 
     def records_of(self, session: Session) -> Iterator[Fields]:
         """Each once, in the order of the log. The one at hand is the place of warnings."""

@@ -70,10 +70,14 @@ OTHER_MEMORY = FileKind(lambda sample: memories.is_memory(sample, True), compani
 
 def _records(export: Export) -> Iterator[Record]:
     threads = Threads(export.files(*ROLLOUTS), export.files(TITLES), export)
-    for thread in threads:
-        with export.guard():
-            if chat := read_thread(thread, threads, export):
-                yield chat
+
+    def read(family: str) -> Iterator[Record]:
+        for thread in threads.families[family]:
+            with export.guard():
+                if chat := read_thread(thread, threads, export):
+                    yield from warning_of_secrets([chat], export)
+
+    yield from export.in_parallel(threads.families, read, threads.size_of)
     for member in export.files(INSTRUCTIONS, OTHER_INSTRUCTIONS):
         yield from memories.read_instructions(member, export)
     for member in export.files(MEMORY, OTHER_MEMORY):

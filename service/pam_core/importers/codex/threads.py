@@ -105,11 +105,21 @@ class Threads:
         self.sent |= {t.id for t in self if not t.header.get("history_base")}
         # For each thread that others descend from, its items.
         self.histories = {t.parent_id: History() for t in self if t.parent_id}
+        # Threads that descend from the same one repeat its items, and so are read together.
+        self.families: dict[str, list[Thread]] = {}
+        family_of: dict[str, str] = {}
+        for thread in self:
+            family = family_of.setdefault(thread.parent_id or thread.id, thread.id)
+            family_of[thread.id] = family
+            self.families.setdefault(family, []).append(thread)
         self.titles = {
             text_at(entry, "id"): text_at(entry, "thread_name")
             for member in indexes
             for entry in export.records_cut_by(json_lines, member, kind="titles")
         }
+
+    def size_of(self, family: str) -> int:
+        return sum(each.member.size for thread in self.families[family] for each in thread.rollouts)
 
     def __contains__(self, thread_id: str) -> bool:
         return thread_id in self._threads

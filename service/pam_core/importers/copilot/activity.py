@@ -181,11 +181,19 @@ def refuse_incomplete(export: Export, member: Member) -> None:
 def read_history(export: Export, member: Member) -> Iterator[Chat]:
     """Titles recur, so a chat is an unbroken block of rows with the same one."""
     titles, guessed = {""}, []
-    for block in _blocks(Entries(export, member, HISTORY)):
-        if block[0].title in titles:
-            guessed.append(block[0].line)
-        titles.add(block[0].title)
-        yield _chat(_oldest_first(block), export, member)
+
+    def blocks() -> Iterator[list[Entry]]:
+        for block in _blocks(Entries(export, member, HISTORY)):
+            if block[0].title in titles:
+                guessed.append(block[0].line)
+            titles.add(block[0].title)
+            yield block
+
+    yield from export.in_parallel(
+        blocks(),
+        lambda block: [_chat(_oldest_first(block), export, member)],
+        lambda block: sum(len(entry.text) for entry in block),
+    )
     reason = "had no title or an earlier one's, and ended where the title changes"
     _warn_of_grouping(guessed, reason, export, member)
 

@@ -85,8 +85,11 @@ def read_pages(export: Export, pages: list[Member]) -> Iterator[Chat]:
                 chat = _chat(None, exchange, export, pages)
                 export.warn(GROUPING_GUESSED, "A prompt and its replies name no session.")
                 yield chat
-    for session in sessions:
-        yield _chat(session, _in_order(sessions[session], export), export, pages)
+    yield from export.in_parallel(
+        sessions,
+        lambda session: [_chat(session, _in_order(sessions[session], export), export, pages)],
+        sessions.size_of,
+    )
 
 
 def _items(export: Export, page: Member, number: int) -> Iterator[tuple[str | None, _Item]]:

@@ -79,7 +79,7 @@ def read_log(
     """
     if Sample(log).is_html:
         return read_cards(export, log, read)
-    return export.each([log], read, kind="activities", parallel=True)
+    return export.each([log], read, kind="activities")
 
 
 class _Doubt(NamedTuple):

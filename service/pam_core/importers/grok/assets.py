@@ -19,7 +19,6 @@ class Assets:
         self._export = export
         self._members: dict[str, Member] = {}
         self._others: list[tuple[str, Member]] = []
-        self._referenced: set[str] = set()
         # `content` first: whatever lies beside it only stands in when it is absent.
         for member in sorted(export.members, key=lambda member: member.name != "content"):
             found = _ASSET.search(member.path)
@@ -30,7 +29,7 @@ class Assets:
         return asset in self._members
 
     def file(self, asset: str, name: str | None = None) -> File:
-        self._referenced.add(asset)
+        self._export.mark(asset)
         member = self._members.get(asset)
         if member and (data := self._from_hex(member)):
             return File(name=name, data=data, provider_id=asset)
@@ -46,7 +45,7 @@ class Assets:
     def unreferenced(self) -> Iterator[File]:
         """Imagine's pictures and videos, and files whose conversation is gone."""
         for asset, member in self._members.items():
-            if asset not in self._referenced:
+            if asset not in self._export.marked:
                 self._export.at(member)
                 yield self.file(asset, name=asset)
         for asset, member in self._others:

@@ -212,10 +212,8 @@ def read(export: Export) -> Iterator[Record]:
         export.at(member)
         export.warn(UPLOAD_UNREAD, problem, _SEND_JSON)
         export.advise(ExportUnrecognised(f"{problem} {_SEND_JSON}"))
-    for member in export.files(WITH_PARTS, WITH_TEXT):
-        for conversation in export.records_cut_by(flattened, member, kind="conversations"):
-            with export.guard():
-                yield from _records(conversation, export)
+    members = export.files(WITH_PARTS, WITH_TEXT)
+    yield from export.each(members, lambda record: _records(record, export), cut=flattened)
 
 
 def _records(record: Fields, export: Export) -> Iterator[Record]:
