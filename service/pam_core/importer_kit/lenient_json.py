@@ -33,7 +33,7 @@ def decode_json(data: bytes) -> tuple[Any, str | None]:
 def embedded_json(text: str) -> Any:
     """The value in a string that may hold JSON; None if it does not."""
     try:
-        value = decode_json(text.encode())[0]
+        value = decode_json(text.encode())[0] if text else None
         require_depth(value, _EMBEDDED_LIMITS)
     except (ValueError, RecursionError, LimitExceeded):
         return None

@@ -22,7 +22,7 @@ def locate_offsets(faults: Iterable[tuple[int, Fault]], open_file: Opener) -> No
                 after_return = chunk.endswith(b"\r")
                 if b"\r" in data:
                     data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-                if breaks := data.count(b"\n"):
-                    line, column, data = line + breaks, 1, data.rpartition(b"\n")[2]
-                column += len(data.translate(None, _CONTINUATION_BYTES))
+                if b"\n" in data:
+                    line, column, data = line + data.count(b"\n"), 1, data.rpartition(b"\n")[2]
+                column += len(data if data.isascii() else data.translate(None, _CONTINUATION_BYTES))
             fault.line, fault.column, position = line, column, offset

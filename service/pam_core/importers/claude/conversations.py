@@ -68,7 +68,7 @@ def _turns(
     message: Fields, blocks: BlockReader, model: str | None, export: Export, is_blank: bool
 ) -> list[Turn]:
     turns = Turns(take_role(message, "sender", export))
-    if "content" not in message and any(_holds_blocks(message, key) for key in message):
+    if "content" not in message and _holds_blocks(message):
         export.warn(CONTENT_UNKNOWN, "A message has its blocks in a field that is not known.")
     content = message.pop("content", None)
     for block in content if isinstance(content, list) else [content]:
@@ -92,8 +92,12 @@ def _is_blank(message: Fields) -> bool:
     return not any(file.get("file_name") for file in objects_at(message, "files"))
 
 
-def _holds_blocks(message: Fields, key: str) -> bool:
-    return any(block.get("type") in ("text", "tool_use") for block in objects_at(message, key))
+def _holds_blocks(message: Fields) -> bool:
+    for key, value in message.items():
+        for block in objects_at(message, key) if value and type(value) is list else ():
+            if block.get("type") in ("text", "tool_use"):
+                return True
+    return False
 
 
 def read_design_chat(record: Fields, export: Export, projects: Projects) -> Iterator[Chat]:

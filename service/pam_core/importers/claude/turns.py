@@ -70,7 +70,9 @@ class Turns:
             self.has_spoken = True
         self._citations += citations or ()
         position = 0
-        for tag in _INLINE.finditer(text) if self.role == "assistant" and "<ant" in text else ():
+        # Looking for one character is many times faster than looking for several.
+        has_tags = self.role == "assistant" and "<" in text and "<ant" in text
+        for tag in _INLINE.finditer(text) if has_tags else ():
             self._append(ContentPart("text", text[position : tag.start()].strip()))
             position = tag.end()
             if tag[1] == "antThinking":
@@ -84,7 +86,7 @@ class Turns:
 
     def say_rest_of(self, flat_copy: str) -> None:
         """A message repeats its blocks as one string. Keep whatever only that string has."""
-        has_notices = self.role == "assistant" and "```" in flat_copy
+        has_notices = self.role == "assistant" and "`" in flat_copy and "```" in flat_copy
         rest = _NOTICE.sub("", flat_copy) if has_notices else flat_copy
         position = 0
         for text in map(str.strip, self._texts):
@@ -124,8 +126,11 @@ class Turns:
         parts, citations = self._parts, self._citations
         if not (parts or citations):
             return
-        turn = Turn(self.role, citations=citations, raw=leftovers({"blocks": self._details}))
-        if all(part.type == "text" for part in parts):
+        raw = {"blocks": self._details} if self._details else {}
+        turn = Turn(self.role, citations=citations, raw=raw)
+        if len(parts) == 1 and parts[0].type == "text":
+            turn.text = parts[0].text or ""
+        elif all(part.type == "text" for part in parts):
             turn.text = _joined([part.text or "" for part in parts])
         else:
             turn.parts = parts
@@ -144,6 +149,8 @@ def _joined(texts: list[str]) -> str:
 
 def take_uploads(message: Fields) -> list[File]:
     """An upload can stand in `attachments`, with its text, and in `files`, with its id."""
+    if not (message.get("attachments") or message.get("files") or message.get("files_v2")):
+        return []
     attachments = take_objects(message, "attachments")
     files = [_with_text(attachment) for attachment in attachments]
     unpaired: defaultdict[str | None, deque[File]] = defaultdict(deque)

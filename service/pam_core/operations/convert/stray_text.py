@@ -100,13 +100,18 @@ def _prose(value: Any, shortest: int) -> Iterator[str]:
     while waiting:
         value = waiting.pop()
         if type(value) is str:
-            if len(value) >= shortest and _WORDS.search(value) and not _ENCODED_LINK.match(value):
+            if len(value) >= shortest and _has_words(value) and not _ENCODED_LINK.match(value):
                 text = _ENTITY.sub(" ", _TAG.sub(" ", value)).strip()
                 yield from [text] if len(text) >= shortest else []
         elif type(value) is list:
             waiting += value
         elif type(value) is dict and _LINK_KEYS.isdisjoint(value):
             waiting += [item for key, item in value.items() if item and not _is_aside(key[:64])]
+
+
+def _has_words(text: str) -> bool:
+    # Most strings are ids, on which the pattern is slow.
+    return (" " in text or not text.isascii() or text[-1] in ".!?") and bool(_WORDS.search(text))
 
 
 @lru_cache(maxsize=1024)
