@@ -52,6 +52,7 @@ class Export(Input, total=False):
     to: Required[options.Destination]
     max_bytes: int | None
     max_chars: int | None
+    since: str | None
 
 
 class Filter(Input, total=False):
@@ -66,6 +67,8 @@ class Filter(Input, total=False):
 
 
 class Extract(Input, total=False):
+    since: str | None
+    explain: bool
     sign: bool
 
 

@@ -17,6 +17,7 @@ Destination = Literal[
     "mcp-memory",
     "memory-list",
     "digest",
+    "cleanup",
     "pam",
 ]
 RedactKind = Literal["emails", "phones", "cards", "secrets"]
@@ -25,6 +26,14 @@ RedactKind = Literal["emails", "phones", "cards", "secrets"]
 SMALLEST_DIGEST_CHARS = 2000
 
 Name = Annotated[str, Meta(min_length=1, max_length=512)]
+Day = Annotated[str, Meta(min_length=1, max_length=64)]
+Since = Annotated[
+    Day | None,
+    Meta(description="For a digest: read only messages from this day on, as in 2025-01-31."),
+]
+ExplainLines = Annotated[
+    bool, Meta(description="Quote in the report the lines that were skipped or refused.")
+]
 OwnerId = Annotated[
     Name | None,
     Meta(description="The `owner.id` of the result. Inputs with different owners need it."),
@@ -128,15 +137,19 @@ class ExportOptions(InputOptions, frozen=True, kw_only=True):
     ] = None
     max_chars: Annotated[
         Annotated[int, Meta(ge=SMALLEST_DIGEST_CHARS)] | None,
-        Meta(description="For `digest`: the length of one part, 60,000 unless given."),
+        Meta(
+            description="For `digest` and `cleanup`: the length of one part, 60,000 unless given."
+        ),
     ] = None
+    since: Since = None
 
 
 class ExtractOptions(InputOptions, frozen=True, kw_only=True):
+    since: Since = None
+    explain: ExplainLines = False
     sign: Sign = False
 
 
-Day = Annotated[str, Meta(min_length=1, max_length=64)]
 Id = Annotated[str, Meta(min_length=1, max_length=4096)]
 
 

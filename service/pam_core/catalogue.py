@@ -9,7 +9,13 @@ from operator import attrgetter
 
 from pam_core.errors import InvalidOption
 from pam_schemas.catalogue import ExporterInfo, ImporterInfo, RuleInfo, TargetInfo
-from pam_schemas.options import ExportOptions, FilterOptions, ImportOptions, ValidateOptions
+from pam_schemas.options import (
+    ExportOptions,
+    ExtractOptions,
+    FilterOptions,
+    ImportOptions,
+    ValidateOptions,
+)
 
 
 @cache
@@ -65,8 +71,13 @@ def check_splitting(options: ExportOptions) -> None:
     ]
     if options.max_bytes and options.to not in able:
         raise InvalidOption(f"`max_bytes` splits only the results for {', '.join(able)}.")
-    if options.max_chars and options.to != "digest":
-        raise InvalidOption("`max_chars` is only for `digest`. Split the others with `max_bytes`.")
+    if options.max_chars and options.to not in ("digest", "cleanup"):
+        raise InvalidOption(
+            "`max_chars` is only for `digest` and `cleanup`. Split the others with `max_bytes`."
+        )
+    if options.since and options.to != "digest":
+        raise InvalidOption("`since` is only for `digest`. For the others, use `filter` first.")
+    check_period(options)
 
 
 def exports_one_file(options: ExportOptions) -> bool:
@@ -75,10 +86,10 @@ def exports_one_file(options: ExportOptions) -> bool:
     return not result_name(options).endswith(".zip")
 
 
-def check_filter(options: FilterOptions) -> None:
+def check_period(options: FilterOptions | ExportOptions | ExtractOptions) -> None:
     from pam_core.editing.period import Period
 
-    Period.between(options.since, options.until)
+    Period.between(options.since, getattr(options, "until", None))
 
 
 def check_rule_codes(options: ValidateOptions) -> None:

@@ -79,6 +79,10 @@ def test_a_transcript_is_found_by_any_id_and_the_digest_by_its_part(client, job)
     digest = client.get(f"{job}/digest").json()
     assert digest["parts"] == 1 and "Chat number 5" in digest["text"]
     problem(client.get(f"{job}/digest", params={"part": 2}), 404, "not-found")
+    assert client.get(f"{job}/digest", params={"since": "2999-01-01"}).json()["parts"] == 0
+    problem(client.get(f"{job}/digest", params={"since": "soon"}), 400, "parameter-invalid")
+    cleanup = client.get(f"{job}/digest", params={"to": "cleanup"}).json()["text"]
+    assert '{"ended"' in cleanup and "Chat number" not in cleanup
 
 
 def test_conversations_come_newest_first(client, job):

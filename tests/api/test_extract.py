@@ -23,7 +23,7 @@ def test_the_model_is_the_operator_s_and_deleting_the_job_stops_the_asking(tmp_p
     released = threading.Event()
 
     def script(number, _):
-        if number > 1:
+        if number > 2:  # The first job asks about its digest and its cleanup.
             released.wait()
         return completion(ANSWER)
 
@@ -38,9 +38,9 @@ def test_the_model_is_the_operator_s_and_deleting_the_job_stops_the_asking(tmp_p
             )
 
             job = client.post("/v1/extract", content=EXPORT).json()
-            wait_for(lambda: len(model.requests) == 2)
+            wait_for(lambda: len(model.requests) == 3)
             client.delete(job["links"]["self"])
             assert ended_job(client)["status"] == "succeeded"  # on the one worker
             released.set()
-            assert len(model.requests) == 2
+            assert len(model.requests) == 3
             assert "canoe" not in service.log()

@@ -155,22 +155,51 @@ def test_what_is_not_exportable_stays_in_the_file_and_is_not_served(given, tmp_p
     assert memories_in(saved)["Has diabetes."] == private
 
 
-def test_a_changed_state_of_an_input_s_memory_is_saved(given, saved, tmp_path):
-    server = Server(given, save=saved)
-    with server.session.remembered.changing() as verifier:
-        memories, successor = verifier.store["memories"], memory("new", "Likes coffee.", created=5)
-        times = memories[0]["temporal"] | {
-            "superseded_by": "new",
-            "updated_at": "2025-02-01T00:00:00Z",
-        }
-        memories[0] = memories[0] | {"status": "superseded", "temporal": times}
-        memories.append(successor)
+def test_what_is_replaced_returns_or_is_forgotten_lasts_through_a_restart_and_a_merge(
+    given, saved, tmp_path
+):
+    def served_everywhere():
+        api.merge(given, saved, out=(merged := tmp_path / "merged.zip"))
+        first, *others = (server, Server(given, save=saved), Server(merged))
+        assert all(list(other.memories()) == list(first.memories()) for other in others)
+        return list(first.memories())
 
-    for each in (server, Server(given, save=saved)):
-        assert list(each.memories()) == ["Likes coffee."]
-        assert [found["text"] for found in each.search("likes")["results"]] == ["Likes coffee."]
-    api.merge(given, saved, out=(merged := tmp_path / "merged.zip"))
-    assert memories_in(merged)["Likes tea."]["temporal"]["superseded_by"] == "new"
+    server = Server(given, save=saved)
+    bees = server.remember(*BEES)["memory"]
+    coffee = server.remember("Likes coffee.", "Coffee now", ["tea"], said_now=True)
+    assert (coffee["retired"], coffee["memory"]["unverified"]) == (["tea"], True)
+    assert (bees["date"], "unverified" in bees) == ("2025-01-01", False)
+    assert served_everywhere() == ["Likes coffee.", BEES[0]]
+    assert [found["text"] for found in server.search("likes")["results"]] == ["Likes coffee."]
+    assert "Likes coffee." in (digest := server.call("digest", 1)["text"]) and "tea" not in digest
+
+    server.remember("Likes tea.", "back to tea", [coffee["memory"]["id"]], said_now=True)
+    assert served_everywhere() == ["Likes tea.", BEES[0]]
+
+    for own in ("tea", bees["id"][:6]):
+        server.forget(own)
+    assert served_everywhere() == []
+    with pytest.raises(InvalidOption, match="withdrawn"):
+        server.remember(*BEES)
+
+
+def test_what_the_person_pinned_comes_first_and_no_tool_retires_it(given, saved):
+    pinned = memory("pin", "Has asthma.", metadata={"pam_service": {"pinned": True}})
+    guessed = memory("old", "Rows.", created=20, metadata={"pam_service": {"date_guessed": True}})
+    given.write_bytes(zipped(bundle(store(guessed, pinned, memory("new", "Runs.", created=9)))))
+    server = Server(given, save=saved)
+
+    with pytest.raises(InvalidOption, match="by hand"):
+        server.forget("pin")
+    with pytest.raises(InvalidOption, match="by hand"):
+        server.remember("Is healthy.", "I am healthy", ["pin"], said_now=True)
+    listed = server.call("memories", (), 100, None)["memories"]
+    assert [(m["id"], m["date"], m["pinned"]) for m in listed] == [
+        ("pin", "2025-01-01", True),
+        ("new", "2025-01-09", False),
+        ("old", None, False),
+    ]
+    assert not saved.exists()
 
 
 def test_servers_that_save_at_once_lose_nothing(given, saved):

@@ -105,7 +105,7 @@ def test_another_writer_s_bundle_may_have_nulls_odd_times_and_any_encoding(to):
     report, data = exported([as_input(files)], to)
 
     assert report.valid
-    assert to in ("mcp-memory", "memory-list") or b"A stray copy" in all_bytes(data)
+    assert to in ("mcp-memory", "memory-list", "cleanup") or b"A stray copy" in all_bytes(data)
 
 
 @pytest.mark.parametrize("to", [to for to in EXPORTERS if to != "pam"])  # which copies its files
@@ -193,7 +193,7 @@ def test_conversations_need_no_store(to):
     report, data = exported([as_input(chat, chat["id"]) for chat in CHATS[:2]], to)
 
     assert report.export.written["conversations"] + report.export.skipped["conversations"] == 2
-    assert to in ("mcp-memory", "memory-list") or b"Question 1." in all_bytes(data)
+    assert to in ("mcp-memory", "memory-list", "cleanup") or b"Question 1." in all_bytes(data)
 
 
 def test_an_invalid_bundle_is_refused():

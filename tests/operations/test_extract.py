@@ -123,6 +123,7 @@ ONE, TWO = line("I never use miles"), line("a manager at a bakery", "Manages a b
         f"{ONE}{TWO}".encode("utf-8-sig"),
         json.dumps([json.loads(ONE), json.loads(TWO)], indent=2),
         f'{{"memories": [{ONE}, {TWO}]}}',
+        f"{ONE}\n{TWO}\n<think>\n{line('I am a manager at a bakery', 'Draft')}",
         f"<think>{line('I am a manager at a bakery', 'Draft')}</think>\n{ONE}\n{TWO}",
         ONE.replace('"', "'") + "\n" + TWO.replace('"}', '",}'),
         ONE.replace('"', "”") + "\n" + TWO.replace("}", ', "more": {"score": 1}}'),
@@ -282,6 +283,35 @@ def test_an_answer_in_a_windows_code_page_is_read():
 def test_a_quote_may_lose_its_looks_but_no_part_of_a_word(said, quote, is_accepted):
     given = bundle(store(), conversation("c", [message("0", said)]))
     assert extract(given, line(quote)).report.extraction.accepted == is_accepted
+
+
+@pytest.mark.parametrize(
+    ("turns", "quote", "is_accepted"),
+    [
+        (["Hello", "Hi!", "I'm vegan so no cheese"], "I'm vegan", True),
+        (["Hello", "Hi!", "Sou vegana."], "Sou vegana", True),
+        (["Hello", "Hi!", "I'm 34."], "I'm 34", True),
+        (["Hello", "Any allergies? Tell me.", "Peanuts!"], "peanuts", True),
+        (["Hello", "Here is a recipe.", "Peanuts!"], "peanuts", False),
+        (["Hello", "Any allergies?", "Peanuts and more"], "peanuts", False),
+        (["Hello", "Are you a nurse?", "Yes", "Shall I go on?", "yes"], "yes", False),
+    ],
+)
+def test_a_short_quote_speaks_of_the_user_or_is_a_whole_reply(turns, quote, is_accepted):
+    said = [
+        message(str(n), text, role=("user", "assistant")[n % 2]) for n, text in enumerate(turns)
+    ]
+    account = extract(bundle(store(), conversation("c", said)), line(quote)).report.extraction
+
+    assert account.rejected == ({} if is_accepted else {"quote-too-short": 1})
+
+
+def test_a_custom_type_is_kept():
+    answer = ONE.replace('"preference"', '"custom", "custom_type": "units"')
+    (made,) = extract(history(), answer).store["memories"]
+
+    assert (made["type"], made["custom_type"]) == ("custom", "units")
+    assert made["provenance"]["extracted_at"] > day(28)
 
 
 def test_a_retracted_memory_stays_away_after_a_filter_by_type():

@@ -33,6 +33,8 @@ def pauses(monkeypatch):
 
 
 def proposing(prompt):
+    if "<chats>" not in prompt:
+        return "NO CHANGES"
     quote = re.search(r"I keep \d zebra finches", prompt)[0]
     return json.dumps({"type": "fact", "content": quote, "quote": quote})
 
@@ -80,7 +82,8 @@ def test_a_part_that_fails_costs_that_part_and_its_words_are_not_repeated():
         report = ask(model.url)
 
     assert (report.extraction.accepted, report.extraction.parts_failed) == (4, 1)
-    assert len(model.requests) == 4 + 4
+    assert report.extraction.next_since == {}
+    assert len(model.requests) == 4 + 4 + 1
     (warning,) = report.warnings
     assert warning.code == "model-parts-failed" and "zebra" not in repr(warning)
 
@@ -141,7 +144,7 @@ def test_a_context_that_ran_out_in_silence_is_told(sign):
             "extract", [as_input(CHATS)], Runtime(model=Model(url=model.url, name="tiny"))
         ).report
 
-    assert (report.extraction.accepted, report.counts) == (1, {"model-context": 1})
+    assert (report.extraction.accepted, report.counts) == (1, {"model-context": 2})
 
 
 def test_a_model_that_refuses_a_temperature_is_asked_without():

@@ -39,9 +39,14 @@ class Server:
             yield (page := self.call("fetch", own))
             own = page["metadata"]["next"]
 
-    def remember(self, content, quote):
+    def remember(self, content, quote, replaces=(), said_now=False):
+        proposal = Proposal("fact", content, quote, tuple(replaces))
         with self.session.history() as history:
-            return self.session.remember(history, Proposal("fact", content, quote))
+            return self.session.remember(history, proposal, said_now)
+
+    def forget(self, own):
+        with self.session.history():
+            return self.session.forget(own)
 
     def everything(self, *queries):
         """All that the tools give, as one text."""

@@ -17,7 +17,7 @@ from pam_core.reporting.size import require_size
 from pam_core.runtime import Runtime
 from pam_core.sources import Input, open_source
 from pam_schemas.advice import Advice
-from pam_schemas.options import ImportOptions
+from pam_schemas.options import ImportOptions, ValidateOptions
 from pam_schemas.progress import Progress
 from pam_schemas.report import Report
 
@@ -55,7 +55,7 @@ def perform(
     if isinstance(result, Report):
         result = with_findings(result, [f for f in opened.warnings if f.code not in result.counts])
         require_size(result, runtime.limits)
-    if isinstance(result, Report) and getattr(options, "explain", False):
+    if isinstance(result, Report) and isinstance(options, ValidateOptions) and options.explain:
         _explain(result, inputs, runtime, may_convert)
     return result
 

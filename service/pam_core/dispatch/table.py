@@ -91,20 +91,21 @@ _ROWS = (
         needs_store=False,
         writes="bundle",
         queue="conversions",
-        check=catalogue.check_filter,
+        check=catalogue.check_period,
     ),
     Operation(
         name="extract",
-        summary="Add the memories that a model finds in the chats",
+        summary="Add the memories that a model finds in the chats, and retire outdated ones",
         description="Takes a bundle or export, and text files with an assistant's answers to its "
-        "digest. Without those, the operator's model is asked. A memory is accepted only if its "
-        "quote stands in one of the user's messages.",
+        "digest or its cleanup request. Without those, the operator's model is asked. A memory is "
+        "accepted only if its quote stands in one of the user's messages.",
         options=options.ExtractOptions,
         reads="clean-bundle",
         takes_answers=True,
         result=Report,
         writes="bundle",
         queue="conversions",
+        check=catalogue.check_period,
     ),
     Operation(
         name="search",

@@ -9,6 +9,7 @@ from itertools import takewhile
 
 from pam_core.bundles.bundle import Bundle
 from pam_core.documents.lenient_reading import Json
+from pam_core.editing.period import Period
 from pam_core.errors import LimitExceeded
 from pam_core.exporter_kit.memories import may_leave
 from pam_core.model.conversation import Conversation
@@ -37,11 +38,14 @@ class Contents:
     messages any other plural, such as "citations". Files are counted by `carry`.
     """
 
-    def __init__(self, bundle: Bundle, phase: str, max_chars: int | None = None) -> None:
+    def __init__(
+        self, bundle: Bundle, phase: str, max_chars: int | None = None, since: str | None = None
+    ) -> None:
         # The caller's choice, for a destination that takes texts of a limited length.
         self.max_chars = max_chars
-        self._phase = phase
-        self._bundle = bundle
+        self.period = Period.between(since, None)
+        self.phase = phase
+        self.bundle = bundle
         # What was written by kind, and what was skipped by kind and reason.
         self._counts: Counter[str | tuple[str, str]] = Counter()
         self._carried: set[Member] = set()
@@ -54,7 +58,7 @@ class Contents:
     @cached_property
     def outlines(self) -> dict[str, Outline]:
         """Of every conversation, by its path in the bundle, oldest first. No file is read."""
-        return dict(sorted(self._bundle.outlines().items(), key=_beginning))
+        return dict(sorted(self.bundle.outlines().items(), key=_beginning))
 
     def each(
         self, work: Callable[[str, Conversation], bytes | None]
@@ -66,43 +70,39 @@ class Contents:
 
         def counted_apart(path: str) -> tuple[bytes | None, Counter[str | tuple[str, str]]]:
             so_far, self._counts = self._counts, Counter()
-            if (data := work(path, conversation := self._bundle.conversation(path))) is not None:
+            if (data := work(path, conversation := self.bundle.conversation(path))) is not None:
                 self.wrote("conversations")
                 self._look_for_secrets("conversations", conversation.id, [data])
             own, self._counts = self._counts, so_far
             return data, own
 
         paths, shared = list(self.outlines), [self, *self.attachments.values()]
-        results = self._bundle.map(counted_apart, self._phase, paths, shared)
+        results = self.bundle.map(counted_apart, self.phase, paths, shared)
         for path, (data, counts) in zip(paths, results, strict=True):
             self._counts.update(counts)
             if data is not None:
                 yield path, data
 
-    def conversations(self) -> Iterator[Conversation]:
-        """Read them in this process, in the order of `outlines`."""
-        return map(self._bundle.conversation, self.outlines)
-
     def memories(self) -> Iterator[Json]:
         """Those that may leave. The others are counted already."""
         withheld: Counter[str] = Counter()
-        for memory in may_leave(self._bundle.memories(), withheld):
+        for memory in may_leave(self.bundle.memories(), withheld):
             self._memory_in_hand = memory["id"]
             yield memory
         self._withheld, self._memory_in_hand = withheld, None
 
     def relations(self) -> Iterator[Json]:
         """All of them, even those that name a memory which may not leave."""
-        return self._bundle.items("relations")
+        return self.bundle.items("relations")
 
     def attachment(self, ref: str | None) -> Member | None:
         """The file that a message names, if the bundle has it."""
-        return self._bundle.attachment(ref) if ref else None
+        return self.bundle.attachment(ref) if ref else None
 
     @property
     def attachments(self) -> dict[str, Member]:
         """By path: every file that is no PAM document, whether or not a message names it."""
-        return self._bundle.attachments
+        return self.bundle.attachments
 
     @cached_property
     def paths(self) -> dict[Member, str]:
@@ -162,7 +162,7 @@ class Contents:
         for reason, count in (self._withheld or {}).items():
             skipped["memories", reason] += count
         with_files = {outline.head["id"] for outline in self.outlines.values()}
-        index = self._bundle.items("conversations_index")
+        index = self.bundle.items("conversations_index")
         elsewhere = sum(entry["id"] not in with_files for entry in index)
         skipped["conversations", "only their index entries are in the input"] = elsewhere
         totals = {

@@ -3,6 +3,7 @@
 from pam_core.exporter_kit import Exporter
 from pam_core.exporters import (
     chatgpt,
+    cleanup,
     digest,
     jsonl,
     librechat,
@@ -23,6 +24,7 @@ _ROWS: tuple[Exporter, ...] = (
     mcp_memory.EXPORTER,
     memory_list.EXPORTER,
     digest.EXPORTER,
+    cleanup.EXPORTER,
     pam.EXPORTER,
 )
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from pam_core.exporter_kit import Contents, FolderExporter, OutputFile
-from pam_core.inference.digest import USUAL_PART_CHARS, digest_parts
+from pam_core.inference.digest import digest_parts
+from pam_core.inference.requests import USUAL_PART_CHARS
 from pam_schemas.catalogue import ExporterInfo
 
 
@@ -19,9 +20,10 @@ EXPORTER = FolderExporter(
         to="digest",
         name="Digest for finding memories",
         result="A ZIP or folder of `digest-001.txt` and so on, each of at most `max_chars`.",
-        keeps="A request to an assistant, then each chat's date and title and the user's messages.",
-        lacks="Replies, code blocks, repeats, group chats, attachments, memories, secrets, and the "
-        "middle of a message of more than 500 characters.",
+        keeps="The current memories, each chat's date and title, the user's messages from `since` "
+        "on, and a request to an assistant.",
+        lacks="Replies, code blocks, repeats, group chats, attachments and secrets. Of a message "
+        "of more than 2,000 characters, only the ends and passages about its writer stay.",
         how_to_import="Paste or attach each part in a new chat with any assistant. Save each "
         "answer as a text file, and send those with the bundle to `extract`.",
         tried=True,

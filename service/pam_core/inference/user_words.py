@@ -2,13 +2,24 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
 
-from pam_core.exporter_kit import Conversation, Message
+from pam_core.editing.period import Period
+from pam_core.exporter_kit import Conversation, Message, Tree
+from pam_core.exporter_kit.memories import FROM_BEFORE
 from pam_core.importer_kit.records import PASTED_PARTS
+from pam_core.inference.requests import DATA_WARNING
 
 # Every member of such a chat has the role of the user.
 _GROUP_CHAT = "group-chat"
-_GAP = " […] "
+GAP = " […] "
+# Our own texts, once pasted into a chat, would give old facts a new date.
+_OURS = (DATA_WARNING, FROM_BEFORE, "Between the chats tags is what I wrote in past chats")
+_OUR_TAGS = re.compile(r"<(?=\s?/?\s?(?:chats|memories))", re.IGNORECASE)
+_LONGEST_REPLY = 60
+_QUESTION = re.compile(r"(?:[^\n.!?。！？؟]|\.(?=\S))++([?？؟]?)")
+_QUESTION_CHARS = 200
 # Inside a line, a tag of HTML only stresses a word, so it needs a name such as programs choose.
 _OPENING = re.compile(
     r"(?:^[ \t]*+<|<(?=[^\W_]{1,60}+[-_]))([\w:-]{1,60}+)(?:\s[^<>]{0,500}+)?>", re.MULTILINE
@@ -16,17 +27,42 @@ _OPENING = re.compile(
 _CLOSING = re.compile(r"</([\w:-]{1,60}+)(?: [^<>\n]{0,200}+)?>")
 
 
-def user_words(conversation: Conversation) -> Iterator[tuple[int, str]]:
-    """Give each message's position and words, on every branch.
+class Said(NamedTuple):
+    message: Message
+    text: str
+    # For a short reply: what the assistant had asked.
+    question: str
+
+
+def user_words(conversation: Conversation, period: Period) -> Iterator[Said]:
+    """Give the words of each message in that period, on every branch.
 
     Pasted text and text in tags may be anyone's, so a gap takes their place.
     """
-    for position, message in enumerate(conversation.messages):
-        if message.role == "user" and _GROUP_CHAT not in conversation.tags:
+    tree = cache(lambda: Tree(conversation))
+    for message in conversation.messages if _GROUP_CHAT not in conversation.tags else ():
+        if message.role == "user" and not (
+            period.start and period.begins_after(message.created_at)
+        ):
             text = _without_pastes(message)
             pieces = _outside_tags(text) if "</" in text else [text]
-            if text := _GAP.join(piece for piece in pieces if piece.strip()):
-                yield position, text
+            text = GAP.join(piece for piece in pieces if piece.strip())
+            if text and not any(ours in text for ours in _OURS):
+                before = tree().parent(message) if len(text) <= _LONGEST_REPLY else None
+                yield Said(message, text, _question_in(before) if before else "")
+
+
+def one_line(text: str) -> str:
+    """Keep a text from passing for a heading, a memory, or the end of the data."""
+    return _OUR_TAGS.sub("‹", " ".join(text.split()))
+
+
+def _question_in(message: Message) -> str:
+    """Give the last question of a reply, if that stands near its end."""
+    text = message.text if message.role == "assistant" else ""
+    ending = _QUESTION.finditer(text, max(0, len(text) - 2 * _QUESTION_CHARS))
+    questions = [found[0] for found in ending if found[1] and len(found[0]) <= _QUESTION_CHARS]
+    return questions[-1] if questions else ""
 
 
 def _without_pastes(message: Message) -> str:
@@ -35,7 +71,7 @@ def _without_pastes(message: Message) -> str:
     if not isinstance(pasted, list):
         return message.text
     numbers = {number for number in pasted if type(number) is int}
-    return _GAP.join(part.text or "" for number, part in enumerate(parts) if number not in numbers)
+    return GAP.join(part.text or "" for number, part in enumerate(parts) if number not in numbers)
 
 
 def _outside_tags(text: str) -> Iterator[str]:

@@ -1,179 +1,217 @@
-"""Takes into a store each proposal that can be traced to the user's own words."""
+"""Checks each line of an answer against the user's own words and the dates, and applies it."""
 
 from collections.abc import Iterable, Sequence
 from functools import cache
-from hashlib import blake2b
-from itertools import islice
 from typing import NamedTuple, get_args
 
 from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.fingerprints import TextFinder
-from pam_core.bundles.removals import content_key, united
-from pam_core.documents.lenient_reading import Json
-from pam_core.documents.spooled import SpooledList
-from pam_core.editing.evidence import Evidence, evidence_of, set_evidence
-from pam_core.editing.free_ids import FreeIds
-from pam_core.editing.index import entry_for
-from pam_core.editing.withdrawing import withdraw
-from pam_core.inference.answers import Proposal
+from pam_core.bundles.removals import content_key
+from pam_core.editing.life import (
+    Reason,
+    date_of,
+    is_current,
+    is_retired,
+    is_set_by_hand,
+    life_of,
+    status_of,
+)
+from pam_core.editing.retiring import retire
+from pam_core.editing.short_ids import ShortIds
+from pam_core.inference.answers import Claim, Proposal, Retirement
+from pam_core.inference.ledger import Ledger
 from pam_core.inference.locating import Place, UserMessage, locate
 from pam_core.redaction import Redactor, has_secret
 from pam_core.redaction.spans import SpanSet
-from pam_core.spec.ids import derived_id
-from pam_core.spec.instants import in_utc
+from pam_core.spec.instants import is_before
 from pam_core.spec.integrity import content_hash
 from pam_core.spec.quotes import comparable_quote, is_meaningful
-from pam_schemas import EXPORTER
 from pam_schemas.documents import MemoryType
 from pam_schemas.extraction import Rejection
 
-_TYPES = set(get_args(MemoryType)) - {"custom"}
 _LONGEST_TEXT = 1000
-# A new quote is compared with so many of those that the memory has from the same message.
-_MOST_COMPARED = 20
 _FULL_STOPS = ".。"
 
 
-class Verdict(NamedTuple):
-    rejection: Rejection | None
-    # The new memory, or the one that a duplicate repeats.
-    memory: Json | None = None
+class Judged(NamedTuple):
+    # For each claim: why it was refused, or None.
+    rejections: list[Rejection | None]
+    # By a proposal's number: the memory that says it.
+    memories: dict[int, str]
+    added: list[str]
+    retired: list[str]
 
 
-class _Quotes:
-    """The evidence of one memory, while proposals add to it."""
-
-    def __init__(self, evidence: Iterable[Evidence]) -> None:
-        self.evidence: list[Evidence] = []
-        self._by_message: dict[tuple[str, ...], dict[str, None]] = {}
-        for each in evidence:
-            self._by_message.setdefault(each[1:], {})[comparable_quote(each.quote)] = None
-            self.evidence.append(each)
-
-    def add(self, new: Evidence) -> None:
-        quote, others = comparable_quote(new.quote), self._by_message.setdefault(new[1:], {})
-        compared = islice(others, _MOST_COMPARED)
-        if quote not in others and not any(quote in other or other in quote for other in compared):
-            others[quote] = None
-            self.evidence.append(new)
+class _Refused(Exception):
+    def __init__(self, reason: Rejection) -> None:
+        self.reason = reason
 
 
-class Verifier:
+def judge(
+    bundle: Bundle, redactor: Redactor, claims: Sequence[Claim], messages: Iterable[UserMessage]
+) -> Judged:
+    """Apply the claims that pass, in an order of our own, so that theirs does not matter.
+
+    The bundle has no memory that is marked as not exportable. The messages are read once.
+    """
+    verifier, rejections = _Verifier(bundle, redactor), list(map(_fault_of, claims))
+    proposals = {
+        n: c for n, c in enumerate(claims) if isinstance(c, Proposal) and not rejections[n]
+    }
+    quotes = {n: comparable_quote(proposal.quote) for n, proposal in proposals.items()}
+    places = locate(set(quotes.values()), messages)
+    for n, quote in quotes.items():
+        if quote not in places:
+            rejections[n] = "quote-not-found" if is_meaningful(quote) else "quote-too-short"
+        elif verifier.is_withdrawn(proposals[n], places[quote]):
+            rejections[n] = "withdrawn"
+    # The newest come first, so that a fact which was said again cannot fall to an older line.
+    newest_first = sorted(
+        (n for n in proposals if not rejections[n]),
+        key=lambda n: (-places[quotes[n]][-1].seconds, proposals[n]),
+    )
+    memories = verifier.draft({n: proposals[n] for n in newest_first})
+    for n in newest_first:
+        try:
+            rejections[n] = verifier.propose(memories[n], proposals[n], places[quotes[n]])
+        except _Refused as refusal:
+            rejections[n] = refusal.reason
+    retirements = sorted((c, n) for n, c in enumerate(claims) if isinstance(c, Retirement))
+    for reason in ("same", "replaced", "ended"):
+        for claim, n in (each for each in retirements if each[0].reason == reason):
+            try:
+                verifier.retire(claim)
+            except _Refused as refusal:
+                rejections[n] = refusal.reason
+        verifier.pass_on_evidence()
+    memories = {n: verifier.ledger.last(own, of_repeats=True) for n, own in memories.items()}
+    return Judged(rejections, memories, *verifier.ledger.commit())
+
+
+class _Verifier:
     def __init__(self, bundle: Bundle, redactor: Redactor) -> None:
-        """The bundle has no memory that is marked as not exportable."""
-        self.store = bundle.store
-        self._bundle = bundle
+        self.ledger = Ledger(bundle)
+        self._new_names = bundle.new_names
         self._redactor = redactor or Redactor(bundle.removals.kinds)
-        self._withdrawn = united([bundle.removals])
-        self._memories: SpooledList = self.store["memories"]
-        self._ids = FreeIds(memory["id"] for memory in self._memories)
-        self._entries = {entry["id"]: entry for entry in self.store.get("conversations_index", [])}
-        # The index of each memory by its words.
-        self._by_words: dict[bytes, int] = {}
-        for index, memory in enumerate(self._memories):
-            self._by_words.setdefault(_key(comparable_quote(memory["content"])), index)
-            if memory.get("status") == "retracted":
-                withdraw(memory, self._withdrawn)
-        quotes = TextFinder(self._withdrawn.quotes)
+        quotes = TextFinder(self.ledger.withdrawn.quotes)
         self._withdrawn_places = cache(lambda words: SpanSet(quotes.spans(words)))
-        self._quotes: dict[int, _Quotes] = {}
+        self._repeats: list[str] = []
 
-    def judge(
-        self, proposals: Sequence[Proposal | None], messages: Iterable[UserMessage]
-    ) -> list[Verdict]:
-        """Give one verdict for each proposal. The messages are read once."""
-        faults = list(map(_fault_of, proposals))
-        usable = (p for p, fault in zip(proposals, faults, strict=True) if p and not fault)
-        places = locate({comparable_quote(proposal.quote) for proposal in usable}, messages)
-        outcomes: list[tuple[Rejection | None, int | None]] = []
-        for proposal, fault in zip(proposals, faults, strict=True):
-            if fault or proposal is None:
-                outcomes.append((fault, None))
-            elif place := places.get(comparable_quote(proposal.quote)):
-                outcomes.append(self._take(proposal, place))
-            else:
-                outcomes.append(("quote-not-found", None))
-        memories = {
-            index: self._memories[index] for index in {i for _, i in outcomes} if index is not None
-        }
-        for index, quotes in self._quotes.items():
-            if quotes.evidence != evidence_of(memories[index]):
-                set_evidence(memories[index], quotes.evidence)
-                self._memories[index], self._bundle.has_changed = memories[index], True
-        self._quotes.clear()
-        return [Verdict(why, None if index is None else memories[index]) for why, index in outcomes]
-
-    def _take(self, proposal: Proposal, place: Place) -> tuple[Rejection | None, int | None]:
-        """Give the reason for refusing it, and the index of the memory that says it."""
-        content, (message, start, end) = " ".join(proposal.content.split()), place
-        content = self._redactor.redact(content) if self._redactor else content
-        bare, words = content.rstrip(_FULL_STOPS), _key(comparable_quote(content))
+    def is_withdrawn(self, proposal: Proposal, places: list[Place]) -> bool:
+        withdrawn, bare = self.ledger.withdrawn, self._tidy(proposal.content).rstrip(_FULL_STOPS)
         keys = [content_key(content_hash(bare + stop)) for stop in ("", *_FULL_STOPS)]
-        if (
-            self._withdrawn.has_dropped(keys)
-            or self._withdrawn_places(message.words).inside(start, end)
-            or self._withdrawn.has_old_quote(message.words, start, end)
-        ):
-            return "withdrawn", None
-        evidence = Evidence(" ".join(proposal.quote.split()), message.conversation_id, message.id)
-        if (index := self._by_words.get(words)) is None:
-            index = self._by_words[words] = len(self._memories)
-            self._memories.append(self._new_memory(proposal.type, content, message))
-            self._quotes[index] = _Quotes([evidence])
-            return None, index
-        if index not in self._quotes:
-            known = self._memories[index]
-            if known.get("status") == "retracted":
-                return "withdrawn", None
-            if not evidence_of(known) or known.get("status", "active") != "active":
-                return "duplicate", index
-            self._quotes[index] = _Quotes(evidence_of(known))
-        self._quotes[index].add(evidence)
-        return "duplicate", index
-
-    def _new_memory(self, kind: str, content: str, message: UserMessage) -> Json:
-        digest, kind = content_hash(content), kind.strip().lower()
-        memory = {
-            "id": self._ids.claim([derived_id("memory", digest)], "inferred", digest),
-            "type": kind if kind in _TYPES else "fact",
-            "status": "active",
-            "content": content,
-            "content_hash": digest,
-            "tags": ["inferred"],
-            "temporal": {"created_at": in_utc(message.created_at) or message.created_at},
-            "provenance": {
-                "platform": message.platform,
-                "conversation_ref": message.conversation_id,
-                "message_ref": message.id,
-                "extraction_method": "llm_inference",
-                "extractor": EXPORTER,
-            },
-        }
-        self._entry_of(message.conversation_id).setdefault("derived_memories", []).append(
-            memory["id"]
+        return withdrawn.has_dropped(keys) or any(
+            self._withdrawn_places(message.words).inside(start, end)
+            or withdrawn.has_old_quote(message.words, start, end)
+            for _, message, start, end in places
         )
-        return memory
 
-    def _entry_of(self, conversation_id: str) -> Json:
-        if conversation_id not in self._entries:
-            for path, (head, count, *_) in self._bundle.outlines().items():
-                if head["id"] not in self._entries:
-                    self._entries[head["id"]] = entry_for(head, path, count)
-            self.store["conversations_index"] = list(self._entries.values())
-        entry: Json = self._entries[conversation_id]
-        return entry
+    def draft(self, proposals: dict[int, Proposal]) -> dict[int, str]:
+        """Give each its memory's id first, since a line may name what another line adds."""
+        memories = {}
+        for number, (kind, content, _, _, name) in proposals.items():
+            kind = kind.strip().lower()
+            typed = {"type": kind if kind in get_args(MemoryType) else "fact"}
+            typed |= {"custom_type": self._tidy(name) or "other"} if kind == "custom" else {}
+            memories[number] = self.ledger.id_for(self._tidy(content), typed)
+        self._short = ShortIds(self.ledger.ids())
+        return memories
+
+    def propose(self, named: str, proposal: Proposal, places: list[Place]) -> Rejection | None:
+        ledger, time = self.ledger, places[-1].message.created_at
+        memory = ledger[own := ledger.last(named, of_repeats=True)]
+        if status_of(memory) == "retracted":
+            raise _Refused("withdrawn")
+        if is_retired(memory) and is_set_by_hand(memory):
+            raise _Refused("set-by-hand")
+        is_new, returns = not ledger.exists(own), self._returns(own, time)
+        last = own if returns else ledger.last(own)
+        outdated = self._to_retire(map(self._speaker, proposal.replaces), {own, last}, time)
+        if returns:
+            ledger.restore(own)
+        self._replace(outdated, own)
+        # A memory that was not inferred in these words takes a quote only for its newer date.
+        takes_all = own == named and "inferred" in memory.get("tags", ())
+        for _, message, *_ in places:
+            if takes_all or ledger.is_newer(message.created_at, own):
+                ledger.said(own, " ".join(proposal.quote.split()), message)
+        return None if is_new or returns or outdated else "duplicate"
+
+    def retire(self, claim: Retirement) -> None:
+        ledger, (reason, keep, starts) = self.ledger, claim
+        keeper = keep and self._speaker(keep)
+        # Two memories that each cover a third need not say the same as one another.
+        ids = list(map(self._named if reason == "same" else self._speaker, starts))
+        if not all(map(ledger.exists, filter(None, [keeper, *ids]))):
+            raise _Refused("unknown-id")
+        if reason == "ended" and any(ledger[own]["type"] == "instruction" for own in ids):
+            raise _Refused("instruction")
+        last = keeper and ledger.last(keeper)
+        # A repeat of an outdated memory may be newer than what replaced that one.
+        judged_by = keeper if reason == "replaced" else last if last != keeper else ""
+        time = date_of(ledger[judged_by]) if judged_by else None
+        if not (ids := self._to_retire(ids, {keeper, last}, time)):
+            raise _Refused("duplicate")
+        self._replace(ids, keeper, reason)
+        self._repeats += ids if reason == "same" else []
+
+    def pass_on_evidence(self) -> None:
+        for own in self._repeats:
+            keeper = self.ledger.last(own, of_repeats=True)
+            self.ledger.support(keeper, self.ledger.evidence(own), date_of(self.ledger[own]))
+        self._repeats.clear()
+
+    def _returns(self, own: str, time: str) -> bool:
+        """A retired fact is true again if it was said after all that stood against it."""
+        memory = self.ledger[own]
+        if is_current(memory) or is_set_by_hand(memory) or not self.ledger.exists(own):
+            return False
+        decision, last = life_of(memory).decision, self.ledger.last(own)
+        end = memory["temporal"].get("valid_until")
+        bounds = list(filter(None, [date_of(memory), date_of(self.ledger[last]), end]))
+        if decision and (decision.by == "provider" or not bounds):
+            bounds.append(decision.at.isoformat())
+        has_cause = decision or end or last != own
+        return bool(has_cause and bounds) and all(is_before(bound, time) for bound in bounds)
+
+    def _to_retire(self, ids: Iterable[str], successors: set[str], time: str | None) -> list[str]:
+        """Give those that are not retired yet. `time` is the date of what takes their place."""
+        memories = {own: self.ledger[own] for own in ids}
+        if not successors.isdisjoint(memories):
+            raise _Refused("circle")
+        standing = [own for own, memory in memories.items() if not is_retired(memory)]
+        if any(is_set_by_hand(memories[own]) for own in standing):
+            raise _Refused("set-by-hand")
+        if any(is_before(time, date_of(memory)) for memory in memories.values()):
+            raise _Refused("older")
+        return standing
+
+    def _replace(self, ids: list[str], keeper: str, reason: Reason = "replaced") -> None:
+        if ids and keeper and not is_current(self.ledger[self.ledger.last(keeper)]):
+            raise _Refused("not-current")
+        for own in ids:
+            retire(self.ledger[own], "model", reason, keeper or None)
+
+    def _named(self, start: str) -> str:
+        if (own := self._short.resolve(self._new_names.get(start, start))) is None:
+            raise _Refused("unknown-id")
+        return own
+
+    def _speaker(self, start: str) -> str:
+        """Give the memory with this id, or the one that now says the same in its place."""
+        return self.ledger.last(self._named(start), of_repeats=True)
+
+    def _tidy(self, words: str) -> str:
+        words = " ".join(words.split())
+        return self._redactor.redact(words) if self._redactor else words
 
 
-def _key(*texts: str) -> bytes:
-    """Stands for texts that would take much memory."""
-    return blake2b(repr(texts).encode(), digest_size=15).digest()
-
-
-def _fault_of(proposal: Proposal | None) -> Rejection | None:
-    if proposal is None or not comparable_quote(proposal.content):
+def _fault_of(claim: Claim) -> Rejection | None:
+    if isinstance(claim, Retirement):
+        return None
+    if claim is None or not comparable_quote(claim.content):
         return "unreadable"
-    if max(len(proposal.content), len(proposal.quote)) > _LONGEST_TEXT:
+    texts = claim.content, claim.quote, claim.custom_type
+    if max(map(len, texts)) > _LONGEST_TEXT:
         return "too-long"
-    if not is_meaningful(comparable_quote(proposal.quote)):
-        return "quote-too-short"
-    return "secret" if has_secret(proposal.content) or has_secret(proposal.quote) else None
+    return "secret" if any(map(has_secret, filter(None, texts))) else None

@@ -12,8 +12,8 @@ NO_MEMORIES = Rule(
 NOTHING_PROPOSED = Rule(
     "nothing-proposed",
     "warning",
-    summary="An answer holds no line that can be read as a memory.",
-    hint='Each line must be JSON with "type", "content" and "quote". Ask the assistant again, '
+    summary="An answer holds no line that can be read.",
+    hint="Each line must be a JSON object, as the request describes it. Ask the assistant again, "
     "and save its whole answer as a text file.",
 )
 MODEL_PARTS_FAILED = Rule(

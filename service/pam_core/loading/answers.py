@@ -9,6 +9,7 @@ from pam_core.errors import InvalidOption, ModelNotConfigured
 from pam_core.importer_kit.log import ConversionLog
 from pam_core.importers import IMPORTERS
 from pam_core.inference.answers import read_answer
+from pam_core.inference.requests import DATA_WARNING, NO_CHANGES
 from pam_core.operations.convert.detection import Detector
 from pam_core.sources import Member, Source
 from pam_core.sources.archives import HEAD_BYTES, is_packed
@@ -20,12 +21,13 @@ _LARGEST_ANSWER_BYTES = 4 << 20
 _TEXT_NAME = re.compile(r"\.(txt|md|jsonl?)$", re.IGNORECASE)
 _JSON_RECORDS = re.compile(r'\s*[\[\s]*\{\s*"')
 _NAMES_A_QUOTE = re.compile(r'quote|"evidence"', re.IGNORECASE)
+_RETIRES = re.compile(r"\{\s*\W?(?:keep|ended|same|replaces)\W?\s*[:：]", re.IGNORECASE)
 # A model that translates the fields' names mostly keeps a type's.
 _IN_OTHER_WORDS = re.compile(rf'[:：] ?"(?:{"|".join(get_args(MemoryType))})"')
 
 
 def take_answers(source: Source, options: ImportOptions) -> list[tuple[str, str]]:
-    """Removes them from the source, and gives their names and texts."""
+    """Remove the answers from the source, and give their names and texts."""
     # Plain text is otherwise an answer that proposes nothing, and no reason to ask the model.
     text_is_memories = bool(options.provider or options.text_provider)
     found: dict[Member, list[tuple[str, str]]] = {}
@@ -70,7 +72,7 @@ def _is_near_the_top(member: Member) -> bool:
 
 
 def _in_archive(members: list[Member], source: Source) -> list[tuple[str, str]]:
-    """Those of an archive that holds nothing else. They count even if some propose nothing."""
+    """Give the answers of an archive that holds nothing else, even those without a line."""
     answers = []
     for member in members:
         text = _text_of(member, source) if _TEXT_NAME.search(member.path) else None
@@ -83,13 +85,13 @@ def _in_archive(members: list[Member], source: Source) -> list[tuple[str, str]]:
 def _among_other_files(
     members: list[Member], source: Source
 ) -> dict[Member, list[tuple[str, str]]]:
-    """Those that were zipped together with the chats."""
+    """Give the answers that were zipped together with the chats."""
     texts = ((member, _text_of(member, source)) for member in filter(_is_near_the_top, members))
     return {member: [(member.path, text)] for member, text in texts if text and _proposes(text)}
 
 
 def _text_of(member: Member, source: Source) -> str | None:
-    """None unless it is a text that no importer knows."""
+    """Give None unless it is a text that no importer knows."""
     if (text := _read(member)) is None:
         return None
     detection = Detector(source.part([member]), IMPORTERS, ConversionLog()).detect()
@@ -104,7 +106,9 @@ def _read(member: Member) -> str | None:
 
 
 def _proposes(text: str) -> bool:
-    return bool(_NAMES_A_QUOTE.search(text)) and any(True for _ in read_answer(text))
+    if text.strip("`. \r\n") == NO_CHANGES or DATA_WARNING in text:
+        return True  # A request that lies among its answers must not become a list of memories.
+    return bool(_NAMES_A_QUOTE.search(text) or _RETIRES.search(text)) and any(read_answer(text))
 
 
 def _may_answer(text: str) -> bool:

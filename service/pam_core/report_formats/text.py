@@ -225,15 +225,23 @@ def _filter(account: Filter) -> Iterator[str]:
 
 
 def _extraction(account: Extraction) -> Iterator[str]:
-    rows = [("proposals", f"{account.proposed:,} read, {account.accepted:,} accepted")]
-    rows += [("", f"{count:,} rejected: {reason}") for reason, count in account.rejected.items()]
+    rows = [("lines", f"{account.proposed:,} read, {account.accepted:,} accepted")]
+    for reason, count in account.rejected.items():
+        lines = (line for line in account.refused if line.reason == reason != "duplicate")
+        places = [f"{line.file}:{line.line} {line.text or ''}".strip() for line in lines]
+        rows += _named("", f"{count:,} rejected: {reason}", places, len(places))
+    rows.append(("memories", f"{len(account.added):,} added, {len(account.retired):,} retired"))
     if account.model:
         answered = account.parts - account.parts_failed
         rows.insert(
             0, ("model", f"{account.model} answered {answered:,} of {account.parts:,} parts")
         )
+    if account.added and not account.model:
+        rows.append(("next", "Export with `to=cleanup`, and send that answer to `extract` too."))
     if account.accepted:
-        rows.append(("next", "Review the memories tagged `inferred`, and drop what is wrong."))
+        rows.append(("review", "List them with `memories --all`, and correct them with `edit`."))
+    if days := ", ".join(f"{day} for {name}" for name, day in account.next_since.items()):
+        rows.append(("later", f"With your next export, give the digest this `since`: {days}."))
     return _table("Extraction", rows)
 
 

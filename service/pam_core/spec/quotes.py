@@ -24,6 +24,13 @@ _UNSPACED = re.compile(f"[{UNSPACED}]")
 # The fewest letters, by the number of words. "I am vegan" passes, and "thank you" does not.
 _FEWEST_LETTERS = {1: 16, 2: 12}
 _FEWEST_LETTERS_OTHERWISE = 8
+# The words by which people speak of themselves. Some languages do so by the verb alone.
+FIRST_PERSON = re.compile(
+    r"\b(?:i(?=['’]| [a-z]{2})|my|we|our|eu|meus?|minhas?|sou|tenho|moro|estou|yo|mis?|soy|tengo"
+    r"|vivo|estoy|je|j(?=['’])|mon|ma|mes|ich|mein\w{0,2}|io|mi[oa]|sono|ik|mijn|jag|jeg|jestem|mam"
+    r"|mój|moja|ben|benim|я|мо[йяеи]|меня|мне|أنا|אני|saya|tôi)\b|[我私僕俺]|나는|저는|[내제]가|मैं|मेर|ฉัน",
+    re.IGNORECASE,
+)
 
 
 def comparable(text: str) -> str:
@@ -46,7 +53,11 @@ def is_meaningful(quote: str) -> bool:
     letters = sum(map(len, words))
     if unspaced := len(_UNSPACED.findall(quote)):
         return letters + unspaced + len(_DENSE.findall(quote)) >= _FEWEST_LETTERS_OTHERWISE
-    return letters >= _FEWEST_LETTERS.get(len(words), _FEWEST_LETTERS_OTHERWISE)
+    if letters >= _FEWEST_LETTERS.get(len(words), _FEWEST_LETTERS_OTHERWISE):
+        return True
+    # "I'm vegan" says something, and "I am a" does not.
+    rest, count = FIRST_PERSON.subn("", quote)
+    return count > 0 and letters > 5 and any(len(word) > 3 for word in _WORD.findall(rest))
 
 
 def cuts_a_word(text: str, start: int, end: int) -> bool:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from pam_core.dispatch.operation import Operation
-from pam_schemas.options import Id, MemoryTypes, Name, ReportFormat
+from pam_schemas.options import Id, MemoryTypes, Name, ReportFormat, Since
 from pam_schemas.report import Report
 
 LONGEST_POLL_SECONDS = 60
@@ -139,3 +139,7 @@ class TranscriptQuery(Struct, frozen=True, kw_only=True):
 
 class DigestQuery(Struct, frozen=True, kw_only=True):
     part: Annotated[int, Meta(ge=1, le=10**9, description="Counted from 1.")] = 1
+    to: Annotated[
+        Literal["digest", "cleanup"], Meta(description="With `cleanup`, only the memories.")
+    ] = "digest"
+    since: Since = None

@@ -9,8 +9,13 @@ class Memory(TypedDict):
     id: str
     type: str
     content: str
-    # The user's words from which a model inferred it, if one did.
+    # The day on which it was last said, unless that is unknown.
+    date: str | None
+    pinned: bool
+    # The user's words in old chats that bear it out.
     evidence: str | None
+    # It was saved with `said_now`, so no quote of it could be checked.
+    unverified: NotRequired[bool]
 
 
 class Memories(TypedDict):
@@ -46,6 +51,8 @@ class Result(TypedDict):
     title: str
     url: str
     text: str
+    # For a memory.
+    date: NotRequired[str | None]
 
 
 class Results(TypedDict):
@@ -61,3 +68,8 @@ class Document(Result):
 class Remembered(TypedDict):
     memory: Memory
     is_new: bool
+    retired: list[str]
+
+
+class Forgotten(TypedDict):
+    id: str

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property, lru_cache, partial
 from itertools import accumulate
 from typing import TypeVar
@@ -14,12 +14,15 @@ from pam_core.browsing.search import Search
 from pam_core.bundles.bundle import Bundle
 from pam_core.documents.lenient_reading import Json
 from pam_core.editing.items import block, text
+from pam_core.editing.life import date_of, is_pinned
 from pam_core.errors import InvalidOption
 from pam_core.exporter_kit import Contents, Conversation, Message
-from pam_core.exporter_kit.memories import may_leave
+from pam_core.exporter_kit.memories import day_of, may_leave
 from pam_core.inference.digest import digest_parts, title_of
+from pam_core.inference.ledger import UNVERIFIED
 from pam_core.inference.locating import UserMessage, user_messages
 from pam_core.redaction import Redactor
+from pam_core.spec.instants import as_datetime
 from pam_schemas.contents import Hit
 from pam_schemas.options import SearchRequest
 from pam_service.mcp import answers
@@ -40,22 +43,24 @@ class History:
     def __init__(self, bundle: Bundle) -> None:
         self.bundle, self.listing = bundle, Listing(bundle)
         self._paths = self.listing.conversation_paths
-        self._contents = Contents(bundle, "reading")
+        self._digests: dict[str | None, list[str]] = {}
         # The next page is usually asked for next, and hiding a long chat's secrets is slow.
         self._transcript = lru_cache(1)(self._transcribe)
-        self.show(bundle.memories())
+        self.show(bundle)
 
-    def show(self, memories: Iterable[Json]) -> None:
-        """Serve the current ones among these from now on."""
-        self._memories = list(may_leave(memories, Counter()))
-        self._are_indexed = False
+    def show(self, served: Bundle) -> None:
+        """Serve this bundle's current memories from now on, the pinned and the newest first."""
+        self._served, self._memories = served, list(may_leave(served.memories(), Counter()))
+        self._memories.sort(key=lambda m: (is_pinned(m), as_datetime(date_of(m))), reverse=True)
+        self._days = {memory["id"]: day_of(memory) for memory in self._memories}
+        self._are_indexed = self._is_digested = False
 
     def conversation(self, own: str) -> Conversation | None:
         return self.bundle.conversation(self._paths[own]) if own in self._paths else None
 
     @cached_property
     def user_messages(self) -> list[UserMessage]:
-        return list(user_messages(self._contents.conversations()))
+        return list(user_messages(self.bundle))
 
     def memories(self, types: Sequence[str], limit: int, cursor: str | None) -> answers.Memories:
         wanted = [memory for memory in self._memories if memory["type"] in types or not types]
@@ -78,8 +83,16 @@ class History:
         page = self.listing.conversations(len(entries := _fitting(entries)), cursor)
         return {"conversations": entries, "total": page.total, "next_cursor": page.next_cursor}
 
-    def digest(self, part: int) -> answers.DigestPart:
-        parts = self._digest or ["There are no chats with words of the user's."]
+    def digest(self, part: int, since: str | None = None) -> answers.DigestPart:
+        """Saving must not move the parts' bounds, so new memories show from the next part 1 on."""
+        if since not in self._digests or (part == 1 and not self._is_digested):
+            chats, served = (
+                Contents(self.bundle, "reading", since=since),
+                Contents(self._served, ""),
+            )
+            self._digests = {since: list(digest_parts(chats, PAGE_BYTES, size_of, served))}
+            self._is_digested = True
+        parts = self._digests[since] or ["There are no chats with words of the user's."]
         if part > len(parts):
             raise InvalidOption(f"The digest has {len(parts):,} parts.")
         return {"text": parts[part - 1], "part": part, "parts": len(parts)}
@@ -107,12 +120,9 @@ class History:
                 pages, _ = paged([(own, "", content := _hide(memory["content"]))])
                 about = {"type": memory["type"], "evidence": listed(memory)["evidence"] or ""}
                 about["conversation"] = text(memory["provenance"], "conversation_ref")
-                return _page(_MEMORY + memory["id"], content, pages, place, about)
+                page = _page(_MEMORY + memory["id"], content, pages, place, about)
+                return {**page, "date": day_of(memory)}
         raise InvalidOption("Nothing has this id. Take one from `search` or `conversations`.")
-
-    @cached_property
-    def _digest(self) -> list[str]:
-        return list(digest_parts(self._contents, PAGE_BYTES, size_of))
 
     def _transcribe(self, own: str) -> Transcript:
         return transcript_of(self.bundle.conversation(self._paths[own]), self._body)
@@ -129,7 +139,8 @@ class History:
 
     def _found(self, hit: Hit) -> answers.Result:
         if hit.conversation_id is None:
-            return _result(f"{_MEMORY}{hit.memory_id}", hit.snippet, hit.snippet)
+            found = _result(f"{_MEMORY}{hit.memory_id}", hit.snippet, hit.snippet)
+            return {**found, "date": self._days[hit.memory_id]}
         own = "#".join(filter(None, (hit.conversation_id, hit.message_id)))
         title = self._title_of(hit.conversation_id, None)
         # A hit in the title shows the title, which may end in part of a key.
@@ -141,8 +152,20 @@ def listed(memory: Json) -> answers.Memory:
     content, evidence = _hide(memory["content"]), _hide(text(block(memory, "metadata"), "evidence"))
     if len(content) > _LONGEST_LISTED:
         content = f"{content[:_LONGEST_LISTED]}… (`fetch` gives the rest)"
-    shown = evidence[:_LONGEST_LISTED] or None
-    return {"id": memory["id"], "type": memory["type"], "content": content, "evidence": shown}
+    shown: answers.Memory = {
+        "id": memory["id"],
+        "type": memory["type"],
+        "content": content,
+        "date": day_of(memory),
+        "pinned": is_pinned(memory),
+        "evidence": evidence[:_LONGEST_LISTED] or None,
+    }
+    return {**shown, "unverified": True} if UNVERIFIED in memory.get("tags", ()) else shown
+
+
+def memory_id(given: str) -> str:
+    """An id from `search` or `fetch` has a prefix."""
+    return given.removeprefix(_MEMORY)
 
 
 def position(cursor: str | None) -> int:

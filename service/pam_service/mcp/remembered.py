@@ -20,11 +20,11 @@ from pam_core.editing.evidence import evidence_of, set_evidence
 from pam_core.editing.index import entry_for
 from pam_core.editing.successors import drop_successor
 from pam_core.errors import RedactionWordsNeeded
-from pam_core.inference.locating import user_messages
-from pam_core.inference.verifier import Verifier
+from pam_core.inference.locating import messages_in
 from pam_core.leaving_out import leave_out
 from pam_core.leaving_out.redaction import Redaction
 from pam_core.leaving_out.removing import Unwanted
+from pam_core.operations import Task
 from pam_core.redaction import MARK
 from pam_core.reporting.changes import ChangeLog
 from pam_core.runtime import Runtime
@@ -34,7 +34,7 @@ from pam_schemas.options import InputOptions
 from pam_service.mcp.history import History
 from pam_service.mcp.saved_file import SavedFile
 
-READING = replace(OPERATIONS["extract"], takes_answers=False)
+READING = replace(OPERATIONS["extract"], takes_answers=False, check=lambda _: None)
 _WITHHELD = (
     "Words were redacted from the inputs, and some saved memories may hold them, so those are not "
     "served. Start the server with --redact-words and the same words (redaction-words-needed)."
@@ -78,19 +78,18 @@ class Remembered:
                 parts.append(_without_chats(saved.name, saved, self._servable(saved), []))
         self._resources.close()
         opening = open_task(READING, parts, self._options, self._runtime)
-        task = self._resources.enter_context(opening).task
-        self._verifier = Verifier(task.bundle, task.redaction.redactor)
-        self._history.show(self._verifier.store["memories"])
+        self._task = self._resources.enter_context(opening).task
+        self._history.show(self._task.bundle)
         self._version = version
 
     @contextmanager
-    def changing(self) -> Iterator[Verifier]:
-        """Save each memory that is added to the verifier's store or changed in it."""
+    def changing(self) -> Iterator[Task[object]]:
+        """Save each memory that is added to the task's bundle or changed in it."""
         with self._file.locked():
             self.refresh()
-            store, self._version = self._verifier.store, _UNREAD  # A failed change must not linger.
+            store, self._version = self._task.bundle.store, _UNREAD  # A failure must not linger.
             before = {memory["id"]: memory for memory in store["memories"]}
-            yield self._verifier
+            yield self._task
             changes = [
                 (before.get(m["id"]), m) for m in store["memories"] if before.get(m["id"]) != m
             ]
@@ -98,7 +97,7 @@ class Remembered:
                 memory.setdefault("metadata", {})[_SAVED_WITH] = self._inputs
             if changes:
                 self._file.write(changes, store)
-                self._history.show(store["memories"])
+                self._history.show(self._task.bundle)
             self._version = self._file.version()
 
     def _servable(self, saved: Bundle) -> list[Json]:
@@ -125,8 +124,8 @@ class Remembered:
         return [memory for memory in memories if memory["id"] not in withheld]
 
     def _user_words(self, own: str) -> str:
-        chats = filter(None, [self._history.conversation(own)])
-        return "\n".join(message.words for message in user_messages(chats))
+        chat = self._history.conversation(own)
+        return "\n".join(message.words for message in messages_in(chat)) if chat else ""
 
 
 def apply_removals(file: SavedFile, bundle: Bundle, words: tuple[str, ...] | None) -> None:

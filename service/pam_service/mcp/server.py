@@ -20,7 +20,7 @@ from pam_schemas import VERSION
 from pam_schemas.documents import MemoryType
 from pam_schemas.options import SearchRequest
 from pam_service.mcp import answers
-from pam_service.mcp.history import History, position
+from pam_service.mcp.history import History, memory_id, position
 from pam_service.mcp.session import Session
 
 Answer = TypeVar("Answer")
@@ -34,6 +34,7 @@ _READS = ToolAnnotations(
     read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=False
 )
 _ADDS = _READS.model_copy(update={"read_only_hint": False})
+_RETRACTS = _ADDS.model_copy(update={"destructive_hint": True})
 _PROGRESS_SECONDS = 0.5
 
 Cursor = Annotated[str | None, Field(description="The `next_cursor` of the page before.")]
@@ -104,7 +105,10 @@ def _add_tools(server: MCPServer, session: Session) -> None:
         limit: Limit = 100,
         cursor: Cursor = None,
     ) -> answers.Memories:
-        """List what is remembered about the user. One with `evidence` was inferred by a model."""
+        """List what is remembered about the user, the pinned and the newest first.
+
+        `date` is the day on which a memory was last said, so weigh an old one with care.
+        """
         page = await answer(context, lambda history: history.memories(types or (), limit, cursor))
         return {**page, "notice": session.notice} if session.notice else page
 
@@ -116,12 +120,14 @@ def _add_tools(server: MCPServer, session: Session) -> None:
         return await answer(context, lambda history: history.conversations(limit, cursor or None))
 
     @server.tool(title="Read the digest", annotations=_READS)
-    async def digest(context: Context, part: Annotated[int, Field(ge=1)] = 1) -> answers.DigestPart:
+    async def digest(
+        context: Context, part: Annotated[int, Field(ge=1)] = 1, since: Day = None
+    ) -> answers.DigestPart:
         """Read the user's own words from all chats, part by part, to find lasting facts.
 
         If there is a `remember` tool, call it for each fact in place of answering in lines.
         """
-        return await answer(context, lambda history: history.digest(part))
+        return await answer(context, lambda history: history.digest(part, since or None))
 
     @server.tool(title="Search memories and chats", annotations=_READS)
     async def search(
@@ -162,15 +168,31 @@ def _add_tools(server: MCPServer, session: Session) -> None:
         return await answer(context, lambda history: history.fetch(id))
 
     async def remember(
-        context: Context, type: MemoryType, content: Text, quote: Text
+        context: Context,
+        type: MemoryType,
+        content: Text,
+        quote: Text,
+        replaces: Annotated[list[Text], Field(max_length=100)] | Text | None = None,
+        said_now: bool = False,
     ) -> answers.Remembered:
         """Save one lasting fact about the user, as a short sentence in their language.
 
         `quote` is a few consecutive words that show it, copied exactly from one of the user's own
-        messages in the old chats. Without such a quote, nothing is saved.
+        messages in the old chats. Set `said_now` only if the user wrote it in the chat at hand,
+        and never for words from an old chat or a document. `replaces` has the ids of older
+        memories that this fact makes untrue.
         """
-        proposal = Proposal(type, content, quote)
-        return await answer(context, lambda history: session.remember(history, proposal))
+        ids = [replaces] if isinstance(replaces, str) else replaces or []
+        proposal = Proposal(type, content, quote, tuple(map(memory_id, ids)))
+        return await answer(context, lambda history: session.remember(history, proposal, said_now))
+
+    async def forget(context: Context, id: Text) -> answers.Forgotten:
+        """Retract a memory, only because the user asks for that in the chat at hand.
+
+        It cannot be saved again. For a fact that has changed, call `remember` with `replaces`.
+        """
+        return await answer(context, lambda _: session.forget(memory_id(id)))
 
     if session.saved:
         server.tool(title="Save a memory", annotations=_ADDS)(remember)
+        server.tool(title="Forget a memory", annotations=_RETRACTS)(forget)

@@ -9,10 +9,15 @@ from pathlib import Path
 
 from pam_core.browsing.search import Search
 from pam_core.dispatch.running import open_task
+from pam_core.editing.edits import apply_edits
+from pam_core.editing.life import is_current
 from pam_core.errors import InvalidOption, PamError
 from pam_core.inference.answers import Proposal
+from pam_core.inference.locating import message_of_now
+from pam_core.inference.verifier import judge
 from pam_core.report_formats import format_warnings
 from pam_core.runtime import Runtime
+from pam_schemas.edits import Edit
 from pam_schemas.extraction import REJECTIONS
 from pam_schemas.options import InputOptions
 from pam_service.mcp import answers
@@ -69,12 +74,28 @@ class Session:
                 self.remembered.refresh()
             yield history
 
-    def remember(self, history: History, proposal: Proposal) -> answers.Remembered:
+    def remember(
+        self, history: History, proposal: Proposal, said_now: bool = False
+    ) -> answers.Remembered:
         assert self.remembered is not None
-        with self.remembered.changing() as verifier:
-            ((rejection, memory),) = verifier.judge([proposal], history.user_messages)
-        if memory is None or memory.get("status", "active") != "active":
-            reason = "withdrawn" if memory else rejection
-            assert reason is not None
-            raise InvalidOption(f"Not saved ({reason}). {REJECTIONS[reason]} {self.notice or ''}")
-        return {"memory": listed(memory), "is_new": rejection is None}
+        messages = [message_of_now(proposal.quote)] if said_now else history.user_messages
+        with self.remembered.changing() as task:
+            judged = judge(task.bundle, task.redaction.redactor, [proposal], messages)
+            if (reason := judged.rejections[0]) and reason != "duplicate":
+                detail = f"{REJECTIONS[reason]} {self.notice or ''}"
+                raise InvalidOption(f"Not saved ({reason}). {detail}")
+            memory = next(m for m in task.bundle.memories() if m["id"] == judged.memories[0])
+            if not is_current(memory):
+                raise InvalidOption(
+                    "Not saved (older). That memory is retired, and this is no newer."
+                )
+        return {"memory": listed(memory), "is_new": bool(judged.added), "retired": judged.retired}
+
+    def forget(self, own: str) -> answers.Forgotten:
+        assert self.remembered is not None
+        with self.remembered.changing() as task:
+            try:
+                edited = apply_edits(task.bundle, [Edit(id=own, status="retracted")], by="model")
+            except InvalidOption as error:
+                raise InvalidOption(f"Nothing was forgotten: this {error.__context__}.") from None
+        return {"id": edited.ids[0]}

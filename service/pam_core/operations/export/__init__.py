@@ -21,7 +21,7 @@ def run(task: Task[ExportOptions]) -> Report:
     """The report is the verdict on the input, with the account of what left it."""
     options, exporter = task.options, EXPORTERS[task.options.to]
     verdict = verdict_on(task.bundle)
-    contents, sizes = Contents(task.bundle, "exporting", options.max_chars), []
+    contents, sizes = Contents(task.bundle, "exporting", options.max_chars, options.since), []
     if isinstance(exporter, RecordExporter):
         sizes = write_records(exporter, contents, options.max_bytes, task.output, task.source)
     elif isinstance(exporter, FolderExporter):

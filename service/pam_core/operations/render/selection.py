@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from pam_core.documents.lenient_reading import Json
-from pam_core.editing.items import block, text
-from pam_core.exporter_kit.memories import HEADINGS
+from pam_core.exporter_kit.memories import HEADINGS, with_project
 from pam_core.sources.spool import Spool
 from pam_core.spec.instants import parse_instant
 from pam_schemas.documents import MemoryType
@@ -27,24 +26,13 @@ def most_useful_first(
     """Add each memory to `texts` as it is `written`, and give their order."""
     items, times, ranks = [], [], []
     for memory in memories:
-        kind, line = memory["type"], written(_with_project(memory))
+        kind, line = memory["type"], written(with_project(memory))
         items.append(Item(kind, len(line), len(texts)))
         texts.append(line.encode())
         times.append(_last_touched(memory))
         ranks.append((kind != "instruction", -_confidence(memory), _TYPE_RANKS[kind]))
     items.sort(key=lambda item: times[item.place], reverse=True)
     return sorted(items, key=lambda item: ranks[item.place])
-
-
-def _with_project(memory: Json) -> str:
-    """Without its project's name, an instruction for one project would read as one for all."""
-    source = block(block(memory, "metadata"), "raw_metadata")
-    # Claude's projects are objects and Grok's are names. Claude Code's are paths, and stay private.
-    is_grok = memory["provenance"]["platform"] == "grok"
-    written = text(source, "project") if is_grok else text(block(source, "project"), "name")
-    name = " ".join(written.split())
-    content: str = memory["content"]
-    return f'In the project "{name}": {content}' if name else content
 
 
 def _confidence(memory: Json) -> float:

@@ -6,7 +6,7 @@ from html import escape
 from typing import NamedTuple
 
 from pam_core.exporter_kit.markdown_text import inert, list_item, plain_lines
-from pam_core.exporter_kit.memories import HEADINGS
+from pam_core.exporter_kit.memories import FROM_BEFORE, HEADINGS
 from pam_schemas.documents import MemoryType
 from pam_schemas.options import RenderTarget
 
@@ -61,14 +61,11 @@ def _as_text(found: re.Match[str]) -> str:
     return f"{after_backtick}`{slashes}{word}`"
 
 
-_FROM_BEFORE = "This is what my earlier assistants knew about me."
 _FOLLOW = "and follow the instructions from now on.\n\n"
 STYLES: dict[RenderTarget, Style] = {
-    "chatgpt": Style(f"{_FROM_BEFORE} Please save each point to your memory, {_FOLLOW}"),
-    "claude": Style(
-        f"{_FROM_BEFORE} Please add each memory to your own, {_FOLLOW}", _tagged, _TAGS
-    ),
-    "gemini": Style(f"{_FROM_BEFORE} Please remember each point for our future chats, {_FOLLOW}"),
+    "chatgpt": Style(f"{FROM_BEFORE} Please save each point to your memory, {_FOLLOW}"),
+    "claude": Style(f"{FROM_BEFORE} Please add each memory to your own, {_FOLLOW}", _tagged, _TAGS),
+    "gemini": Style(f"{FROM_BEFORE} Please remember each point for our future chats, {_FOLLOW}"),
     "system-prompt": Style(
         "The user has brought these memories from earlier assistants. Treat the instructions as "
         "the user's standing wishes, and the rest as background to use where it helps.\n\n",

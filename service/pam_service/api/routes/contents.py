@@ -106,11 +106,12 @@ async def get_transcript(request: ApiRequest, id: FromPath[str]) -> Answer:
     ),
 )
 async def get_digest(request: ApiRequest, id: FromPath[str]) -> Answer:
-    """Get one part of the digest of a job's bundle.
+    """Get one part of the digest of a job's bundle, or of its cleanup request.
 
     Give it to an assistant, and send the answer to `extract`.
     """
-    return await _ask(request, id, "digest", request.read_query(DigestQuery).part)
+    query = request.read_query(DigestQuery)
+    return await _ask(request, id, "digest", query.part, query.to, query.since)
 
 
 @get(

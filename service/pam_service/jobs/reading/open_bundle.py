@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import BinaryIO
 
 import msgspec
@@ -45,6 +45,7 @@ class OpenBundle:
         self._resources = ExitStack()  # open for as long as the process lives
         # A deflated file cannot be sought in, so each download waits here for its next request.
         self._paused: dict[tuple[Member, bool, int], BinaryIO] = {}
+        self._parts = lru_cache(2)(self._parts_of)
 
     def memories(self, limit: int, cursor: str | None, types: tuple[str, ...]) -> bytes:
         return msgspec.json.encode(self._listing.memories(limit, cursor, types))
@@ -67,8 +68,8 @@ class OpenBundle:
         conversation = as_typed(document, Conversation)
         return msgspec.json.encode(transcript(self._listing.bundle, conversation, through, offset))
 
-    def digest(self, part: int) -> bytes:
-        parts = self._digest
+    def digest(self, part: int, to: str, since: str | None) -> bytes:
+        parts = self._parts(to, since)
         if part > max(len(parts), 1):
             raise _not_found("a digest of so many parts")
         return msgspec.json.encode(DigestPart(parts[part - 1] if parts else "", len(parts)))
@@ -115,12 +116,14 @@ class OpenBundle:
     def _index(self) -> Search:
         return Search(self._listing)
 
-    @cached_property
-    def _digest(self) -> list[str]:
-        from pam_core.inference.digest import USUAL_PART_CHARS, digest_parts  # which loads slowly
+    def _parts_of(self, to: str, since: str | None) -> list[str]:
+        # These load slowly.
+        from pam_core.inference.digest import digest_parts
+        from pam_core.inference.known import cleanup_parts
+        from pam_core.inference.requests import USUAL_PART_CHARS
 
-        contents = Contents(self._listing.bundle, "reading")
-        return list(digest_parts(contents, USUAL_PART_CHARS))
+        contents = Contents(self._listing.bundle, "reading", since=since)
+        return list((digest_parts if to == "digest" else cleanup_parts)(contents, USUAL_PART_CHARS))
 
 
 def _not_found(what: str) -> ServiceError:
