@@ -356,12 +356,14 @@ def test_each_destination_keeps_its_own_settings_and_says_what_to_look_out_for(o
     assert question.evaluate("box => box.scrollHeight <= box.clientHeight")
     assert tab.page.get_by_role("link", name="API docs").bounding_box()["height"] >= 44
     expired = moving.memory("old", "Flies to Tokyo.", temporal={"valid_until": moving.day(5)})
+    expired["metadata"] = {"pam_service": {"date_guessed": True}}
     memories = (moving.memory(f"m{n}", f"Fact {n}: {'so ' * 60}") for n in range(20))
     chat = moving.conversation("c1", [moving.message("q", "It is password=hunter2Xy91qq")])
     tab.press("Back")
     tab.choose(file("mine.zip", zipped(moving.bundle(moving.store(expired, *memories), chat))))
     tab.press("Convert and review")
     tab.expect_text("Expired on Jan", ".ticks li")
+    tab.expect_text("Claude · no date", ".ticks li")
     tab.press("Next: Take", "Claude")
     tab.page.get_by_label("Length").select_option("1500")
     tab.expect_text("no room at this length")

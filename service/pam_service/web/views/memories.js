@@ -58,7 +58,7 @@ export function memoryList({ memories, chats }, platformName, onChange) {
     const remarks = [
       capitalised(customType ?? type),
       platformName(provenance.platform),
-      day(dateOf(temporal.created_at)),
+      memory.metadata?.pam_service?.date_guessed ? "no date" : day(dateOf(temporal.created_at)),
     ];
     return h(
       "div",
