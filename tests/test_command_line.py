@@ -292,3 +292,19 @@ def test_a_command_that_is_ended_leaves_no_draft(number):
         wait_for(lambda: any(Path("out").glob(".pam-*/**/*.json")), pause=0.002)
         process.send_signal(number)
     assert (process.returncode, list(Path("out").iterdir())) == (-number, [])
+
+
+def test_memories_are_listed_and_edited():
+    memories = memory("3f2a9c-oslo", "Lives in Oslo."), memory("77b0e1-pipe", "Smokes\x1b[2J.")
+    Path("mine.json").write_text(json.dumps(store(*memories)))
+    edits = "--reword 3f2a9c Moved,away. --retract 77b0e1 --add Rows. --type skill --pin 3f2a9c"
+
+    assert run("memories mine.json").output.startswith("3f2a9c-o  2025-01-01  Lives in Oslo.\n")
+    assert "4 edits" in run(f"edit mine.json -o mine.json {edits}").output
+    listed = [line[22:] for line in run("memories mine.json").output.splitlines()]
+    assert listed == ["(pinned) Moved,away.", "Rows."]
+    everything = run("memories mine.json --all").output
+    assert "it was reworded" in everything
+    assert "\x1b" not in everything
+    assert "for '000000'" in run("edit mine.json -o mine.json --restore 000000").output
+    assert run("edit mine.json -o mine.json").exit_code == 2

@@ -1,5 +1,6 @@
 """What a repair or a merge changed."""
 
+from functools import cached_property
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -41,7 +42,7 @@ class Contribution(Struct):
     memories: Overlap
 
 
-class Merge(Struct):
+class Merge(Struct, dict=True):
     """What was combined, and every change that combining needed."""
 
     inputs: list[str]
@@ -56,3 +57,15 @@ class Merge(Struct):
     ] = {}
     conversations_with_dropped_words: ConversationsWithDroppedWords = []
     memories_with_dropped_words: MemoriesWithDroppedWords = []
+    added: Annotated[
+        list[str], Meta(description="The chats and memories that the oldest input lacked.")
+    ] = []
+    continued: Annotated[list[str], Meta(description="The chats that grew.")] = []
+    retired: Annotated[list[str], Meta(description="The memories that are no longer current.")] = []
+    restored: Annotated[list[str], Meta(description="The memories that are current again.")] = []
+    news: Annotated[dict[str, int], Meta(description="Those lists' counts, by heading.")] = {}
+
+    @cached_property
+    def examples(self) -> dict[str, list[str]]:
+        """Some titles and words by heading, for a terminal. No stored report holds them."""
+        return {}

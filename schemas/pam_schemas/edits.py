@@ -24,6 +24,14 @@ class Edit(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown
         bool | None, Meta(description="A pinned memory is the last to be left out of a text.")
     ] = None
 
+    def __post_init__(self) -> None:
+        if self.content is None and (self.id is None or self.type):
+            raise ValueError("The edit has no `content`")
+        if self.content is None and self.status is None and self.pinned is None:
+            raise ValueError("The edit has none of `content`, `status` and `pinned`")
+        if self.content is not None and self.status == "retracted":
+            raise ValueError("The edit both gives new words and retracts")
+
 
 class Edited(Struct):
     """What the edits did."""

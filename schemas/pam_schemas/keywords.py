@@ -1,7 +1,7 @@
 """The options of `pam_core.api`. `./run references` writes this from `options.py`."""
 
 from collections.abc import Sequence
-from typing import Literal, Required, TypedDict
+from typing import Any, Literal, Required, TypedDict
 
 from pam_schemas import documents, options
 
@@ -70,6 +70,15 @@ class Extract(Input, total=False):
     since: str | None
     explain: bool
     sign: bool
+
+
+class Edit(Input, total=False):
+    edits: Required[Sequence[dict[str, Any]]]
+    sign: bool
+
+
+class Memories(Input, total=False):
+    all: bool
 
 
 class Search(Input, total=False):

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from pam_schemas.documents import MemoryType
+from pam_schemas.edits import Edit
 
 ReportFormat = Literal["json", "text", "sarif", "junit"]
 RenderTarget = Literal["chatgpt", "claude", "gemini", "system-prompt", "markdown", "agents-md"]
@@ -177,6 +178,22 @@ class FilterOptions(InputOptions, frozen=True, kw_only=True):
     ] = ()
     strip_ids: StripIds = False
     sign: Sign = False
+
+
+class EditOptions(InputOptions, frozen=True, kw_only=True):
+    edits: Annotated[
+        tuple[Edit, ...],
+        Meta(
+            description="What to add, reword, retract, restore or pin, in order. Over HTTP, only "
+            "in the `options` part.",
+            extra={"private": True},
+        ),
+    ]
+    sign: Sign = False
+
+
+class MemoriesOptions(InputOptions, frozen=True, kw_only=True):
+    all: Annotated[bool, Meta(description="Also list retired memories, with reasons.")] = False
 
 
 SearchWords = Annotated[

@@ -8,6 +8,7 @@ from pam_schemas import PAM_VERSION, VERSION
 from pam_schemas.advice import Advice, ExcerptLine
 from pam_schemas.changes import Merge, Repair
 from pam_schemas.conversion import Conversion
+from pam_schemas.edits import Edited
 from pam_schemas.export import Export
 from pam_schemas.extraction import Extraction
 from pam_schemas.filtering import Filter
@@ -86,6 +87,7 @@ class Report(Struct):
     export: Export | None = None
     filter: Filter | None = None
     extraction: Extraction | None = None
+    edit: Edited | None = None
     inputs: Annotated[
         list[Verdict] | UnsetType,
         Meta(description="If several bundles or loose files were validated: each of them."),

@@ -11,15 +11,18 @@ from pam_core.dispatch.offline import Given, Location, run_offline
 from pam_core.runtime import DEFAULT_RUNTIME, Runtime
 from pam_schemas import keywords
 from pam_schemas.contents import SearchResult
+from pam_schemas.listing import MemoryListing
 from pam_schemas.rendering import Rendering
 from pam_schemas.report import Report, Summary
 
 __all__ = [
     "convert",
+    "edit",
     "export",
     "extract",
     "filter",
     "inspect",
+    "memories",
     "merge",
     "render",
     "repair",
@@ -112,6 +115,23 @@ def extract(
 ) -> Report:
     """Add the memories in answers to the digest, or else those that `Runtime.model` finds."""
     return cast(Report, run_offline("extract", sources, options, runtime, out))
+
+
+def edit(
+    *sources: Given,
+    out: Location,
+    runtime: Runtime = DEFAULT_RUNTIME,
+    **options: Unpack[keywords.Edit],
+) -> Report:
+    """Apply `edits` to the memories. For a lone store, `out` may be a .json file."""
+    return cast(Report, run_offline("edit", sources, options, runtime, out))
+
+
+def memories(
+    *sources: Given, runtime: Runtime = DEFAULT_RUNTIME, **options: Unpack[keywords.Memories]
+) -> MemoryListing:
+    """List the current memories, or with `all` the retired ones too."""
+    return cast(MemoryListing, run_offline("memories", sources, options, runtime))
 
 
 def search(

@@ -11,11 +11,12 @@ from msgspec import Struct
 
 from pam_core.catalogue import check_import_options
 from pam_schemas.contents import SearchResult
+from pam_schemas.listing import MemoryListing
 from pam_schemas.options import ImportOptions
 from pam_schemas.rendering import Rendering
 from pam_schemas.report import Report
 
-Result = Report | Rendering | SearchResult
+Result = Report | Rendering | SearchResult | MemoryListing
 QueueName = Literal["validations", "conversions"]
 
 Reads = Literal[

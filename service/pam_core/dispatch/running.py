@@ -17,6 +17,7 @@ from pam_core.reporting.size import require_size
 from pam_core.runtime import Runtime
 from pam_core.sources import Input, open_source
 from pam_schemas.advice import Advice
+from pam_schemas.changes import Merge
 from pam_schemas.options import ImportOptions, ValidateOptions
 from pam_schemas.progress import Progress
 from pam_schemas.report import Report
@@ -28,6 +29,7 @@ class Opened(NamedTuple):
     conversion: Report | None = None
     # What merging the inputs warned of.
     warnings: Sequence[Fault] = ()
+    merge: Merge | None = None
 
 
 def perform(
@@ -54,6 +56,7 @@ def perform(
         add_conversion(result, opened.conversion)
     if isinstance(result, Report):
         result = with_findings(result, [f for f in opened.warnings if f.code not in result.counts])
+        result.merge = result.merge or opened.merge
         require_size(result, runtime.limits)
     if isinstance(result, Report) and isinstance(options, ValidateOptions) and options.explain:
         _explain(result, inputs, runtime, may_convert)
@@ -108,4 +111,4 @@ def open_task(
             may_convert=may_convert,
         )
         loader.load()
-        yield Opened(task, loader.conversion, loader.warnings)
+        yield Opened(task, loader.conversion, loader.warnings, loader.merge)

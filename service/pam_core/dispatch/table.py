@@ -4,6 +4,7 @@ from pam_core import catalogue
 from pam_core.dispatch.operation import Operation
 from pam_schemas import options
 from pam_schemas.contents import SearchResult
+from pam_schemas.listing import MemoryListing
 from pam_schemas.rendering import Rendering
 from pam_schemas.report import Report
 
@@ -106,6 +107,27 @@ _ROWS = (
         writes="bundle",
         queue="conversions",
         check=catalogue.check_period,
+    ),
+    Operation(
+        name="edit",
+        summary="Add, reword, retract, restore and pin memories",
+        description="Takes stores, bundles and providers' exports, and gives a bundle. It deletes "
+        "nothing, and no later export or model undoes an edit. One bad edit refuses them all.",
+        options=options.EditOptions,
+        reads="clean-bundle",
+        result=Report,
+        writes="bundle",
+        queue="conversions",
+    ),
+    Operation(
+        name="memories",
+        summary="List memories with their ids and dates",
+        description="Takes stores, bundles and providers' exports. `edit` takes the short ids.",
+        options=options.MemoriesOptions,
+        reads="merged-bundle",
+        result=MemoryListing,
+        needs_attachments=False,
+        queue=None,  # over HTTP, a job's memories are listed
     ),
     Operation(
         name="search",

@@ -23,7 +23,7 @@ from pam_core.editing.retiring import after, restore, retire
 from pam_core.editing.short_ids import SHORTEST, ShortIds
 from pam_core.errors import InvalidOption
 from pam_core.redaction import Redactor
-from pam_core.reporting.rules import encodable
+from pam_core.reporting.rules import encodable, quoted
 from pam_core.spec.instants import utc_now
 from pam_core.spec.integrity import content_hash
 from pam_schemas import EXPORTER
@@ -31,7 +31,7 @@ from pam_schemas.edits import Edit, Edited
 
 
 class BadEdit(Exception):
-    """Its text gives the reason, and quotes nothing of the edit."""
+    """Its text gives the reason, and quotes none of the edit's words."""
 
 
 def apply_edits(
@@ -43,9 +43,8 @@ def apply_edits(
         try:
             ids.append(editor.apply(edit))
         except BadEdit as error:
-            raise InvalidOption(
-                f"Edit {number} (`edits[{number - 1}]`) {error}. Nothing was changed."
-            ) from None
+            name = f"`edits[{number - 1}]`" + (f", for {quoted(edit.id)}" if edit.id else "")
+            raise InvalidOption(f"Edit {number} ({name}) {error}. Nothing was changed.") from None
     return Edited(ids, *editor.commit())
 
 
@@ -64,14 +63,8 @@ class _Editor:
 
     def apply(self, edit: Edit) -> str:
         old = None if edit.id is None else self._named(edit.id)
-        if edit.content is not None and edit.status != "retracted":
+        if edit.content is not None or old is None:
             memory = self._say(edit, old)
-        elif edit.content is not None:
-            raise BadEdit("both gives new words and retracts")
-        elif old is None or edit.type:
-            raise BadEdit("has no `content`")
-        elif edit.status is None and edit.pinned is None:
-            raise BadEdit("has none of `content`, `status` and `pinned`")
         else:
             memory = old
             if edit.status == "active":

@@ -1,6 +1,7 @@
 """What this service notes about a memory, in `metadata.pam_service`."""
 
 from datetime import datetime
+from functools import lru_cache
 from typing import Annotated, Literal
 
 import msgspec
@@ -80,7 +81,8 @@ def as_json(life: Life) -> Json:
 
 
 def note(memory: Json, **changes: object) -> None:
-    life = msgspec.structs.replace(life_of(memory), **changes)
+    if (life := msgspec.structs.replace(before := life_of(memory), **changes)) == before:
+        return
     metadata = block(memory, "metadata") | {LIFE: as_json(life)}
     if life == _NOTHING:
         del metadata[LIFE]
@@ -89,6 +91,7 @@ def note(memory: Json, **changes: object) -> None:
         del memory["metadata"]
 
 
+@lru_cache(maxsize=16)
 def tag_of(account: str | None) -> str:
     """Four digits tell a person's few accounts apart, and identify nobody."""
     return derived_id("account", account)[:4] if account else ""

@@ -37,8 +37,10 @@ Version = tuple[datetime, int]
 
 def united(sightings: Iterable[Sighting]) -> tuple[Sighting, ...]:
     """Give each once, in a fixed order, with the first time at which it was missed."""
+    if len(given := tuple(sightings)) < 2:
+        return given
     missed: dict[Sighting, list[datetime]] = {}
-    for each in sightings:
+    for each in given:
         missed.setdefault(replace(each, gone=None), []).extend(filter(None, [each.gone]))
     distinct = (replace(each, gone=min(times, default=None)) for each, times in missed.items())
     return tuple(sorted(distinct, key=repr))
@@ -167,7 +169,7 @@ class _History:
                     gone = None
                 if seen == last or not gone:
                     kept.append(replace(each, gone=gone))
-        return tuple(kept) if len(kept) < 2 else united(kept)
+        return united(kept)
 
     def _follower(self, series: Series, sighting: Sighting, seen: datetime) -> datetime | None:
         """Give the time of the next whole snapshot of the same thing."""

@@ -181,6 +181,8 @@ class ImportedMemory(Struct):
     account: str | None = None
     raw: dict[str, Any] = {}
     snapshot: Snapshot | None = None
+    # `created` is only a time at which it was shown, so a later one is no update.
+    is_only_shown: bool = False
     # The provider was asked to forget this memory; or the text is only such a request.
     forgotten: Literal["itself", "what it names"] | None = None
 

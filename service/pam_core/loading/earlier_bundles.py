@@ -53,6 +53,8 @@ def bring_up_to_date(bundle: Bundle) -> bool:
         is_guess = (scope and not is_dated) or as_datetime(temporal["created_at"]) in guesses
         if is_guess and not chat:
             note(memory, date_guessed=True)
+        # It then told only when a provider last showed the memory.
+        if (is_guess and not chat) or (platform, kind) == ("chatgpt", "text"):
             temporal.pop("updated_at", None)
         memories[place] = memory
     note_forgotten(memories, requests_in(bundle) if listed is not None else ())

@@ -27,6 +27,7 @@ from pam_core.reporting.rules import Fault, quoted
 from pam_core.sources import Member, Source
 from pam_core.validation import unreadable_report
 from pam_core.validation.rules.lifecycle import NOT_EXPORTABLE
+from pam_schemas.changes import Merge
 from pam_schemas.options import MergeOptions
 from pam_schemas.report import Report
 
@@ -64,6 +65,7 @@ class Loader:
         # The report on converting the exports, if there were any, and what merging warned of.
         self.conversion: Report | None = None
         self.warnings: list[Fault] = []
+        self.merge: Merge | None = None
         self._task, self._reads = task, reads
         self._needs_store, self._may_convert = needs_store, may_convert
         # These are the options that the operation shares with merge, which has all of convert's.
@@ -155,7 +157,9 @@ class Loader:
             # Copies are equal only once they are redacted alike.
             if any(bundle.removals.is_redacted for bundle in task.bundles):
                 redaction = task.redaction
-            merged, _, self.warnings = merge(task.bundles, redaction, self._options.owner_id)
+            merged, account, self.warnings = merge(task.bundles, redaction, self._options.owner_id)
+            # The operation may yet drop or redact what the changes and the examples quote.
+            self.merge = msgspec.structs.replace(account, changes=[])
             task.bundles, redaction = [merged], nothing
         if self._reads != "unredacted-bundle":
             self._keep_back(task.bundle, redaction)

@@ -2,17 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 
 from pam_core.reporting.controls import escaped
 from pam_core.reporting.rules import counted
 from pam_schemas.advice import Advice
 from pam_schemas.catalogue import Severity
-from pam_schemas.changes import Change, Contribution
+from pam_schemas.changes import Change, Merge
 from pam_schemas.contents import Hit, SearchResult
 from pam_schemas.conversion import Conversion, SkipReason
 from pam_schemas.export import Export
 from pam_schemas.extraction import Extraction
 from pam_schemas.filtering import Filter
+from pam_schemas.listing import MemoryListing
 from pam_schemas.rendering import Rendering
 from pam_schemas.report import Finding, Report
 
@@ -29,10 +31,13 @@ _NEXT_STEPS = {
     "answer": "This is an answer to the digest. Send it to extract, with the chats.",
 }
 _FILES_NAMED = 10
+_CHANGES_SHOWN = 5
+_LONGEST_EXAMPLE = 90
 
 
 def format_text(report: Report) -> bytes:
     blocks: list[Iterable[str]] = [[_verdict(report)]]
+    blocks += [_news(report.merge)] if report.merge else []
     blocks += [_finding(severity, finding) for severity, finding in by_severity(report)]
     blocks += [_unlisted(report), _summary(report)]
     if report.advice:
@@ -41,14 +46,11 @@ def format_text(report: Report) -> bytes:
         blocks.append(_conversion(report.conversion))
     if report.repair:
         blocks.append(_changes("Repair", report.repair.changes, report.repair.counts))
-    if report.merge:
-        blocks.append(_contributions(report.merge.contributions))
-        if any(report.merge.kept_away.values()):
-            blocks.append(
-                [f"Kept away, as a filter dropped them: {_tally(report.merge.kept_away)}"]
-            )
-        title = f"Merge of {', '.join(report.merge.inputs)}"
-        blocks.append(_changes(title, report.merge.changes, report.merge.counts))
+    if report.merge and not (report.export or report.filter or report.extraction or report.edit):
+        blocks.append(_merge(report.merge))
+    if report.edit:
+        counts = {"made current": len(report.edit.added), "retired": len(report.edit.retired)}
+        blocks.append([f"Edit: {counted(len(report.edit.ids), 'edit')} ({_tally(counts)})"])
     if report.export:
         blocks.append(_export(report.export))
     if report.filter:
@@ -88,6 +90,18 @@ def format_hits(result: SearchResult) -> str:
     shown = f", {len(result.hits):,} shown" if len(result.hits) < result.total else ""
     blocks = [*map(_hit, result.hits), [counted(result.total, "hit") + shown]]
     return "\n".join(map(_joined, blocks))
+
+
+def format_listing(listing: MemoryListing) -> str:
+    lines = []
+    for memory in listing.memories:
+        words = "(pinned) " * memory.pinned + " ".join(memory.content.split())
+        lines.append(f"{memory.short_id:8}  {memory.date or 'undated':10.10}  {words}")
+        if memory.reason:
+            state = memory.status + (f" by {memory.superseded_by}" if memory.superseded_by else "")
+            day = f" on {memory.retired_at.date()}" if memory.retired_at else ""
+            lines.append(f"{'':22}{state}{day}: {memory.reason}")
+    return _joined(lines or ["There are no memories to list."])
 
 
 def _hit(hit: Hit) -> Iterable[str]:
@@ -255,14 +269,35 @@ def _skip_reasons(reasons: list[SkipReason], kind: str) -> list[tuple[str, str]]
     return [("", f"{each.count:,} skipped: {each.reason}") for each in reasons if each.kind == kind]
 
 
-def _contributions(contributions: list[Contribution]) -> Iterator[str]:
-    for each in contributions:
+def _news(merge: Merge) -> Iterator[str]:
+    if not merge.news and len(merge.inputs) > 1:
+        yield "Nothing is new."
+    for heading, count in sorted(merge.news.items()):
+        yield f"{heading.capitalize()}: {count:,}"
+        examples = merge.examples.get(heading, [])
+        yield from (f"  {_shortened(words)}" for words in examples)
+        if 0 < len(examples) < count:
+            yield f"  ... and {count - len(examples):,} more"
+
+
+def _shortened(words: str) -> str:
+    line = " ".join(words[: 4 * _LONGEST_EXAMPLE].split())
+    return line if len(line) <= _LONGEST_EXAMPLE else line[:_LONGEST_EXAMPLE] + "…"
+
+
+def _merge(merge: Merge) -> Iterator[str]:
+    for each in merge.contributions:
         overlaps = {"conversations": each.conversations, "memories": each.memories}
         rows = (
             (kind, f"{n.only:,} only here, {n.shared:,} shared, {n.extended:,} of those extended")
             for kind, n in overlaps.items()
         )
         yield from _table(f"From {each.input}", rows)
+    if any(merge.kept_away.values()):
+        yield f"Kept away, as a filter dropped them: {_tally(merge.kept_away)}"
+    notable = (change for change in merge.changes if not change.code.endswith("-merged"))
+    title = f"Merge of {', '.join(merge.inputs)}"
+    yield from _changes(title, list(islice(notable, _CHANGES_SHOWN)), merge.counts)
 
 
 def _changes(title: str, changes: list[Change], counts: Mapping[str, int]) -> Iterator[str]:
@@ -271,5 +306,5 @@ def _changes(title: str, changes: list[Change], counts: Mapping[str, int]) -> It
     for change in changes:
         where = " ".join(filter(None, (change.file, change.pointer)))
         yield "  " + ": ".join(filter(None, (where, f"{change.message} [{change.code}]")))
-    if total > len(changes):
+    if total > len(changes) > 0:
         yield f"  ... and {total - len(changes):,} more"

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from pam_core.reporting.rules import Fault, encodable, pointer
 from pam_schemas.catalogue import Severity
 from pam_schemas.contents import SearchResult
+from pam_schemas.listing import MemoryListing
 from pam_schemas.rendering import Rendering
 from pam_schemas.report import Finding, Report, ReportKind, Summary
 
@@ -87,7 +88,9 @@ class Findings:
         ]
 
 
-def add_conversion(result: Report | Rendering | SearchResult, converted: Report) -> None:
+def add_conversion(
+    result: Report | Rendering | SearchResult | MemoryListing, converted: Report
+) -> None:
     """Put a conversion's warnings and account into the result that came of it."""
     result.conversion = converted.conversion
     result.warnings = converted.warnings + result.warnings

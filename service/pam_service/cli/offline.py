@@ -5,12 +5,13 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from pam_core.dispatch.operation import Operation
 from pam_core.dispatch.table import OPERATIONS
+from pam_schemas.documents import MemoryType
 from pam_schemas.report import Report
 from pam_service.cli.parameters import FORMAT, OUTS, SOURCES, TEXT_OR_JSON, flags_for
 from pam_service.tuning import tune_for_one_operation
@@ -28,6 +29,26 @@ _SIGN_FLAGS = [
     click.Option(["--key-id"], help="The signature's key_id."),
     click.Option(["--ask-password"], is_flag=True, help="Ask for an encrypted key's password."),
 ]
+_EDIT_FLAGS = [
+    click.Option(["--add"], multiple=True, metavar="WORDS", help="Add a memory."),
+    click.Option(
+        ["--type", "kind"],
+        type=click.Choice([kind for kind in get_args(MemoryType) if kind != "custom"]),
+        help="The type of what --add adds.  [default: fact]",
+    ),
+    click.Option(
+        ["--reword"], multiple=True, nargs=2, metavar="ID WORDS", help="Replace a memory's words."
+    ),
+    *(
+        click.Option([flag], multiple=True, metavar="ID", help=text)
+        for flag, text in {
+            "--retract": "Disown a memory.",
+            "--restore": "Make a retired memory current again.",
+            "--pin": "Make a memory the last to be left out of a text.",
+            "--unpin": "Undo --pin.",
+        }.items()
+    ),
+]
 
 
 def _run(function: str, *names: str, **arguments: Any) -> None:
@@ -40,11 +61,16 @@ def _run(function: str, *names: str, **arguments: Any) -> None:
 def _command(operation: Operation) -> click.Command:
     name, writes = operation.name, operation.writes
     own = _SIGN_FLAGS if name == "sign" else [OUTS[writes]] if writes else []
+    flags = flags_for(operation.options)
+    if name == "edit":
+        own, flags = own + _EDIT_FLAGS, [flag for flag in flags if flag.name != "edits"]
     formats = [FORMAT] if operation.result is Report else [TEXT_OR_JSON] * (name != "render")
     return click.Command(
         name,
-        callback=partial(_run, "sign") if name == "sign" else partial(_run, "perform", name),
-        params=[SOURCES, *own, *flags_for(operation.options), *formats],
+        callback=partial(_run, name)
+        if name in ("sign", "edit")
+        else partial(_run, "perform", name),
+        params=[SOURCES, *own, *flags, *formats],
         help=f"{operation.summary}.\n\n{operation.description}",
     )
 

@@ -18,6 +18,7 @@ from pam_core.errors import InvalidInput, OwnerAmbiguous, PamError, UnusableFile
 from pam_core.report_formats import format_json, format_report
 from pam_core.report_formats.text import (
     format_hits,
+    format_listing,
     format_remarks,
     format_summary,
     format_warnings,
@@ -60,7 +61,22 @@ def perform(
         click.echo(result.text.encode(), nl=False)
     else:
         click.echo(format_warnings(result.warnings), nl=False, err=True)
-        click.echo(format_hits(result).encode(), nl=False)
+        text = format_listing(result) if name == "memories" else format_hits(result)
+        click.echo(text.encode(), nl=False)
+
+
+def edit(kind: str | None, **options: Any) -> None:
+    edits = [
+        *({"id": own, "status": "active"} for own in options.pop("restore")),
+        *({"id": own, "pinned": True} for own in options.pop("pin")),
+        *({"id": own, "pinned": False} for own in options.pop("unpin")),
+        *({"id": own, "content": words} for own, words in options.pop("reword")),
+        *({"id": own, "status": "retracted"} for own in options.pop("retract")),
+        *({"type": kind, "content": words} for words in options.pop("add")),
+    ]
+    if not edits:
+        raise click.UsageError("Give --add, --reword, --retract, --restore, --pin or --unpin.")
+    perform("edit", edits=edits, **options)
 
 
 def inspect(sources: Sources, report_format: ReportFormat) -> None:

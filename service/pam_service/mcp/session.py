@@ -44,7 +44,7 @@ class Session:
         try:
             reading = replace(READING, reads="merged-bundle")
             opening = open_task(reading, self._sources, self._options, self._runtime)
-            task, conversion, _ = self._resources.enter_context(opening)
+            task, conversion, *_ = self._resources.enter_context(opening)
             if self.saved:
                 apply_removals(self.saved, task.bundle, self._options.redact_words)
             history = History(task.bundle)

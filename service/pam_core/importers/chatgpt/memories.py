@@ -78,6 +78,7 @@ def take_custom_instructions(content: Fields, metadata: Fields) -> Iterator[Impo
                 method="explicit_user_input",
                 raw={"source": wrapped_key},
                 snapshot=Snapshot(wrapped_key, "text"),
+                is_only_shown=True,
             )
 
 
@@ -95,6 +96,7 @@ def cited(metadata: Fields) -> Iterator[ImportedMemory]:
                 snippet or title,
                 summary=title if snippet else None,
                 snapshot=Snapshot(SAVED, partial=True),
+                is_only_shown=True,
                 forgotten="itself" if wrapper.get("deleted") is True else None,
                 raw={"source": citation["conversation_context_type"], **leftovers(details)},
             )

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import msgspec
 
 from pam_core.documents.spooled import SpooledList
 from pam_core.editing.forgetting import Request, note_forgotten
-from pam_core.editing.life import LIFE, Life, Sighting, tag_of
+from pam_core.editing.life import LIFE, Life, Sighting, as_json, tag_of
 from pam_core.editing.snapshots import settle, united
 from pam_core.importer_kit import ImportedMemory, Snapshot
 from pam_core.importer_kit.fields import leftovers
@@ -79,6 +79,8 @@ class Memories:
         self._log = log
         self._by_hash: dict[str, _Occurrences] = {}
         self._requests: list[tuple[ImportedMemory, ExportFacts]] = []
+        # Most memories have the same note, and can share it.
+        self._as_json = cache(as_json)
         # How many of those that were built had no date.
         self.undated = 0
 
@@ -101,7 +103,8 @@ class Memories:
         if fact.created and (not seen.first.created or _shown(fact) < _shown(seen.first)):
             seen.platform, seen.first = platform, fact
         time, latest = _last_change(fact), _last_change(seen.last)
-        if time and (not latest or time >= latest):
+        is_change = not (fact.is_only_shown and latest)
+        if time and is_change and (not latest or time >= latest or seen.last.is_only_shown):
             seen.last = fact
         if time:
             export.last_memory = max(time, export.last_memory or time)
@@ -118,7 +121,7 @@ class Memories:
         for digest, seen in self._by_hash.items():
             fact = seen.first
             entry = _entry(index, seen.platform, fact.chat_id)
-            updated = _last_change(seen.last)
+            updated = None if seen.last.is_only_shown else _last_change(seen.last)
             created = fact.created or updated or (entry.temporal.created_at if entry else None)
             self.undated += created is None
             memory = Memory(
@@ -190,7 +193,7 @@ class Memories:
             {
                 "origins": msgspec.to_builtins(list(origins)) if len(origins) > 1 else None,
                 "raw_metadata": _exact(self._accounts.stripped(seen.first.raw)),
-                LIFE: msgspec.to_builtins(life),
+                LIFE: self._as_json(life),
             }
         )
 

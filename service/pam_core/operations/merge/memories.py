@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import datetime
 from itertools import chain
 from operator import attrgetter, itemgetter
 from typing import Any
@@ -86,7 +85,8 @@ def _by_content(lineages: list[Lineage]) -> list[Group]:
 def _in_order(occurrences: tuple[LocatedItem, ...]) -> tuple[LocatedItem, ...]:
     memories = {item: item.read() for item in occurrences}
     pin_holds = _last_pin(map(life_of, memories.values())).pinned
-    keys = {item: (_weight(item, m, pin_holds), _extent(m)) for item, m in memories.items()}
+    # In a tie, a state that has already taken in the other wins, so merging again changes none.
+    keys = {item: (_weight(item, m, pin_holds), len(origins_in(m))) for item, m in memories.items()}
     return tuple(sorted(occurrences, key=keys.__getitem__))
 
 
@@ -104,7 +104,9 @@ def _weight(item: LocatedItem, memory: Json, pin_holds: bool = True) -> tuple[ob
         authority = 0 if is_converted or decider == "provider" else 1
     is_typed = bool(life.decision and life.decision.status != status)
     times = [as_datetime(date_of(memory))]
-    if authority and life.decision:
+    if not authority:
+        times += (each.seen for each in life.sightings if each.seen)
+    elif life.decision:
         times = [life.decision.at]
     if is_pinned and life.pinned_at:
         times.append(life.pinned_at)
@@ -114,12 +116,6 @@ def _weight(item: LocatedItem, memory: Json, pin_holds: bool = True) -> tuple[ob
     successor = item.source.lineage.memories.get(temporal.get("superseded_by"))
     gave_way_to_itself = successor and successor.read()["content_hash"] == memory["content_hash"]
     return not gave_way_to_itself, authority, max(times), is_typed, _FINALITY[status]
-
-
-def _extent(memory: Json) -> tuple[datetime, int]:
-    """In a tie, a state that has already taken in the other wins, so merging again changes none."""
-    seen = (each.seen for each in life_of(memory).sightings if each.seen)
-    return max(seen, default=as_datetime(None)), len(origins_in(memory))
 
 
 def _last_pin(lives: Iterable[Life]) -> Life:
@@ -229,7 +225,7 @@ def _united(newest_first: list[Json]) -> Json:
     temporal = memory["temporal"] = memory["temporal"] | {
         "created_at": first["temporal"]["created_at"]
     }
-    if is_before(temporal["created_at"], changed := latest(map(date_of, newest_first))):
+    if is_before(temporal["created_at"], changed := latest(map(_last_said, newest_first))):
         temporal["updated_at"] = changed
     memory["tags"] = list(dict.fromkeys(tag for other in newest_first for tag in other["tags"]))
     # No copy lets out what another keeps in.
@@ -265,6 +261,12 @@ def _united(newest_first: list[Json]) -> Json:
     if any(map(sources_of, newest_first)):
         set_evidence(memory, [each for m in reversed(newest_first) for each in evidence_of(m)])
     return memory
+
+
+def _last_said(memory: Json) -> object:
+    """A snapshot that merely lists the memory again does not say it anew."""
+    is_listed = any(each.scope and not each.partial for each in life_of(memory).sightings)
+    return memory["temporal"].get("updated_at") if is_listed else date_of(memory)
 
 
 def _age(memory: Json) -> tuple[object, ...]:

@@ -26,6 +26,7 @@ from pam_core.operations.merge.files import carry_files
 from pam_core.operations.merge.inputs import MergeInput, oldest_first
 from pam_core.operations.merge.lineages import Lineage, find_lineages
 from pam_core.operations.merge.memories import Group, group_memories, unite
+from pam_core.operations.merge.news import add_news
 from pam_core.operations.merge.owners import choose_owner
 from pam_core.operations.merge.references import References, gather_embeddings, gather_relations
 from pam_core.reporting.changes import ChangeLog
@@ -87,8 +88,6 @@ def merge(bundles: list[Bundle], redaction: Redaction, owner_id: str | None) -> 
         if source.store.get("signature"):
             message = "The signature was for this export alone."
             source.log.add(SIGNATURE_REMOVED, message, "signature")
-    for lineage in lineages:
-        lineage.release_items()
     account = Merge(
         inputs=[source.contribution.input for source in inputs],
         changes=[change for source in inputs for change in source.log.changes],
@@ -98,6 +97,9 @@ def merge(bundles: list[Bundle], redaction: Redaction, owner_id: str | None) -> 
         conversations_with_dropped_words=chats,
         memories_with_dropped_words=memories,
     )
+    add_news(account, inputs, conversations, result.store["memories"])
+    for lineage in lineages:
+        lineage.release_items()
     return Merged(result, account, warnings)
 
 

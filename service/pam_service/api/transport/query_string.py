@@ -1,6 +1,7 @@
 """Reads a request's parameters into structs, refusing what the structs do not name."""
 
 import json
+import re
 from difflib import get_close_matches
 from functools import cache
 from typing import Any, TypeVar
@@ -14,6 +15,7 @@ from pam_schemas import problem_types
 from pam_service.jobs import ServiceError
 
 Query = TypeVar("Query", bound=Struct)
+_IN_AN_ITEM = re.compile(r"at `\$\[(\d+)\][^`]*`$")
 
 
 class Parameters:
@@ -42,7 +44,7 @@ class Parameters:
         """Take more from a JSON object. A null is a value that is not given."""
         for name, value in _members(data, advice):
             if value is not None or name not in self._known:
-                self._add(name, dict(value) if type(value) is tuple else value, strict=True)
+                self._add(name, _as_plain(value), strict=True)
 
     def as_struct(self, shape: type[Query]) -> Query:
         if missing := _required_in(shape).difference(self._values):
@@ -64,9 +66,11 @@ class Parameters:
         option = self._known[name]
         try:
             value = msgspec.convert(given, option.annotation, strict=strict)
-        except msgspec.ValidationError:
+        except msgspec.ValidationError as error:
             listed = "an array" if strict else "a comma-separated list"
             detail = f"'{name}' must be {_expected(option.kind, listed)}."
+            if place := _IN_AN_ITEM.search(str(error)):
+                detail += f" Item {int(place[1]) + 1} (`{name}[{place[1]}]`) is not: {error}."
             raise ServiceError(problem_types.PARAMETER_INVALID, detail) from None
         self._values[name] = self._values[name] + value if name in self._values else value
 
@@ -88,6 +92,13 @@ def _members(data: bytes, advice: str) -> tuple[tuple[str, Any], ...]:
     return members
 
 
+def _as_plain(value: Any) -> Any:
+    """No option nests objects deeper than in a list."""
+    if type(value) is list:
+        return [dict(item) if type(item) is tuple else item for item in value]
+    return dict(value) if type(value) is tuple else value
+
+
 def _pairs(query_string: bytes) -> list[tuple[str, str]]:
     try:
         return parse_qsl(query_string.decode(), keep_blank_values=True, errors="strict")
@@ -106,6 +117,8 @@ def _expected(kind: inspect.Type, listed: str = "a list") -> str:
             return "one of " + ", ".join(map(str, values))
         case inspect.VarTupleType(item_type=item):
             return f"{listed}, each item {_expected(bare_type(item))}"
+        case inspect.StructType(fields=fields):
+            return "an object with some of " + ", ".join(field.name for field in fields)
         case inspect.IntType(ge=least, le=most):
             return f"a whole number from {least} " + ("up" if most is None else f"to {most}")
         case inspect.FloatType(ge=least):

@@ -1,0 +1,19 @@
+"""Edit: a bundle with the person's corrections to its memories."""
+
+from pam_core.bundles.saving import save
+from pam_core.editing.edits import apply_edits
+from pam_core.editing.warnings import SIGNATURE_ENDED
+from pam_core.operations import Task
+from pam_core.reporting.findings import with_findings
+from pam_schemas.options import EditOptions
+from pam_schemas.report import Report
+
+
+def run(task: Task[EditOptions]) -> Report:
+    bundle, was_signed = task.bundle, task.bundle.store.get("signature")
+    edited = apply_edits(bundle, task.options.edits, task.redaction.redactor)
+    report, _ = save(bundle, task.output, task.signer)
+    is_unsigned = was_signed and not bundle.store.get("signature")
+    report = with_findings(report, [SIGNATURE_ENDED.at()] if is_unsigned else [])
+    report.edit = edited
+    return report
