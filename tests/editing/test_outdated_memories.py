@@ -271,6 +271,46 @@ def test_dropping_the_newer_memory_does_not_bring_the_older_back():
     assert current(run("merge", [as_input(left.files, "mine"), as_input(old)])) == {BRIEFLY}
 
 
+def test_a_bundle_that_was_filtered_by_type_retires_no_other_type():
+    files = [{"path": "/notes.md", "content": f"## Preferences\n- Likes tea.\n## Goals\n- {BEES}"}]
+    old, new = (bundle_of(of_claude(number, memory_files=files)) for number in (1, 2))
+    (tea,) = (m for m in new.store["memories"] if m["type"] == "preference")
+    some = filtered(new.files, types=["preference"])
+
+    assert current(some) == {tea["content"]}
+    assert current(merge(some.files, old.files)) == current(old)
+
+
+def test_two_bundles_that_each_kept_the_other_wording_keep_one():
+    def keeping(kept, other):
+        return lambda memories: retire(memories[other], "model", "same", memories[kept]["id"])
+
+    both, wordings = bundle_of(of_claude(1, BEES, "Has hives.")), (BEES, "Has hives.")
+    branches = [changed(both, keeping(*pair)) for pair in permutations(wordings)]
+    result = merge(*branches)
+
+    assert len(current(result)) == 1
+    assert current(merge(result.files, *branches)) == current(result)
+
+
+def test_what_the_person_said_again_outlasts_an_earlier_snapshot_that_lacks_it():
+    def say_again(memories):
+        memories[OSLO]["temporal"]["updated_at"] = "2025-03-01T00:00:00Z"
+
+    mine = as_input(changed(bundle_of(of_claude(1, OSLO)), say_again), "mine")
+
+    assert OSLO in current(run("merge", [mine, as_input(of_claude(2, BEES))]))
+    assert OSLO not in current(run("merge", [mine, as_input(of_claude(3, BEES))]))
+
+
+def test_a_profile_that_is_only_shown_again_keeps_its_date():
+    chats = [chat_in(number, instructions(OSLO)) for number in (1, 2)]
+    apart = [bundle_of(of_chatgpt(chat)).files for chat in chats]
+
+    for result in (convert(of_chatgpt(*chats)), merge(*apart)):
+        assert date_of(result.memories[OSLO]) == "2025-01-10T09:00:01Z"
+
+
 def test_redaction_spoils_no_note():
     words = ["Oslo", "provider", "summary", "2025", "seen", "claude", "archived"]
     first = merge(bundle_of(of_claude(1, OSLO, BEES)).files, bundle_of(of_claude(2, BEES)).files)

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cache
 from itertools import permutations
+from operator import itemgetter
 
 from msgspec.structs import replace
 
@@ -21,12 +22,12 @@ from pam_core.editing.life import (
     Sighting,
     date_of,
     decider_of,
-    is_pinned,
+    is_set_by_hand,
     life_of,
     note,
     status_of,
 )
-from pam_core.editing.retiring import retire
+from pam_core.editing.retiring import after, decide, retire
 from pam_core.spec.instants import as_datetime
 
 # A platform, an account and a scope.
@@ -53,28 +54,47 @@ def settle(memories: SpooledList) -> bool:
     repeats = list(_repeats(memories))
     lasting = {keeper for repeat, keeper in repeats if history.holds(repeat)}
     forgotten = {keeper: time for repeat, keeper in repeats if (time := _forgotten_at(repeat))}
+    # Two bundles may each have kept the other wording, which would leave neither.
+    in_a_circle = {keeper for repeat, keeper in repeats if keeper == repeat["id"]}
     for index, memory in _noted(memories):
-        if memory["id"] in forgotten:
-            forget(memory, forgotten[memory["id"]])
-        life, before = life_of(memory), status_of(memory)
-        note(memory, sightings=(sightings := history.judged(memory)))
-        is_open = decider_of(memory) == "provider" or (before, life.decision) == ("active", None)
-        if is_open and not is_pinned(memory):
-            if time := _forgotten_at(memory):
-                retire(memory, "provider", "retracted", at=time)
-            elif sightings and all(s.gone for s in sightings) and memory["id"] not in lasting:
-                last = max(sightings, key=lambda each: (each.gone, each.scope))
-                earlier = memory["temporal"].get("superseded_by")
-                is_as_before = life.decision and life.decision.at == last.gone
-                successor = earlier if is_as_before else history.successor(last, memory["id"])
-                retire(memory, "provider", "unlisted", successor, last.gone)
-            elif life.decision:
-                memory["status"] = "active"
-                memory["temporal"].pop("superseded_by", None)
-                note(memory, decision=None)
+        own, before, decision = memory["id"], status_of(memory), life_of(memory).decision
+        if decision and own in in_a_circle:
+            decide(memory, "active", decision.by, "restored", after(decision.at, decision.at))
+        if own in forgotten:
+            forget(memory, forgotten[own])
+        note(memory, sightings=history.judged(memory))
+        if not is_set_by_hand(memory):
+            _follow_providers(memory, history, must_last=own in lasting)
         has_changed |= status_of(memory) != before
         memories[index] = memory
     return has_changed
+
+
+def _follow_providers(memory: Json, history: "_History", *, must_last: bool) -> None:
+    life, decider = life_of(memory), decider_of(memory)
+    if decider != "provider" and status_of(memory) != "active":
+        return
+    ends = [(each.gone, each) for each in life.sightings if each.gone]
+    gone, last = max(ends, key=itemgetter(0), default=(None, None))
+    is_held = must_last or decider == "model" or len(ends) < len(life.sightings)
+    if time := _forgotten_at(memory):
+        retire(memory, "provider", "retracted", at=time)
+    # The person may have said it again since the provider let it go.
+    elif gone and last and not is_held and as_datetime(date_of(memory)) <= gone:
+        successor = memory["temporal"].get("superseded_by")
+        if not (life.decision and life.decision.at == gone):
+            successor = history.successor(last, memory["id"])
+        retire(memory, "provider", "unlisted", successor, gone)
+    elif decider == "provider":
+        memory["status"] = "active"
+        memory["temporal"].pop("superseded_by", None)
+        note(memory, decision=None)
+
+
+def mark_incomplete(memory: Json) -> None:
+    """A store that holds only some of a snapshot's memories must not retire the others."""
+    sightings = life_of(memory).sightings
+    note(memory, sightings=united(replace(each, partial=bool(each.seen)) for each in sightings))
 
 
 def _noted(memories: SpooledList, word: str = LIFE) -> Iterator[tuple[int, Json]]:

@@ -6,8 +6,10 @@ from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.removals import file_keys, id_key
 from pam_core.bundles.saving import save
 from pam_core.documents.layout import resolve_ref
+from pam_core.documents.spooled import editing
 from pam_core.editing import warnings
 from pam_core.editing.period import Period
+from pam_core.editing.snapshots import mark_incomplete
 from pam_core.editing.withdrawing import is_exportable, withdraw
 from pam_core.leaving_out import leave_out
 from pam_core.leaving_out.account import Account, warn_of_dropped_words
@@ -23,11 +25,16 @@ from pam_schemas.filtering import Filter
 from pam_schemas.options import FilterOptions
 from pam_schemas.report import Report
 
+_OTHER_TYPE = "not of `types`"
+
 
 def run(task: Task[FilterOptions]) -> Report:
     bundle, options, redactor = task.bundle, task.options, task.redaction.redactor
     selection, was_signed = _Selection(bundle, options), bool(bundle.store.get("signature"))
     (account,) = leave_out([bundle], task.redaction, selection.unwanted())
+    has_lost_types = account.removed["memories", _OTHER_TYPE]
+    for memory in editing(bundle.store["memories"]) if has_lost_types else ():
+        mark_incomplete(memory)
     if options.strip_ids:
         strip_accounts(bundle)
     report, renames = save(bundle, task.output, task.signer)
@@ -115,7 +122,7 @@ class _Selection:
                 withdraw(memory, bundle.removals)
                 yield memory["id"], "not exportable"
             elif is_left_out:
-                yield memory["id"], "not of `types`"
+                yield memory["id"], _OTHER_TYPE
 
     def _conversations(self) -> dict[str, str]:
         platforms, reasons = {name.lower() for name in self._options.platforms}, {}

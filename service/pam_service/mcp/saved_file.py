@@ -18,6 +18,7 @@ from pam_core.documents.writers.paths import make_private_folder, write_to_path
 from pam_core.editing.evidence import evidence_of, set_evidence
 from pam_core.editing.free_ids import FreeIds
 from pam_core.editing.index import derived_memories
+from pam_core.editing.snapshots import mark_incomplete
 from pam_core.errors import InvalidInput, InvalidOption
 from pam_core.runtime import Runtime
 from pam_core.sources import Source, open_source
@@ -111,6 +112,7 @@ def _changed(memories: list[Json], changes: list[Change], served: Json) -> list[
         changed = {key: value for key, value in now.items() if value != (before or {}).get(key)}
         kept |= changed | {"id": kept["id"], "provenance": kept["provenance"], "metadata": metadata}
         set_evidence(kept, quotes)
+        mark_incomplete(kept)
         if successor := by_id.get(changed.get("temporal", {}).get("superseded_by")):
             linked = by_words.get(successor["content_hash"]) or take(None, successor)
             kept["temporal"] = kept["temporal"] | {"superseded_by": linked["id"]}
