@@ -24,11 +24,7 @@ class Filter(Struct):
     redacted: Annotated[
         dict[str, int], Meta(description="Replacements, by the values of `redact` and `words`.")
     ]
-    word_counts: Annotated[
-        list[int], Meta(description="Replacements for each of `redact_words`, in their order.")
-    ]
     conversations_with_dropped_words: ConversationsWithDroppedWords
-    memories_with_dropped_words: MemoriesWithDroppedWords
     memories_of_removed_conversations: Annotated[
         list[str], Meta(description="Ids of kept memories that came from a removed conversation.")
     ]
@@ -41,3 +37,7 @@ class Filter(Struct):
     unknown: Annotated[
         list[str], Meta(description="Values of `drop`, `keep` and `platforms` that name nothing.")
     ]
+    word_counts: Annotated[
+        list[int], Meta(description="Replacements for each of `redact_words`, in their order.")
+    ] = []
+    memories_with_dropped_words: MemoriesWithDroppedWords = []

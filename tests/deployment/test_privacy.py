@@ -56,7 +56,7 @@ def test_content_is_in_no_log_metric_record_or_file_and_goes_with_its_retention(
         assert client.post(f"{good['links']['self']}/search", json={"query": SECRET}).json()["hits"]
         assert SECRET in bad["error"]["detail"]
         assert bad["error"]["request_id"] == "second"
-        wait_for(lambda: files_of(service, good["id"]) == {"bundle.1", "report.1"})
+        wait_for(lambda: files_of(service, good["id"]) == {"bundle.1", "receipt.1", "report.1"})
         wait_for(lambda: files_of(service, bad["id"]) == {"problem.1"})
         for event in ("job queued", "job started", "job succeeded"):
             wait_for(lambda event=event: service.events(event, request_id="first"))

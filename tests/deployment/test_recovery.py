@@ -109,7 +109,8 @@ def test_a_job_outlives_the_kill(service, export, undisturbed, kill):
     wait_for(lambda: not is_alive(process))
     wait_for(
         lambda: (
-            sorted(name.split(".")[0] for name in files_of(service, job_id)) == ["bundle", "report"]
+            sorted(name.split(".")[0] for name in files_of(service, job_id))
+            == ["bundle", "receipt", "report"]
         )
     )
 

@@ -174,7 +174,7 @@ def test_any_process_serves_any_job(cluster, export, undisturbed):
     for process in cluster.apis + cluster.workers:
         assert [path.name for path in process.folder.iterdir()] == ["output.log"]
 
-    assert in_bucket(cluster, job_ids[0]) == ["bundle.1", "report.1"]
+    assert in_bucket(cluster, job_ids[0]) == ["bundle.1", "receipt.1", "report.1"]
     for job_id in job_ids:
         assert client.delete(f"/v1/jobs/{job_id}").status_code == 204
         assert in_bucket(cluster, job_id) == []
@@ -232,6 +232,6 @@ def test_the_other_host_takes_over_from_one_that_dies(cluster, export, undisturb
     psutil.Process(started["pid"]).suspend()
     host.kill()
     assert converted(cluster.client, job_id) == undisturbed
-    wait_for(lambda: in_bucket(cluster, job_id) == ["bundle.2", "report.2"], pause=0.2)
+    wait_for(lambda: in_bucket(cluster, job_id) == ["bundle.2", "receipt.2", "report.2"], pause=0.2)
     host.start()
     host.wait_until(lambda: len(host.events("worker started")) == 4)

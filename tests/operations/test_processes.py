@@ -51,6 +51,7 @@ def outcome(files, *processes, operation="convert", limits=Limits(), **options):
     return report, bundle_digests(bundle)
 
 
+@time_machine.travel("2026-01-01", tick=False)  # What has no date takes today's.
 @pytest.mark.parametrize("name", EXPECTED)
 def test_a_case_gives_the_same(name):
     files, options = case_files(name), EXPECTED[name].get("options", {})
