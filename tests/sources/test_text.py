@@ -7,7 +7,9 @@ import sys
 import pytest
 
 from pam_core.sources.text import exact_text, is_text
+from tests.support.chatgpt import chat, message
 from tests.support.conversion import convert
+from tests.support.moving import memory, repair, store
 
 LISTS = {
     "cp1251": ["Пользователь работает медсестрой.", "Живёт в Москве с двумя кошками."],
@@ -29,6 +31,55 @@ def test_a_list_gives_the_same_memories_in_any_encoding(codec):
 
     assert sorted(m["content"] for m in result.store["memories"]) == sorted(LISTS[codec])
     assert ("text-repaired" in result.warnings) == (not codec.startswith("utf"))
+
+
+def pasted(saved):
+    return convert({"list.txt": b"- " + saved}, text_provider="chatgpt").store["memories"][0]
+
+
+def listed(saved):
+    return convert({"list.json": b'[{"content": "%b"}]' % saved}).store["memories"][0]
+
+
+def repaired(saved):
+    text = json.dumps(store(memory("m1", "WORDS"))).encode()
+    return repair(text.replace(b"WORDS", saved)).store["memories"][0]
+
+
+def exported(saved):
+    text = json.dumps([chat(message("user", "WORDS"))]).encode()
+    return {"content": convert({"c.json": text.replace(b"WORDS", saved)}).said_by("user")}
+
+
+def in_a_table(saved):
+    table = b"Conversation,Time,Author,Message\nChat,2026-07-14T10:00:00,Human,%b\n" % saved
+    return {"content": convert({"history.csv": table}).said_by("user")}
+
+
+@pytest.mark.parametrize("read", [pasted, listed, repaired, exported, in_a_table])
+@pytest.mark.parametrize(
+    ("saved", "meant"),
+    [
+        (b"Habite \xe0 Paris", "Habite à Paris"),
+        (b"\xc8 vegetariano", "È vegetariano"),
+        (b"Mag S\xfc\xdfes aus K\xf6ln", "Mag Süßes aus Köln"),
+        ("Живёт в Москве ☕ caf".encode() + b"\xe9", "Живёт в Москве ☕ café"),
+        ("Zoë doesn".encode() + b"\x92t drive", "Zoë doesn’t drive"),
+        (b"Drinks \x81 tea", "Drinks \ufffd tea"),
+        (" ".join(LISTS["cp1251"]).encode("cp1251"), " ".join(LISTS["cp1251"])),
+    ],
+)
+def test_stray_bytes_and_short_windows_texts_are_read_as_meant(read, saved, meant):
+    assert read(saved)["content"] == meant
+
+
+def test_a_stray_byte_early_in_a_long_table_leaves_later_rows_alone():
+    said = (b"caf\xe9", b"x" * (1 << 18), "Живёт в Москве".encode())
+    rows = [b"Chat,2026-07-14T10:00:00,Human,%b\n" % text for text in said]
+    text = convert({"history.csv": b"Conversation,Time,Author,Message\n" + b"".join(rows)})
+
+    assert "café" in text.said_by("user")
+    assert "Живёт в Москве" in text.said_by("user")
 
 
 @pytest.mark.parametrize("codec", ["cp1251", "cp932"])

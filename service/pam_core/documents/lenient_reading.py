@@ -104,8 +104,8 @@ def _read(member: Member, limits: Limits, log: ChangeLog) -> Any:
         if SCHEMA_NAMES["memory-store"].encode() not in data:  # Every kind's name begins so.
             raise
         text = decode_text(data)
-        if not text.is_certain:
-            log.add(REENCODED, f"The file was not UTF-8, and was read as {text.codec}.")
+        if text.doubt:
+            log.add(REENCODED, text.doubt)
         data = mend_syntax(text.content, log).encode()
         value, faults = decode_json(data, limits)
     return _without_faults(data or _as_utf8(member, log), faults, log) if faults else value

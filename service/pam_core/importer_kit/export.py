@@ -17,7 +17,7 @@ from pam_core.importer_kit.lenient_json import decode_json
 from pam_core.importer_kit.log import ConversionLog, Place
 from pam_core.importer_kit.records import Account, Chat, File, ImportedMemory, PreparedChat
 from pam_core.importer_kit.spooled_groups import SpooledGroups, Value
-from pam_core.importer_kit.warnings import RECORD_SKIPPED, TEXT_REPAIRED, not_utf8
+from pam_core.importer_kit.warnings import RECORD_SKIPPED, TEXT_REPAIRED
 from pam_core.limits import Limits
 from pam_core.processes import in_main_process, map_in_order
 from pam_core.reporting.rules import Rule
@@ -26,7 +26,7 @@ from pam_core.sources.json_depth import require_depth
 from pam_core.sources.json_reader import JsonReader, JsonSyntaxError, JsonTruncated, Slice
 from pam_core.sources.scratch import Span
 from pam_core.sources.streams import chunks, open_pipe
-from pam_core.sources.text import UTF8, as_utf8, codec_of, decode_text
+from pam_core.sources.text import UTF8, as_utf8, codec_of, decode_text, not_utf8
 from pam_core.sources.workbooks import Sheet
 
 Item = TypeVar("Item")
@@ -253,8 +253,8 @@ class Export:
 
     def decode(self, data: bytes) -> str:
         text = decode_text(data)
-        if not text.is_certain:
-            self.warn(TEXT_REPAIRED, not_utf8(text.codec))
+        if text.doubt:
+            self.warn(TEXT_REPAIRED, text.doubt)
         return text.content
 
     def spooled_groups(self, kind: type[Value]) -> SpooledGroups[Any, Value]:

@@ -8,7 +8,6 @@ import msgspec
 
 from pam_core.documents.decoding import without_surrogates
 from pam_core.errors import LimitExceeded
-from pam_core.importer_kit.warnings import not_utf8
 from pam_core.limits import Limits
 from pam_core.sources.json_depth import require_depth
 from pam_core.sources.text import decode_text
@@ -27,7 +26,7 @@ def decode_json(data: bytes) -> tuple[Any, str | None]:
     value = json.loads(text.content, strict=False, parse_constant=str, parse_float=_finite)
     if (mended := without_surrogates(value)) != value:
         return mended, "Half of a surrogate pair became U+FFFD."
-    return value, None if text.is_certain else not_utf8(text.codec)
+    return value, text.doubt
 
 
 def embedded_json(text: str) -> Any:

@@ -11,9 +11,8 @@ from pam_core.errors import ExportIncomplete
 from pam_core.importer_kit.export import Export
 from pam_core.importer_kit.sample import Sample
 from pam_core.importer_kit.warnings import TEXT_REPAIRED, TEXT_TRUNCATED
-from pam_core.reporting.rules import encodable
 from pam_core.sources import Member
-from pam_core.sources.text import UTF8
+from pam_core.sources.text import UTF8, not_utf8, with_strays_read
 from pam_core.sources.workbooks import NumberedRows
 from pam_core.spec.normal_forms import normalised
 
@@ -130,11 +129,11 @@ class Table:
         self._end_was_checked = True
 
     def _mended(self, line: str, number: int) -> str:
-        mended = encodable(line)
+        mended = with_strays_read(line)
         if not self._was_mended and mended != line:
             self._was_mended = True
             self._export.at(self._member, line=number)
-            self._export.warn(TEXT_REPAIRED, "Bytes that are not UTF-8 became U+FFFD.")
+            self._export.warn(TEXT_REPAIRED, not_utf8(UTF8))
         return mended
 
     def _unfinished(self, line: int) -> ExportIncomplete:

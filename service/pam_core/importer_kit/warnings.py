@@ -136,8 +136,3 @@ RULES = (
     ACCOUNT_UNKNOWN,
     SECRET_FOUND,
 )
-
-
-def not_utf8(codec: str) -> str:
-    """Word a `TEXT_REPAIRED` warning for text whose encoding was guessed."""
-    return f"The text is not valid UTF-8, and was read as {codec}."
