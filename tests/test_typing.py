@@ -25,8 +25,9 @@ api.filter("a.zip", out="b.zip", redact=["names"])
 @pytest.mark.parametrize("name", sorted(OPERATIONS.keys() - {"sign"}))
 def test_each_function_declares_the_options_of_its_operation(name):
     (keywords,) = get_args(signature(getattr(api, name)).parameters["options"].annotation)
+    options = OPERATIONS[name].offline_options or OPERATIONS[name].options
 
-    assert set(keywords.__annotations__) == set(OPERATIONS[name].options.__struct_fields__)
+    assert set(keywords.__annotations__) == set(options.__struct_fields__)
 
 
 @pytest.mark.slow

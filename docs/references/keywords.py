@@ -20,7 +20,7 @@ from pam_schemas import documents, options
 def keywords_module() -> str:
     classes: dict[type[Struct], str] = {}
     for operation in OPERATIONS.values():
-        for kind in reversed(operation.options.__mro__):
+        for kind in reversed((operation.offline_options or operation.options).__mro__):
             if _has_options(kind):
                 classes.setdefault(kind, _typed_dict(kind))
     text = "".join(f"\n\n{each}" for each in classes.values())

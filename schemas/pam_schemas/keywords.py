@@ -28,6 +28,10 @@ class Convert(Import, total=False):
     sign: bool
 
 
+class OfflineConvert(Convert, total=False):
+    each_account: bool
+
+
 class Repair(TypedDict, total=False):
     sign: bool
 

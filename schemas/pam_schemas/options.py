@@ -112,6 +112,13 @@ class ConvertOptions(ImportOptions, frozen=True, kw_only=True):
     sign: Sign = False
 
 
+class OfflineConvertOptions(ConvertOptions, frozen=True, kw_only=True):
+    each_account: Annotated[
+        bool,
+        Meta(description="Write a bundle for each person in a team's export, into a folder."),
+    ] = False
+
+
 class RepairOptions(Struct, frozen=True, kw_only=True):
     sign: Sign = False
 

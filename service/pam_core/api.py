@@ -48,7 +48,7 @@ def convert(
     *sources: Given,
     out: Location,
     runtime: Runtime = DEFAULT_RUNTIME,
-    **options: Unpack[keywords.Convert],
+    **options: Unpack[keywords.OfflineConvert],
 ) -> Report:
     """Turn providers' exports into a bundle at `out`, a folder or a .zip file."""
     return cast(Report, run_offline("convert", sources, options, runtime, out))

@@ -4,7 +4,7 @@ import msgspec
 import pytest
 
 from pam_core.errors import ExportIncomplete, OwnerAmbiguous
-from tests.support.claude import TIME, chat, convert_messages, message
+from tests.support.claude import TIME, chat, convert_messages, message, team_export
 from tests.support.conversion import case_files, convert, zipped
 
 
@@ -171,30 +171,6 @@ def test_an_artifact_over_two_zips_is_attached_without_the_providers_files():
     assert [file["name"] for file in said["attachments"]] == ["Map.html", "data.json"]
     assert [file.name for file in result.report.conversion.unlinked_attachments] == ["page.md"]
     assert result.report.conversion.skipped["attachments"] == 2
-
-
-def team_export():
-    files = {"users.json": [{"uuid": "ann", "full_name": "Ann"}]}
-    files["conversations.json"] = [
-        chat(message("human", f"Chat of {who}"), id=who, account=who) for who in ("ann", "bob")
-    ]
-    for who in ("ann", "bob"):
-        said = {
-            "role": "user",
-            "content": {"content": f"Design of {who}", "authorAccountUuid": who},
-        }
-        files |= {
-            f"memories/{who}.json": {"conversations_memory": f"Fact of {who}", "account_uuid": who},
-            f"projects/{who}.json": {
-                "uuid": who,
-                "prompt_template": f"Rule of {who}",
-                "creator": {"uuid": who},
-            },
-            f"design_chats/{who}.json": {"uuid": f"d-{who}", "messages": [said]},
-            f"artifacts/{who}/artifact.json": {"id": who, "owner_account": who},
-            f"artifacts/{who}/page.md": f"Page of {who}",
-        }
-    return files
 
 
 def test_a_team_export_needs_an_account():

@@ -37,6 +37,7 @@ def test_http_the_command_and_python_take_the_same_options(name, tmp_path):
 
     public = {name for name, option in options.items() if not option.private}
     assert in_query - set(upload_query(operation).__struct_fields__) == public
+    options = options_in(operation.offline_options or operation.options)
     assert str(refusal.value).endswith(f"Choose from: {', '.join(options)}.")
     if name == "edit":  # The command has a flag for each kind of edit.
         options = {name: option for name, option in options.items() if name != "edits"}

@@ -34,7 +34,8 @@ def run_offline(
     operation = OPERATIONS[name]
     if not sources:
         raise InvalidOption("Name at least one file, folder or archive.")
-    inputs, chosen = list(map(_input, sources)), _options(operation.options, options)
+    inputs = list(map(_input, sources))
+    chosen = _options(operation.offline_options or operation.options, options)
     write = write_one_file if operation.is_one_file(chosen) else write_to_path
     try:
         if out is not None:

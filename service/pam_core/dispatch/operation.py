@@ -54,6 +54,8 @@ class Operation:
     # Each field is a query parameter, a flag and a keyword argument. An operation that takes
     # exports derives it from `ImportOptions`.
     options: type[Struct]
+    # A subclass of those, if the command and the Python API take more than the route.
+    offline_options: type[Struct] | None = None
     reads: Reads
     result: type[Result]
     # What it makes beside its result: it writes either to `task.output`.

@@ -27,6 +27,7 @@ _ROWS = (
         description="Takes exports as they were downloaded; the provider is told by the content. "
         "Gives a validated bundle and a report of what was carried over.",
         options=options.ConvertOptions,
+        offline_options=options.OfflineConvertOptions,
         reads="upload",
         result=Report,
         writes="bundle",

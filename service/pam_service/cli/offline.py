@@ -61,7 +61,7 @@ def _run(function: str, *names: str, **arguments: Any) -> None:
 def _command(operation: Operation) -> click.Command:
     name, writes = operation.name, operation.writes
     own = _SIGN_FLAGS if name == "sign" else [OUTS[writes]] if writes else []
-    flags = flags_for(operation.options)
+    flags = flags_for(operation.offline_options or operation.options)
     if name == "edit":
         own, flags = own + _EDIT_FLAGS, [flag for flag in flags if flag.name != "edits"]
     formats = [FORMAT] if operation.result is Report else [TEXT_OR_JSON] * (name != "render")

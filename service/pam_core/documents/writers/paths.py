@@ -33,6 +33,11 @@ class FolderWriter:
         with _create(path) as file:
             file.writelines(pieces)
 
+    @contextmanager
+    def zip(self, name: str) -> Iterator[ZipWriter]:
+        with _create(self._root / portable_path(name)) as file, ZipWriter(file) as archive:
+            yield archive
+
     def mark_loose(self) -> None:
         """A folder has no place for the mark."""
 

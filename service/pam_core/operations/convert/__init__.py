@@ -1,4 +1,4 @@
-"""Convert: providers' exports into one bundle."""
+"""Convert: providers' exports into one bundle, or a team's export into one for each person."""
 
 from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.saving import save
@@ -11,6 +11,7 @@ from pam_core.operations.convert.diagnosis import explain_unrecognised
 from pam_core.operations.convert.pipeline import Converter
 from pam_core.operations.convert.report import report_on
 from pam_core.operations.convert.selection import select
+from pam_core.operations.convert.teams import TeamConverter
 from pam_core.operations.convert.unread import UnreadUploads
 from pam_core.reporting.findings import add_conversion, with_findings
 from pam_schemas.options import ConvertOptions
@@ -18,15 +19,18 @@ from pam_schemas.report import Report
 
 
 def run(task: Task[ConvertOptions]) -> Report:
-    log = ConversionLog()
+    log, bundle = ConversionLog(), Bundle("", task.source)
+    team = TeamConverter(task, log) if getattr(task.options, "each_account", False) else None
     detection = Detector(task.source, IMPORTERS, log).detect()
     if not (assignments := select(detection, task.options, log)):
         raise log.advice or explain_unrecognised(task.source)
-    bundle = Bundle("", task.source)
-    converter = Converter(task.source, task.options, log, lambda _: bundle)
+    converter = team or Converter(task.source, task.options, log, lambda _: bundle)
     converter.run(assignments)
     unread = UnreadUploads(task.source, detection, task.options)
     converted = report_on([(converter, assignments)], task.source, log, unread)
+    if team:
+        converted.summary = team.save()
+        return converted
     report, _ = save(bundle, task.output, task.signer)
     add_conversion(report, converted)
     return with_findings(report, [] if report.summary.memories else [NO_MEMORIES.at()])

@@ -39,6 +39,12 @@ class Accounts:
         self._teams: set[str] = set()
         self._all: set[str] = set()
 
+    def narrowed_to(self, account: str) -> "Accounts":
+        """Make one that admits only this account, and still strips everyone's ids."""
+        one = Accounts(ConvertOptions(strip_ids=self._strips_ids))
+        one._chosen, one._all = {account}, self._all
+        return one
+
     def choose_by_address(self, assignment: Assignment, source: Source) -> None:
         """An e-mail address in `account` stands for its person in the export's list of users."""
         addresses = {chosen.casefold() for chosen in self._chosen if "@" in chosen}
@@ -75,13 +81,14 @@ class Accounts:
         )
 
     def require_one_owner(self, assignments: Sequence[Assignment], source: Source) -> None:
-        users = _listed_users(assignments, source)
         teams = [self._owners[platform] for platform in sorted(self._teams)]
         if self._chosen and teams and all(self._chosen.isdisjoint(team) for team in teams):
-            raise _ambiguous("No record belongs to that account", sum(teams, Counter()), users)
+            problem, everyone = "No record belongs to that account", sum(teams, Counter[str]())
+            raise _ambiguous(problem, everyone, names_in(assignments, source))
         for team in teams:
             if len(team) > 1 and not self._chosen:
-                raise _ambiguous(f"The export holds the data of {len(team):,} people", team, users)
+                problem = f"The export holds the data of {len(team):,} people"
+                raise _ambiguous(problem, team, names_in(assignments, source))
 
     def warn_if_several(self, assignments: Sequence[Assignment], log: ConversionLog) -> None:
         # A team's list of users also names people of whom nothing was taken.
@@ -151,14 +158,18 @@ def _listed_users(assignments: Sequence[Assignment], source: Source) -> _Users:
                 yield list(filter(None, (take_id(user, key) for key in _ID_KEYS))), user
 
 
-def _ambiguous(problem: str, team: Counter[str], users: _Users) -> OwnerAmbiguous:
-    names = {
+def names_in(assignments: Sequence[Assignment], source: Source) -> dict[str, str]:
+    """Give each account's name and address, from a team's list of users."""
+    return {
         account: encodable(name)
-        for ids, user in users
+        for ids, user in _listed_users(assignments, source)
         for account in ids
-        if account in team
         if (name := ", ".join(filter(None, (text_at(user, k)[:200] for k in _NAME_KEYS))))
     }
+
+
+def _ambiguous(problem: str, team: Counter[str], names: dict[str, str]) -> OwnerAmbiguous:
+    names = {account: name for account, name in names.items() if account in team}
     listed = ", ".join(
         f"{account[:100]!r} ({count:,} records)"
         for account, count in team.most_common(OwnerAmbiguous.MOST_NAMED)

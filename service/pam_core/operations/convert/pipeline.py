@@ -63,6 +63,9 @@ class Converter:
             for record, place in export.read_with(assignment.importer):
                 self._take(record, place, assignment, check)
             check.conclude(self._log)
+        self._conclude(assignments)
+
+    def _conclude(self, assignments: Sequence[Assignment]) -> None:
         self.accounts.require_one_owner(assignments, self._source)
         self.accounts.warn_if_several(assignments, self._log)
         self._add_stores(assignments)
