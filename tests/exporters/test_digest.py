@@ -122,7 +122,7 @@ def test_it_has_facts_from_the_middle_short_replies_and_words_that_return():
 
     assert "minha filha tem asma" in long and len(long) < 1000
     assert others == [
-        "- [asked: Do you follow a diet?] Vegan",
+        "- [asked: Noted. Do you follow a diet?] Vegan",
         *("- I live in Oslo", "# 2026-01-01", "- I live in Oslo"),
     ]
 

@@ -8,10 +8,12 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from pam_core.errors import InvalidInput
+from pam_core.sources import InputFile
+from pam_core.spec.integrity import content_hash
 from pam_schemas.documents import MemoryType
 from pam_schemas.options import RenderTarget
 from tests.support.conversion import with_field
-from tests.support.moving import bundle, conversation, day, memory, render, store
+from tests.support.moving import bundle, conversation, day, memory, render, run, store
 
 TARGETS = get_args(RenderTarget)
 FUTURE = "2999-01-01T00:00:00Z"
@@ -50,7 +52,7 @@ def test_only_what_holds_now_is_rendered(target):
 def test_an_instruction_for_one_project_names_it(platform, project, item):
     told = memory("1", "Be terse", metadata={"raw_metadata": {"project": project}})
     told["provenance"]["platform"] = platform
-    assert item in render(bundle(store(told))).text.splitlines()
+    assert f"- [2025-01-01] {item}" in render(bundle(store(told))).text.splitlines()
 
 
 def test_every_type_has_one_group_and_instructions_come_first():
@@ -80,9 +82,60 @@ def test_the_most_useful_are_kept():
         memory("5", "Order" + padding, type="instruction", confidence={"current": 0.1}),
         memory("6", "Endless" + padding * 20, type="instruction"),
     )
-    rendering = render(given, max_chars=260)
+    rendering = render(given, max_chars=300)
     assert re.findall(r"- (\w+)", rendering.text) == ["Order", "Sure", "Fresh"]
     assert "3 memories left out" in rendering.text
+
+
+def noted(**life):
+    return {"pam_service": life}
+
+
+@pytest.mark.usefixtures("stopped_clock")
+def test_the_pinned_go_last_and_support_outlasts_what_was_said_once():
+    def said_in(*chats):
+        return [{"platform": "claude", "conversation_ref": chat} for chat in chats]
+
+    old, recent = {"created_at": "2022-01-01T00:00:00Z"}, {"created_at": "2026-06-01T00:00:00Z"}
+    same = {"status": "superseded", "by": "model", "reason": "same", "at": day(9)}
+    echoes = noted(sightings=[{"platform": "claude"}]) | {"origins": said_in("a", "b", "c", "d")}
+    given = store(
+        memory("1", "Deprecated", type="instruction", status="deprecated", temporal=recent),
+        memory("2", "Echoed", temporal=old, metadata=echoes),
+        memory("3", "Once", type="identity", temporal=old),
+        memory("4", "Lately", type="context", temporal=recent),
+        memory("5", "Oldrule", type="instruction", temporal=old),
+        memory("6", "Twice", temporal=old),
+        memory("r", "2x", status="superseded", temporal={"superseded_by": "6"}),
+        memory("7", "Quoted", chat="a", metadata={"evidence_sources": said_in("a", "b", "c")}),
+        memory("8", "Rule", type="instruction", temporal=recent),
+        memory("9", "Pinned", type="context", temporal=old, metadata=noted(pinned=True)),
+    )
+    given["memories"][6]["metadata"] = noted(decision=same)
+    for each in given["memories"]:
+        each["content"] = each["content"].ljust(1000, ".")
+        each["content_hash"] = content_hash(each["content"])
+    order = []
+    for room in range(1600, 10_000, 1000):
+        kept = re.findall(r"\] - (\w+)", render(store(*given["memories"]), max_chars=room).text)
+        order += [name for name in kept if name not in order]
+
+    assert " ".join(order) == "Pinned Rule Quoted Twice Oldrule Lately Once Echoed Deprecated"
+
+
+@pytest.mark.parametrize(
+    ("target", "name", "writer"), [("agents-md", "GEMINI.md", None), ("markdown", "m.md", "other")]
+)
+def test_a_line_has_its_date_unless_that_was_guessed_and_reads_back_so(target, name, writer):
+    given = store(
+        memory("1", ".NET developer since 2019.", type="skill", updated=9),
+        memory("2", "Lives in Porto.", metadata=noted(date_guessed=True)),
+    )
+    text = render(given, target=target).text
+    assert "- [2025-01-09] - .NET" in text and "- Lives in Porto.\n" in text
+
+    back = run("convert", [InputFile.of_bytes(name, text.encode())], text_provider=writer)
+    assert render(back.files, target=target).text == text
 
 
 @given(st.lists(st.integers(0, 90), max_size=12), st.integers(1, 900), st.sampled_from(TARGETS))

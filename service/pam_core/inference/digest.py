@@ -25,6 +25,7 @@ _LARGEST_SHARE_OF_MEMORIES = 0.4
 _LONGEST_WHOLE_MESSAGE = 2000
 _LONGEST_EXCERPTS = 4000
 _LONGEST_TITLE = 80
+_LONGEST_QUESTION = 160
 # Words that come again after this long may tell that a fact has returned.
 _REPEAT_SECONDS = 30 * 86_400
 _CODE_BLOCK = re.compile(r"^ {0,3}```.*?(?:^ {0,3}```[ \t]*$|\Z)", re.DOTALL | re.MULTILINE)
@@ -142,7 +143,9 @@ def _read(conversation: Conversation, period: Period, ids: ShortIds, disowned: s
     for message, words, question in user_words(conversation, period):
         words = harmless(_excerpts(one_line(_CODE_BLOCK.sub(GAP, _SECRETS.redact(words)))))
         if message.id not in withheld and may_be_quoted(words, question):
-            lines.append(_Line(message.created_at, harmless(_SECRETS.redact(question)), words))
+            asked = harmless(_SECRETS.redact(question)[-4 * _LONGEST_QUESTION :])
+            asked = _whole_words(asked, max(0, len(asked) - _LONGEST_QUESTION), len(asked))
+            lines.append(_Line(message.created_at, asked, words))
     title = harmless(title_of(conversation, _SECRETS))[:_LONGEST_TITLE] if lines else ""
     return _Chat(title, lines, len(conversation.messages) - len(lines))
 

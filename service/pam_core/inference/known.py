@@ -24,7 +24,8 @@ _STEM_LETTERS = 4
 # These bounds keep the work linear, however many memories have a word.
 _MOST_COMPARED = 12
 _MOST_LINKS = 3
-_COMMON = 200
+_COMMON = 50
+_SHORTEST_LINE = 20
 
 
 class Known:
@@ -54,7 +55,8 @@ class Known:
                 for number in holders:
                     scores[number] += self._rarity(term)
         chosen: dict[int, None] = {}
-        for number in chain(nlargest(room, scores, key=scores.__getitem__), self._newest[:room]):
+        most = room // _SHORTEST_LINE
+        for number in chain(nlargest(most, scores, key=scores.__getitem__), self._newest[:most]):
             if number not in chosen and self._sizes[number] <= room:
                 chosen[number], room = None, room - self._sizes[number]
         return sorted(chosen)

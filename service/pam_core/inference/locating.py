@@ -32,7 +32,7 @@ class UserMessage(NamedTuple):
     created_at: str
     # In the comparable form.
     words: str
-    # The assistant's question, if this is a short reply to one.
+    # The end of the assistant's question, if this is a short reply to one.
     question: str = ""
 
 
@@ -53,8 +53,8 @@ def may_be_quoted(words: str, question: str) -> bool:
 def messages_in(conversation: Conversation, period: Period = _ALWAYS) -> list[UserMessage]:
     chat = conversation.provider.name, conversation.id
     return [
-        UserMessage(*chat, m.id, in_utc(m.created_at) or m.created_at, comparable(text), question)
-        for m, text, question in user_words(conversation, period)
+        UserMessage(*chat, m.id, in_utc(m.created_at) or m.created_at, comparable(text), asked[-50:])
+        for m, text, asked in user_words(conversation, period)
     ]
 
 

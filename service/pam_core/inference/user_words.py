@@ -17,9 +17,8 @@ GAP = " […] "
 # Our own texts, once pasted into a chat, would give old facts a new date.
 _OURS = (DATA_WARNING, FROM_BEFORE, "Between the chats tags is what I wrote in past chats")
 _OUR_TAGS = re.compile(r"<(?=\s?/?\s?(?:chats|memories))", re.IGNORECASE)
-_LONGEST_REPLY = 60
-_QUESTION = re.compile(r"(?:[^\n.!?。！？؟]|\.(?=\S))++([?？؟]?)")
-_QUESTION_CHARS = 200
+_LONGEST_REPLY = 80
+_NEAR_THE_END = 200
 # Inside a line, a tag of HTML only stresses a word, so it needs a name such as programs choose.
 _OPENING = re.compile(
     r"(?:^[ \t]*+<|<(?=[^\W_]{1,60}+[-_]))([\w:-]{1,60}+)(?:\s[^<>]{0,500}+)?>", re.MULTILINE
@@ -30,7 +29,7 @@ _CLOSING = re.compile(r"</([\w:-]{1,60}+)(?: [^<>\n]{0,200}+)?>")
 class Said(NamedTuple):
     message: Message
     text: str
-    # For a short reply: what the assistant had asked.
+    # For a short reply: what the assistant had written, up to the end of its question.
     question: str
 
 
@@ -58,11 +57,10 @@ def one_line(text: str) -> str:
 
 
 def _question_in(message: Message) -> str:
-    """Give the last question of a reply, if that stands near its end."""
+    """Give a reply up to its last question mark, if that stands near its end."""
     text = message.text if message.role == "assistant" else ""
-    ending = _QUESTION.finditer(text, max(0, len(text) - 2 * _QUESTION_CHARS))
-    questions = [found[0] for found in ending if found[1] and len(found[0]) <= _QUESTION_CHARS]
-    return questions[-1] if questions else ""
+    start = max(0, len(text) - _NEAR_THE_END)
+    return text[: 1 + max(text.rfind(mark, start) for mark in "?？؟")]
 
 
 def _without_pastes(message: Message) -> str:

@@ -1,4 +1,4 @@
-"""Render: the memories that are active, valid now and exportable, as text for an assistant."""
+"""Render: the memories that are current and exportable, as text for an assistant."""
 
 import sys
 from collections import Counter
@@ -8,7 +8,7 @@ from pam_core.exporter_kit.memories import NO_LONGER_VALID, NOT_YET_VALID, may_l
 from pam_core.exporter_kit.warnings import SECRETS_HIDDEN
 from pam_core.operations import Task
 from pam_core.operations.render.fitting import first_to_fit, fit
-from pam_core.operations.render.selection import most_useful_first
+from pam_core.operations.render.selection import counting_repeats, most_useful_first
 from pam_core.operations.render.styles import STYLES
 from pam_core.redaction import Redactor
 from pam_core.reporting.findings import with_findings
@@ -27,9 +27,13 @@ def run(task: Task[RenderOptions]) -> Rendering:
     withheld: Counter[str] = Counter()
     # The text goes to a provider, often without anyone reading it.
     secrets = Redactor(["secrets"], limits=task.runtime.limits)
-    wanted = (m for m in bundle.memories() if not options.types or m["type"] in options.types)
+    every = counting_repeats(bundle.memories(), repeats := Counter[str]())
+    wanted = (m for m in every if not options.types or m["type"] in options.types)
     memories = may_leave(wanted, withheld)
-    if items := most_useful_first(memories, lambda text: style.item(secrets.redact(text)), texts):
+    items = most_useful_first(
+        memories, repeats, lambda text: style.item(secrets.redact(text)), texts
+    )
+    if items:
         # The others are none of the next assistant's business.
         dated = {why: n for why, n in withheld.items() if why in (NOT_YET_VALID, NO_LONGER_VALID)}
         postscript = f"({_left_out(dated)})\n" if dated else ""
