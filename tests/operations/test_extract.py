@@ -227,6 +227,13 @@ def test_without_an_answer_or_a_model_the_digest_is_explained():
         extract(history())
 
 
+def test_an_answer_in_rich_text_is_refused_and_not_garbled():
+    answer = rb"""{\rtf1\ansi \{"content": "Mag S\'fc\'dfes.", "quote": "I never use miles"\}}"""
+
+    with pytest.raises(InvalidOption, match="plain"):
+        extract(history(), answer)
+
+
 def test_an_answer_alone_is_refused():
     with pytest.raises(InvalidOption, match="bundle"):
         run("extract", [InputFile.of_bytes("answer.txt", ONE.encode())])

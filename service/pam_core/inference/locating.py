@@ -53,7 +53,9 @@ def may_be_quoted(words: str, question: str) -> bool:
 def messages_in(conversation: Conversation, period: Period = _ALWAYS) -> list[UserMessage]:
     chat = conversation.provider.name, conversation.id
     return [
-        UserMessage(*chat, m.id, in_utc(m.created_at) or m.created_at, comparable(text), asked[-50:])
+        UserMessage(
+            *chat, m.id, in_utc(m.created_at) or m.created_at, comparable(text), asked[-50:]
+        )
         for m, text, asked in user_words(conversation, period)
     ]
 

@@ -11,6 +11,7 @@ from pam_core.importers import IMPORTERS
 from pam_core.inference.answers import read_answer
 from pam_core.inference.requests import DATA_WARNING, NO_CHANGES
 from pam_core.operations.convert.detection import Detector
+from pam_core.reporting.rules import quoted
 from pam_core.sources import Member, Source
 from pam_core.sources.archives import HEAD_BYTES, is_packed
 from pam_core.sources.text import exact_text
@@ -48,6 +49,11 @@ def take_answers(source: Source, options: ImportOptions) -> list[tuple[str, str]
                 found[member] = [(member.path, text)]
     source.members = [member for member in members if not found.get(member)]
     answers = sorted(answer for some in found.values() for answer in some)
+    if rich := next((name for name, text in answers if text.startswith("{\\rtf")), None):
+        raise InvalidOption(
+            f"{quoted(rich)} is rich text (RTF), whose letters would be misread. Save it as plain "
+            "text. In TextEdit, choose Format, Make Plain Text."
+        )
     if answers and not source.members:
         raise InvalidOption(
             "Send the answers with the bundle or export that the digest was made of."
