@@ -10,7 +10,7 @@ from pam_schemas.catalogue import ExporterInfo
 
 def files(contents: Contents) -> Iterator[OutputFile]:
     for number, part in enumerate(
-        digest_parts(contents, contents.max_chars or USUAL_PART_CHARS), 1
+        digest_parts(contents, contents.max_chars or USUAL_PART_CHARS, tidies=True), 1
     ):
         yield OutputFile(f"digest-{number:03}.txt", part.encode())
 

@@ -50,16 +50,16 @@ def digest_parts(
     contents: Contents,
     max_size: int,
     size_of: Callable[[str], int] = len,
+    *,
     served: Contents | None = None,
+    tidies: bool = False,
 ) -> Iterator[str]:
     """A chat that does not fit goes on in the next part, under its heading.
 
-    An MCP server has `served` memories of its own, and no tool that tidies them.
+    An MCP server has `served` memories of its own. With `tidies`, a cleanup is asked for too.
     """
     memories = served or contents
-    request = digest_request(
-        max_size, size_of, tidies=not served and any(contents.bundle.memories())
-    )
+    request = digest_request(max_size, size_of, tidies=tidies and any(contents.bundle.memories()))
     share = int(request.room * _LARGEST_SHARE_OF_MEMORIES)
     known, shown = Known(memories, share, size_of), set[int]()
     room, held, size = request.room - min(known.size, share), list[str](), 0

@@ -31,8 +31,8 @@ exactly from my latest message about it, without anything in [brackets].
 _FINDING_WELL = """\
 Read every chat before you write, since facts are said in passing and later chats change them.
 - Cover who I am, family, pets, home, work, health, diet, languages, tools, hobbies, projects, \
-plans, likes, dislikes, and how I always want to be answered. Give each fact once. Keep other \
-people's facts under their names. Leave out jokes, moods and ideas that I only weighed.
+plans, likes, dislikes, and how I always want to be answered. Give each fact once. Never make \
+another person's fact mine. Leave out jokes, moods and ideas that I only weighed.
 - Go by the days in the headings. If a fact changed, give only its latest state, even if that is \
 an earlier one again. If something lasting has ended, say so ("The user no longer ..."), since \
 other chats may still speak of it. Leave out trips and events that are over.
@@ -62,7 +62,7 @@ If in doubt, leave a memory alone.
 {_TIDYING}"""
 _CLEANING = f"""\
 Above are my memories (id | day last said | type | words). Tidy them, so that each is true today \
-and each fact stands once. If in doubt, or if it is marked as fixed, leave a memory alone.
+and each fact stands once. Never retire one that is marked as fixed. If in doubt, leave it alone.
 
 Answer with one code block, one JSON object on each line, of these three kinds:
 {_TIDYING}"""

@@ -34,7 +34,13 @@ def take_answers(source: Source, options: ImportOptions) -> list[tuple[str, str]
     found: dict[Member, list[tuple[str, str]]] = {}
     members = list(source.members)
     for member in source.members:
-        if member.loose and is_packed(member.read(HEAD_BYTES)):
+        head = member.read(HEAD_BYTES) if member.loose else b""
+        if head.startswith(rb"{\rtf"):
+            raise InvalidOption(
+                f"{quoted(member.path)} is rich text (RTF). Save the answer as plain text; in "
+                "TextEdit, choose Format, Make Plain Text."
+            )
+        if head and is_packed(head):
             contents = source.contents(member) or []
             found[member] = _in_archive(contents, source)
             if not found[member] and (among := _among_other_files(contents, source)):
@@ -49,11 +55,6 @@ def take_answers(source: Source, options: ImportOptions) -> list[tuple[str, str]
                 found[member] = [(member.path, text)]
     source.members = [member for member in members if not found.get(member)]
     answers = sorted(answer for some in found.values() for answer in some)
-    if rich := next((name for name, text in answers if text.startswith("{\\rtf")), None):
-        raise InvalidOption(
-            f"{quoted(rich)} is rich text (RTF), whose letters would be misread. Save it as plain "
-            "text. In TextEdit, choose Format, Make Plain Text."
-        )
     if answers and not source.members:
         raise InvalidOption(
             "Send the answers with the bundle or export that the digest was made of."

@@ -90,7 +90,7 @@ class History:
                 Contents(self.bundle, "reading", since=since),
                 Contents(self._served, ""),
             )
-            self._digests = {since: list(digest_parts(chats, PAGE_BYTES, size_of, served))}
+            self._digests = {since: list(digest_parts(chats, PAGE_BYTES, size_of, served=served))}
             self._is_digested = True
         parts = self._digests[since] or ["There are no chats with words of the user's."]
         if part > len(parts):

@@ -123,7 +123,9 @@ class OpenBundle:
         from pam_core.inference.requests import USUAL_PART_CHARS
 
         contents = Contents(self._listing.bundle, "reading", since=since)
-        return list((digest_parts if to == "digest" else cleanup_parts)(contents, USUAL_PART_CHARS))
+        if to == "cleanup":
+            return list(cleanup_parts(contents, USUAL_PART_CHARS))
+        return list(digest_parts(contents, USUAL_PART_CHARS, tidies=True))
 
 
 def _not_found(what: str) -> ServiceError:
