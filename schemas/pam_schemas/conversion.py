@@ -21,6 +21,14 @@ class SkipReason(Struct):
     count: int
 
 
+class SkippedLine(Struct):
+    """A line of a list of memories that gave none."""
+
+    file: str
+    reason: str
+    text: str
+
+
 class UnlinkedAttachment(Struct):
     """A file that is in the bundle though no message refers to it."""
 
@@ -41,3 +49,6 @@ class Conversion(Struct):
         list[str], Meta(description="The first 1,000 files from which nothing was taken.")
     ]
     files_left_alone_total: int
+    skipped_lines: Annotated[
+        list[SkippedLine], Meta(description="With `explain`: the first 1,000.")
+    ] = []

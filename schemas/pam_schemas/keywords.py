@@ -25,6 +25,7 @@ class Convert(Import, total=False):
     attachments: bool
     conversations: bool
     strip_ids: bool
+    explain: bool
     sign: bool
 
 
@@ -67,6 +68,7 @@ class Filter(Input, total=False):
     types: Sequence[documents.MemoryType]
     drop: Sequence[str]
     strip_ids: bool
+    explain: bool
     sign: bool
 
 

@@ -109,6 +109,7 @@ class ConvertOptions(ImportOptions, frozen=True, kw_only=True):
         bool, Meta(description="Take the conversations of exports, and not only their memories.")
     ] = True
     strip_ids: StripIds = False
+    explain: ExplainLines = False
     sign: Sign = False
 
 
@@ -184,6 +185,7 @@ class FilterOptions(InputOptions, frozen=True, kw_only=True):
         ),
     ] = ()
     strip_ids: StripIds = False
+    explain: ExplainLines = False
     sign: Sign = False
 
 

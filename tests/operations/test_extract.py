@@ -234,6 +234,20 @@ def test_an_answer_in_rich_text_is_refused_and_not_garbled():
         extract(history(), answer)
 
 
+@pytest.mark.parametrize("operation", ["convert", "merge", "filter"])
+def test_the_lines_that_a_pasted_list_loses_are_quoted_on_request(operation):
+    texts = {"a.txt": "- Keeps bees.", "b.txt": "Here is what I remember about you:\n\n- Rows."}
+    lists = [InputFile.of_bytes(name, text.encode()) for name, text in texts.items()]
+    told, untold = (
+        run(operation, lists, text_provider="claude", explain=explain).report.conversion
+        for explain in (True, False)
+    )
+
+    (skipped,) = told.skipped_lines
+    assert (skipped.file, skipped.text) == ("b.txt", "Here is what I remember about you:")
+    assert (skipped.reason, untold.skipped_lines) == (told.skip_reasons[0].reason, [])
+
+
 def test_an_answer_alone_is_refused():
     with pytest.raises(InvalidOption, match="bundle"):
         run("extract", [InputFile.of_bytes("answer.txt", ONE.encode())])

@@ -10,7 +10,10 @@ from pam_core.processes import in_main_process
 from pam_core.reporting.findings import Findings
 from pam_core.reporting.rules import Fault, JsonPath, Rule
 from pam_core.sources import Member
+from pam_schemas.conversion import SkippedLine
 from pam_schemas.progress import Progress
+
+_MOST_LINES_LISTED = 1000
 
 
 class Place(NamedTuple):
@@ -29,6 +32,7 @@ class ConversionLog:
         self.findings = Findings()
         self.written: Counter[str] = Counter()
         self.skipped: Counter[tuple[str, str]] = Counter()
+        self.skipped_lines: list[SkippedLine] = []
         self.placed_warnings: list[tuple[Fault, Place]] = []
         # The files of which an importer has said why it takes nothing from them.
         self.unread: set[Member] = set()
@@ -57,6 +61,12 @@ class ConversionLog:
     def skip(self, kind: str, reason: str, count: int = 1) -> None:
         if count:
             self.skipped[kind, reason] += count
+
+    @in_main_process
+    def skip_lines(self, file: str, reason: str, lines: list[str]) -> None:
+        self.skip("memories", reason, len(lines))
+        room = _MOST_LINES_LISTED - len(self.skipped_lines)
+        self.skipped_lines += [SkippedLine(file, reason, line) for line in lines[:room]]
 
     def skip_unreadable(self, place: Place | None, kind: str, message: str, count: int = 1) -> None:
         self.warn(place, RECORD_SKIPPED, message)

@@ -192,6 +192,7 @@ def _conversion(conversion: Conversion) -> Iterator[str]:
         written, skipped = conversion.written.get(kind, 0), conversion.skipped.get(kind, 0)
         rows.append((kind, f"{read:,} read, {written:,} written, {skipped:,} skipped"))
         rows += _skip_reasons(conversion.skip_reasons, kind)
+    rows += [("skipped line", f"{line.file}: {line.text}") for line in conversion.skipped_lines]
     if unlinked := len(conversion.unlinked_attachments):
         rows.append(("unlinked", f"{counted(unlinked, 'attachment')} that no message refers to"))
     if total := conversion.files_left_alone_total:

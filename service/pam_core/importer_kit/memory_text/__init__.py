@@ -49,5 +49,5 @@ def gather_entries(blocks: list[Block], export: Export | None) -> list[Entry]:
     for block in blocks:
         if export and block.skipped:
             lines = block.text.split("\n") + block.details.get("evidence", [])
-            export.skip("memories", block.skipped, len(lines))
+            export.log.skip_lines(export.place.member.path, block.skipped, lines)
     return entries

@@ -41,6 +41,7 @@ class Converter:
         """`bundle_for` gives the bundle that takes the records of a file."""
         self._source = source
         self._options = options
+        self.explains = options.explain
         self._log = log
         self._bundle_for = bundle_for
         self.accounts = Accounts(options)

@@ -8,14 +8,16 @@ from pam_core.importer_kit.log import ConversionLog
 from pam_core.operations.convert.owners import warn_of_unknown_accounts
 from pam_core.operations.convert.pipeline import Run
 from pam_core.operations.convert.unread import UnreadUploads
-from pam_core.reporting.rules import Fault
+from pam_core.redaction import Redactor
+from pam_core.reporting.rules import Fault, encodable
 from pam_core.sources import Member, Source
 from pam_core.sources.lines import locate_offsets
-from pam_schemas.conversion import Conversion, ImporterUse, SkipReason
+from pam_schemas.conversion import Conversion, ImporterUse, SkippedLine, SkipReason
 from pam_schemas.report import Report, Summary
 
 _KINDS = ("conversations", "messages", "memories", "attachments")
 _MOST_FILES_LISTED = 1000
+_LONGEST_LINE = 1000
 
 
 def report_on(
@@ -33,6 +35,12 @@ def report_on(
     _locate_warnings(log, shown)
     report = log.findings.report("bundle", Summary())
     report.conversion = _account(runs, source, log, shown)
+    if log.skipped_lines and any(converter.explains for converter, _ in runs):
+        hide = Redactor(["secrets"]).redact
+        report.conversion.skipped_lines = [
+            SkippedLine(shown(line.file), line.reason, encodable(hide(line.text))[:_LONGEST_LINE])
+            for line in log.skipped_lines
+        ]
     return report
 
 
