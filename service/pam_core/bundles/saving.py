@@ -107,7 +107,7 @@ def _refers_to_unsent(bundle: Bundle) -> bool:
     """A lone store may still belong in the bundle that it was taken from."""
     if not (bundle.loose and bundle.has_store and bundle.origin):
         return bundle.loose
-    sent = {outline.head["id"] for outline in bundle.outlines().values()}
+    sent = {outline.id for outline in bundle.outlines().values()}
     entries = bundle.items("conversations_index")
     return any(stored_file(entry) and entry["id"] not in sent for entry in entries) or (
         not bundle.embeddings and any(memory.get("embedding_ref") for memory in bundle.memories())
@@ -116,7 +116,7 @@ def _refers_to_unsent(bundle: Bundle) -> bool:
 
 def _follow_conversations(bundle: Bundle, places: dict[str, str]) -> bool:
     """Loose files have lost their folder. Tell whether the index had to follow any of them."""
-    paths = {outline.head["id"]: places[path] for path, outline in bundle.outlines().items()}
+    paths = {outline.id: places[path] for path, outline in bundle.outlines().items()}
     entries = bundle.store.get("conversations_index", []) if paths else []
     moved = [
         e for e in entries if e["id"] in paths and stored_file(e) not in (None, paths[e["id"]])

@@ -6,10 +6,11 @@ from typing import Any
 
 import msgspec
 
-from pam_core.documents.spooled import SpooledList
+from pam_core.documents.spooled import Items, SpooledList
 
 # Lays compact JSON out anew.
 Layout = Callable[[bytes], bytes]
+_RUN = 200
 
 
 def as_compact(data: bytes) -> bytes:
@@ -31,7 +32,7 @@ def encode_in_pieces(document: dict[str, Any], layout: Layout) -> Iterator[bytes
     end = layout(b'{"":0}').partition(b"0")[2]
     for number, (field, value) in enumerate(document.items()):
         yield b"," if number else b"{"
-        if isinstance(value, SpooledList) and value:
+        if isinstance(value, list | SpooledList) and value:
             yield from _list_in_pieces(msgspec.json.encode(field), value, layout, end)
         else:
             data = msgspec.json.encode({field: [] if isinstance(value, SpooledList) else value})
@@ -39,13 +40,18 @@ def encode_in_pieces(document: dict[str, Any], layout: Layout) -> Iterator[bytes
     yield end
 
 
-def _list_in_pieces(key: bytes, items: SpooledList, layout: Layout, end: bytes) -> Iterator[bytes]:
+def _list_in_pieces(key: bytes, items: Items, layout: Layout, end: bytes) -> Iterator[bytes]:
     before, _, after = layout(b"{%b:[0]}" % key).rpartition(b"0")
     opening = before.rstrip()
-    for number, run in enumerate(items.runs()):
+    runs = items.runs() if isinstance(items, SpooledList) else _runs(items)
+    for number, run in enumerate(runs):
         yield b"," if number else opening[1:]
         yield layout(b"{%b:%b}" % (key, run))[len(opening) : -len(after)]
     yield after.removesuffix(end)
+
+
+def _runs(items: list[Any]) -> Iterator[bytes]:
+    return (msgspec.json.encode(items[at : at + _RUN]) for at in range(0, len(items), _RUN))
 
 
 def digest_of(document: dict[str, Any], *, sort_keys: bool = False) -> str:

@@ -67,7 +67,7 @@ def chats(
     # Readers name files by the id, and let a chat replace an earlier one that has the same.
     ids, copies = {}, Counter[str]()
     for path, outline in contents.outlines.items():
-        copies[own := outline.head["id"]] += 1
+        copies[own := outline.id] += 1
         is_usable = copies[own] == 1 and _UUID.fullmatch(own)
         ids[path] = own if is_usable else stable_id(f"chat {copies[own]} {own}")
 

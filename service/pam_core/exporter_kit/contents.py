@@ -161,7 +161,7 @@ class Contents:
         )
         for reason, count in (self._withheld or {}).items():
             skipped["memories", reason] += count
-        with_files = {outline.head["id"] for outline in self.outlines.values()}
+        with_files = {outline.id for outline in self.outlines.values()}
         index = self.bundle.items("conversations_index")
         elsewhere = sum(entry["id"] not in with_files for entry in index)
         skipped["conversations", "only their index entries are in the input"] = elsewhere

@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+import msgspec
+
 from pam_core.documents.decoding import without_surrogates
 from pam_core.documents.layout import resolve_ref
 from pam_core.documents.reading import Batch
@@ -21,8 +23,9 @@ _PARENT_PLACES = (
 
 
 class Outline(NamedTuple):
-    # The conversation's id, provider, title, times and tags.
-    head: dict[str, Any]
+    id: str
+    # As JSON it takes a third of the memory, and a history has many thousands of outlines.
+    encoded_head: bytes
     message_count: int
     # How the user's first message begins.
     opening: str
@@ -31,6 +34,11 @@ class Outline(NamedTuple):
     # For a subagent: the provider's ids of the sessions that started it.
     parents: tuple[str, ...]
     has_leap_second: bool
+
+    @property
+    def head(self) -> dict[str, Any]:
+        """Give the conversation's id, provider, title, times and tags."""
+        return msgspec.json.decode(self.encoded_head)  # type: ignore[no-any-return]
 
 
 class Outliner:
@@ -69,7 +77,8 @@ class Outliner:
         times = filter(None, [*head["temporal"].values(), imported])
         has_leap_second = self._has_leap_second or any(time[17] == "6" for time in times)
         parents = _parents(conversation.get("raw_metadata")) if "subagent" in self._tags else ()
-        return Outline(head, self._count, opening, tuple(self._files), parents, has_leap_second)
+        data, files = msgspec.json.encode(head), tuple(self._files)
+        return Outline(head["id"], data, self._count, opening, files, parents, has_leap_second)
 
     def _add_files(self, holders: list[dict[str, Any]]) -> None:
         for holder in holders:

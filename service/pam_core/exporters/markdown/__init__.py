@@ -38,7 +38,7 @@ def files(contents: Contents) -> Iterator[OutputFile]:
 
     chats, chats_by_id = [], {}
     for path, data in contents.each(written):
-        chats_by_id[contents.outlines[path].head["id"]] = note = planned[path]
+        chats_by_id[contents.outlines[path].id] = note = planned[path]
         chats.append(note)
         yield OutputFile(note.path, attachments.with_addresses(data))
 

@@ -87,6 +87,7 @@ class Collector:
             "memories": memories,
             "conversations_index": msgspec.to_builtins(sorted(self.index.values(), key=beginning)),
         }
+        self.index, self.dated_memories, self._fingerprints = {}, [], set()  # to free the memory
 
     def _enter(self, built: Built, place: Place | None) -> None:
         outline = built.encoded.facts.outline
@@ -97,7 +98,7 @@ class Collector:
             self._log.skip("messages", "their conversation was already written", count)
             return
         self._fingerprints.add(built.fingerprint)
-        if (own := head["id"]) in self.index:
+        if (own := outline.id) in self.index:
             if head["provider"].get("conversation_id"):
                 self._log.warn(place, CONVERSATION_REPEATED)
             conversation = _decode(built.encoded.file.inflate())
@@ -108,7 +109,7 @@ class Collector:
         self._log.written["messages"] += count
         self.index[own] = IndexEntry(
             id=own,
-            platform=head["provider"]["name"],
+            platform=built.encoded.facts.platform,
             title=head.get("title"),
             message_count=count,
             temporal=built.span,
