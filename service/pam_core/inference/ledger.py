@@ -149,8 +149,8 @@ class Ledger:
         store, origins, now = self._bundle.store, self._origins, utc_now()
         entries = {entry["id"]: entry for entry in store.get("conversations_index", [])}
         if {message.conversation_id for message in origins.values()} - {"", *entries}:
-            for path, (head, count, *_) in self._bundle.outlines().items():
-                entries.setdefault(head["id"], entry_for(head, path, count))
+            for path, outline in self._bundle.outlines().items():
+                entries.setdefault(outline.id, entry_for(outline.head, path, outline.message_count))
             store["conversations_index"] = list(entries.values())
         added = sorted(origins, key=lambda own: (epoch_seconds(origins[own].created_at), own))
         for own in added:

@@ -68,7 +68,7 @@ class Remembered:
         if (version := self._file.version()) == self._version:
             return
         bundle = self._history.bundle
-        entries = [entry_for(head, path, None) for path, (head, *_) in bundle.outlines().items()]
+        entries = [entry_for(each.head, path, None) for path, each in bundle.outlines().items()]
         entries += bundle.items("conversations_index")
         index = {e["id"]: {key: e[key] for key in ("id", "platform", "temporal")} for e in entries}
         parts = [_without_chats("inputs", bundle, list(bundle.memories()), list(index.values()))]

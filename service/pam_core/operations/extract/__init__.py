@@ -101,7 +101,7 @@ def _is_idle(answer: str) -> bool:
 
 def _newest_days(bundle: Bundle) -> dict[str, str]:
     days: dict[str, str] = {}
-    for head, *_ in bundle.outlines().values():
+    for head in (outline.head for outline in bundle.outlines().values()):
         platform, time = head["provider"]["name"], latest(head["temporal"].values())
         day = min(in_utc(time) or "", utc_now())[:10]
         days[platform] = max(day, days.get(platform, day))

@@ -136,17 +136,17 @@ class MergeInput:
         paths = sorted(self.bundle.conversations, key=lambda n: n not in listed_files)
         outlines = self.bundle.outlines()
         for name in paths:
-            head, message_count, opening, *_ = outlines[name]
-            chat = by_id.pop(head["id"], None)
+            head, outline = outlines[name].head, outlines[name]
+            chat = by_id.pop(outline.id, None)
             if chat is None:
-                entry = entry_for(head, name, message_count)
+                entry = entry_for(head, name, outline.message_count)
                 remove_leap_seconds(entry, ChangeLog())  # It is logged when the file is read.
                 chat = ConversationCopy(self, entry, ("conversations_index",))
                 chats.append(chat)
                 self.bundle.log_of(name).add(
                     CONVERSATION_LISTED, "The file was added to the index."
                 )
-            chat.file, chat.opening = name, opening
+            chat.file, chat.opening = name, outline.opening
             chat.provider_id = head["provider"].get("conversation_id")
         return chats
 
