@@ -20,24 +20,16 @@ from pam_schemas.options import (
 
 @cache
 def rules() -> list[RuleInfo]:
-    from pam_core import validation
-    from pam_core.bundles.renaming import NOT_PORTABLE
-    from pam_core.editing import warnings as editing_warnings
-    from pam_core.exporter_kit import warnings as export_warnings
-    from pam_core.importer_kit import warnings
-    from pam_core.inference import warnings as inference_warnings
+    from pam_core.bundles import renaming
+    from pam_core.editing import warnings as editing
+    from pam_core.exporter_kit import warnings as exporting
+    from pam_core.importer_kit import warnings as importing
+    from pam_core.inference import warnings as inference
+    from pam_core.reporting.rules import Rule, declared_in
+    from pam_core.validation.table import RULES
 
-    return [
-        RuleInfo(rule.code, rule.severity, rule.summary, rule.hint, rule.spec)
-        for rule in (
-            *validation.RULES,
-            *warnings.RULES,
-            *export_warnings.RULES,
-            *editing_warnings.RULES,
-            NOT_PORTABLE,
-            *inference_warnings.RULES,
-        )
-    ]
+    others = declared_in(Rule, importing, exporting, editing, renaming, inference)
+    return [RuleInfo(r.code, r.severity, r.summary, r.hint, r.spec) for r in RULES + others]
 
 
 @cache

@@ -46,7 +46,8 @@ def test_memories_outlines_and_conversations(whole_bytes, monkeypatch):
         assert opened.attachment("./attachments/a.txt").read() == b"words"
         assert opened.attachment("https://example.com/a.txt") is None
         assert opened.attachment(STORE) is None
-        head, count, opening, *_ = opened.outlines()["conversations/c1.json"]
+        outline = opened.outlines()["conversations/c1.json"]
+        head, count, opening = outline.head, outline.message_count, outline.opening
         chat = opened.conversation("conversations/c1.json")
 
     assert (head["title"], head["tags"], count) == ("Half \ufffd", ["food"], 2)

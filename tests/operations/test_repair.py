@@ -4,7 +4,6 @@ from dataclasses import replace
 import pytest
 
 from pam_core.errors import InvalidInput, InvalidOption
-from pam_core.operations.repair import values
 from pam_core.runtime import DEFAULT_RUNTIME
 from pam_core.sources import InputFile
 from tests.support.conversion import DROP, as_bytes, with_field
@@ -292,11 +291,8 @@ def test_a_locale_becomes_a_language_tag(given, tag):
     assert result.by_id["m1"]["metadata"] == {"language": tag}
 
 
-def test_a_list_of_tags_is_mended_once_however_many_are_faulty(monkeypatch):
-    calls, mend = [], values._mend_tags
-    monkeypatch.setattr(values, "_mend_tags", lambda *given: calls.append(mend(*given)))
+def test_a_list_of_tags_is_one_change_however_many_are_faulty():
+    result = repair(store(memory("m1", "Rows.", tags=[f"Tag {n}" for n in range(9000)])))
 
-    result = repair(store(memory("m1", "Rows.", tags=["A", "B", "C"])))
-
-    assert result.by_id["m1"]["tags"] == ["a", "b", "c"]
-    assert len(calls) == 1
+    assert result.by_id["m1"]["tags"] == [f"tag-{n}" for n in range(9000)]
+    assert result.report.repair.counts["tags-respelt"] == 1

@@ -11,7 +11,8 @@ from pam_core.documents import reading
 from pam_core.documents.decoding import walk
 from pam_core.report_formats import MEDIA_TYPES, format_report
 from pam_core.runtime import Runtime
-from pam_core.validation.engines import compile_schema
+from pam_core.validation.engines import compile_fast
+from pam_core.validation.reference_engine import compile_reference
 from tests.support.validation import (
     NOON,
     bundle,
@@ -154,14 +155,13 @@ URIS = pieced_together(
     ids=["date-time", "uri", "pattern"],
 )
 def test_engines_agree_on_formats_and_patterns(schema, values):
-    fast, reference = (
-        compile_schema({"items": schema}, engine) for engine in ("jsonschema-rs", "jsonschema")
-    )
+    fast, reference = compile_fast({"items": schema}), compile_reference({"items": schema})
 
     @given(st.lists(values, min_size=20, max_size=20))
     def agree(texts):
-        assert [texts[v.path[0]] for v in fast(texts)] == [
-            texts[v.path[0]] for v in reference(texts)
+        assert fast.is_valid(texts) == reference.is_valid(texts)
+        assert [texts[v.path[0]] for v in fast.violations(texts)] == [
+            texts[v.path[0]] for v in reference.violations(texts)
         ]
 
     agree()

@@ -7,7 +7,7 @@ import pytest
 
 from pam_core.documents import reading
 from pam_core.runtime import Runtime
-from pam_core.validation import RULES
+from pam_core.validation.table import RULES
 from tests.support.validation import (
     ABSENT,
     EARLIER,

@@ -201,8 +201,9 @@ def test_a_document_past_the_size_limit_is_refused():
 
 def test_the_reference_engine_is_loaded_only_when_chosen():
     code = (
-        "import sys, pam_core.validation as validation;"
-        "validation.warm_up('jsonschema-rs');"
+        "import sys; from pam_core import api;"
+        'api.validate(b\'{"schema": "portable-ai-memory"}\');'
+        "assert 'jsonschema_rs' in sys.modules;"
         "assert 'jsonschema' not in sys.modules"
     )
 

@@ -13,7 +13,7 @@ import structlog
 
 from pam_core.dispatch.operation import QueueName
 from pam_core.dispatch.table import SERVED
-from pam_core.validation import warm_up
+from pam_core.validation.schema_pass import warm_up
 from pam_service.cores import forking_runtime
 from pam_service.jobs.job_processes import die_with_parent
 from pam_service.jobs.store import JobStore
@@ -76,7 +76,7 @@ def run_pool(settings: Settings) -> None:
     # Jobs divide the cores. Each worker has a byte of shared memory that says if it is running one.
     busy = mmap.mmap(-1, max(len(queues), 1))
     runtime = forking_runtime(settings, lambda: sum(busy[:]))
-    warm_up(runtime.schema_engine)
+    warm_up(runtime)
     for operation in SERVED.values():
         operation.load()
     # The collector then never visits, and so never copies, what the children share with us.

@@ -23,7 +23,7 @@ from pam_core.reporting.rules import JsonPath
 from pam_core.sources import Member, Source
 from pam_core.validation.facts import ConversationFacts
 from pam_core.validation.outlines import Outline
-from pam_core.validation.rules.embedding_refs import REF as EMBEDDING_REF
+from pam_core.validation.rules.embeddings import REF as EMBEDDING_REF
 from pam_schemas.progress import Progress
 
 Result = TypeVar("Result")
@@ -204,7 +204,7 @@ class Bundle:
 
     def _readable_store(self) -> Document:
         is_unread = "store" not in vars(self) and self.has_store
-        return self.store_file if is_unread else Document.of_value(self.store, [])
+        return self.store_file if is_unread else Document.of_value(self.store)
 
     @cached_property
     def store_file(self) -> Document:

@@ -17,8 +17,8 @@ from pam_core.model.conversation import Conversation, to_json
 from pam_core.reporting.findings import Findings
 from pam_core.runtime import Runtime
 from pam_core.sources.deflated import Deflated
-from pam_core.validation import check_decoded
 from pam_core.validation.facts import ConversationFacts
+from pam_core.validation.pipeline import check_decoded
 
 _MESSAGES_AT_A_TIME = 2000
 
@@ -60,12 +60,12 @@ def _document(conversation: Conversation) -> Document:
     head: dict[str, Any] = _for_the_schema(replace(conversation, messages=[]))
     if "subagent" in conversation.tags:
         head["raw_metadata"] = conversation.metadata()
-    rest, messages = Document.of_value(head, []), conversation.messages
+    rest, messages = Document.of_value(head), conversation.messages
 
     def batches() -> Iterator[Batch]:
         yield from rest.batches()
         for start in range(0, len(messages), _MESSAGES_AT_A_TIME):
             items = _for_the_schema(messages[start : start + _MESSAGES_AT_A_TIME])
-            yield Batch("messages", start, items, [])
+            yield Batch("messages", start, items)
 
-    return Document(rest.head, batches, [])
+    return Document(rest.head, batches)

@@ -14,10 +14,9 @@ from pam_core.errors import InvalidInput
 from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.rules import encodable, quoted
 from pam_core.sources import Member, Source
-from pam_core.validation import validate_group
 from pam_core.validation.facts import DocumentFacts
-from pam_core.validation.pipeline import Validated
-from pam_core.validation.rules.embedding_refs import REF as EMBEDDING_REF
+from pam_core.validation.pipeline import Validated, validate_group
+from pam_core.validation.rules.embeddings import REF as EMBEDDING_REF
 from pam_schemas.official import DocumentKind
 from pam_schemas.report import Report
 

@@ -23,9 +23,8 @@ from pam_core.sources import Member, Source
 from pam_core.sources.deflated import HoldsDeflated
 from pam_core.sources.scratch import Scratch
 from pam_core.sources.streams import chunks
-from pam_core.validation import check_decoded, validate_group
 from pam_core.validation.facts import DocumentFacts
-from pam_core.validation.pipeline import Validated
+from pam_core.validation.pipeline import Validated, check_decoded, validate_group
 from pam_schemas.progress import Progress
 from pam_schemas.report import Report
 

@@ -34,6 +34,13 @@ SURROGATE = Rule(
     hint="The text was probably cut in the middle of an emoji. Cut by code points, or remove the "
     r"\ud800 to \udfff escape that stands alone.",
 )
+NUMBER_PRECISION = Rule(
+    "json-number-precision",
+    "warning",
+    summary="An integer under the checksum is beyond 2^53, and is hashed as the nearest double.",
+    hint="Write it as a string. As a number, its last digits are lost in most languages, and the "
+    "checksum does not protect them.",
+)
 
 _ESCAPED_COLON = re.compile(rb"\\u003[aA]")
 _ESCAPED_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")

@@ -1,11 +1,11 @@
 """Reads a document as a head and batches of list items, so that size costs time but not memory."""
 
 import io
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from pam_core.documents import syntax_errors
@@ -33,55 +33,53 @@ ENCODING = Rule(
 
 # A larger document is read twice: once for its outline, and once in batches.
 WHOLE_BYTES = 1 << 20
+_LISTS = (list, SpooledList)
 
 
-class Batch(NamedTuple):
-    """Neighbouring items of the top-level list `field`, the first of which has index `start`."""
+class Batch(Struct):
+    """Holds neighbouring items of the top-level list `field`, from the index `start` on."""
 
     field: str
     start: int
     items: list[Any]
-    faults: list[Fault]
+    faults: Sequence[Fault] = ()
     end_offset: int = 0
 
-    def split(self, size: int) -> Iterator["Batch"]:
-        """The same items, at most `size` at a time, and without the faults."""
-        for at in range(0, len(self.items), size):
-            yield Batch(self.field, self.start + at, self.items[at : at + size], [])
+    @classmethod
+    def placing(
+        cls, field: str, start: int, items: list[Any], faults: Sequence[Fault], end_offset: int = 0
+    ) -> "Batch":
+        """Make a batch, and turn the faults' paths within `items` into paths in the document."""
+        for fault in faults:
+            fault.path = (field, start + int(fault.path[0]), *fault.path[1:])
+        return cls(field, start, items, faults, end_offset)
 
-    def place(self, fault: Fault) -> None:
-        """Turn a path within `items` into a path within the document."""
-        fault.path = (self.field, self.start + int(fault.path[0]), *fault.path[1:])
 
-
-@dataclass
-class Document:
+class Document(Struct):
     # The document with its top-level lists emptied. Their items come from `batches`.
     head: Any
     # Takes the fields whose batches are wanted, or none for all.
     batches: Callable[..., Iterator[Batch]]
-    faults: list[Fault]
+    faults: Sequence[Fault] = ()
     # In bytes, of a document that is read in batches, or of its spooled lists.
     size: int = 0
 
     @classmethod
-    def of_value(cls, value: Any, faults: list[Fault]) -> "Document":
+    def of_value(cls, value: Any, faults: Sequence[Fault] = ()) -> "Document":
         fields = value if isinstance(value, dict) else {}
-        lists = {
-            field: items for field, items in fields.items() if isinstance(items, list | SpooledList)
-        }
+        lists = {field: items for field, items in fields.items() if type(items) in _LISTS}
 
         def batches(*wanted: str) -> Iterator[Batch]:
             for field, items in lists.items():
-                if not wanted or field in wanted:
-                    yield from (Batch(field, *batch, []) for batch in in_batches(items))
+                if items and (not wanted or field in wanted):
+                    yield from (Batch(field, *batch) for batch in in_batches(items))
 
         head = value | {field: [] for field in lists} if lists else value
         size = sum(items.encoded.size for items in spooled_lists(lists).values())
         return cls(head, batches, faults, size)
 
     def items(self, field: str) -> Iterator[Any]:
-        """Those of one top-level list, with U+FFFD for each half of a surrogate pair."""
+        """Give the items of a top-level list, with U+FFFD for each half of a surrogate pair."""
         for batch in self.batches(field):
             yield from (
                 without_surrogates(batch.items) if self.faults or batch.faults else batch.items
@@ -179,10 +177,7 @@ def _read_batches(
                 discard(text, offset - position)
                 items, faults = _decode_at(b"[%b]" % text.read(size), offset - 1, limits)
                 position = offset + size
-                batch = Batch(field, start, items, faults, position)
-                for fault in faults:
-                    batch.place(fault)
-                yield batch
+                yield Batch.placing(field, start, items, faults, position)
                 start += len(items)
 
 

@@ -33,11 +33,3 @@ SIGNATURE_ENDED = Rule(
     summary="The input's signature does not hold for the result, and was removed.",
     hint="Sign the result if it needs a signature.",
 )
-
-RULES = (
-    FILTER_UNKNOWN,
-    DROPPED_WORDS_REMAIN,
-    ATTACHMENTS_UNSEARCHED,
-    NOT_REDACTED,
-    SIGNATURE_ENDED,
-)

@@ -26,5 +26,3 @@ SECRETS_HIDDEN = Rule(
     summary="Keys or passwords in the memories are replaced with [REDACTED] in the text.",
     hint="The input still has them. `filter` with `redact` set to `secrets` removes them there.",
 )
-
-RULES = (NOTHING_EXPORTED, FILE_TOO_LARGE, SECRETS_EXPORTED, SECRETS_HIDDEN)

@@ -115,24 +115,3 @@ SECRET_FOUND = Rule(
     summary="A coding assistant's files or pasted text hold what looks like a key or a password.",
     hint="It is in the bundle. Before you share that, send it to filter with `redact=secrets`.",
 )
-
-RULES = (
-    RECORD_SKIPPED,
-    CONTENT_UNKNOWN,
-    ATTACHMENT_MISSING,
-    PART_MISSING,
-    TEXT_TRUNCATED,
-    TEXT_REPAIRED,
-    TIME_GUESSED,
-    GROUPING_GUESSED,
-    LINK_REPAIRED,
-    CONVERSATION_REPEATED,
-    UPLOAD_UNREAD,
-    REPLIES_EMPTY,
-    PROMPTS_EMPTY,
-    TEXT_IN_METADATA,
-    TEXT_MISSING,
-    ACCOUNTS_MIXED,
-    ACCOUNT_UNKNOWN,
-    SECRET_FOUND,
-)

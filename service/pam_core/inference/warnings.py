@@ -28,5 +28,3 @@ MODEL_CONTEXT = Rule(
     summary="The model's context ran out, so it missed some of a part or cut its answer short.",
     hint="Have the operator lower PAM_MODEL_PART_CHARS, or raise the model's context length.",
 )
-
-RULES = (NO_MEMORIES, NOTHING_PROPOSED, MODEL_PARTS_FAILED, MODEL_CONTEXT)

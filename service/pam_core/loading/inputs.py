@@ -25,7 +25,7 @@ from pam_core.loading.earlier_bundles import bring_up_to_date
 from pam_core.operations import Task
 from pam_core.reporting.rules import Fault, quoted
 from pam_core.sources import Member, Source
-from pam_core.validation import unreadable_report
+from pam_core.validation.pipeline import unreadable_report
 from pam_core.validation.rules.lifecycle import NOT_EXPORTABLE
 from pam_schemas.changes import Merge
 from pam_schemas.options import MergeOptions

@@ -1,7 +1,7 @@
 """Validate: the verdict on whatever was sent."""
 
 from pam_core.operations import Task
-from pam_core.validation import validate_source
+from pam_core.validation.pipeline import validate_source
 from pam_schemas.options import ValidateOptions
 from pam_schemas.report import Report
 

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from types import ModuleType
+from typing import TypeVar
 
 from msgspec import Struct
 
 from pam_schemas.catalogue import Severity
 
 JsonPath = tuple[str | int, ...]
+Declared = TypeVar("Declared")
 
 _LONGEST_NAME = 80
 _LONGEST_STEP = 200
@@ -33,7 +36,7 @@ class Rule:
         file: str | None = None,
         diagnose: Callable[[], str | None] | None = None,
     ) -> "Fault":
-        """A breach of this rule. What is not given is taken from the rule."""
+        """Make a fault of this rule. What is not given is taken from the rule."""
         return Fault(
             self.code,
             severity or self.severity,
@@ -65,8 +68,17 @@ class Fault(Struct):
         return self
 
 
+def declared_in(kind: type[Declared], *modules: ModuleType) -> list[Declared]:
+    """List the rules, or kinds of change, that these modules declare or import.
+
+    One that several modules share takes the last of its places.
+    """
+    found = [each for module in modules for each in vars(module).values() if isinstance(each, kind)]
+    return list(dict.fromkeys(reversed(found)))[::-1]
+
+
 def pointer(path: JsonPath) -> str:
-    """The RFC 6901 form of a path. A key too long to be a name is cut short, and so is the path."""
+    """Write a path as RFC 6901 does. A very long key is cut short, and so is a very long path."""
     text = ""
     for step in path:
         if len(text) > _LONGEST_POINTER:
@@ -76,17 +88,17 @@ def pointer(path: JsonPath) -> str:
 
 
 def quoted(name: str) -> str:
-    """An id, key or file name as a message names it."""
+    """Quote an id, a key or a file name for a message."""
     return f"'{_shortened(name, _LONGEST_NAME)}'"
 
 
 def counted(count: int, one: str, many: str | None = None) -> str:
-    """As in "1 reply was" and "2 replies were". Without `many`, the plural adds an s."""
+    """Give "1 reply was" or "2 replies were". Without `many`, the plural adds an s."""
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def encodable(text: str) -> str:
-    """The text with U+FFFD for each half of a surrogate pair, which UTF-8 cannot hold."""
+    """Put U+FFFD in place of each half of a surrogate pair, which UTF-8 cannot hold."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 

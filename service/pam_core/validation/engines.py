@@ -1,4 +1,4 @@
-"""Two JSON Schema engines behind one face. They only say where a keyword fails, and agree on it."""
+"""Says what a JSON Schema engine gives, and has the fast one. Both engines give the same."""
 
 from collections.abc import Callable
 from functools import cache, reduce
@@ -9,7 +9,6 @@ import jsonschema_rs
 
 from pam_core.documents.decoding import without_surrogates
 from pam_core.reporting.rules import JsonPath
-from pam_core.runtime import SchemaEngine
 
 Schema = dict[str, Any]
 Result = TypeVar("Result")
@@ -26,19 +25,11 @@ class Checker(NamedTuple):
     is_valid: Callable[[Any], bool]
     violations: Callable[[Any], list[Violation]]
 
-    def __call__(self, instance: Any) -> list[Violation]:
-        return [] if self.is_valid(instance) else self.violations(instance)
-
 
 CONDITIONALS = frozenset({"then", "else"})
 
 
-def compile_schema(schema: Schema, engine: SchemaEngine) -> Checker:
-    if engine == "jsonschema":
-        # Importing the reference engine takes longer than most validations.
-        from pam_core.validation.reference_engine import compile_reference
-
-        return compile_reference(schema)
+def compile_fast(schema: Schema) -> Checker:
     # The mask spares it from spelling out each faulty value in a message that is never read.
     validator = jsonschema_rs.Draft202012Validator(schema, validate_formats=True, mask="")
 

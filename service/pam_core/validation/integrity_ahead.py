@@ -14,8 +14,8 @@ from pam_core.limits import MIB
 from pam_core.processes import in_background
 from pam_core.reporting.rules import Fault
 from pam_core.runtime import Runtime
+from pam_core.validation.facts import Ids
 from pam_core.validation.rules.hashes import IntegrityCheck
-from pam_core.validation.rules.ids import Ids
 
 # Below this a fork gains nothing. Above it, a second process costs too much memory.
 SIZES_WORTH_A_FORK = range(2 * MIB, 256 * MIB)
@@ -39,11 +39,11 @@ class IntegrityAhead(IntegrityCheck):
         self._collect = collect
         self._is_ahead = True
 
-    def add(self, written: list[Any], sound: list[Any], start: int) -> Iterator[Fault]:
-        if self._is_ahead and sound is not written:
+    def add(self, written: list[Any], masked: list[Any], start: int) -> Iterator[Fault]:
+        if self._is_ahead and masked is not written:
             yield from self._catch_up(until=start)
         if not self._is_ahead:
-            yield from super().add(written, sound, start)
+            yield from super().add(written, masked, start)
 
     def check(self, ids: Ids) -> Iterator[Fault]:
         if self._is_ahead:
@@ -54,12 +54,11 @@ class IntegrityAhead(IntegrityCheck):
 
     def _catch_up(self, until: int) -> Iterator[Fault]:
         self._is_ahead = False
-        for batch in self._document.batches():
-            if batch.field == "memories":
-                if batch.start >= until:
-                    return
-                memories = batch.items[: until - batch.start]
-                yield from super().add(memories, memories, batch.start)
+        for batch in self._document.batches("memories"):
+            if batch.start >= until:
+                return
+            memories = batch.items[: until - batch.start]
+            yield from super().add(memories, memories, batch.start)
 
 
 @contextmanager
@@ -78,9 +77,8 @@ def _verdict(head: dict[str, Any], document: Document, runtime: Runtime) -> _Ver
     with room_for_forms(document.size, runtime.scratch_dir) as forms:
         check, ids = IntegrityCheck(head, forms), Ids(head, "memories")
         faults: list[Fault] = []
-        for batch in document.batches():
-            if batch.field == "memories":
-                list(ids.add(batch.items))  # Repeated ids are the first core's to report.
-                faults += check.add(batch.items, batch.items, batch.start)
+        for batch in document.batches("memories"):
+            list(ids.add(batch.items))  # Repeated ids are the first core's to report.
+            faults += check.add(batch.items, batch.items, batch.start)
         faults += check.check(ids)
         return _Verdict([fault.diagnosed() for fault in faults], check.holds)

@@ -11,7 +11,7 @@ from pam_core.reporting.rules import JsonPath
 
 
 class _Malformed:
-    """False and empty, yet not None; and whatever is looked up in it is malformed too."""
+    """It is false and empty, but not None. Whatever is looked up in it is malformed too."""
 
     def __len__(self) -> int:
         return 0
@@ -29,8 +29,8 @@ class _Malformed:
 MALFORMED: Any = _Malformed()
 
 
-def masked(value: Any, paths: Iterable[JsonPath]) -> Any:
-    """A copy with `MALFORMED` at each path. It shares what is not on the way to one."""
+def with_masks(value: Any, paths: Iterable[JsonPath]) -> Any:
+    """Copy a value with `MALFORMED` at each path. What is not on the way to one is shared."""
     root = value.copy()
     copies = {id(root)}
     for *steps, last in paths:

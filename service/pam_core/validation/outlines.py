@@ -1,4 +1,4 @@
-"""What is known of a valid conversation without reading it again."""
+"""Keeps what operations need to know of a valid conversation without reading it again."""
 
 from typing import Any, NamedTuple
 
@@ -7,6 +7,7 @@ import msgspec
 from pam_core.documents.decoding import without_surrogates
 from pam_core.documents.layout import resolve_ref
 from pam_core.documents.reading import Batch
+from pam_core.reporting.rules import encodable
 
 _FIELDS = ("id", "provider", "title", "temporal")
 # The opening is shorter than any provider cuts a message. Removals files hold hashes of it.
@@ -67,17 +68,18 @@ class Outliner:
             if message["created_at"][17] == "6":
                 self._has_leap_second = True
 
-    def finish(self, conversation: dict[str, Any], *, is_plain: bool) -> Outline:
-        """Unless the file `is_plain`, it may hold half a surrogate pair."""
+    def finish(self, conversation: dict[str, Any]) -> Outline:
         head = {field: conversation[field] for field in _FIELDS if field in conversation}
-        head, opening = head | {"tags": self._tags}, self._opening or ""
-        if not is_plain:
-            head, opening = without_surrogates([head, opening])
+        head["tags"] = self._tags
+        try:
+            data = msgspec.json.encode(head)
+        except UnicodeEncodeError:  # half a surrogate pair
+            data = msgspec.json.encode(head := without_surrogates(head))
         imported = conversation.get("import_metadata", {}).get("imported_at")
         times = filter(None, [*head["temporal"].values(), imported])
         has_leap_second = self._has_leap_second or any(time[17] == "6" for time in times)
         parents = _parents(conversation.get("raw_metadata")) if "subagent" in self._tags else ()
-        data, files = msgspec.json.encode(head), tuple(self._files)
+        opening, files = encodable(self._opening or ""), tuple(self._files)
         return Outline(head["id"], data, self._count, opening, files, parents, has_leap_second)
 
     def _add_files(self, holders: list[dict[str, Any]]) -> None:

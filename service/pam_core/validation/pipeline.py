@@ -1,6 +1,8 @@
 """Validates files, folders and archives."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from pam_core.documents import layout
@@ -11,25 +13,31 @@ from pam_core.documents.syntax_errors import NotJson
 from pam_core.errors import LimitExceeded, UnreadableArchive
 from pam_core.processes import map_in_order
 from pam_core.reporting.findings import Findings
-from pam_core.reporting.rules import Fault, quoted
+from pam_core.reporting.rules import Fault, Rule, quoted
 from pam_core.runtime import Runtime
 from pam_core.sources import Member, Source
 from pam_core.sources.lines import locate_offsets
 from pam_core.sources.streams import discard
 from pam_core.validation.document import DocumentChecker
-from pam_core.validation.facts import DocumentFacts, StoreFacts
+from pam_core.validation.facts import DocumentFacts, StoreFacts, summarise
 from pam_core.validation.positions import locate
-from pam_core.validation.rules.bundle import ARCHIVE_UNREADABLE, check_across, check_store_present
-from pam_core.validation.rules.skipped import SKIPPED
-from pam_core.validation.summary import summarise
+from pam_core.validation.rules import SKIPPED
+from pam_core.validation.rules.bundle import check_across, check_store_present
 from pam_schemas.options import ValidateOptions
 from pam_schemas.progress import Progress
 from pam_schemas.report import Report, ReportKind, Summary, Verdict
 
+ARCHIVE_UNREADABLE = Rule(
+    UnreadableArchive.code,
+    "error",
+    summary="The archive is cut short, corrupt or protected by a password.",
+    hint="Download or pack it again, without a password.",
+)
+
 
 class Validated(NamedTuple):
     report: Report
-    # What is known of each PAM document, by path.
+    # What is known of each PAM document of the last group, by path.
     documents: dict[str, DocumentFacts]
 
 
@@ -37,18 +45,17 @@ def validate_source(source: Source, options: ValidateOptions) -> Report:
     """Whatever the bytes are, the answer is a report, or else `LimitExceeded`."""
     try:
         grouping = group_files(source)
-        validation = _Validation(grouping.groups, source.runtime, options)
-        checked = validation.check(read_attachments=True)
-        report = validation.report(checked, [file.path for file in grouping.outside], source.links)
-        if len(validation.verdicts) > 1:
-            report.inputs = validation.verdicts
-        return report
+        validation = _Validation(grouping.groups, source.runtime, options, read_attachments=True)
+        report = validation.run([file.path for file in grouping.outside], source.links).report
     except UnreadableArchive as error:
         return unreadable_report(error)
+    if len(validation.verdicts) > 1:
+        report.inputs = validation.verdicts
+    return report
 
 
 def unreadable_report(error: UnreadableArchive) -> Report:
-    # Not open to `ignore`: nothing was checked, so nothing can be called valid.
+    # `ignore` does not apply: nothing was checked, so nothing can be called valid.
     findings = Findings()
     findings.add(ARCHIVE_UNREADABLE.at(message=str(error)))
     return findings.report("unknown", Summary())
@@ -61,9 +68,7 @@ def validate_group(
     faultless: Mapping[str, DocumentFacts] | None = None,
 ) -> Validated:
     """Raises `UnreadableArchive`. The documents in `faultless` are not read again."""
-    validation = _Validation([group], runtime, ValidateOptions(ignore=ignore), faultless)
-    (documents,) = checked = validation.check(read_attachments=False)
-    return Validated(validation.report(checked), documents)
+    return _Validation([group], runtime, ValidateOptions(ignore=ignore), faultless or {}).run()
 
 
 def check_decoded(
@@ -72,70 +77,57 @@ def check_decoded(
     """Check one document by itself, without the rules about a file's text."""
     findings = Findings()
     if not isinstance(document, Document):
-        document = Document.of_value(document, [])
+        document = Document.of_value(document)
     return DocumentChecker(findings, runtime).check("", document), findings.listed
 
 
+@dataclass
 class _Validation:
-    def __init__(
-        self,
-        groups: list[FileGroup],
-        runtime: Runtime,
-        options: ValidateOptions,
-        faultless: Mapping[str, DocumentFacts] | None = None,
-    ) -> None:
-        self._groups = groups
-        self._runtime = runtime
-        self._options = options
-        self._faultless = faultless or {}
-        self._limits = runtime.limits
-        self._findings = Findings(options.ignore)
-        self._checker = DocumentChecker(self._findings, runtime, options.deep, self._tell_progress)
+    groups: list[FileGroup]
+    runtime: Runtime
+    options: ValidateOptions
+    faultless: Mapping[str, DocumentFacts] = field(default_factory=dict)
+    read_attachments: bool = False
+
+    def __post_init__(self) -> None:
+        self.verdicts: list[Verdict] = []
+        self._findings = Findings(self.options.ignore)
+        self._bytes_done = self._conversations = 0
         self._bytes_total = sum(
             member.size
-            for group in groups
+            for group in self.groups
             for name, member in group.files.items()
             if group.loose or _may_be_document(name)
         )
-        self._bytes_done = 0
-        self._conversations = 0
-        self.verdicts: list[Verdict] = []
 
-    def check(self, *, read_attachments: bool) -> list[dict[str, DocumentFacts]]:
-        """The documents of each group, by path."""
-        return [self._check_group(group, read_attachments) for group in self._groups]
-
-    def report(
-        self,
-        checked: list[dict[str, DocumentFacts]],
-        outside: Sequence[str] = (),
-        links: Sequence[str] = (),
-    ) -> Report:
+    def run(self, outside: Sequence[str] = (), links: Sequence[str] = ()) -> Validated:
+        checked = [self._check_group(group) for group in self.groups]
         self._note_what_was_left_out(outside, links)
         documents = [facts for by_path in checked for facts in by_path.values()]
-        is_lone = len(self._groups) == 1 and self._groups[0].loose and len(documents) == 1
+        is_lone = len(self.groups) == 1 and self.groups[0].loose and len(documents) == 1
         kind: ReportKind = (documents[0].kind or "unknown") if is_lone else "bundle"
-        return self._findings.report(kind, summarise(documents), strict=self._options.strict)
+        report = self._findings.report(kind, summarise(documents), strict=self.options.strict)
+        return Validated(report, checked[-1])
 
-    def _check_group(self, bundle: FileGroup, read_attachments: bool) -> dict[str, DocumentFacts]:
+    def _check_group(self, bundle: FileGroup) -> dict[str, DocumentFacts]:
         first_listed = len(self._findings.listed)
         documents = self._check_documents(bundle)
         if not bundle.loose:
             self._findings.extend(check_store_present(documents))
-        if read_attachments and self._options.deep and layout.STORE_FILE in documents:
+        if self.read_attachments and self.options.deep and layout.STORE_FILE in documents:
             self._read_attachments(bundle)
-        if self._options.deep:
+        if self.options.deep:
             self._findings.extend(check_across(documents, bundle.files, loose=bundle.loose))
         listed = self._findings.listed[first_listed:]
-        self._locate(listed, bundle)
+        locate(listed, bundle.files, self.runtime.limits)
         self._give_verdicts(bundle)
-        if len(self._groups) > 1 and bundle.name:
+        if len(self.groups) > 1 and bundle.name:
             for fault in listed:
                 fault.file = f"{bundle.name}/{fault.file}" if fault.file else bundle.name
         return documents
 
     def _give_verdicts(self, bundle: FileGroup) -> None:
-        failing = ("error", "warning") if self._options.strict else ("error",)
+        failing = ("error", "warning") if self.options.strict else ("error",)
         failed = {file for file, severity in self._findings.files if severity in failing}
         self._findings.files.clear()
         if bundle.loose:
@@ -159,7 +151,7 @@ class _Validation:
                 continue
             # Without a store this may be any archive, and its names mean nothing.
             is_expected = layout.STORE_FILE in documents and layout.is_named_as_document(name)
-            is_known = is_expected or name in indexed or name in self._faultless
+            is_known = is_expected or name in indexed or name in self.faultless
             if is_known or (_may_be_document(name) and self._is_pam(member)):
                 documents[name] = self._check_file(name, member)
             elif _may_be_document(name):
@@ -172,29 +164,24 @@ class _Validation:
     def _check_conversations(self, bundle: FileGroup) -> dict[str, DocumentFacts]:
         """Helpers check the files. One that has a fault is checked again here, for the report."""
         files = {n: f for n, f in bundle.files.items() if layout.is_conversation_file(n)}
-        processes = self._runtime.processes
-        unknown = [name for name in files if name not in self._faultless]
+        deep, processes = self.options.deep, self.runtime.processes
+
+        def if_faultless(name: str) -> DocumentFacts | None:
+            with suppress(NotJson):
+                document = read_document(files[name], self.runtime.limits)
+                facts = DocumentChecker(Findings(), self.runtime, deep).check("", document)
+                return facts if facts.is_faultless else None
+            return None
+
+        unknown = [name for name in files if name not in self.faultless]
         unknown = unknown if unknown and processes() > 1 else []
-        checked = map_in_order(
-            lambda name: self._facts_if_faultless(files[name]),
-            unknown,
-            lambda name: files[name].size,
-            processes,
-        )
+        checked = map_in_order(if_faultless, unknown, lambda name: files[name].size, processes)
         documents = {
             name: self._checked(files[name], facts)
             for name, facts in zip(unknown, checked, strict=True)
             if facts
         }
         return {n: documents.get(n) or self._check_file(n, file) for n, file in files.items()}
-
-    def _facts_if_faultless(self, member: Member) -> DocumentFacts | None:
-        checker = DocumentChecker(Findings(), self._runtime, self._options.deep)
-        try:
-            facts = checker.check("", read_document(member, self._limits))
-        except NotJson:
-            return None
-        return facts if facts.is_faultless else None
 
     def _read_attachments(self, bundle: FileGroup) -> None:
         """An archive checks a file's CRC only when the file is read."""
@@ -206,17 +193,20 @@ class _Validation:
 
     def _is_pam(self, member: Member) -> bool:
         try:
-            return document_kind(read_document(member, self._limits).head) is not None
+            return document_kind(read_document(member, self.runtime.limits).head) is not None
         except (NotJson, LimitExceeded):
             return False
 
     def _check_file(self, name: str, member: Member) -> DocumentFacts:
-        if facts := self._faultless.get(name):
+        if facts := self.faultless.get(name):
             return self._checked(member, facts)
+        checker = DocumentChecker(
+            self._findings, self.runtime, self.options.deep, self._tell_progress
+        )
         try:
             # Bad bytes may come to light late in a large file. They are then its only finding.
             with self._findings.tentative():
-                facts = self._checker.check(name, read_document(member, self._limits))
+                facts = checker.check(name, read_document(member, self.runtime.limits))
         except NotJson as error:
             _require_intact(member)
             fault, facts = error.fault(), DocumentFacts()
@@ -233,22 +223,14 @@ class _Validation:
     def _tell_progress(self, offset: int) -> None:
         done = min(self._bytes_done + offset, self._bytes_total)
         progress = Progress("validating", done, self._bytes_total, self._conversations)
-        self._runtime.on_progress(progress)
-
-    def _locate(self, faults: list[Fault], bundle: FileGroup) -> None:
-        by_file: dict[str, list[Fault]] = {}
-        for fault in faults:
-            if fault.file and fault.line is None:
-                by_file.setdefault(fault.file, []).append(fault)
-        for name, in_file in by_file.items():
-            locate(in_file, bundle.files[name].open, self._limits)
+        self.runtime.on_progress(progress)
 
     def _note_what_was_left_out(self, outside: Sequence[str], links: Sequence[str]) -> None:
         if outside:
             self._findings.add(_not_checked(outside, "Files outside the bundle"))
         if links:
             self._findings.add(_not_checked(links, "Links and special files"))
-        if not self._options.deep:
+        if not self.options.deep:
             self._findings.add(
                 SKIPPED.at(
                     message="Only the JSON Schema was checked: no hash, signature or reference.",

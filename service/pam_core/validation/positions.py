@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 import msgspec
@@ -10,8 +10,9 @@ import msgspec
 from pam_core.documents.decoding import DUPLICATE_KEY
 from pam_core.limits import Limits
 from pam_core.reporting.rules import Fault
+from pam_core.sources import Member
 from pam_core.sources.json_reader import JsonReader, Slice
-from pam_core.sources.lines import Opener, locate_offsets
+from pam_core.sources.lines import locate_offsets
 from pam_core.sources.text import as_utf8
 from pam_core.validation.rules.schema import UNKNOWN_FIELD
 
@@ -23,27 +24,32 @@ _SKIPPER = json.JSONDecoder(parse_int=len, parse_float=len)
 
 @dataclass
 class _Place:
-    """One step of the paths that are looked for, and its byte offsets once found."""
+    """Holds one step of the paths that are looked for, and its byte offsets once found."""
 
     inside: dict[str | int, "_Place"] = field(default_factory=dict)
     key_offset: int | None = None
     offset: int | None = None
 
 
-def locate(faults: list[Fault], open_file: Opener, limits: Limits) -> None:
-    """Give each fault its line and column. The file must be well-formed."""
-    root = _Place()
+def locate(faults: list[Fault], files: Mapping[str, Member], limits: Limits) -> None:
+    """Give a line and column to each fault that lacks them. Its file must be well-formed."""
+    by_file: dict[str, list[Fault]] = {}
     for fault in faults:
-        place = root
-        for step in fault.path:
-            place = place.inside.setdefault(step, _Place())
-    with as_utf8(open_file())[0] as text:
-        _find_in_document(JsonReader(text, limits), root)
-    locate_offsets([(_offset_of(fault, root), fault) for fault in faults], open_file)
+        if fault.file and fault.line is None:
+            by_file.setdefault(fault.file, []).append(fault)
+    for name, in_file in by_file.items():
+        root = _Place()
+        for fault in in_file:
+            place = root
+            for step in fault.path:
+                place = place.inside.setdefault(step, _Place())
+        with as_utf8(files[name].open())[0] as text:
+            _find_in_document(JsonReader(text, limits), root)
+        locate_offsets([(_offset_of(fault, root), fault) for fault in in_file], files[name].open)
 
 
 def _offset_of(fault: Fault, root: _Place) -> int:
-    """The offset of what the fault points at, or else of the nearest value around it."""
+    """Find what the fault points at, or else the nearest value around it."""
     place = root
     for step in fault.path:
         if place.inside[step].offset is None:

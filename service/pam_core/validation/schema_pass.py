@@ -1,19 +1,18 @@
-"""The schema pass: runs an official JSON Schema over a document's head and batches."""
+"""Runs an official JSON Schema over a document's head and batches."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, reduce
 from itertools import groupby
-from operator import getitem, itemgetter
+from operator import getitem
 from typing import Any, NamedTuple
 
 from pam_core.documents.reading import Batch, Document
-from pam_core.limits import Limits
 from pam_core.reporting.rules import Fault, JsonPath
-from pam_core.runtime import SchemaEngine
-from pam_core.validation.engines import Checker, Violation, compile_schema
-from pam_core.validation.malformed import masked
-from pam_core.validation.portions import violations_by_run, violations_of
+from pam_core.runtime import Runtime, SchemaEngine
+from pam_core.validation.engines import Checker, Violation, compile_fast
+from pam_core.validation.error_batches import violations_by_run, violations_of
+from pam_core.validation.malformed import with_masks
 from pam_core.validation.rules import schema as schema_rules
 from pam_schemas.official import SCHEMA_NAMES, DocumentKind, load_schema
 
@@ -25,88 +24,79 @@ _MOST_SPECIFIC_FIRST = [
 ]
 
 
-class Checked(NamedTuple):
-    sound: Any  # what was checked, with each faulty value masked
-    faults: list[Fault]
-
-
 class _Breach(NamedTuple):
     fault: Fault
     hides: JsonPath | None
 
 
+@cache
+def _compiled(kind: DocumentKind, engine: SchemaEngine) -> tuple[Checker, dict[str, Checker]]:
+    """Compile a checker for a document's head, and one for each of its top-level lists."""
+    compile_schema = compile_fast
+    if engine == "jsonschema":
+        # Importing the reference engine takes longer than most validations.
+        from pam_core.validation.reference_engine import compile_reference as compile_schema
+    schema = load_schema(kind)
+    return compile_schema(schema), {
+        field: compile_schema({"$defs": schema["$defs"], **rules})
+        for field, rules in schema["properties"].items()
+        if rules.get("type") == "array"
+    }
+
+
 class SchemaPass:
-    def __init__(self, kind: DocumentKind, engine: SchemaEngine) -> None:
-        schema = load_schema(kind)
-        self._check_head = compile_schema(schema, engine)
-        self._list_checkers: dict[str, Checker] = {
-            field: compile_schema({"$defs": schema["$defs"], **rules}, engine)
-            for field, rules in schema["properties"].items()
-            if rules.get("type") == "array"
-        }
+    def __init__(self, kind: DocumentKind, runtime: Runtime) -> None:
+        self._head, self.lists = _compiled(kind, runtime.schema_engine)
+        self._limits = runtime.limits
 
-    def has_list(self, field: str) -> bool:
-        return field in self._list_checkers
+    def check_head(self, head: dict[str, Any]) -> tuple[Any, list[Fault]]:
+        """Give the head with each faulty value masked, and the faults."""
+        if not (violations := violations_of(self._head, head, self._limits)):
+            return head, []
+        return self._masking(head, _breaches(head, violations))
 
-    def check_head(self, head: dict[str, Any], limits: Limits) -> Checked:
-        if not (violations := violations_of(self._check_head, head, limits)):
-            return Checked(head, [])
-        return _checked(head, _few(_breaches(head, violations), limits, lambda path: None))
-
-    def check_batch(self, batch: Batch, limits: Limits) -> Iterator[tuple[Batch, Checked]]:
-        """A batch with faults comes in parts."""
-        check = self._list_checkers[batch.field]
+    def check_batch(self, batch: Batch) -> Iterator[tuple[Batch, list[Any]]]:
+        """Give the batch with its masked items. One with faults comes in parts that hold them."""
+        check = self.lists[batch.field]
         find_breaches = _memory_breaches if batch.field == "memories" else _breaches
-        for start, items, violations in violations_by_run(check, batch.items, limits):
-            part, checked = Batch(batch.field, batch.start + start, items, []), Checked(items, [])
+        for start, items, violations in violations_by_run(check, batch.items, self._limits):
+            masked, faults = items, list[Fault]()
             if violations:
-                breaches = find_breaches(items, violations)
-                checked = _checked(items, _few(breaches, limits, itemgetter(0)))
-                for fault in checked.faults:
-                    part.place(fault)
-            yield part, checked
+                masked, faults = self._masking(items, find_breaches(items, violations))
+            yield Batch.placing(batch.field, batch.start + start, items, faults), masked
 
-    def violations(self, document: dict[str, Any], limits: Limits) -> Iterator[Violation]:
-        """Those of a whole document, for a caller that mends them."""
-        whole = Document.of_value(document, [])
-        yield from violations_of(self._check_head, whole.head, limits)
-        for batch in whole.batches(*self._list_checkers):
-            yield from self.violations_in(batch, limits)
+    def violations(self, document: dict[str, Any]) -> Iterator[Violation]:
+        """Give the violations of a whole document, for a caller that mends them."""
+        whole = Document.of_value(document)
+        yield from violations_of(self._head, whole.head, self._limits)
+        for batch in whole.batches(*self.lists):
+            yield from self.violations_in(batch)
 
-    def violations_in(self, batch: Batch, limits: Limits) -> Iterator[Violation]:
-        """With paths from the root of the document."""
-        check = self._list_checkers[batch.field]
-        for start, _, found in violations_by_run(check, batch.items, limits):
+    def violations_in(self, batch: Batch) -> Iterator[Violation]:
+        """Their paths begin at the root of the document."""
+        check = self.lists[batch.field]
+        for start, _, found in violations_by_run(check, batch.items, self._limits):
             for (index, *steps), keyword, schema, conditional in found:
                 path = (batch.field, batch.start + start + int(index), *steps)
                 yield Violation(path, keyword, schema, conditional)
 
+    def _masking(self, instance: Any, breaches: Iterable[_Breach]) -> tuple[Any, list[Fault]]:
+        # A head is one record, and so is each item of a list.
+        record_depth, found = int(isinstance(instance, list)), []
+        counts: Counter[JsonPath] = Counter()
+        for breach in breaches:
+            counts[record := breach.fault.path[:record_depth]] += 1
+            self._limits.require_few_faults(counts[record])
+            found.append(breach)
+        found.sort(key=lambda breach: (breach.fault.path, breach.fault.message))
+        masked = with_masks(instance, (breach.hides for breach in found if breach.hides))
+        return masked, [breach.fault for breach in found]
 
-@cache
-def schema_pass(kind: DocumentKind, engine: SchemaEngine) -> SchemaPass:
-    return SchemaPass(kind, engine)
 
-
-def warm_up(engine: SchemaEngine) -> None:
+def warm_up(runtime: Runtime) -> None:
     """Compile the schemas now, so that no request and no forked job has to."""
     for kind in SCHEMA_NAMES:
-        schema_pass(kind, engine)
-
-
-def _few(
-    breaches: Iterable[_Breach], limits: Limits, record_of: Callable[[JsonPath], object]
-) -> Iterator[_Breach]:
-    counts: Counter[object] = Counter()
-    for breach in breaches:
-        counts[record := record_of(breach.fault.path)] += 1
-        limits.require_few_faults(counts[record])
-        yield breach
-
-
-def _checked(instance: Any, breaches: Iterable[_Breach]) -> Checked:
-    ordered = sorted(breaches, key=lambda breach: (breach.fault.path, breach.fault.message))
-    sound = masked(instance, (breach.hides for breach in ordered if breach.hides))
-    return Checked(sound, [breach.fault for breach in ordered])
+        SchemaPass(kind, runtime)
 
 
 def _breaches(instance: Any, violations: list[Violation]) -> Iterator[_Breach]:

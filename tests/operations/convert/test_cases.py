@@ -10,6 +10,7 @@ import pytest
 from pam_core.catalogue import importers
 from pam_core.errors import PamError
 from pam_core.importer_kit import warnings
+from pam_core.reporting.rules import Rule, declared_in
 from tests.support.conversion import (
     CONVERTED,
     DROP,
@@ -82,7 +83,7 @@ def test_the_bundle_holds_what_is_expected(name):
     assert set(expect.get("citations", [])) <= cited
     assert_memories_are_as_expected(result.store["memories"], expect)
     assert set(expect.get("warnings", [])) <= result.warnings
-    assert result.warnings <= {rule.code for rule in warnings.RULES}
+    assert result.warnings <= {rule.code for rule in declared_in(Rule, warnings)}
     for secret in expect.get("never", []):
         assert not result.holds(secret)
         assert secret.encode() not in msgspec.json.encode(result.report)

@@ -22,8 +22,7 @@ from pam_core.operations.convert.pipeline import Converter
 from pam_core.operations.convert.preparing import Prepared
 from pam_core.operations.convert.selection import Assignment
 from pam_core.spec.ids import derived_id
-from pam_core.validation.facts import DocumentFacts
-from pam_core.validation.summary import summarise
+from pam_core.validation.facts import DocumentFacts, summarise
 from pam_schemas.options import ConvertOptions
 from pam_schemas.report import Summary
 

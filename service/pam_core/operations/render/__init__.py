@@ -13,7 +13,7 @@ from pam_core.operations.render.styles import STYLES
 from pam_core.redaction import Redactor
 from pam_core.reporting.findings import with_findings
 from pam_core.sources.spool import Spool
-from pam_core.validation.rules.embedding_refs import REF as EMBEDDING_REF
+from pam_core.validation.rules.embeddings import REF as EMBEDDING_REF
 from pam_schemas.conversion import SkipReason
 from pam_schemas.options import RenderOptions
 from pam_schemas.rendering import Rendering

@@ -1,14 +1,15 @@
-"""Mends a store's memories, each by itself."""
+"""Mends a store's memories, and the references from one to another."""
 
 from dataclasses import dataclass
 
 from pam_core.documents.lenient_reading import Json
 from pam_core.documents.spooled import Items
-from pam_core.editing.changes import FIELD_ADDED
+from pam_core.editing.changes import FIELD_ADDED, RELATION_REMOVED
 from pam_core.editing.items import ItemList, block, text
 from pam_core.editing.life import Decision, is_ours, life_of, note, status_of
 from pam_core.editing.retiring import after
 from pam_core.editing.sdk_form import write_sdk_form
+from pam_core.editing.successors import drop_successor
 from pam_core.reporting.changes import ChangeKind, ChangeLog
 from pam_core.reporting.rules import JsonPath
 from pam_core.spec.instants import as_datetime, earliest
@@ -20,12 +21,12 @@ NOT_EXPORTABLE = ChangeKind("not-exportable", "A memory marked as not exportable
 
 @dataclass(frozen=True)
 class MemoryOutcomes:
-    """What became of the memories, for all that refers to them."""
+    """Tells what became of the memories, so that what refers to them can follow."""
 
     present: set[str]
     left_out: set[str]
     not_exportable: Items
-    # Those whose embedding, if they had one, was made from other words.
+    # These memories were reworded, so an embedding no longer fits them.
     edited: set[str]
     # False where a memory that is not here may still exist, as in the base of a delta.
     is_complete: bool
@@ -93,3 +94,25 @@ def _complete(memory: Json, export_time: str, path: JsonPath, log: ChangeLog) ->
         provenance["platform"] = "manual"
         provenance.setdefault("extraction_method", "manual")
         log.add(FIELD_ADDED, "The platform was set to 'manual'.", *path, "provenance", "platform")
+
+
+def mend_relations(
+    store: Json, memories: ItemList, outcomes: MemoryOutcomes, export_time: str
+) -> None:
+    log = memories.log
+    for path, memory in memories:
+        if outcomes.is_gone(block(memory, "temporal").get("superseded_by")):
+            drop_successor(memory, path, log)
+    relations = ItemList(store, "relations", log)
+    relations.drop(
+        lambda relation: (
+            outcomes.is_gone(relation.get("from")) or outcomes.is_gone(relation.get("to"))
+        ),
+        RELATION_REMOVED,
+        "The relation names a memory that is not in the store.",
+    )
+    relations.settle_ids()
+    for path, relation in relations:
+        if "created_at" not in relation:
+            relation["created_at"] = export_time
+            log.add(FIELD_ADDED, "created_at was taken from the export.", *path, "created_at")

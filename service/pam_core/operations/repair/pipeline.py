@@ -17,8 +17,7 @@ from pam_core.errors import InvalidInput
 from pam_core.operations import Task
 from pam_core.operations.repair.embeddings import Embeddings
 from pam_core.operations.repair.index import BundleContents, mend_index
-from pam_core.operations.repair.memories import mend_memories
-from pam_core.operations.repair.relations import mend_relations
+from pam_core.operations.repair.memories import mend_memories, mend_relations
 from pam_core.operations.repair.sealing import reseal
 from pam_core.operations.repair.values import mend_values
 from pam_core.reporting.changes import ChangeKind, ChangeLog

@@ -11,7 +11,7 @@ from pam_core.reporting.changes import ChangeKind, ChangeLog
 from pam_core.runtime import Runtime
 from pam_core.spec.canonical import NotCanonical
 from pam_core.spec.integrity import seal
-from pam_core.validation import check_decoded
+from pam_core.validation.pipeline import check_decoded
 
 INTEGRITY_TOTAL = ChangeKind("integrity-total", "The count of memories was corrected.")
 EXPORT_RENEWED = ChangeKind("export-renewed", "A store whose memories changed has a new id.")
@@ -19,7 +19,7 @@ INTEGRITY_CHECKSUM = ChangeKind("integrity-checksum", "The checksum was recomput
 
 
 def reseal(store: Json, runtime: Runtime, log: ChangeLog, *, has_every_id: bool) -> bool:
-    """Whether the memories are sound enough to have a checksum."""
+    """Tell whether the memories can have a checksum."""
     old = block(store, "integrity")
     fresh = {"memories": store.get("memories")}
     if has_every_id:

@@ -14,7 +14,6 @@ from pam_core.documents.spooled import SpooledList, in_batches, spooled_lists
 from pam_core.editing.changes import TIME_RESPELT
 from pam_core.editing.items import value_at
 from pam_core.editing.leap_seconds import remove_leap_seconds
-from pam_core.limits import Limits
 from pam_core.reporting.changes import ChangeKind, ChangeLog
 from pam_core.reporting.rules import JsonPath, quoted
 from pam_core.runtime import Runtime
@@ -23,7 +22,7 @@ from pam_core.spec.normal_forms import normalised
 from pam_core.spec.tags import as_tags
 from pam_core.spec.urls import encode_url
 from pam_core.validation.engines import Schema, Violation
-from pam_core.validation.schema_pass import SchemaPass, schema_pass
+from pam_core.validation.schema_pass import SchemaPass
 
 FIELD_REMOVED = ChangeKind("field-removed", "A field without a value was removed.")
 FIELD_RENAMED = ChangeKind("field-renamed", "A field is now named as the schema has it.")
@@ -47,27 +46,25 @@ def mend_values(document: Json, runtime: Runtime, log: ChangeLog) -> None:
     logged = -1
     while logged < len(log.changes):
         logged = len(log.changes)
-        _mend_once(document, schema_pass(kind, runtime.schema_engine), runtime.limits, log)
+        _mend_once(document, SchemaPass(kind, runtime), log)
     remove_leap_seconds(document, log)
 
 
-def _mend_once(document: Json, schema: SchemaPass, limits: Limits, log: ChangeLog) -> None:
-    """In the order of the paths, a spooled list taking its turn among the other fields."""
+def _mend_once(document: Json, schema: SchemaPass, log: ChangeLog) -> None:
+    """Mend in the order of the paths. A spooled list takes its turn among the other fields."""
     lists = spooled_lists(document)
     by_field: dict[JsonPath, list[Violation]] = {(field,): [] for field in lists}
-    for violation in _mendable(schema.violations(document | {f: [] for f in lists}, limits)):
+    for violation in _mendable(schema.violations(document | {f: [] for f in lists})):
         by_field.setdefault(violation.path[:1], []).append(violation)
     for path, violations in sorted(by_field.items()):
         _mend_each(document, violations, log)
-        if path and (field := str(path[0])) in lists and schema.has_list(field):
-            _mend_items(field, lists[field], schema, limits, log)
+        if path and (field := str(path[0])) in lists and field in schema.lists:
+            _mend_items(field, lists[field], schema, log)
 
 
-def _mend_items(
-    field: str, items: SpooledList, schema: SchemaPass, limits: Limits, log: ChangeLog
-) -> None:
+def _mend_items(field: str, items: SpooledList, schema: SchemaPass, log: ChangeLog) -> None:
     for start, batch in in_batches(items):
-        found = _mendable(schema.violations_in(Batch(field, start, batch, []), limits))
+        found = _mendable(schema.violations_in(Batch(field, start, batch)))
         # Nothing can be done for an item that is no object.
         objects = {n: item for n, item in enumerate(batch, start) if isinstance(item, dict)}
         violations = [violation for violation in found if violation.path[1] in objects]
@@ -93,7 +90,7 @@ def _widened(violation: Violation) -> Violation:
 
 
 def _place(violation: Violation) -> tuple[object, ...]:
-    """An order that is the same for both engines."""
+    """Sorting by this gives the same order with both engines."""
     return tuple((isinstance(step, str), step) for step in violation.path), violation.keyword
 
 
@@ -138,7 +135,7 @@ def _obvious_mend(value: Any, keyword: str, rules: Schema) -> tuple[Any, ChangeK
 
 
 def _retyped(value: Any, wanted: str | list[str]) -> Any:
-    """A value that has quotes too many or too few."""
+    """Mend a value that has too many quotes, or too few."""
     types = [wanted] if isinstance(wanted, str) else wanted
     if "string" in types:
         # Other fractions may have lost a digit in reading; this one is the version of PAM.
@@ -152,7 +149,7 @@ def _retyped(value: Any, wanted: str | list[str]) -> Any:
 
 
 def _named_alike(name: str, known: list[Any]) -> str | None:
-    """The known name that differs in nothing but case and separators."""
+    """Find the known name that differs in nothing but case and separators."""
 
     def letters(spelling: str) -> str:
         return re.sub(r"[\s_-]", "", spelling).lower()
@@ -181,7 +178,7 @@ def _mend_tags(holder: Json, path: JsonPath, log: ChangeLog) -> None:
 
 
 def _as_tag(label: str) -> str | None:
-    """None if a part of the meaning would be lost, as in C++ or in another script."""
+    """Give None if a part of the meaning would be lost, as in C++ or in another script."""
     if _TAG.fullmatch(label):
         return label
     if label.rstrip().endswith(("+", "#")):

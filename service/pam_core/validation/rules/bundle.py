@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator
 
 from pam_core.documents import layout
 from pam_core.documents.kinds import CONVERT_HINT
-from pam_core.errors import UnreadableArchive
 from pam_core.reporting.rules import Fault, Rule, quoted
 from pam_core.validation.facts import (
     ConversationFacts,
@@ -15,15 +14,9 @@ from pam_core.validation.facts import (
     StoreFacts,
 )
 from pam_core.validation.malformed import MALFORMED
-from pam_core.validation.rules.embedding_refs import check_embedding_refs
-from pam_core.validation.rules.skipped import SKIPPED
+from pam_core.validation.rules import SKIPPED
+from pam_core.validation.rules.embeddings import check_embedding_refs
 
-ARCHIVE_UNREADABLE = Rule(
-    UnreadableArchive.code,
-    "error",
-    summary="The archive is cut short, corrupt or protected by a password.",
-    hint="Download or pack it again, without a password.",
-)
 STORE_MISSING = Rule(
     "bundle-store-missing",
     "error",

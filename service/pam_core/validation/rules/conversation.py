@@ -1,14 +1,14 @@
-"""A conversation's tree of messages."""
+"""Checks a conversation's tree of messages, and takes its outline on the way."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from pam_core.documents.reading import Batch
 from pam_core.reporting.rules import Fault, Rule, quoted
-from pam_core.validation.facts import ConversationFacts
+from pam_core.validation.facts import ConversationFacts, Ids
 from pam_core.validation.malformed import MALFORMED
-from pam_core.validation.rules.ids import Ids
-from pam_core.validation.rules.time_order import check_update_time
+from pam_core.validation.outlines import Outliner
+from pam_core.validation.rules.lifecycle import check_update_time
 
 CYCLE = Rule(
     "dag-cycle",
@@ -32,17 +32,22 @@ MISMATCH = Rule(
 
 
 class ConversationCheck:
-    def __init__(self, conversation: dict[str, Any]) -> None:
+    def __init__(self, conversation: dict[str, Any], *, is_masked: bool) -> None:
         self._conversation = conversation
         self._ids = Ids(conversation, "messages")
         self._parents: list[Any] = []
         self._children: list[Any] = []
+        self._outliner = None if is_masked else Outliner()
 
-    def add(self, batch: Batch, sound: list[Any]) -> Iterator[Fault]:
+    def add(self, batch: Batch, masked: list[Any]) -> Iterator[Fault]:
+        if batch.faults:
+            self._outliner = None
+        elif self._outliner:
+            self._outliner.add(batch)
         if batch.field == "messages":
-            yield from self._ids.add(sound)
-            self._parents += [message.get("parent_id") for message in sound]
-            self._children += [message.get("children_ids", ()) for message in sound]
+            yield from self._ids.add(masked)
+            self._parents += [message.get("parent_id") for message in masked]
+            self._children += [message.get("children_ids", ()) for message in masked]
 
     def finish(self) -> Iterator[Fault]:
         yield from check_update_time(self._conversation["temporal"])
@@ -65,10 +70,11 @@ class ConversationCheck:
             platform=conversation["provider"]["name"],
             message_count=None if conversation["messages"] is MALFORMED else len(self._parents),
             lists_children_once=self._lists_each_child_once(),
+            outline=self._outliner.finish(conversation) if self._outliner else None,
         )
 
     def _lists_each_child_once(self) -> bool:
-        """Or has no lists at all. The rules let a few other ways pass, which mending would not."""
+        """Having no lists counts too. The rules allow some other forms, which mending would not."""
         parents, children = self._parents, self._children
         listed = sum(map(len, filter(None, children)))
         return listed == len(parents) - parents.count(None) or children.count(()) == len(children)
@@ -132,7 +138,7 @@ class ConversationCheck:
                     )
 
     def _is_clear(self, *ids: str) -> bool:
-        """Whether each of these ids is well-formed and means one message."""
+        """Tell whether each of these ids is well-formed and means one message."""
         return all(ids) and self._ids.repeated.isdisjoint(ids)
 
     def _unknown(self, message_id: Any, *path: str | int) -> Iterator[Fault]:

@@ -1,19 +1,18 @@
-"""Content hashes, and the integrity block."""
+"""Checks content hashes and the integrity block."""
 
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from pam_core.documents import decoding
 from pam_core.documents.checksums import Forms, checksum_of_forms
-from pam_core.documents.decoding import walk
 from pam_core.reporting.rules import Fault, Rule
 from pam_core.spec.canonical import MAX_SAFE_INTEGER, NotCanonical, canonical_each
 from pam_core.spec.integrity import content_hash
+from pam_core.validation.facts import Ids
 from pam_core.validation.malformed import MALFORMED
-from pam_core.validation.rules import sdk_form
+from pam_core.validation.rules import SKIPPED, sdk_form
 from pam_core.validation.rules.hash_mistakes import checksum_mistake, content_hash_mistake
-from pam_core.validation.rules.ids import Ids
-from pam_core.validation.rules.skipped import SKIPPED
 
 CONTENT_HASH = Rule(
     "content-hash",
@@ -36,13 +35,6 @@ CHECKSUM = Rule(
     spec="15",
     summary="The checksum does not match the memories.",
     hint="Sort the memories by id, canonicalise the array by RFC 8785, and take its SHA-256.",
-)
-NUMBER_PRECISION = Rule(
-    "json-number-precision",
-    "warning",
-    summary="An integer under the checksum is beyond 2^53, and is hashed as the nearest double.",
-    hint="Write it as a string. As a number, its last digits are lost in most languages, and the "
-    "checksum does not protect them.",
 )
 
 # Up to this size, decoded memories are kept so that a wrong checksum can be explained in full.
@@ -69,7 +61,7 @@ def check_content_hashes(memories: list[Any], start: int, ids: Ids) -> Iterator[
 
 
 def checksum_last(fault: Fault) -> Fault:
-    """For a store whose memories have errors. Mending those would outdate any value given here."""
+    """Give no checksum in the hint, since mending the errors in the memories would outdate it."""
     if fault.code == CHECKSUM.code:
         fault.diagnose = None
         fault.hint = (
@@ -101,8 +93,8 @@ class IntegrityCheck:
         # Whether the declared checksum is right; None if that could not be told.
         self.holds: bool | None = None
 
-    def add(self, written: list[Any], sound: list[Any], start: int) -> Iterator[Fault]:
-        """`written` are memories as they stand in the file, and `sound` the same ones masked."""
+    def add(self, written: list[Any], masked: list[Any], start: int) -> Iterator[Fault]:
+        """Take the same memories twice: as they stand in the file, and with their faults masked."""
         if not self._block["checksum"]:
             return
         try:
@@ -115,8 +107,8 @@ class IntegrityCheck:
             self._memories += written
             if self._form_bytes > _DIAGNOSED_BYTES:
                 self._memories.clear()
-        self._sdk_difference = self._sdk_difference or sdk_form.first_difference(sound, start)
-        yield from self._check_integers(sound, start)
+        self._sdk_difference = self._sdk_difference or sdk_form.first_difference(masked, start)
+        yield from self._check_integers(masked, start)
 
     def _check_integers(self, memories: list[Any], start: int) -> Iterator[Fault]:
         """Outside `metadata`, the schema allows no number so large."""
@@ -124,14 +116,14 @@ class IntegrityCheck:
             metadata = memory.get("metadata")
             if not metadata or _ONLY_TEXT.issuperset(map(type, metadata.values())):
                 continue
-            for path, value in walk(metadata, ("memories", index, "metadata")):
+            for path, value in decoding.walk(metadata, ("memories", index, "metadata")):
                 if isinstance(value, int) and abs(value) > MAX_SAFE_INTEGER:
                     known = self._sdk_difference
                     if known is None or int(known.path[1]) > index:
                         cure = "keep integers within 2^53 - 1"
                         self._sdk_difference = sdk_form.differs_at(*path, cure=cure)
                     if abs(value) > 2**53:
-                        yield NUMBER_PRECISION.at(*path)
+                        yield decoding.NUMBER_PRECISION.at(*path)
 
     def check(self, ids: Ids) -> Iterator[Fault]:
         total, count = self._block["total_memories"], len(ids.in_order)

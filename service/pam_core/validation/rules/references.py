@@ -4,8 +4,8 @@ from collections.abc import Container, Iterator
 from typing import Any
 
 from pam_core.reporting.rules import Fault, Rule, quoted
+from pam_core.validation.facts import Ids
 from pam_core.validation.malformed import MALFORMED
-from pam_core.validation.rules.ids import Ids
 
 RELATION_UNKNOWN = Rule(
     "relation-unknown-memory",

@@ -8,6 +8,7 @@ from pam_core.spec.canonical import NotCanonical
 from pam_core.spec.instants import is_before
 from pam_core.spec.signing import algorithms, keys
 from pam_core.spec.signing.algorithms import ALGORITHMS, Algorithm, PublicKey
+from pam_core.validation.rules import SKIPPED
 from pam_core.validation.rules.signature import (
     BEFORE_EXPORT,
     ENCODING,
@@ -16,7 +17,6 @@ from pam_core.validation.rules.signature import (
     UNREADABLE,
     WITHOUT_CHECKSUM,
 )
-from pam_core.validation.rules.skipped import SKIPPED
 from pam_schemas.report import SignatureStatus
 
 _VALUE = ("signature", "value")

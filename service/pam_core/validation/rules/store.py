@@ -5,12 +5,15 @@ from typing import Any
 
 from pam_core.documents.reading import Batch
 from pam_core.reporting.rules import Fault
-from pam_core.validation.facts import IndexEntry, StoreFacts
+from pam_core.validation.facts import Ids, IndexEntry, StoreFacts
 from pam_core.validation.rules.hashes import IntegrityCheck, check_content_hashes, checksum_last
-from pam_core.validation.rules.ids import Ids
-from pam_core.validation.rules.lifecycle import check_incremental, check_lifecycle
+from pam_core.validation.rules.lifecycle import (
+    check_incremental,
+    check_lifecycle,
+    check_memory_times,
+    check_update_time,
+)
 from pam_core.validation.rules.references import References
-from pam_core.validation.rules.time_order import check_memory_times, check_update_time
 from pam_schemas.report import SignatureStatus, Summary
 
 
@@ -27,15 +30,15 @@ class StoreCheck:
         self._embedding_refs: dict[int, str] = {}
         self._memories_have_errors = False
 
-    def add(self, batch: Batch, sound: list[Any]) -> Iterator[Fault]:
+    def add(self, batch: Batch, masked: list[Any]) -> Iterator[Fault]:
         if batch.field == "memories":
-            self._memories_have_errors |= sound is not batch.items
-            yield from self._noting_errors(self._add_memories(batch, sound))
+            self._memories_have_errors |= masked is not batch.items
+            yield from self._noting_errors(self._add_memories(batch, masked))
         elif batch.field == "relations":
-            yield from self._relations.add(sound)
-            self._references.add_relations(sound)
+            yield from self._relations.add(masked)
+            self._references.add_relations(masked)
         else:
-            yield from self._add_index_entries(batch, sound)
+            yield from self._add_index_entries(batch, masked)
 
     def finish(self) -> Iterator[Fault]:
         yield from self._noting_errors(self._references.check())

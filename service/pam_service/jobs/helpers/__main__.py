@@ -21,7 +21,7 @@ import structlog
 from pam_core.dispatch.table import SERVED
 from pam_core.errors import ProblemError
 from pam_core.runtime import DEFAULT_RUNTIME
-from pam_core.validation import warm_up
+from pam_core.validation.schema_pass import warm_up
 from pam_service.jobs.errors import FAULT
 from pam_service.jobs.helpers.messages import HEADER, Assignment
 from pam_service.logs import configure_logging
@@ -32,7 +32,7 @@ def main() -> None:
         signal.signal(stop, signal.SIG_IGN)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so the system reaps the helpers
     import_module("pam_service.jobs.results")
-    warm_up(DEFAULT_RUNTIME.schema_engine)
+    warm_up(DEFAULT_RUNTIME)
     for operation in SERVED.values():
         if operation.queue == "validations":
             operation.load()

@@ -19,7 +19,7 @@ from pam_core.model.conversation import Conversation, as_typed
 from pam_core.sources import InputFile, Member, open_source
 from pam_core.sources.streams import discard
 from pam_core.sources.text import as_utf8
-from pam_core.validation import check_decoded
+from pam_core.validation.pipeline import check_decoded
 from pam_schemas import problem_types
 from pam_schemas.options import SearchRequest
 from pam_schemas.transcript import DigestPart

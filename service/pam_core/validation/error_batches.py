@@ -17,14 +17,14 @@ _DEEPEST = 8
 def violations_by_run(
     check: Checker, records: list[Any], limits: Limits
 ) -> Iterator[tuple[int, list[Any], list[Violation]]]:
-    """The records in runs, each with the index at which it starts and with its violations."""
+    """Give the records in runs, each with the index at which it starts and its violations."""
     if check.is_valid(records):
         yield 0, records, []
         return
     for start, run in _runs(records):
         if len(run) == 1:
             _require_few(check, run, limits)
-        yield start, run, check(run)
+        yield start, run, [] if check.is_valid(run) else check.violations(run)
 
 
 def violations_of(check: Checker, record: Any, limits: Limits) -> list[Violation]:
@@ -41,7 +41,8 @@ def _require_few(check: Checker, record: Any, limits: Limits) -> None:
         alone: Any = items
         for step in reversed(path):
             alone = [alone] if isinstance(step, int) else {step: alone}
-        count += len({(v.path, v.keyword) for v in check(alone) if len(v.path) > len(path)})
+        found = () if check.is_valid(alone) else check.violations(alone)
+        count += len({(v.path, v.keyword) for v in found if len(v.path) > len(path)})
         limits.require_few_faults(count)
 
 
@@ -60,7 +61,7 @@ def _pieces_of_lists(value: Any, path: JsonPath) -> Iterator[tuple[JsonPath, lis
 
 
 def _runs(items: list[Any]) -> Iterator[tuple[int, list[Any]]]:
-    """Each has few values, or else one item."""
+    """Cut the items into runs that have few values, or else one item."""
     start = held = 0
     for index, count in enumerate(map(_count_values, items)):
         if held and held + count > _MOST_VALUES:
@@ -71,7 +72,7 @@ def _runs(items: list[Any]) -> Iterator[tuple[int, list[Any]]]:
 
 
 def _count_values(value: Any) -> int:
-    """Exact only while there are few."""
+    """The count is exact only while there are few values."""
     count, level = 0, [value]
     while level and (count := count + len(level)) <= _MOST_VALUES:
         level = gc.get_referents(*level)
