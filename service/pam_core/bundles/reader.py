@@ -97,6 +97,12 @@ class BundleReader:
         assert self._validated is not None
         return self._validated.documents.get(path)
 
+    def release_store_facts(self) -> None:
+        """They hold every memory's id, and only copying the store as it is needs them."""
+        documents = self._validated.documents if self._validated else {}
+        if facts := documents.get(path := self.store_path or ""):
+            documents[path] = DocumentFacts(is_faultless=facts.is_faultless)
+
     def excusing_lost_embeddings(self, report: Report) -> Report:
         """A consumer must not fail for want of the embeddings file (§12.1), so that only warns."""
         lost = [error for error in report.errors if error.code == EMBEDDING_REF.code]

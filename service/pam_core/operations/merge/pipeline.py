@@ -65,6 +65,8 @@ def merge(bundles: list[Bundle], redaction: Redaction, owner_id: str | None) -> 
     """Leave the same things out of every bundle, and then unite what is equal."""
     is_needed = redaction or any(bundle.removals for bundle in bundles)
     accounts = dict(zip(bundles, leave_out(bundles, redaction) if is_needed else (), strict=False))
+    for origin in filter(None, (bundle.origin for bundle in bundles)):
+        origin.release_store_facts()
     inputs = oldest_first(list(map(MergeInput, bundles)))
     lineages = find_lineages(inputs)
     # A lone store, brought up to date, still belongs in the bundle that it was taken from.
