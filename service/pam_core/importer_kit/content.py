@@ -42,7 +42,7 @@ _URL_SAFE_DIGITS = b"-_"
 
 def accounts_in(members: list[Member], key: str, export: Export) -> Iterator[Account]:
     """Read only the id, since the rest of an account file is names, addresses and numbers."""
-    records = (record for member in members for record in export.records(member, kind="accounts"))
+    records = export.records(*members, kind="accounts")
     return (Account(account) for record in records if (account := take_id(record, key)))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar, TypeVarTuple
 
 from pam_core.errors import ExportIncomplete, PamError
 from pam_core.importer_kit.fields import Fields
@@ -15,9 +15,10 @@ from pam_core.importer_kit.json_records import find_records
 from pam_core.importer_kit.large_records import LARGE_RECORD_BYTES, decode_in_pieces
 from pam_core.importer_kit.lenient_json import decode_json
 from pam_core.importer_kit.log import ConversionLog, Place
-from pam_core.importer_kit.records import Account, Chat, File, ImportedMemory, PreparedChat
+from pam_core.importer_kit.records import Account, Chat, File, ImportedMemory, PreparedChat, Record
+from pam_core.importer_kit.secrets import holds_secret
 from pam_core.importer_kit.spooled_groups import SpooledGroups, Value
-from pam_core.importer_kit.warnings import RECORD_SKIPPED, TEXT_REPAIRED
+from pam_core.importer_kit.warnings import RECORD_SKIPPED, SECRET_FOUND, TEXT_REPAIRED
 from pam_core.limits import Limits
 from pam_core.processes import in_main_process, map_in_order
 from pam_core.reporting.rules import Rule
@@ -31,7 +32,9 @@ from pam_core.sources.workbooks import Sheet
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+More = TypeVarTuple("More")
 RecordText = bytes | Span
+_Keys = str | tuple[str, ...]
 # It finds the records in a file that is not one plain JSON document.
 Cut = Callable[[BinaryIO, Limits], Iterable[Slice]]
 # It builds a chat, given the chat's file and a function that takes that file's checksum.
@@ -65,6 +68,7 @@ class Export:
         self.log = log
         self._place: Place | None = None
         self._preparer = preparer
+        self._warns_of_secrets = False
         self._checksums: dict[Member, str] = {}
         self.marked: set[Hashable] = set()
 
@@ -73,13 +77,21 @@ class Export:
     ) -> Iterator[tuple[Account | PreparedChat | ImportedMemory | File, Place]]:
         """Give each record with the place that is at hand when the importer yields it."""
         assert self._preparer is not None
+        self._warns_of_secrets = importer.may_hold_secrets
         for record in importer.read(self):
             if isinstance(record, Chat):
                 record = self._prepared(record, self._preparer())
+            self._look_for_secrets(record)
             yield record, self.place
 
     def _prepared(self, chat: Chat, prepare: Prepare) -> PreparedChat:
+        self._look_for_secrets(chat)
         return prepare(chat, self.place.member, partial(self._checksum, self.place.member))
+
+    def _look_for_secrets(self, record: Record) -> None:
+        if self._warns_of_secrets and holds_secret(record):
+            what = {Chat: "conversation", ImportedMemory: "memory"}.get(type(record), "file")
+            self.warn(SECRET_FOUND, f"A {what} holds what looks like a key or a password.")
 
     def _checksum(self, member: Member) -> str:
         if member not in self._checksums:
@@ -101,15 +113,14 @@ class Export:
     def each(
         self,
         members: Iterable[Member],
-        read: Callable[[Fields], Iterable[Result]],
-        *,
+        read: Callable[[Fields, "Export", *More], Iterable[Result]],
+        *more: *More,
         kind: str = "conversations",
-        inside: str | tuple[str, ...] = (),
-        bare: bool = True,
+        inside: _Keys = (),
         deferred: str | None = None,
         cut: Cut | None = None,
     ) -> Iterator[Result]:
-        """What `read` makes of each record in JSON files. One that it cannot read is skipped.
+        """Give what `read(record, export, *more)` makes of each record, or skip one that fails.
 
         `read` runs `in_parallel`. It must take the object in the field `deferred` out of the
         record, and pass each of its values through `large_records.loaded`.
@@ -118,16 +129,10 @@ class Export:
         def read_text(text: RecordText) -> list[Result]:
             if (record := self.decode_record(text, kind, deferred)) is not None:
                 with self.guard(kind):
-                    return list(read(record))
+                    return list(read(record, self, *more))
             return []
 
-        texts = (
-            text
-            for file in members
-            for text in (
-                self._cut(cut, file) if cut else self.record_texts(file, inside=inside, bare=bare)
-            )
-        )
+        texts = (text for file in members for text in self.record_texts(file, inside, cut=cut))
         return self.in_parallel(texts, read_text, _size_of)
 
     def in_parallel(
@@ -168,26 +173,33 @@ class Export:
 
     def records(
         self,
-        member: Member,
-        *,
+        *members: Member,
         kind: str = "conversations",
-        inside: str | tuple[str, ...] = (),
+        inside: _Keys = (),
         bare: bool = True,
+        cut: Cut | None = None,
     ) -> Iterator[Fields]:
-        """The objects in a JSON file, one at a time; `find_records` tells which those are."""
-        for text in self.record_texts(member, inside=inside, bare=bare):
-            if (record := self.decode_record(text, kind)) is not None:
-                yield record
+        """Give the objects in JSON files, as `cut` or else `find_records` finds them."""
+        for member in members:
+            for text in self.record_texts(member, inside, bare, cut):
+                if (record := self.decode_record(text, kind)) is not None:
+                    yield record
 
     def record_texts(
-        self, member: Member, *, inside: str | tuple[str, ...] = (), bare: bool = True
+        self, member: Member, inside: _Keys = (), bare: bool = True, cut: Cut | None = None
     ) -> Iterator[RecordText]:
-        """The same records for `decode_record`. A very large one waits in scratch space."""
+        """Give the same records for `decode_record`. A very large one waits in scratch space."""
         keys = (inside,) if isinstance(inside, str) else inside
         lead = self._claims[member].json_follows if member in self._claims else None
         try:
-            with self._open_json(member, lead or _SCRIPT_PREFIX) as stream:
-                reader = JsonReader(stream, self.limits, lenient=True)
+            with self.open(member) as stream:
+                if cut:
+                    for data, offset in cut(stream, self.limits):
+                        self._place = Place(member, offset=offset)
+                        yield data
+                    return
+                blanked = _without_lead(stream, lead or _SCRIPT_PREFIX)
+                reader = JsonReader(blanked, self.limits, lenient=True)
                 found = find_records(reader, self.limits, keys, bare, single=bool(lead))
                 for path, (data, offset) in found:
                     self._place = Place(member, path, offset)
@@ -207,20 +219,6 @@ class Export:
         scratch = self._source.scratch
         record = decode_in_pieces(scratch, text, self.limits, enclosing, deferred)
         return record or self._decode(scratch.read(*text), kind, enclosing)
-
-    def records_cut_by(self, cut: Cut, member: Member, *, kind: str) -> Iterator[Fields]:
-        for data in self._cut(cut, member):
-            if (record := self._decode(data, kind, enclosing=0)) is not None:
-                yield record
-
-    def _cut(self, cut: Cut, member: Member) -> Iterator[bytes]:
-        try:
-            with self.open(member) as stream:
-                for data, offset in cut(stream, self.limits):
-                    self._place = Place(member, offset=offset)
-                    yield data
-        except JsonSyntaxError as error:
-            self._give_up(member, error)
 
     def open(self, member: Member, *, hand_saved: bool = False) -> BinaryIO:
         """The file as UTF-8, which may hold stray bytes. It becomes the place of warnings."""
@@ -288,6 +286,11 @@ class Export:
         """Offer the error to fail with if the whole upload yields nothing."""
         self.log.advise(error)
 
+    def unnamed(self, member: Member, name: str = "", provider_id: str | None = None) -> File:
+        """Make the record that carries a stored file, unless a message has brought it along."""
+        self.at(member)
+        return File(name=name or member.name, member=member, provider_id=provider_id)
+
     @contextmanager
     def guard(self, kind: str = "conversations") -> Iterator[None]:
         """Let a record that cannot be read cost that record and a warning, not the job."""
@@ -300,14 +303,6 @@ class Export:
 
     def _skip_broken(self, kind: str, reason: str) -> None:
         self.skip_unreadable(kind, f"A record of {kind} was skipped: {reason}.")
-
-    def _open_json(self, member: Member, lead: re.Pattern[bytes]) -> BinaryIO:
-        """Some exports are scripts that assign the JSON to a name. Blanks keep the offsets true."""
-        stream = self.open(member)
-        head = [stream.read(_LONGEST_LEAD)]
-        if found := lead.search(head[0]):
-            head[0] = b" " * found.end() + head[0][found.end() :]
-        return open_pipe(lambda size: head.pop() if head else stream.read(size), stream.close)
 
     def _set_aside(self, data: bytes) -> Span:
         return self._source.scratch.add(chunks(io.BytesIO(data)))
@@ -340,6 +335,14 @@ class Export:
             ) from error
         self._place = Place(member, offset=error.offset)
         self.warn(RECORD_SKIPPED, f"The file {cause}, and the rest of it was skipped.")
+
+
+def _without_lead(stream: BinaryIO, lead: re.Pattern[bytes]) -> BinaryIO:
+    """Some exports are scripts that assign the JSON to a name. Blanks keep the offsets true."""
+    head = [stream.read(_LONGEST_LEAD)]
+    if found := lead.search(head[0]):
+        head[0] = b" " * found.end() + head[0][found.end() :]
+    return open_pipe(lambda size: head.pop() if head else stream.read(size))
 
 
 def _size_of(text: RecordText) -> int:

@@ -1,6 +1,7 @@
 """Cuts a log of JSON Lines into its records, so that a broken line costs only itself."""
 
 import codecs
+import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,7 +13,7 @@ from pam_core.importer_kit.lenient_json import decode_json
 from pam_core.limits import Limits
 from pam_core.sources import Member
 from pam_core.sources.json_reader import JsonReader, JsonSyntaxError, Slice
-from pam_core.sources.streams import CHUNK_BYTES, chunks, open_pipe
+from pam_core.sources.streams import CHUNK_BYTES, open_pipe
 from pam_core.sources.text import as_utf8
 
 # An editor or `jq` has indented the records, or gathered them in an array.
@@ -47,19 +48,11 @@ def _values(stream: BinaryIO, limits: Limits) -> Iterator[Slice]:
 
 
 def _lines(stream: BinaryIO, limits: Limits) -> Iterator[Slice]:
-    line, offset = bytearray(), 0
-    for chunk in chunks(stream):
-        for piece in chunk.splitlines(keepends=True):
-            line += piece
-            limits.require_record_size(len(line))
-            if piece.endswith((b"\n", b"\r")):
-                yield from _unless_blank(line, offset)
-                offset += len(line)
-                line.clear()
-    yield from _unless_blank(line, offset)
-
-
-def _unless_blank(line: bytearray, offset: int) -> Iterator[Slice]:
-    # Files that were joined keep their byte-order marks.
-    if data := bytes(line).removeprefix(codecs.BOM_UTF8).strip(_PADDING):
-        yield Slice(data, offset)
+    # As Latin-1, a character is a byte. Only a text stream knows all three kinds of line end.
+    text, offset = io.TextIOWrapper(stream, "latin-1", newline=""), 0
+    while line := text.readline(limits.max_record_bytes + 1).encode("latin-1"):
+        limits.require_record_size(len(line))
+        # Files that were joined keep their byte-order marks.
+        if data := line.removeprefix(codecs.BOM_UTF8).strip(_PADDING):
+            yield Slice(data, offset)
+        offset += len(line)

@@ -42,6 +42,7 @@ class ConversionLog:
         self.advice: PamError | None = None
         self.bytes_done = self.bytes_total = 0
         self._bytes_read: Counter[Member] = Counter()
+        self._said_once: set[tuple[Member, str]] = set()
 
     @in_main_process
     def warn(
@@ -56,6 +57,13 @@ class ConversionLog:
         self.findings.add(fault, place.member.path if place else None)
         if place and len(self.findings.listed) > listed:
             self.placed_warnings.append((fault, place))
+
+    @in_main_process
+    def warn_once(self, place: Place, rule: Rule, message: str, hint: str | None = None) -> None:
+        """Warn once for a file, at the first record in question."""
+        if (place.member, message) not in self._said_once:
+            self._said_once.add((place.member, message))
+            self.warn(place, rule, message, hint)
 
     @in_main_process
     def skip(self, kind: str, reason: str, count: int = 1) -> None:

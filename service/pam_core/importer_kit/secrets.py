@@ -1,12 +1,10 @@
 """Finds keys and passwords. A coding assistant's log holds whatever its tools printed."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
-from pam_core.importer_kit.export import Export
 from pam_core.importer_kit.records import Chat, File, ImportedMemory, Record
-from pam_core.importer_kit.warnings import SECRET_FOUND
 from pam_core.sources.text import decode_text, is_text
 
 _LOOKED_AT_BYTES = 1 << 20
@@ -28,15 +26,10 @@ def without_credentials(settings: Any) -> Any:
     return _LOGIN.sub(r"\1", settings) if isinstance(settings, str) else settings
 
 
-def warning_of_secrets(records: Iterable[Record], export: Export) -> Iterator[Record]:
-    """The same records, with one warning for each that holds a secret."""
+def holds_secret(record: Record) -> bool:
     from pam_core.redaction import has_secret  # Its patterns take time to load.
 
-    for record in records:
-        if any(map(has_secret, filter(None, _texts(record)))):
-            what = {Chat: "conversation", ImportedMemory: "memory"}.get(type(record), "file")
-            export.warn(SECRET_FOUND, f"A {what} holds what looks like a key or a password.")
-        yield record
+    return any(map(has_secret, filter(None, _texts(record))))
 
 
 def _texts(record: Record) -> Iterator[str | None]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from pam_core.errors import ExportIncomplete
 from pam_core.importer_kit.export import Export
+from pam_core.importer_kit.log import Place
 from pam_core.importer_kit.sample import Sample
 from pam_core.importer_kit.warnings import TEXT_REPAIRED, TEXT_TRUNCATED
 from pam_core.sources import Member
@@ -83,8 +84,7 @@ class Table:
         self._export = export
         self._member = member
         self._header = header
-        self._was_mended = False
-        self._end_was_checked = not is_download
+        self._is_download = is_download
 
     def __iter__(self) -> Iterator[Row]:
         header, limits = self._header, self._export.limits
@@ -111,7 +111,7 @@ class Table:
                     raise self._unfinished(first_line)
                 row = _by_column(cells, header)
                 if row and not _repeats(header, cells):
-                    if last_character != "\n":
+                    if last_character != "\n" and self._is_download:
                         self._check_last_row(first_line, last_character, len(cells))
                     yield Row(first_line, row)
                 first_line, row_bytes = last_line + 1, 0
@@ -119,21 +119,18 @@ class Table:
     def _check_last_row(self, line: int, last_character: str, cell_count: int) -> None:
         """A download ends with a line break. An editor may drop that, so more must be amiss."""
         is_whole = last_character in _CLOSING_MARKS and cell_count >= len(self._header.keys)
-        if not (is_whole or self._end_was_checked):
-            self._export.at(self._member, line=line)
-            self._export.warn(
+        if not is_whole:
+            self._export.log.warn_once(
+                Place(self._member, line=line),
                 TEXT_TRUNCATED,
                 "The file stops in its last row, without a line break, and may be cut short.",
                 "If that row is not whole, later ones are missing too: download the file again.",
             )
-        self._end_was_checked = True
 
     def _mended(self, line: str, number: int) -> str:
-        mended = with_strays_read(line)
-        if not self._was_mended and mended != line:
-            self._was_mended = True
-            self._export.at(self._member, line=number)
-            self._export.warn(TEXT_REPAIRED, not_utf8(UTF8))
+        if (mended := with_strays_read(line)) != line:
+            place = Place(self._member, line=number)
+            self._export.log.warn_once(place, TEXT_REPAIRED, not_utf8(UTF8))
         return mended
 
     def _unfinished(self, line: int) -> ExportIncomplete:

@@ -2,116 +2,106 @@
 
 from pam_core.reporting.rules import Rule
 
-RECORD_SKIPPED = Rule(
+RULES: list[Rule] = []
+
+
+def _warning(code: str, *, summary: str, hint: str) -> Rule:
+    RULES.append(rule := Rule(code, "warning", summary=summary, hint=hint))
+    return rule
+
+
+RECORD_SKIPPED = _warning(
     "record-skipped",
-    "warning",
     summary="A record could not be read, and is not in the bundle.",
     hint="The rest was converted. Look at the record in the export, or export again.",
 )
-CONTENT_UNKNOWN = Rule(
+CONTENT_UNKNOWN = _warning(
     "content-unknown",
-    "warning",
     summary="A message holds a kind of content that the importer does not know.",
     hint="Its text was kept, and its other fields are in raw_metadata.",
 )
-ATTACHMENT_MISSING = Rule(
+ATTACHMENT_MISSING = _warning(
     "attachment-missing",
-    "warning",
     summary="A message refers to a file that is not in the export.",
     hint="Providers often leave files out. If the export has several parts, send them together.",
 )
-PART_MISSING = Rule(
+PART_MISSING = _warning(
     "part-missing",
-    "warning",
     summary="The export's manifest lists a part that was not sent.",
     hint="Download every part of the export, and send them together.",
 )
-TEXT_TRUNCATED = Rule(
+TEXT_TRUNCATED = _warning(
     "text-truncated",
-    "warning",
     summary="The provider cut a text short in its export.",
     hint="A newer export may hold the whole text.",
 )
-TEXT_REPAIRED = Rule(
+TEXT_REPAIRED = _warning(
     "text-repaired",
-    "warning",
     summary="Text was not valid Unicode, and was mended.",
     hint="Check the text if it matters. Saving the file as UTF-8 avoids a wrong guess.",
 )
-TIME_GUESSED = Rule(
+TIME_GUESSED = _warning(
     "time-guessed",
-    "warning",
     summary="A time was missing or unclear in the export, and was inferred.",
     hint="No text was lost. Do not rely on the exact time.",
 )
-GROUPING_GUESSED = Rule(
+GROUPING_GUESSED = _warning(
     "grouping-guessed",
-    "warning",
     summary="The export does not say which messages belong together, so they were grouped by "
     "time or by position.",
     hint="No text was lost. A newer export may name the conversations.",
 )
-LINK_REPAIRED = Rule(
+LINK_REPAIRED = _warning(
     "link-repaired",
-    "warning",
     summary="A message's parent is missing or is its own descendant, and the link was mended.",
     hint="No text was lost. The original parent is in the message's raw_metadata.",
 )
-CONVERSATION_REPEATED = Rule(
+CONVERSATION_REPEATED = _warning(
     "conversation-repeated",
-    "warning",
     summary="Two different conversations have the same id, and both were kept.",
     hint="To combine an older and a newer export, send both to merge.",
 )
-UPLOAD_UNREAD = Rule(
+UPLOAD_UNREAD = _warning(
     "upload-unread",
-    "warning",
     summary="Nothing was taken from a file that was sent.",
     hint="The rest was converted. If the file should hold chats or memories, mend the cause and "
     "convert again.",
 )
-REPLIES_EMPTY = Rule(
+REPLIES_EMPTY = _warning(
     "replies-empty",
-    "warning",
     summary="Replies came out empty. The provider may have changed its format.",
     hint="Compare them with the chats at the provider. If text is missing, keep the export, and "
     "convert it again with a later release.",
 )
-PROMPTS_EMPTY = Rule(
+PROMPTS_EMPTY = _warning(
     "prompts-empty",
-    "warning",
     summary="The user's messages came out empty. The provider may have changed its format.",
     hint=REPLIES_EMPTY.hint,
 )
-TEXT_IN_METADATA = Rule(
+TEXT_IN_METADATA = _warning(
     "text-in-metadata",
-    "warning",
     summary="Most of a conversation's text is only in raw_metadata. The provider may have changed "
     "its format.",
     hint="Other tools will not show that text. Keep the export, and convert it again with a later "
     "release.",
 )
-TEXT_MISSING = Rule(
+TEXT_MISSING = _warning(
     "text-missing",
-    "warning",
     summary="The export lists conversations, but holds none of their text.",
     hint="Their ids and times were kept. If the provider still shows these chats, export again.",
 )
-ACCOUNTS_MIXED = Rule(
+ACCOUNTS_MIXED = _warning(
     "accounts-mixed",
-    "warning",
     summary="Several accounts of one provider share the bundle, which has one owner.",
     hint="If they are different people, convert for each by itself.",
 )
-ACCOUNT_UNKNOWN = Rule(
+ACCOUNT_UNKNOWN = _warning(
     "account-unknown",
-    "warning",
     summary="A value of `account` names nobody in the upload.",
     hint="Check its spelling. If it was meant to pick a person, their data is not in the bundle.",
 )
-SECRET_FOUND = Rule(
+SECRET_FOUND = _warning(
     "secret-found",
-    "warning",
     summary="A coding assistant's files or pasted text hold what looks like a key or a password.",
     hint="It is in the bundle. Before you share that, send it to filter with `redact=secrets`.",
 )

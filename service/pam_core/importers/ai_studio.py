@@ -4,7 +4,6 @@ The file's name is the only title. A message is a run of chunks, each of text or
 """
 
 from collections.abc import Iterator
-from functools import partial
 from itertools import groupby
 from urllib.parse import quote
 
@@ -28,9 +27,10 @@ from pam_core.importer_kit.fields import (
     take_text,
     take_time,
 )
+from pam_core.importer_kit.importer import with_fields
 from pam_core.importer_kit.timestamps import parse_time
 from pam_core.importer_kit.warnings import TIME_GUESSED
-from pam_schemas.catalogue import Generation, ImporterInfo
+from pam_schemas.catalogue import Generation
 from pam_schemas.documents import AttachmentType, Citation, ContentPart, Role
 
 _IN_DRIVE: dict[str, AttachmentType] = {
@@ -43,8 +43,7 @@ _IN_DRIVE: dict[str, AttachmentType] = {
 _REMARKS = ("grounding", "branchParent", "executableCode", "codeExecutionResult")
 CHUNKS = Generation("ai-studio-importer/2026.01", "One file of chunks for each chat", "files")
 
-_COMPARED = "comparisonPrompt.data.chunkedPrompt"
-PROMPT = FileKind(lambda sample: sample.has("chunkedPrompt") or sample.has(_COMPARED), CHUNKS)
+PROMPT = FileKind(with_fields("chunkedPrompt", "comparisonPrompt.data.chunkedPrompt"), CHUNKS)
 
 
 def turns_of(chunk: Fields, export: Export) -> list[Turn]:
@@ -121,10 +120,6 @@ def _citations(grounding: Fields) -> list[Citation]:
     return list(sources.values())
 
 
-def read(export: Export) -> Iterator[Record]:
-    return export.each(export.files(PROMPT), partial(_chats, export=export))
-
-
 def _chats(record: Fields, export: Export) -> Iterator[Record]:
     """Compare mode saves a whole prompt for each model, with its own settings and instruction."""
     title = export.place.member.name.removesuffix(".json")
@@ -182,24 +177,22 @@ def _date_by_file(chat: Chat, export: Export) -> None:
 
 
 IMPORTER = Importer(
-    info=ImporterInfo(
-        provider="ai-studio",
-        name="Google AI Studio",
-        how_to_export=(
-            'In Google Drive, right-click the folder "Google AI Studio", choose Download, and '
-            "send the ZIP as it is. Keep the files' names: they are the chats' titles."
-        ),
-        keeps=(
-            "Conversations with their system instructions, reasoning, code and its output, "
-            "sources, and the pictures and files stored inside them. Compare mode gives one "
-            "conversation for each model."
-        ),
-        lacks=(
-            "Files attached from Drive, of which a chat holds only the id. Older chats have no "
-            "times, and take the date of their file in the ZIP."
-        ),
-        generations=[CHUNKS],
+    provider="ai-studio",
+    name="Google AI Studio",
+    how_to_export=(
+        'In Google Drive, right-click the folder "Google AI Studio", choose Download, and '
+        "send the ZIP as it is. Keep the files' names: they are the chats' titles."
     ),
+    keeps=(
+        "Conversations with their system instructions, reasoning, code and its output, "
+        "sources, and the pictures and files stored inside them. Compare mode gives one "
+        "conversation for each model."
+    ),
+    lacks=(
+        "Files attached from Drive, of which a chat holds only the id. Older chats have no "
+        "times, and take the date of their file in the ZIP."
+    ),
+    generations=[CHUNKS],
     kinds=(PROMPT,),
-    read=read,
+    read=lambda export: export.each(export.files(PROMPT), _chats),
 )

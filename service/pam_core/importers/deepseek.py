@@ -6,18 +6,8 @@ format version 3 each chat has a file, and uploaded pictures lie beside it.
 
 import re
 from collections.abc import Iterator
-from functools import partial
 
-from pam_core.importer_kit import (
-    Chat,
-    Export,
-    File,
-    FileKind,
-    Importer,
-    Record,
-    Sample,
-    Turn,
-)
+from pam_core.importer_kit import Chat, Export, File, FileKind, Importer, Record, Sample, Turn
 from pam_core.importer_kit.content import (
     accounts_in,
     pruned,
@@ -40,11 +30,12 @@ from pam_core.importer_kit.fields import (
     take_time,
     text_at,
 )
+from pam_core.importer_kit.importer import with_fields
 from pam_core.importer_kit.records import Link
 from pam_core.importer_kit.warnings import CONTENT_UNKNOWN, PART_MISSING
 from pam_core.sources import Member
 from pam_core.sources.members import clean_path
-from pam_schemas.catalogue import Generation, ImporterInfo
+from pam_schemas.catalogue import Generation
 from pam_schemas.documents import Citation, Role, ToolCall
 
 _FOLDER = re.compile(r"(?:^|/)(?:chat_sessions/[^/]+|[0-9a-f-]{36})_files$")
@@ -67,9 +58,9 @@ class Uploads:
     """Only pictures have their bytes, in `chat_sessions/<chat id>_files/<file id>_<name>`."""
 
     def __init__(self, members: list[Member]) -> None:
-        self._stored = list(filter(is_upload, members))
-        self._by_path = {_last_steps(member.path): member for member in self._stored}
-        self._by_id = {member.name.partition("_")[0]: member for member in self._stored}
+        stored = list(filter(is_upload, members))
+        self._by_path = {_last_steps(member.path): member for member in stored}
+        self._by_id = {member.name.partition("_")[0]: member for member in stored}
         self._loose = {member.name: member for member in members if member.loose}
 
     def take(self, entry: Fields) -> File:
@@ -84,12 +75,6 @@ class Uploads:
             size=take_count(entry, "file_size"),
             provider_id=file_id,
         )
-
-    def __iter__(self) -> Iterator[File]:
-        """All that are stored, so that those which no message names are carried too."""
-        for member in self._stored:
-            file_id, _, name = member.name.partition("_")
-            yield File(name=name or member.name, member=member, provider_id=file_id)
 
 
 def _last_steps(path: str) -> tuple[str, ...]:
@@ -176,10 +161,6 @@ def _files(holders: list[Fields], uploads: Uploads) -> list[File]:
     return list({file.provider_id or file.name: file for file in files}.values())
 
 
-def _is_conversations(sample: Sample) -> bool:
-    return sample.has("mapping", "inserted_at") or sample.has("mapping.1.message.fragments")
-
-
 def _is_session(sample: Sample) -> bool:
     """By any two of its signs, so that a chat with few or renamed fields is still this one's."""
     if not sample.is_json:
@@ -193,33 +174,32 @@ def _is_session(sample: Sample) -> bool:
     return sum(signs) > 1 or (signs[0] and '"REQUEST"' in sample.text)
 
 
-CONVERSATIONS = FileKind(_is_conversations, FRAGMENTS)
+CONVERSATIONS = FileKind(
+    with_fields("mapping inserted_at", "mapping.1.message.fragments"), FRAGMENTS
+)
 SESSION = FileKind(_is_session, VERSION_3)
-USER = FileKind(lambda s: s.has("user_id", "mobile"), companion=True)
-MANIFEST = FileKind(lambda s: s.has("export_format_version"), companion=True)
-INDEX = FileKind(lambda s: s.has("id", "message_count", "inserted_at"), companion=True)
+USER = FileKind(with_fields("user_id mobile"), companion=True)
+MANIFEST = FileKind(with_fields("export_format_version"), companion=True)
+INDEX = FileKind(with_fields("id message_count inserted_at"), companion=True)
 
 
 def read(export: Export) -> Iterator[Record]:
     yield from accounts_in(export.files(USER), "user_id", export)
-    for member in export.files(MANIFEST):
-        for manifest in export.records(member, kind="manifests"):
-            if take_id(manifest, "export_format_version") != "3":
-                export.warn(CONTENT_UNKNOWN, "The export's format version is not known.")
+    for manifest in export.records(*export.files(MANIFEST), kind="manifests"):
+        if take_id(manifest, "export_format_version") != "3":
+            export.warn(CONTENT_UNKNOWN, "The export's format version is not known.")
+
     uploads = Uploads(export.members)
-    for kind, read_chat in ((CONVERSATIONS, _mapped_chat), (SESSION, _session)):
-        yield from export.each(
-            export.files(kind), partial(read_chat, export=export, uploads=uploads)
-        )
-    for member in export.files(INDEX):
-        for entry in export.records(member, kind="index entries"):
-            if (chat_id := text_at(entry, "id")) and chat_id not in export.marked:
-                message = f"The index lists the chat {chat_id[:100]!r}, which was not sent."
-                export.warn(PART_MISSING, message)
-    for file in uploads:
-        assert file.member is not None
-        export.at(file.member)
-        yield file
+    yield from export.each(export.files(CONVERSATIONS), _mapped_chat, uploads)
+    yield from export.each(export.files(SESSION), _session, uploads)
+
+    for entry in export.records(*export.files(INDEX), kind="index entries"):
+        if (chat_id := text_at(entry, "id")) and chat_id not in export.marked:
+            message = f"The index lists the chat {chat_id[:100]!r}, which was not sent."
+            export.warn(PART_MISSING, message)
+    for member in filter(is_upload, export.members):
+        file_id, _, name = member.name.partition("_")
+        yield export.unnamed(member, name, file_id)
 
 
 def _begin_chat(record: Fields, export: Export) -> Chat:
@@ -263,23 +243,21 @@ def _session(record: Fields, export: Export, uploads: Uploads) -> Iterator[Chat]
 
 
 IMPORTER = Importer(
-    info=ImporterInfo(
-        provider="deepseek",
-        name="DeepSeek",
-        how_to_export=(
-            "On chat.deepseek.com, open Settings, then Data, and choose Export data. Download "
-            "the ZIP when it is ready, and send it as it is."
-        ),
-        keeps=(
-            "Conversations with every branch, reasoning, searches and their sources. Since "
-            "November 2026, also uploaded pictures."
-        ),
-        lacks=(
-            "Other uploaded files, of which only the names are exported. Since November 2026, "
-            "also which model answered."
-        ),
-        generations=[FRAGMENTS, VERSION_3],
+    provider="deepseek",
+    name="DeepSeek",
+    how_to_export=(
+        "On chat.deepseek.com, open Settings, then Data, and choose Export data. Download "
+        "the ZIP when it is ready, and send it as it is."
     ),
+    keeps=(
+        "Conversations with every branch, reasoning, searches and their sources. Since "
+        "November 2026, also uploaded pictures."
+    ),
+    lacks=(
+        "Other uploaded files, of which only the names are exported. Since November 2026, "
+        "also which model answered."
+    ),
+    generations=[FRAGMENTS, VERSION_3],
     kinds=(CONVERSATIONS, SESSION, USER, MANIFEST, INDEX),
     read=read,
     stores=is_upload,

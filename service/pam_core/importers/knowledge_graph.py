@@ -6,21 +6,13 @@ from typing import get_args
 
 from msgspec.structs import replace
 
-from pam_core.importer_kit import (
-    BrokenRecord,
-    Export,
-    FileKind,
-    ImportedMemory,
-    Importer,
-    Record,
-    Snapshot,
-)
+from pam_core.importer_kit import BrokenRecord, Export, FileKind, ImportedMemory, Importer, Snapshot
 from pam_core.importer_kit.fields import Fields, leftovers, take_text, take_texts, text_at
+from pam_core.importer_kit.importer import with_fields
 from pam_core.importer_kit.json_lines import json_lines
 from pam_core.importer_kit.memory_text import type_named_by
 from pam_core.importer_kit.memory_text.notes import with_subject
-from pam_core.importer_kit.secrets import warning_of_secrets
-from pam_schemas.catalogue import Generation, ImporterInfo
+from pam_schemas.catalogue import Generation
 from pam_schemas.documents import MemoryType
 
 GRAPH = Generation("mcp-memory-importer/2026.08", "The server's file, or `read_graph`", "files")
@@ -31,20 +23,16 @@ _NUMBERED = re.compile(r" \(\d+\)$")
 _TYPES: dict[str, MemoryType] = {kind: kind for kind in get_args(MemoryType)}
 _LONGEST_NAME = 200  # characters
 
-LINES = FileKind(lambda s: s.has("entityType", "observations") or s.has("relationType"), GRAPH)
-ANSWER = FileKind(lambda s: s.has("entities.entityType", "entities.observations"), GRAPH)
+LINES = FileKind(with_fields("entityType observations", "relationType"), GRAPH)
+ANSWER = FileKind(with_fields("entities.entityType entities.observations"), GRAPH)
 
 
-def read(export: Export) -> Iterator[Record]:
-    return warning_of_secrets(_memories(export), export)
-
-
-def _memories(export: Export) -> Iterator[ImportedMemory]:
+def read(export: Export) -> Iterator[ImportedMemory]:
     for member in export.files(LINES, ANSWER):
         if member in export.files(ANSWER):
             records = export.records(member, kind="memories", inside=("entities", "relations"))
         else:
-            records = export.records_cut_by(json_lines, member, kind="memories")
+            records = export.records(member, kind="memories", cut=json_lines)
         # The server writes all entities before the relations.
         whole_memories: set[str] = set()
         snapshot = Snapshot("graph", "file", modified=member.modified)
@@ -96,17 +84,16 @@ def _of_relation(relation: Fields) -> ImportedMemory:
 
 
 IMPORTER = Importer(
-    info=ImporterInfo(
-        provider="mcp-memory",
-        name="MCP memory server",
-        how_to_export=(
-            "Send the file that `MEMORY_FILE_PATH` names where your MCP client starts "
-            "`@modelcontextprotocol/server-memory`. By default it is the package's `memory.jsonl`."
-        ),
-        keeps="Each relation, and each observation with its entity's name, except the user's.",
-        lacks="Dates, which the server does not keep.",
-        generations=[GRAPH],
+    provider="mcp-memory",
+    name="MCP memory server",
+    how_to_export=(
+        "Send the file that `MEMORY_FILE_PATH` names where your MCP client starts "
+        "`@modelcontextprotocol/server-memory`. By default it is the package's `memory.jsonl`."
     ),
+    keeps="Each relation, and each observation with its entity's name, except the user's.",
+    lacks="Dates, which the server does not keep.",
+    generations=[GRAPH],
     kinds=(LINES, ANSWER),
     read=read,
+    may_hold_secrets=True,
 )

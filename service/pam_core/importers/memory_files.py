@@ -4,15 +4,14 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from pam_core.importer_kit import Export, FileKind, ImportedMemory, Importer, Record, Snapshot
+from pam_core.importer_kit import Export, FileKind, ImportedMemory, Importer, Snapshot
 from pam_core.importer_kit.importer import Picks
 from pam_core.importer_kit.memory_text import Entry, read_blocks, split_entries
 from pam_core.importer_kit.memory_text.notes import read_note
 from pam_core.importer_kit.program_folder import location
-from pam_core.importer_kit.secrets import warning_of_secrets
 from pam_core.importer_kit.timestamps import parse_time
 from pam_core.sources import Member
-from pam_schemas.catalogue import Generation, ImporterInfo
+from pam_schemas.catalogue import Generation
 from pam_schemas.documents import MemoryType
 
 FILES = Generation("memory-files-importer/2026.12", "Markdown, or entries parted by §", "files")
@@ -65,11 +64,7 @@ def _withholds(members: list[Member]) -> list[Member]:
 NOTES = FileKind(lambda sample: sample.member.name.endswith(".md") and bool(sample.glance), FILES)
 
 
-def read(export: Export) -> Iterator[Record]:
-    return warning_of_secrets(_memories(export), export)
-
-
-def _memories(export: Export) -> Iterator[ImportedMemory]:
+def read(export: Export) -> Iterator[ImportedMemory]:
     days = {member: parse_time(member.name[:10]) for member in export.files(NOTES)}
     last_day = max(filter(None, days.values()), default=None)
     for member, day in days.items():
@@ -108,20 +103,19 @@ def _entries(member: Member, export: Export, text: str) -> list[Entry]:
 
 
 IMPORTER = Importer(
-    info=ImporterInfo(
-        provider=None,
-        name="Memory files of OpenClaw, Hermes and Gemini CLI",
-        how_to_export=(
-            "Send `MEMORY.md`, `USER.md` and the folder `memory` from `~/.openclaw/workspace`, the "
-            "folder `~/.hermes/memories`, or `~/.gemini/GEMINI.md`. Zip them in their folder, so "
-            "that the memories name their program."
-        ),
-        keeps="Each entry as a memory, with the date of a daily note and the subject of any other.",
-        lacks="Chats, and the files that describe the agent, such as `SOUL.md`.",
-        generations=[FILES],
+    provider=None,
+    name="Memory files of OpenClaw, Hermes and Gemini CLI",
+    how_to_export=(
+        "Send `MEMORY.md`, `USER.md` and the folder `memory` from `~/.openclaw/workspace`, the "
+        "folder `~/.hermes/memories`, or `~/.gemini/GEMINI.md`. Zip them in their folder, so "
+        "that the memories name their program."
     ),
+    keeps="Each entry as a memory, with the date of a daily note and the subject of any other.",
+    lacks="Chats, and the files that describe the agent, such as `SOUL.md`.",
+    generations=[FILES],
     kinds=(NOTES,),
     read=read,
+    may_hold_secrets=True,
     withholds=_withholds,
     picks=_pick,
     platforms=tuple(_FOLDERS),

@@ -20,14 +20,13 @@ from pam_core.importer_kit import (
 from pam_core.importer_kit.fields import Fields, leftovers, object_at, take_id, take_text
 from pam_core.importer_kit.importer import Picks
 from pam_core.importer_kit.json_lines import json_lines
-from pam_core.importer_kit.secrets import warning_of_secrets
 from pam_core.importer_kit.tables import Table, as_key, columns_of
 from pam_core.importer_kit.timestamps import parse_time
 from pam_core.importer_kit.warnings import TIME_GUESSED
 from pam_core.importer_kit.written_times import DateOrder, date_order, read_time
 from pam_core.sources import Member
 from pam_core.spec.tags import as_tags
-from pam_schemas.catalogue import Generation, ImporterInfo
+from pam_schemas.catalogue import Generation
 from pam_schemas.documents import MemoryStatus, MemoryType
 
 LIST = Generation("memory-list-importer/2026.12", "JSON, JSON Lines or CSV", "files")
@@ -100,7 +99,7 @@ ITEMS = FileKind(_is_list, LIST, hand_saved=True)
 
 def read(export: Export) -> Iterator[Record]:
     for member in export.files(ITEMS):
-        yield from warning_of_secrets(_memories(member, export), export)
+        yield from _memories(member, export)
 
 
 def _items(member: Member, export: Export) -> Iterator[Fields]:
@@ -117,7 +116,7 @@ def _items(member: Member, export: Export) -> Iterator[Fields]:
     elif _wrapper(sample) or sample.glance.lstrip().startswith("["):
         yield from export.records(member, kind="memories", inside=_wrapper(sample) or ())
     else:
-        yield from export.records_cut_by(json_lines, member, kind="memories")
+        yield from export.records(member, kind="memories", cut=json_lines)
 
 
 def _memories(member: Member, export: Export) -> Iterator[ImportedMemory]:
@@ -209,19 +208,18 @@ def _take_time(
 
 
 IMPORTER = Importer(
-    info=ImporterInfo(
-        provider=None,
-        name="Memory list, or mem0",
-        how_to_export=(
-            "Write a JSON array, JSON Lines or CSV in which each item has `content`. For mem0, "
-            "save what `get_all` returns as JSON, with a `top_k` above your number of memories."
-        ),
-        keeps="Each item as a memory, with its type, tags and dates. Other fields are in metadata.",
-        lacks="Items that are marked as deleted, and mem0's history and graph.",
-        generations=[LIST],
+    provider=None,
+    name="Memory list, or mem0",
+    how_to_export=(
+        "Write a JSON array, JSON Lines or CSV in which each item has `content`. For mem0, "
+        "save what `get_all` returns as JSON, with a `top_k` above your number of memories."
     ),
+    keeps="Each item as a memory, with its type, tags and dates. Other fields are in metadata.",
+    lacks="Items that are marked as deleted, and mem0's history and graph.",
+    generations=[LIST],
     kinds=(ITEMS,),
     read=read,
+    may_hold_secrets=True,
     holds_teams=True,
     picks=_pick,
     platforms=("mem0",),

@@ -31,10 +31,11 @@ from pam_core.importer_kit.fields import (
     take_time,
     text_at,
 )
+from pam_core.importer_kit.importer import with_fields
 from pam_core.importer_kit.order import in_dialogue_order, oldest_first
 from pam_core.sources import Member
 from pam_core.spec.normal_forms import normalised
-from pam_schemas.catalogue import Generation, ImporterInfo
+from pam_schemas.catalogue import Generation
 from pam_schemas.documents import ContentPart
 
 CHAT_FILES = Generation("mistral-importer/2026.01", "One file of messages for each chat", "reports")
@@ -46,19 +47,12 @@ _UPLOAD_PATH = re.compile(r"(?:^|/)chat-([^/]+)-files/(.+)")
 _Uploads = dict[str, Member]
 
 
-def _is_messages(sample: Sample) -> bool:
-    return (
-        sample.has("contentChunks", "role")
-        or sample.has("contentChunks", "chatId")
-        or sample.has("chatId", "role", "content")
-    )
-
-
 def _is_empty_chat(sample: Sample) -> bool:
     return bool(_CHAT_NAME.fullmatch(sample.member.name)) and squeezed(sample.glance) == "[]"
 
 
-MESSAGES = FileKind(_is_messages, CHAT_FILES)
+_SIGNS = ("contentChunks role", "contentChunks chatId", "chatId role content")
+MESSAGES = FileKind(with_fields(*_SIGNS), CHAT_FILES)
 EMPTY_CHAT = FileKind(_is_empty_chat, companion=True)
 
 
@@ -73,10 +67,7 @@ def read(export: Export) -> Iterator[Record]:
                 yield _chat(chat_id, messages, uploads, export)
 
     yield from export.in_parallel(export.files(MESSAGES, EMPTY_CHAT), chats_in, attrgetter("size"))
-    # Those that a message has brought along are not carried again.
-    for member in stored:
-        export.at(member)
-        yield File(name=member.name, member=member)
+    yield from map(export.unnamed, stored)
 
 
 def _upload_key(member: Member) -> str | None:
@@ -181,17 +172,15 @@ def _canvas(canvas: Fields) -> ContentPart:
 
 
 IMPORTER = Importer(
-    info=ImporterInfo(
-        provider="mistral",
-        name="Mistral Le Chat (Vibe)",
-        how_to_export=(
-            "Sign in at admin.mistral.ai, choose Export among your account's settings, and send "
-            "the ZIP as it is."
-        ),
-        keeps="Conversations with their tool calls, Canvas documents and uploaded files.",
-        lacks="Titles, models and memories. Generated pictures are only links.",
-        generations=[CHAT_FILES],
+    provider="mistral",
+    name="Mistral Le Chat (Vibe)",
+    how_to_export=(
+        "Sign in at admin.mistral.ai, choose Export among your account's settings, and send "
+        "the ZIP as it is."
     ),
+    keeps="Conversations with their tool calls, Canvas documents and uploaded files.",
+    lacks="Titles, models and memories. Generated pictures are only links.",
+    generations=[CHAT_FILES],
     kinds=(MESSAGES, EMPTY_CHAT),
     read=read,
     stores=lambda member: _upload_key(member) is not None,

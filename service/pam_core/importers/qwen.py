@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
 from itertools import zip_longest
 
-from pam_core.importer_kit import Chat, Export, File, FileKind, Importer, Record, Sample, Turn
+from pam_core.importer_kit import Chat, Export, File, FileKind, Importer, Sample, Turn
 from pam_core.importer_kit.content import (
     attach_pictures_in_text,
     file_at,
@@ -31,7 +30,7 @@ from pam_core.importer_kit.fields import (
     take_time,
     text_at,
 )
-from pam_schemas.catalogue import Generation, ImporterInfo
+from pam_schemas.catalogue import Generation
 from pam_schemas.documents import Role
 
 PHASES = Generation(
@@ -57,10 +56,6 @@ def _is_chats(sample: Sample) -> bool:
 
 
 CHATS = FileKind(_is_chats, PHASES)
-
-
-def read(export: Export) -> Iterator[Record]:
-    return export.each(export.files(CHATS), partial(_chat, export=export), inside="data")
 
 
 def _chat(record: Fields, export: Export) -> Iterator[Chat]:
@@ -176,17 +171,15 @@ def _linked(url: str) -> File:
 
 
 IMPORTER = Importer(
-    info=ImporterInfo(
-        provider="qwen",
-        name="Qwen",
-        how_to_export=(
-            "On chat.qwen.ai, open Settings, then Chats, and choose Export Chats, or download "
-            "one chat as JSON from its menu. Send the chat-export-….json file."
-        ),
-        keeps="Conversations with every branch, reasoning, tool calls and the sources of searches.",
-        lacks="Memories, and uploaded or generated files, of which only links are exported.",
-        generations=[PHASES],
+    provider="qwen",
+    name="Qwen",
+    how_to_export=(
+        "On chat.qwen.ai, open Settings, then Chats, and choose Export Chats, or download "
+        "one chat as JSON from its menu. Send the chat-export-….json file."
     ),
+    keeps="Conversations with every branch, reasoning, tool calls and the sources of searches.",
+    lacks="Memories, and uploaded or generated files, of which only links are exported.",
+    generations=[PHASES],
     kinds=(CHATS,),
-    read=read,
+    read=lambda export: export.each(export.files(CHATS), _chat, inside="data"),
 )

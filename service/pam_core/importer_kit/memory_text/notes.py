@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from pam_core.importer_kit.export import Export
-from pam_core.importer_kit.memory_text import languages
+from pam_core.importer_kit.fields import leftovers
+from pam_core.importer_kit.memory_text import languages, split_entries
 from pam_core.importer_kit.memory_text.block import Entry
 from pam_core.importer_kit.memory_text.subjects import is_group
 from pam_core.importer_kit.memory_text.wording import is_category, is_one_of, mentions
 from pam_core.importer_kit.program_folder import location
+from pam_core.importer_kit.records import ImportedMemory, Snapshot
 from pam_core.importer_kit.timestamps import parse_time
 from pam_core.sources import Member
 
@@ -43,6 +45,20 @@ def read_note(
         text, time = with_subject(subject, entry.text), entry.created or created
         yield replace(entry, text=text, created=time, details=entry.details | once)
         once = {}
+
+
+def read_instructions(
+    members: list[Member], export: Export, *, has_front_matter: bool
+) -> Iterator[ImportedMemory]:
+    """Read the files in which a person tells a coding assistant how to work."""
+    for member in members:
+        text, snapshot = export.read_text(member), Snapshot.of_file(member)
+        header, body = split_front_matter(text) if has_front_matter else ({}, text)
+        # A rule may hold for some files only, and would be untrue without saying so.
+        scope = f"For files matching {header['paths']}: " if header.get("paths") else ""
+        for entry in split_entries(body, export):
+            raw = leftovers({**header, "file": member.name, **entry.raw})
+            yield ImportedMemory(scope + entry.text, "instruction", raw=raw, snapshot=snapshot)
 
 
 def with_subject(subject: str, text: str) -> str:

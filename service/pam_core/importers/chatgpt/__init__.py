@@ -7,13 +7,11 @@ the places where they show.
 
 import re
 from collections.abc import Iterator
-from functools import partial
 
-from pam_core.importer_kit import Account as Account
 from pam_core.importer_kit import Export, FileKind, Importer, Record, Sample
 from pam_core.importer_kit.content import accounts_in
-from pam_core.importer_kit.fields import Fields, object_at, objects_at, take_texts, text_at
-from pam_core.importer_kit.fields import take_id as take_id
+from pam_core.importer_kit.fields import object_at, objects_at, take_texts, text_at
+from pam_core.importer_kit.importer import with_fields
 from pam_core.importer_kit.warnings import PART_MISSING
 from pam_core.importers.chatgpt import viewer
 from pam_core.importers.chatgpt.assets import NAME_MAP, Assets, is_asset
@@ -25,7 +23,7 @@ from pam_core.importers.chatgpt.conversations import (
     read_task,
 )
 from pam_core.importers.chatgpt.memories import read_summaries
-from pam_schemas.catalogue import Generation, ImporterInfo
+from pam_schemas.catalogue import Generation
 
 GROUPS = Generation("chatgpt-group-importer/2026.01", "Group chats, in any export", "reports")
 CLASSIC = Generation(
@@ -74,12 +72,12 @@ CLASSIC_VIEWER = FileKind(
 )
 SLIM_VIEWER = FileKind(viewer.is_viewer, SLIM, json_follows=viewer.JSON_LEAD)
 GROUP_CHATS = FileKind(holds_group_chats, GROUPS)
-CODEX = FileKind(lambda s: s.has("turns.input_items") or s.has("turns.output_items"))
+CODEX = FileKind(with_fields("turns.input_items", "turns.output_items"))
 SUMMARIES = FileKind(_is_summaries)
 USER = FileKind(_is_user, companion=True)
-MANIFEST = FileKind(lambda s: s.has("logical_files") or s.has("export_files"), companion=True)
-LIBRARY = FileKind(lambda s: s.has("file_id", "file_name"), companion=True)
-FEEDBACK = FileKind(lambda s: s.has("conversation_id", "rating"), companion=True)
+MANIFEST = FileKind(with_fields("logical_files", "export_files"), companion=True)
+LIBRARY = FileKind(with_fields("file_id file_name"), companion=True)
+FEEDBACK = FileKind(with_fields("conversation_id rating"), companion=True)
 FILE_NAMES = FileKind(lambda s: s.member.name == NAME_MAP and s.is_json, companion=True)
 
 
@@ -89,19 +87,17 @@ def read(export: Export) -> Iterator[Record]:
     assets = Assets(export, names=export.files(FILE_NAMES), library=export.files(LIBRARY))
     feedback = read_feedback(export, export.files(FEEDBACK))
     chat_files = export.files(CLASSIC_CHATS, SLIM_CHATS)
-    read_chat = partial(read_conversation, export=export, assets=assets, feedback=feedback)
-    yield from export.each(chat_files, read_chat, inside="conversations", deferred="mapping")
+    yield from export.each(
+        chat_files, read_conversation, assets, feedback, inside="conversations", deferred="mapping"
+    )
     viewers = export.files(CLASSIC_VIEWER, SLIM_VIEWER)
     for record in viewer.unrepeated(viewers, chat_files, export):
         with export.guard():
-            yield from list(read_chat(viewer.unescaped(record)))
-    yield from export.each(
-        export.files(GROUP_CHATS),
-        partial(read_group_chat, export=export, assets=assets),
-        inside="chats",
-    )
+            yield from list(read_conversation(viewer.unescaped(record), export, assets, feedback))
+    yield from export.each(export.files(GROUP_CHATS), read_group_chat, assets, inside="chats")
     yield from export.each(export.files(CODEX), read_task)
-    yield from export.each(export.files(SUMMARIES), read_summaries, kind="memories")
+    summaries = export.files(SUMMARIES)
+    yield from export.each(summaries, lambda record, _: read_summaries(record), kind="memories")
     for member in export.files(LIBRARY):
         export.at(member)
     yield from assets.unreferenced(chat_files + viewers)
@@ -109,41 +105,36 @@ def read(export: Export) -> Iterator[Record]:
 
 def _warn_of_what_is_absent(export: Export) -> None:
     sent = {member.name for member in export.members}
-    for shard in export.each(export.files(MANIFEST), _listed_shards, kind="manifests"):
-        if shard not in sent:
+    for manifest in export.records(*export.files(MANIFEST), kind="manifests"):
+        paths = take_texts(object_at(manifest, "logical_files", "conversations.json"), "files")
+        paths += [text_at(file, "path") for file in objects_at(manifest, "export_files")]
+        absent = {path.rpartition("/")[2] for path in paths} - sent
+        for shard in sorted(filter(_SHARD.fullmatch, absent)):
             export.warn(PART_MISSING, f"The manifest lists {shard}, which was not sent.")
 
 
-def _listed_shards(manifest: Fields) -> list[str]:
-    paths = take_texts(object_at(manifest, "logical_files", "conversations.json"), "files")
-    paths += [text_at(file, "path") for file in objects_at(manifest, "export_files")]
-    return sorted(filter(_SHARD.fullmatch, {path.rpartition("/")[2] for path in paths}))
-
-
 IMPORTER = Importer(
-    info=ImporterInfo(
-        provider="chatgpt",
-        name="ChatGPT",
-        how_to_export=(
-            "In ChatGPT, open Settings, then Data controls, then Export data. The e-mail can take "
-            "up to 7 days, and its link is good for 24 hours. Download the ZIP, and send it "
-            "unchanged. A download from OpenAI's Privacy Portal works too. Business and Enterprise "
-            "accounts have no such export."
-        ),
-        keeps=(
-            "Every chat with its edits and retries, reasoning, sources, voice transcripts, Canvas "
-            "documents, group chats, Codex tasks, and attached and generated files. Custom "
-            "instructions and saved memories, wherever the export shows them."
-        ),
-        lacks=(
-            "The full list of saved memories: ask ChatGPT to list them, and send its answer too. "
-            "Some attached files. Since mid-2026, also tool output and custom instructions, so an "
-            "older export is worth keeping. Who said what in a group chat: all its members "
-            "have the role of the user."
-        ),
-        # Group chats stand first, so that they never decide which generation an export is of.
-        generations=[GROUPS, CLASSIC, SLIM],
+    provider="chatgpt",
+    name="ChatGPT",
+    how_to_export=(
+        "In ChatGPT, open Settings, then Data controls, then Export data. The e-mail can take "
+        "up to 7 days, and its link is good for 24 hours. Download the ZIP, and send it "
+        "unchanged. A download from OpenAI's Privacy Portal works too. Business and Enterprise "
+        "accounts have no such export."
     ),
+    keeps=(
+        "Every chat with its edits and retries, reasoning, sources, voice transcripts, Canvas "
+        "documents, group chats, Codex tasks, and attached and generated files. Custom "
+        "instructions and saved memories, wherever the export shows them."
+    ),
+    lacks=(
+        "The full list of saved memories: ask ChatGPT to list them, and send its answer too. "
+        "Some attached files. Since mid-2026, also tool output and custom instructions, so an "
+        "older export is worth keeping. Who said what in a group chat: all its members "
+        "have the role of the user."
+    ),
+    # Group chats stand first, so that they never decide which generation an export is of.
+    generations=[GROUPS, CLASSIC, SLIM],
     kinds=(
         *(CLASSIC_CHATS, SLIM_CHATS, CLASSIC_VIEWER, SLIM_VIEWER, GROUP_CHATS, CODEX, SUMMARIES),
         *(USER, MANIFEST, LIBRARY, FEEDBACK, FILE_NAMES),

@@ -70,8 +70,7 @@ class Assets:
         self._member_names = [member.name for member in self._members]
         self._original_names = {
             stored: original
-            for member in names
-            for record in export.records(member, kind="file names")
+            for record in export.records(*names, kind="file names")
             for stored, original in record.items()
             if isinstance(original, str)
         }
@@ -81,9 +80,8 @@ class Assets:
         self.by_message: defaultdict[str, list[LibraryEntry]] = defaultdict(list)
         self.by_chat: defaultdict[str, list[LibraryEntry]] = defaultdict(list)
         self._by_chat_and_name: dict[tuple[str, str], str] = {}
-        for member in library:
-            for record in export.records(member, kind="attachments"):
-                self._catalogue(record)
+        for record in export.records(*library, kind="attachments"):
+            self._catalogue(record)
 
     def file(self, file_id: str, stated: Fields | None = None) -> File:
         """The file with this id. What a message has `stated` about it is taken from there."""

@@ -76,10 +76,9 @@ def read_conversation(
 def read_feedback(export: Export, members: list[Member]) -> dict[str, list[Fields]]:
     """The user's ratings, by conversation."""
     feedback = defaultdict(list)
-    for member in members:
-        for row in export.records(member, kind="ratings"):
-            row.pop("user_id", None)
-            feedback[take_text(row, "conversation_id")].append(leftovers(row))
+    for row in export.records(*members, kind="ratings"):
+        row.pop("user_id", None)
+        feedback[take_text(row, "conversation_id")].append(leftovers(row))
     feedback.pop("", None)
     return feedback
 
@@ -197,7 +196,7 @@ def _turn(message: Fields, export: Export, assets: Assets) -> Turn:
     return turn
 
 
-def read_task(task: Fields) -> Iterator[Chat]:
+def read_task(task: Fields, export: Export) -> Iterator[Chat]:
     chat = Chat(id=take_id(task, "id"), title=take_text(task, "title"), tags=["codex"])
     previous = None
     for record in take_objects(task, "turns"):

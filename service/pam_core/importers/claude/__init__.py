@@ -6,21 +6,19 @@ many people, so every record names its account.
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from functools import partial
+from collections.abc import Iterator
 
 from pam_core.errors import ExportIncomplete
-from pam_core.importer_kit import Account as Account
 from pam_core.importer_kit import Export, FileKind, Importer, Record, Sample
 from pam_core.importer_kit.content import accounts_in
-from pam_core.importer_kit.fields import Fields, objects_at, text_at
-from pam_core.importer_kit.fields import take_id as take_id
+from pam_core.importer_kit.fields import objects_at, text_at
+from pam_core.importer_kit.importer import with_fields
 from pam_core.importer_kit.warnings import PART_MISSING, UPLOAD_UNREAD
 from pam_core.importers.claude.blocks import Artifacts, is_artifact_file
 from pam_core.importers.claude.conversations import read_conversation, read_design_chat
 from pam_core.importers.claude.memories import Projects, read_memories
 from pam_core.sources import Member
-from pam_schemas.catalogue import Generation, ImporterInfo
+from pam_schemas.catalogue import Generation
 
 _PART_NAME = re.compile(r"[\w-]{1,80}\.zip")
 _MOST_NAMED = 20
@@ -38,12 +36,8 @@ BRANCHING = Generation(
 )
 
 
-def _chats_with(*fields: str, generation: Generation) -> FileKind:
-    return FileKind(lambda s: s.has("chat_messages", *fields, maybe_in="conversations"), generation)
-
-
-def _with_any(*fields: str) -> FileKind:
-    return FileKind(lambda sample: any(map(sample.has, fields)))
+def _chats_with(fields: str, generation: Generation) -> FileKind:
+    return FileKind(with_fields(f"chat_messages {fields}", maybe_in="conversations"), generation)
 
 
 def _is_design_chat(sample: Sample) -> bool:
@@ -60,20 +54,18 @@ def _is_project(sample: Sample) -> bool:
 
 
 CHATS = (
-    _chats_with("current_leaf_message_uuid", generation=WEB_APP),
-    _chats_with("chat_messages.parent_message_uuid", generation=BRANCHING),
-    _chats_with("chat_messages.content", generation=BLOCKS),
-    _chats_with(generation=TEXT_ONLY),
+    _chats_with("current_leaf_message_uuid", WEB_APP),
+    _chats_with("chat_messages.parent_message_uuid", BRANCHING),
+    _chats_with("chat_messages.content", BLOCKS),
+    _chats_with("", TEXT_ONLY),
 )
 DESIGN_CHATS = FileKind(_is_design_chat, BRANCHING)
-MEMORIES = _with_any("conversations_memory", "project_memories", "memory_files")
+MEMORIES = FileKind(with_fields("conversations_memory", "project_memories", "memory_files"))
 PROJECTS = FileKind(_is_project)
-ARTIFACT = FileKind(lambda s: s.has("active_version") or s.has("id", "owner_account"))
-MANIFEST = _with_any("data_files.export_url", "data_files.category")
-CODE_SESSIONS = _with_any("claude_code_cloud")
-USERS = FileKind(
-    lambda s: s.has("uuid", "email_address") or s.has("uuid", "full_name"), companion=True
-)
+ARTIFACT = FileKind(with_fields("active_version", "id owner_account"))
+MANIFEST = FileKind(with_fields("data_files.export_url", "data_files.category"))
+CODE_SESSIONS = FileKind(with_fields("claude_code_cloud"))
+USERS = FileKind(with_fields("uuid email_address", "uuid full_name"), companion=True)
 
 _CATEGORIES = {
     "conversations": CHATS,
@@ -88,46 +80,40 @@ _CATEGORIES = {
 
 def read(export: Export) -> Iterator[Record]:
     yield from accounts_in(export.files(USERS), "uuid", export)
-    sent = {category: export.files(*kinds) for category, kinds in _CATEGORIES.items()}
-    _check_parts(export, export.files(MANIFEST), sent)
+    if manifests := export.files(MANIFEST):
+        _check_parts(export, manifests)
     projects = Projects(export)
-    for member in export.files(PROJECTS):
-        for project in export.records(member, kind="projects"):
-            with export.guard("projects"):
-                yield from list(projects.read(project))
-    yield from export.each(
-        export.files(MEMORIES),
-        partial(read_memories, export=export, projects=projects),
-        kind="memories",
-    )
+    for project in export.records(*export.files(PROJECTS), kind="projects"):
+        with export.guard("projects"):
+            yield from list(projects.read(project))
+    yield from export.each(export.files(MEMORIES), read_memories, projects, kind="memories")
+
     artifacts = Artifacts(export, export.files(ARTIFACT))
-    yield from export.each(
-        export.files(*CHATS),
-        partial(read_conversation, export=export, artifacts=artifacts),
-        inside="conversations",
-    )
-    yield from export.each(
-        export.files(DESIGN_CHATS), partial(read_design_chat, export=export, projects=projects)
-    )
+    chats = export.files(*CHATS)
+    yield from export.each(chats, read_conversation, artifacts, inside="conversations")
+    yield from export.each(export.files(DESIGN_CHATS), read_design_chat, projects)
     yield from artifacts.files()
     _skip_code_sessions(export)
 
 
-def _check_parts(export: Export, manifests: list[Member], sent: Mapping[str, list[Member]]) -> None:
-    """Warn of the parts that are missing. `sent` has the upload's files by category.
-
-    A manifest's download links are secret, so only the names of the parts are read.
-    """
-    if not manifests:
-        return
-    listed = dict(export.each(manifests, _parts, kind="manifests"))
+def _check_parts(export: Export, manifests: list[Member]) -> None:
+    """Warn of missing parts. A manifest's links are secret, so only the names are read."""
+    listed = {
+        name: text_at(part, "category")
+        for manifest in export.records(*manifests, kind="manifests")
+        for part in objects_at(manifest, "data_files")
+        if _PART_NAME.fullmatch(name := text_at(part, "filename"))
+    }
     # A part may be a ZIP or a folder, and under another name it can still be counted.
     names = {
         step.removesuffix(".zip")
         for member in export.members
         for step in f"{member.origin.name}/{member.folder}".split("/")
     }
-    found = {category: len(set(map(_container, members))) for category, members in sent.items()}
+    found = {
+        name: len({(m.origin, m.folder.partition("artifacts/")[0]) for m in export.files(*kinds)})
+        for name, kinds in _CATEGORIES.items()
+    }
     wanted = Counter(listed.values())
     missing = [
         name
@@ -147,16 +133,6 @@ def _check_parts(export: Export, manifests: list[Member], sent: Mapping[str, lis
         )
 
 
-def _parts(manifest: Fields) -> Iterator[tuple[str, str]]:
-    for part in objects_at(manifest, "data_files"):
-        if _PART_NAME.fullmatch(name := text_at(part, "filename")):
-            yield name, text_at(part, "category")
-
-
-def _container(member: Member) -> object:
-    return member.origin, member.folder.partition("artifacts/")[0]
-
-
 def _skip_code_sessions(export: Export) -> None:
     """Their records have no known shape, so neither their text nor their owner can be told."""
     kind = "Claude Code records"
@@ -165,35 +141,30 @@ def _skip_code_sessions(export: Export) -> None:
         if count := sum(1 for _ in records):
             export.at(member)
             export.skip(kind, "their format is not known", count)
-            export.warn(
-                UPLOAD_UNREAD,
-                "Claude Code sessions are not converted.",
-                "Keep the export for them.",
-            )
+            hint = "Keep the export for them."
+            export.warn(UPLOAD_UNREAD, "Claude Code sessions are not converted.", hint)
 
 
 IMPORTER = Importer(
-    info=ImporterInfo(
-        provider="claude",
-        name="Claude",
-        how_to_export=(
-            "In Claude on the web or the desktop (the mobile apps cannot export), open Settings, "
-            "then Privacy, then Export data, and follow the link in the e-mail you receive. If it "
-            "gives you a ZIP, send that. If it gives you a small manifest file, open the links in "
-            "it within a day, and send all the ZIPs together. On a Team or Enterprise plan, only "
-            "the Primary Owner can export."
-        ),
-        keeps=(
-            "Every chat with its edits and retries, thinking, tool use, sources, artifacts and the "
-            "text of attached documents. Design chats, Claude's memory, and each project's "
-            "instructions and documents."
-        ),
-        lacks=(
-            "Pictures and the original files that you attached, which model answered, and which "
-            "project a chat belongs to. Claude Code sessions are not converted."
-        ),
-        generations=[TEXT_ONLY, WEB_APP, BLOCKS, BRANCHING],
+    provider="claude",
+    name="Claude",
+    how_to_export=(
+        "In Claude on the web or the desktop (the mobile apps cannot export), open Settings, "
+        "then Privacy, then Export data, and follow the link in the e-mail you receive. If it "
+        "gives you a ZIP, send that. If it gives you a small manifest file, open the links in "
+        "it within a day, and send all the ZIPs together. On a Team or Enterprise plan, only "
+        "the Primary Owner can export."
     ),
+    keeps=(
+        "Every chat with its edits and retries, thinking, tool use, sources, artifacts and the "
+        "text of attached documents. Design chats, Claude's memory, and each project's "
+        "instructions and documents."
+    ),
+    lacks=(
+        "Pictures and the original files that you attached, which model answered, and which "
+        "project a chat belongs to. Claude Code sessions are not converted."
+    ),
+    generations=[TEXT_ONLY, WEB_APP, BLOCKS, BRANCHING],
     kinds=(*CHATS, DESIGN_CHATS, MEMORIES, PROJECTS, ARTIFACT, MANIFEST, CODE_SESSIONS, USERS),
     read=read,
     stores=is_artifact_file,

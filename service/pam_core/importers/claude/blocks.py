@@ -43,12 +43,11 @@ class Artifacts:
         self._owners: dict[str, str | None] = {}
         # By artifact and version.
         self._titles: dict[tuple[str, str], str] = {}
-        for member in descriptions:
-            for record in export.records(member, kind="artifacts"):
-                artifact_id = member.folder.rpartition("/")[2] or text_at(record, "id")
-                self._owners[artifact_id] = take_id(record, "owner_account")
-                for version in objects_at(record, "versions"):
-                    self._titles[artifact_id, text_at(version, "id")] = text_at(version, "title")
+        for record in export.records(*descriptions, kind="artifacts"):
+            artifact_id = export.place.member.folder.rpartition("/")[2] or text_at(record, "id")
+            self._owners[artifact_id] = take_id(record, "owner_account")
+            for version in objects_at(record, "versions"):
+                self._titles[artifact_id, text_at(version, "id")] = text_at(version, "title")
         # One artifact can span two ZIPs.
         self._files: defaultdict[str, list[File]] = defaultdict(list)
         for member in sorted(export.members, key=lambda member: member.path):

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 
 from pam_core.importer_kit import Export, FileKind, Importer, Record, Sample
+from pam_core.importer_kit.memory_text.notes import read_instructions
 from pam_core.importer_kit.program_folder import ProgramFolder, location
-from pam_core.importer_kit.secrets import warning_of_secrets
 from pam_core.importers.claude_code import memories
 from pam_core.importers.claude_code.conversations import build_chat
 from pam_core.importers.claude_code.messages import ToolResults
 from pam_core.importers.claude_code.sessions import Sessions
-from pam_schemas.catalogue import Generation, ImporterInfo
+from pam_schemas.catalogue import Generation
 
 SESSIONS = Generation("claude-code-importer/2026.07", "Sessions of versions 1 and 2", "files")
 
@@ -58,43 +58,42 @@ MEMORY = FileKind(memories.is_memory)
 OTHER_MEMORY = FileKind(memories.may_be_memory, companion=True)
 
 
-def _records(export: Export) -> Iterator[Record]:
+def read(export: Export) -> Iterator[Record]:
     results = ToolResults(export.files(TOOL_RESULT), export)
     sessions = Sessions(export.files(TRANSCRIPT), export)
 
-    def read(session_id: str) -> Iterator[Record]:
+    def read_session(session_id: str) -> Iterator[Record]:
         with export.guard():
             if chat := build_chat(sessions[session_id], sessions, results, export):
-                yield from warning_of_secrets([chat], export)
+                yield chat
 
-    yield from export.in_parallel(sessions, read, lambda session_id: sessions[session_id].size)
+    yield from export.in_parallel(sessions, read_session, lambda key: sessions[key].size)
     yield from results.unread()
-    for member in export.files(INSTRUCTIONS, OTHER_INSTRUCTIONS):
-        yield from memories.read_instructions(member, export)
+    instructions = export.files(INSTRUCTIONS, OTHER_INSTRUCTIONS)
+    yield from read_instructions(instructions, export, has_front_matter=True)
     yield from memories.read_memories(export.files(MEMORY, OTHER_MEMORY), export)
 
 
 IMPORTER = Importer(
-    info=ImporterInfo(
-        provider="claude-code",
-        name="Claude Code",
-        how_to_export=(
-            "Zip `projects`, `rules` and `CLAUDE.md` from the folder `.claude` in your home "
-            "folder, or send single .jsonl sessions. The whole folder works too: its credentials, "
-            "settings and plugins are left alone. Transcripts hold any secret that a tool printed."
-        ),
-        keeps=(
-            "Sessions and their subagents, with rewinds, reasoning, tool calls, tool output and "
-            "pictures. CLAUDE.md, rules and memory files. What a fork repeats is kept once."
-        ),
-        lacks=(
-            "Sessions that Claude Code has deleted, by default after 30 days, and each "
-            "repository's CLAUDE.md unless you send it too."
-        ),
-        generations=[SESSIONS],
+    provider="claude-code",
+    name="Claude Code",
+    how_to_export=(
+        "Zip `projects`, `rules` and `CLAUDE.md` from the folder `.claude` in your home "
+        "folder, or send single .jsonl sessions. The whole folder works too: its credentials, "
+        "settings and plugins are left alone. Transcripts hold any secret that a tool printed."
     ),
+    keeps=(
+        "Sessions and their subagents, with rewinds, reasoning, tool calls, tool output and "
+        "pictures. CLAUDE.md, rules and memory files. What a fork repeats is kept once."
+    ),
+    lacks=(
+        "Sessions that Claude Code has deleted, by default after 30 days, and each "
+        "repository's CLAUDE.md unless you send it too."
+    ),
+    generations=[SESSIONS],
     kinds=(TOOL_RESULT, TRANSCRIPT, INSTRUCTIONS, MEMORY, OTHER_INSTRUCTIONS, OTHER_MEMORY),
-    read=lambda export: warning_of_secrets(_records(export), export),
+    read=read,
+    may_hold_secrets=True,
     withholds=_FOLDER.withheld,
     unites_copies=True,
 )

@@ -49,16 +49,6 @@ def may_be_memory(sample: Sample) -> bool:
     return in_folder or (member.name == _INDEX and not member.folder)
 
 
-def read_instructions(member: Member, export: Export) -> Iterator[ImportedMemory]:
-    header, body = split_front_matter(export.read_text(member))
-    # A rule may hold for some files only, and would be untrue without saying so.
-    scope = f"For files matching {header['paths']}: " if header.get("paths") else ""
-    snapshot = Snapshot.of_file(member)
-    for entry in split_entries(body, export):
-        raw = leftovers({**header, "file": member.name, **entry.raw})
-        yield ImportedMemory(scope + entry.text, "instruction", raw=raw, snapshot=snapshot)
-
-
 def read_memories(members: list[Member], export: Export) -> Iterator[ImportedMemory]:
     sent = {(member.origin, member.path) for member in members}
     for member in members:

@@ -75,10 +75,7 @@ class ToolResults:
             result.files = [*(result.files or ()), File(name=member.name, member=member)]
 
     def unread(self) -> Iterator[File]:
-        for member in self._members:
-            if member not in self._export.marked:
-                self._export.at(member)
-                yield File(name=member.name, member=member)
+        return (self._export.unnamed(m) for m in self._members if m not in self._export.marked)
 
 
 def turns_of(record: Fields, of_subagent: bool, results: ToolResults, export: Export) -> list[Turn]:

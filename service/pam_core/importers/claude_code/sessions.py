@@ -84,7 +84,7 @@ class Sessions:
     def _read(self, number: int, member: Member) -> None:
         export, session_id = self._export, member.name.partition(".")[0]
         sidechains: dict[str, str] = {}
-        for record in export.records_cut_by(json_lines, member, kind="messages"):
+        for record in export.records(member, kind="messages", cut=json_lines):
             session_id = take_id(record, "sessionId") or session_id
             kind, offset = text_at(record, "type"), export.place.offset
             if kind in _TITLE_FIELDS:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from pam_core.importer_kit import Export, FileKind, Importer, Record, Sample
+from pam_core.importer_kit.memory_text.notes import read_instructions
 from pam_core.importer_kit.program_folder import ProgramFolder
-from pam_core.importer_kit.secrets import warning_of_secrets
 from pam_core.importers.codex import memories
 from pam_core.importers.codex.conversations import read_thread
 from pam_core.importers.codex.threads import Threads
-from pam_schemas.catalogue import Generation, ImporterInfo
+from pam_schemas.catalogue import Generation
 
 BARE = Generation("codex-importer/2025.08", "A header, then items without times", "reports")
 TIMED = Generation("codex-importer/2025.09", "Timed items among events", "files")
@@ -68,45 +68,44 @@ MEMORY = FileKind(lambda sample: memories.is_memory(sample, _FOLDER.holds(sample
 OTHER_MEMORY = FileKind(lambda sample: memories.is_memory(sample, True), companion=True)
 
 
-def _records(export: Export) -> Iterator[Record]:
+def read(export: Export) -> Iterator[Record]:
     threads = Threads(export.files(*ROLLOUTS), export.files(TITLES), export)
 
-    def read(family: str) -> Iterator[Record]:
+    def read_family(family: str) -> Iterator[Record]:
         for thread in threads.families[family]:
             with export.guard():
                 if chat := read_thread(thread, threads, export):
-                    yield from warning_of_secrets([chat], export)
+                    yield chat
 
-    yield from export.in_parallel(threads.families, read, threads.size_of)
-    for member in export.files(INSTRUCTIONS, OTHER_INSTRUCTIONS):
-        yield from memories.read_instructions(member, export)
+    yield from export.in_parallel(threads.families, read_family, threads.size_of)
+    instructions = export.files(INSTRUCTIONS, OTHER_INSTRUCTIONS)
+    yield from read_instructions(instructions, export, has_front_matter=False)
     for member in export.files(MEMORY, OTHER_MEMORY):
         yield from memories.read_memories(member, export)
 
 
 IMPORTER = Importer(
-    info=ImporterInfo(
-        provider="codex",
-        name="Codex CLI",
-        how_to_export=(
-            "Zip `sessions`, `archived_sessions`, `memories`, `session_index.jsonl` and "
-            "`AGENTS.md` from the folder `.codex` in your home folder, or send single rollout "
-            "files, compressed or not. The whole folder works too: its credentials, settings and "
-            "plugins are left alone. Transcripts hold any secret that a tool printed."
-        ),
-        keeps=(
-            "Threads and their subagents, with undone turns, summaries of reasoning, plans, tool "
-            "calls, tool output and pictures. AGENTS.md and memories. What a fork repeats is kept "
-            "once."
-        ),
-        lacks=(
-            "The reasoning itself, which is encrypted, and each repository's AGENTS.md unless you "
-            "send it too."
-        ),
-        generations=[BARE, TIMED, NUMBERED],
+    provider="codex",
+    name="Codex CLI",
+    how_to_export=(
+        "Zip `sessions`, `archived_sessions`, `memories`, `session_index.jsonl` and "
+        "`AGENTS.md` from the folder `.codex` in your home folder, or send single rollout "
+        "files, compressed or not. The whole folder works too: its credentials, settings and "
+        "plugins are left alone. Transcripts hold any secret that a tool printed."
     ),
+    keeps=(
+        "Threads and their subagents, with undone turns, summaries of reasoning, plans, tool "
+        "calls, tool output and pictures. AGENTS.md and memories. What a fork repeats is kept "
+        "once."
+    ),
+    lacks=(
+        "The reasoning itself, which is encrypted, and each repository's AGENTS.md unless you "
+        "send it too."
+    ),
+    generations=[BARE, TIMED, NUMBERED],
     kinds=(*ROLLOUTS, INSTRUCTIONS, MEMORY, TITLES, OTHER_INSTRUCTIONS, OTHER_MEMORY),
-    read=lambda export: warning_of_secrets(_records(export), export),
+    read=read,
+    may_hold_secrets=True,
     withholds=_FOLDER.withheld,
     unites_copies=True,
 )

@@ -97,7 +97,7 @@ class _Reader:
         self._seen.clear()
         own_from = take_count(dict(rollout.header), "subagent_history_start_ordinal") or 0
         ordinals = self._ordinals.setdefault(rollout.id, [])
-        lines = export.records_cut_by(json_lines, rollout.member, kind="messages")
+        lines = export.records(rollout.member, kind="messages", cut=json_lines)
         for position, line in enumerate(lines):
             with export.guard("messages"):
                 ordinal = take_count(line, "ordinal") or position

@@ -30,13 +30,6 @@ def is_memory(sample: Sample, is_codex_folder: bool) -> bool:
     return bool(_VERSION.match(sample.glance)) or f"# {_GROUP}" in sample.glance
 
 
-def read_instructions(member: Member, export: Export) -> Iterator[ImportedMemory]:
-    snapshot = Snapshot.of_file(member)
-    for entry in split_entries(export.read_text(member), export):
-        raw = {"file": member.name, **entry.raw}
-        yield ImportedMemory(entry.text, "instruction", raw=raw, snapshot=snapshot)
-
-
 def read_memories(member: Member, export: Export) -> Iterator[ImportedMemory]:
     group: Fields = {}
     snapshot = Snapshot.of_file(member)

@@ -112,11 +112,8 @@ class Threads:
             family = family_of.setdefault(thread.parent_id or thread.id, thread.id)
             family_of[thread.id] = family
             self.families.setdefault(family, []).append(thread)
-        self.titles = {
-            text_at(entry, "id"): text_at(entry, "thread_name")
-            for member in indexes
-            for entry in export.records_cut_by(json_lines, member, kind="titles")
-        }
+        entries = export.records(*indexes, kind="titles", cut=json_lines)
+        self.titles = {text_at(entry, "id"): text_at(entry, "thread_name") for entry in entries}
 
     def size_of(self, family: str) -> int:
         return sum(each.member.size for thread in self.families[family] for each in thread.rollouts)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pam_core.importer_kit import Chat, Export, FileKind, Importer
 from pam_core.importers.copilot import activity, graph
-from pam_schemas.catalogue import Generation, ImporterInfo
+from pam_schemas.catalogue import Generation
 
 CUT_REPLIES = Generation(
     "copilot-importer/2025.05", "Activity history CSV with replies cut at 100 characters", "files"
@@ -38,22 +38,20 @@ def read(export: Export) -> Iterator[Chat]:
 
 
 IMPORTER = Importer(
-    info=ImporterInfo(
-        provider="copilot",
-        name="Microsoft Copilot",
-        how_to_export=(
-            "Sign in at account.microsoft.com/privacy, open Copilot, and export your activity "
-            "history. Send the CSV files together. For a work or school account, ask your "
-            "administrator for the JSON pages of Microsoft Graph's getAllEnterpriseInteractions."
-        ),
-        keeps="Every prompt and reply, with its time, its chat's title and the sources it cites.",
-        lacks=(
-            "Memories, uploaded files and generated pictures. Exports made in 2025 cut each reply "
-            "after 100 characters, and Windows apps export prompts only. The main file does not "
-            "name its time zone, so its times are taken as UTC."
-        ),
-        generations=[CUT_REPLIES, APPS, GRAPH, WHOLE_REPLIES],
+    provider="copilot",
+    name="Microsoft Copilot",
+    how_to_export=(
+        "Sign in at account.microsoft.com/privacy, open Copilot, and export your activity "
+        "history. Send the CSV files together. For a work or school account, ask your "
+        "administrator for the JSON pages of Microsoft Graph's getAllEnterpriseInteractions."
     ),
+    keeps="Every prompt and reply, with its time, its chat's title and the sources it cites.",
+    lacks=(
+        "Memories, uploaded files and generated pictures. Exports made in 2025 cut each reply "
+        "after 100 characters, and Windows apps export prompts only. The main file does not "
+        "name its time zone, so its times are taken as UTC."
+    ),
+    generations=[CUT_REPLIES, APPS, GRAPH, WHOLE_REPLIES],
     kinds=(CUT_HISTORY, HISTORY, CHAT_ACTIVITY, WINDOWS_APPS, INCOMPLETE, PAGE),
     read=read,
     holds_teams=True,

@@ -87,7 +87,6 @@ class Entries:
         self._member = member
         self._layout = layout
         self._table = Table(export, member, layout.telling_columns)
-        self._doubts: set[str] = set()
 
     def __iter__(self) -> Iterator[Entry]:
         cut_lines = []
@@ -150,11 +149,8 @@ class Entries:
         return date_order(row.cells.get(self._layout.time, "") for row in self._table)
 
     def _doubt(self, row: Row, rule: Rule, message: str) -> None:
-        """Warn once for the file, at the first row in question."""
-        if message not in self._doubts:
-            self._doubts.add(message)
-            self._export.at(self._member, line=row.line)
-            self._export.warn(rule, message, "Each such cell is kept as written, in raw_metadata.")
+        hint = "Each such cell is kept as written, in raw_metadata."
+        self._export.log.warn_once(Place(self._member, line=row.line), rule, message, hint)
 
 
 def has_cut_replies(sample: Sample) -> bool:

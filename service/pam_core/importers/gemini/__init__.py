@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from pam_core.errors import ExportEmpty, ExportUnrecognised
 from pam_core.importer_kit import Export, File, FileKind, Importer, Record
+from pam_core.importer_kit.importer import with_fields
 from pam_core.importer_kit.warnings import CONTENT_UNKNOWN, PART_MISSING
 from pam_core.importers.gemini import gems, logs, workspace
 from pam_core.importers.gemini.chats import Chats
 from pam_core.importers.gemini.files import StoredFiles, is_stored
-from pam_schemas.catalogue import Generation, ImporterInfo
+from pam_schemas.catalogue import Generation
 
 MAPPING = Generation(
     "gemini-importer/2026.02", "Activity log as PAM's provider mapping describes it", "reports"
@@ -24,7 +25,7 @@ CHAT_IDS = Generation(
 MAPPED_LOG = FileKind(logs.follows_the_mapping, MAPPING)
 LOG_WITH_IDS = FileKind(logs.has_chat_ids, CHAT_IDS)
 LOG_WITHOUT_IDS = FileKind(logs.is_log, NO_CHAT_IDS)
-WORKSPACE_CHAT = FileKind(workspace.is_chat, WORKSPACE)
+WORKSPACE_CHAT = FileKind(with_fields("conversation_turns"), WORKSPACE)
 SCHEDULED_ACTIONS = FileKind(gems.is_scheduled_actions)
 GEMS = FileKind(gems.is_gems)
 
@@ -48,7 +49,7 @@ def read(export: Export) -> Iterator[Record]:
     for number in range(len(all_logs)):
         chats.collect(number)
     yield from chats
-    yield from export.each(histories, lambda record: workspace.read_chat(record, export, files))
+    yield from export.each(histories, workspace.read_chat, files)
     yield from files
     yield from _read_gemini_product(export, has_chats=bool(all_logs or histories))
     if all_logs and not chats.saw_gemini:
@@ -70,22 +71,20 @@ def _read_gemini_product(export: Export, has_chats: bool) -> Iterator[Record]:
 
 
 IMPORTER = Importer(
-    info=ImporterInfo(
-        provider="gemini",
-        name="Google Gemini",
-        how_to_export=_HOW_TO_EXPORT,
-        keeps=(
-            "Prompts and replies in any language, other drafts of a reply, Canvas documents, "
-            "uploaded files, generated pictures, and chats from Gemini in Workspace. "
-            "The instructions of your Gems become memories."
-        ),
-        lacks=(
-            "Saved memories, model names, the files of Gems, and chat titles: the first prompt "
-            "serves as one. Older exports do not say which chat a prompt belongs to, so prompts "
-            "are grouped by time; a new export repairs that."
-        ),
-        generations=[MAPPING, NO_CHAT_IDS, WORKSPACE, CHAT_IDS],
+    provider="gemini",
+    name="Google Gemini",
+    how_to_export=_HOW_TO_EXPORT,
+    keeps=(
+        "Prompts and replies in any language, other drafts of a reply, Canvas documents, "
+        "uploaded files, generated pictures, and chats from Gemini in Workspace. "
+        "The instructions of your Gems become memories."
     ),
+    lacks=(
+        "Saved memories, model names, the files of Gems, and chat titles: the first prompt "
+        "serves as one. Older exports do not say which chat a prompt belongs to, so prompts "
+        "are grouped by time; a new export repairs that."
+    ),
+    generations=[MAPPING, NO_CHAT_IDS, WORKSPACE, CHAT_IDS],
     kinds=(MAPPED_LOG, LOG_WITH_IDS, LOG_WITHOUT_IDS, WORKSPACE_CHAT, SCHEDULED_ACTIONS, GEMS),
     read=read,
     stores=is_stored,

@@ -59,11 +59,10 @@ class Chats:
         self._timeline: list[tuple[float, str]] = []
         self._seen: dict[bytes, tuple[int, float, list[str]]] = {}
         self._count = 0
-        self._warned_of_labels = False
 
     def collect(self, log: int) -> None:
         doubtful = self._export.spooled_groups(_Entry)
-        knows_the_language = self._warned_of_labels = False
+        knows_the_language = False
         for entry in self._entries(log):
             knows_the_language |= entry.exchange.has_known_label
             if entry.exchange.may_be_an_event:
@@ -78,7 +77,7 @@ class Chats:
 
     def _entries(self, log: int) -> Iterator[_Entry]:
         moment = _AFTER_ALL
-        for exchanges in read_log(self._export, self._logs[log], self._read):
+        for exchanges in read_log(self._export, self._logs[log], _exchanges_in):
             self.saw_gemini = True
             for exchange in reversed(exchanges):
                 moment = exchange.time.timestamp() if exchange.time else moment
@@ -100,24 +99,11 @@ class Chats:
     def _gather(self, chat_id: str) -> Iterator[Chat]:
         yield self._chat(chat_id, _oldest_first(self._by_chat[chat_id]))
 
-    def _read(self, record: Fields) -> Iterator[list[Exchange]]:
-        """One list for a record of Gemini, and none for another product's."""
-        if not (is_gemini(record) or names_no_product(record)):
-            self._export.skip("activities", "it belongs to another Google product")
-            return
-        exchanges = []
-        with self._export.guard("activities"):
-            exchanges = read_exchanges(record, self._export.limits)
-            if not exchanges:
-                self._export.skip("activities", "it is an event, such as feedback, and no message")
-        yield exchanges
-
     def _spool(self, entry: _Entry) -> None:
-        if entry.exchange.has_unknown_label and not self._warned_of_labels:
-            self._warned_of_labels = True
-            self._export.place = self._place_of(entry)
+        if entry.exchange.has_unknown_label:
             message = "Some titles have an unknown label, and were kept whole as prompts."
-            self._export.warn(CONTENT_UNKNOWN, message, "They may hold a few words of Google's.")
+            hint = "They may hold a few words of Google's."
+            self._export.log.warn_once(self._place_of(entry), CONTENT_UNKNOWN, message, hint)
         chat_ids = entry.exchange.chat_ids
         if len(self._logs) > 1 and (known_in := self._known_in(entry)) is not None:
             chat_ids = [chat_id for chat_id in chat_ids if chat_id not in known_in]
@@ -184,6 +170,19 @@ class Chats:
 
     def _place_of(self, entry: _Entry) -> Place:
         return Place(self._logs[entry.log], entry.path, entry.offset, entry.line)
+
+
+def _exchanges_in(record: Fields, export: Export) -> Iterator[list[Exchange]]:
+    """Give one list for a record of Gemini, and none for another product's."""
+    if not (is_gemini(record) or names_no_product(record)):
+        export.skip("activities", "it belongs to another Google product")
+        return
+    exchanges = []
+    with export.guard("activities"):
+        exchanges = read_exchanges(record, export.limits)
+        if not exchanges:
+            export.skip("activities", "it is an event, such as feedback, and no message")
+    yield exchanges
 
 
 def _oldest_first(entries: list[_Entry]) -> list[_Entry]:

@@ -7,7 +7,7 @@ body is `LABEL PROMPT<br>NOTES<br>DATE<br>REPLY<br>`. Only the reply is live HTM
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 from urllib.parse import unquote
 
 from pam_core.errors import ExportIncomplete
@@ -71,32 +71,13 @@ def json_first(logs: list[Member]) -> list[Member]:
 
 
 def read_log(
-    export: Export, log: Member, read: Callable[[Fields], Iterable[Result]]
+    export: Export, log: Member, read: Callable[[Fields, Export], Iterable[Result]]
 ) -> Iterator[Result]:
-    """What `read` makes of each record, newest first and in parallel.
+    """Give what `read` makes of each record, newest first and in parallel."""
+    if not Sample(log).is_html:
+        return export.each([log], read, kind="activities")
 
-    The records of an HTML log come in the shape that JSON has.
-    """
-    if Sample(log).is_html:
-        return read_cards(export, log, read)
-    return export.each([log], read, kind="activities")
-
-
-class _Doubt(NamedTuple):
-    """About a card's date."""
-
-    message: str
-
-
-def read_cards(
-    export: Export, log: Member, read: Callable[[Fields], Iterable[Result]]
-) -> Iterator[Result]:
-    def cards() -> Iterator[bytes]:
-        for line, data in _split(export, log):
-            export.at(log, line=line)
-            yield data
-
-    def read_card(data: bytes) -> Iterator[Result | _Doubt]:
+    def read_card(data: bytes) -> Iterator[Result]:
         card = export.decode(data)
         if "\r" in card:
             card = card.replace("\r\n", "\n").replace("\r", "\n")
@@ -105,22 +86,17 @@ def read_cards(
             require_shallow(card, export.limits)
             record = _record(card)
         if record is not None:
-            if doubt := _read_date(record):
-                yield _Doubt(doubt)
-            yield from read(record)
+            doubt = _read_date(record)
+            yield from read(record, export)
+            if doubt:
+                hint = "Each prompt keeps its date as written. An export in JSON has exact times."
+                export.log.warn_once(export.place, TIME_GUESSED, doubt, hint)
 
-    doubts: set[_Doubt] = set()
-    for result in export.in_parallel(cards(), read_card, len):
-        if not isinstance(result, _Doubt):
-            yield result
-        elif result not in doubts:
-            doubts.add(result)
-            hint = "Each prompt keeps its date as written. An export in JSON has exact times."
-            export.warn(TIME_GUESSED, result.message, hint)
+    return export.in_parallel(_split(export, log), read_card, len)
 
 
-def _split(export: Export, log: Member) -> Iterator[tuple[int, bytes]]:
-    """Each card, and the line on which it begins."""
+def _split(export: Export, log: Member) -> Iterator[bytes]:
+    """Give each card. The line on which it begins becomes the place of warnings."""
     held, line, in_card = bytearray(), 1, False
     with export.open(log) as stream:
         for chunk in chunks(stream):
@@ -130,7 +106,8 @@ def _split(export: Export, log: Member) -> Iterator[tuple[int, bytes]]:
             for end in [found.start() for found in _CARD_START_BYTES.finditer(held, unsearched)]:
                 if in_card:
                     export.limits.require_record_size(end - start)
-                    yield line, bytes(held[start:end])
+                    export.at(log, line=line)
+                    yield bytes(held[start:end])
                 line += held.count(b"\n", start, end)
                 start, in_card = end, True
             del held[:start]
@@ -140,7 +117,8 @@ def _split(export: Export, log: Member) -> Iterator[tuple[int, bytes]]:
             f"The file {log.name!r} ends in the middle of a record, which begins on line {line:,}. "
             "The download was cut short: download the export again, and send it unchanged."
         )
-    yield line, bytes(held)
+    export.at(log, line=line)
+    yield bytes(held)
 
 
 def _record(card: str) -> Fields:

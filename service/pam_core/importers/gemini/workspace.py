@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from pam_core.importer_kit import Chat, Export, Sample, Turn
+from pam_core.importer_kit import Chat, Export, Turn
 from pam_core.importer_kit.content import pruned
 from pam_core.importer_kit.fields import (
     Fields,
@@ -29,10 +29,6 @@ _ID_IN_NAME = re.compile(r"conversation_(\d+)")
 class _Placed(NamedTuple):
     key: str
     time: datetime | None
-
-
-def is_chat(sample: Sample) -> bool:
-    return sample.has("conversation_turns")
 
 
 def read_chat(record: Fields, export: Export, files: StoredFiles) -> Iterator[Chat]:

@@ -52,8 +52,7 @@ class Assets:
             if member.name == "previewdoc":
                 self._export.skip("attachments", "it is Grok's preview of a file that is kept")
             else:
-                self._export.at(member)
-                yield File(name=asset, member=member, provider_id=asset)
+                yield self._export.unnamed(member, asset, asset)
 
     def _from_hex(self, member: Member) -> bytes | None:
         """Some exports spell the bytes in hex. Only a known signature tells that from a text."""

@@ -5,7 +5,6 @@ Grok calls a message a response, whoever wrote it. The sign-in and billing files
 
 import re
 from collections.abc import Iterator
-from functools import partial
 
 from pam_core.importer_kit import (
     Account,
@@ -61,14 +60,13 @@ def read(members: list[Member], export: Export) -> Iterator[Record]:
         if found := _ACCOUNT_FOLDER.search(member.path):
             yield Account(found[1])
     assets = Assets(export)
-    read_item = partial(_item, assets=assets, export=export)
     for member in members:
-        is_cut_out = Sample(member).has("responses")
-        yield from export.each([member], read_item, inside=() if is_cut_out else _EveryArray("*"))
+        arrays = () if Sample(member).has("responses") else _EveryArray("*")
+        yield from export.each([member], _item, assets, inside=arrays)
     yield from assets.unreferenced()
 
 
-def _item(record: Fields, assets: Assets, export: Export) -> Iterator[Record]:
+def _item(record: Fields, export: Export, assets: Assets) -> Iterator[Record]:
     array = next(iter(export.place.path), 0)
     is_known = type(array) is int or array in ("conversations", "projects", *_LEFT_OUT)
     if not is_known:

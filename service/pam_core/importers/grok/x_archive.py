@@ -72,11 +72,8 @@ def read(members: list[Member], export: Export) -> Iterator[Record]:
             _add_message(chat, message, media, export)
         export.place = places[id(items[0].message)]
         yield chat
-    # Those that a message has brought along are not carried again.
     for media_id, files in media.items():
-        for member in files:
-            export.at(member)
-            yield File(name=member.name, member=member, provider_id=media_id)
+        yield from (export.unnamed(member, provider_id=media_id) for member in files)
 
 
 def _once(items: list[_Item], export: Export) -> Iterator[Fields]:

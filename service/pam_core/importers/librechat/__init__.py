@@ -42,7 +42,7 @@ from pam_core.importer_kit.records import reread
 from pam_core.importer_kit.secrets import without_credentials
 from pam_core.importer_kit.warnings import CONTENT_UNKNOWN, UPLOAD_UNREAD
 from pam_core.importers.librechat.nesting import NESTED_IN, flattened
-from pam_schemas.catalogue import Generation, ImporterInfo
+from pam_schemas.catalogue import Generation
 from pam_schemas.documents import Citation, Role
 
 # Models write the markers as characters, or spell out their escapes.
@@ -212,8 +212,7 @@ def read(export: Export) -> Iterator[Record]:
         export.at(member)
         export.warn(UPLOAD_UNREAD, problem, _SEND_JSON)
         export.advise(ExportUnrecognised(f"{problem} {_SEND_JSON}"))
-    members = export.files(WITH_PARTS, WITH_TEXT)
-    yield from export.each(members, lambda record: _records(record, export), cut=flattened)
+    yield from export.each(export.files(WITH_PARTS, WITH_TEXT), _records, cut=flattened)
 
 
 def _records(record: Fields, export: Export) -> Iterator[Record]:
@@ -258,20 +257,18 @@ def _take_parent(message: Fields, keys: list[str]) -> str | None:
 
 
 IMPORTER = Importer(
-    info=ImporterInfo(
-        provider="librechat",
-        name="LibreChat",
-        how_to_export=(
-            "In an open conversation, choose Export, the type json, and all message branches. "
-            "Each file holds one conversation, so send as many as you like together."
-        ),
-        keeps=(
-            "Conversations with every branch, reasoning, tool calls, artifacts and cited "
-            "sources, and their custom instructions."
-        ),
-        lacks="Saved memories, and uploaded files, of which only the names are exported.",
-        generations=[TEXT, PARTS],
+    provider="librechat",
+    name="LibreChat",
+    how_to_export=(
+        "In an open conversation, choose Export, the type json, and all message branches. "
+        "Each file holds one conversation, so send as many as you like together."
     ),
+    keeps=(
+        "Conversations with every branch, reasoning, tool calls, artifacts and cited "
+        "sources, and their custom instructions."
+    ),
+    lacks="Saved memories, and uploaded files, of which only the names are exported.",
+    generations=[TEXT, PARTS],
     kinds=(WITH_PARTS, WITH_TEXT, NOT_JSON),
     read=read,
 )

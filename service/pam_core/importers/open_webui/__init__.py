@@ -4,9 +4,8 @@ Older files lack the `chat` wrapper. An administrator's export holds everyone's 
 """
 
 from collections.abc import Iterator
-from functools import partial
 
-from pam_core.importer_kit import Chat, Export, FileKind, Importer, Record, Sample, Turn
+from pam_core.importer_kit import Chat, Export, FileKind, Importer, Record, Turn
 from pam_core.importer_kit.content import pruned
 from pam_core.importer_kit.fields import (
     Fields,
@@ -21,9 +20,10 @@ from pam_core.importer_kit.fields import (
     take_time,
     text_at,
 )
+from pam_core.importer_kit.importer import with_fields
 from pam_core.importer_kit.secrets import without_credentials
 from pam_core.importers.open_webui.messages import drop_profiles, take_file, versions_of
-from pam_schemas.catalogue import Generation, ImporterInfo
+from pam_schemas.catalogue import Generation
 
 BARE = Generation("open-webui-importer/2024.01", "Chats without the `chat` wrapper", "reports")
 WRAPPED = Generation("open-webui-importer/2026.05", "Chats with tags and folders", "files")
@@ -32,18 +32,10 @@ WRAPPED = Generation("open-webui-importer/2026.05", "Chats with tags and folders
 _SHARED_COPY = "shared-"
 
 
-def _has_history(sample: Sample, wrapper: str) -> bool:
-    # A picture inside the flat list can push the history beyond the sample.
-    paths = ("history.messages", "history.currentId", "messages.childrenIds")
-    return any(sample.has(wrapper + path) for path in paths)
-
-
-WRAPPED_CHATS = FileKind(partial(_has_history, wrapper="chat."), WRAPPED)
-BARE_CHATS = FileKind(partial(_has_history, wrapper=""), BARE)
-
-
-def read(export: Export) -> Iterator[Record]:
-    return export.each(export.files(WRAPPED_CHATS, BARE_CHATS), partial(_chat, export=export))
+# A picture inside the flat list can push the history beyond the sample.
+_SIGNS = ("history.messages", "history.currentId", "messages.childrenIds")
+WRAPPED_CHATS = FileKind(with_fields(*(f"chat.{sign}" for sign in _SIGNS)), WRAPPED)
+BARE_CHATS = FileKind(with_fields(*_SIGNS), BARE)
 
 
 def _chat(record: Fields, export: Export) -> Iterator[Record]:
@@ -122,23 +114,21 @@ def _messages(body: Fields) -> Iterator[tuple[str | None, Fields]]:
 
 
 IMPORTER = Importer(
-    info=ImporterInfo(
-        provider="open-webui",
-        name="Open WebUI",
-        how_to_export=(
-            "Open Settings, then Data Controls (Chats in older versions), choose Export Chats, "
-            "and send the JSON file. If an administrator exported everyone's chats, pick one "
-            "person with `account`."
-        ),
-        keeps=(
-            "Conversations with every branch and every model's reply, edited replies in each "
-            "wording, reasoning, tool calls and the files they gave, sources, tags, embedded "
-            "pictures and the text read from uploaded documents."
-        ),
-        lacks="Memories, folder names, and files that stay on the server.",
-        generations=[BARE, WRAPPED],
+    provider="open-webui",
+    name="Open WebUI",
+    how_to_export=(
+        "Open Settings, then Data Controls (Chats in older versions), choose Export Chats, "
+        "and send the JSON file. If an administrator exported everyone's chats, pick one "
+        "person with `account`."
     ),
+    keeps=(
+        "Conversations with every branch and every model's reply, edited replies in each "
+        "wording, reasoning, tool calls and the files they gave, sources, tags, embedded "
+        "pictures and the text read from uploaded documents."
+    ),
+    lacks="Memories, folder names, and files that stay on the server.",
+    generations=[BARE, WRAPPED],
     kinds=(WRAPPED_CHATS, BARE_CHATS),
-    read=read,
+    read=lambda export: export.each(export.files(WRAPPED_CHATS, BARE_CHATS), _chat),
     holds_teams=True,
 )

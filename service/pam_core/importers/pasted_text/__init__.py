@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from pam_core.importer_kit import Export, FileKind, ImportedMemory, Importer, Record, Sample
+from pam_core.importer_kit import Export, FileKind, ImportedMemory, Importer, Sample
 from pam_core.importer_kit.memory_text import (
     Block,
     Entry,
@@ -26,13 +26,12 @@ from pam_core.importer_kit.memory_text.wording import (
     is_category,
     mentions,
 )
-from pam_core.importer_kit.secrets import warning_of_secrets
 from pam_core.importers.pasted_text import json_answers
 from pam_core.importers.pasted_text.dates import take_dates
 from pam_core.importers.pasted_text.evidence import attach_evidence
 from pam_core.importers.pasted_text.remarks import mark_lead_ins, mark_remarks
 from pam_core.importers.pasted_text.settings_files import holds_settings
-from pam_schemas.catalogue import Generation, ImporterInfo
+from pam_schemas.catalogue import Generation
 
 ANSWER = Generation("pasted-text-importer/2026.03", "Lists, tables, paragraphs or JSON", "reports")
 
@@ -78,11 +77,7 @@ def _is_json_answer(text: str, name: str) -> bool:
 TEXT = FileKind(_is_answer, ANSWER)
 
 
-def read(export: Export) -> Iterator[Record]:
-    return warning_of_secrets(_memories(export), export)
-
-
-def _memories(export: Export) -> Iterator[ImportedMemory]:
+def read(export: Export) -> Iterator[ImportedMemory]:
     for member in export.files(TEXT):
         for entry in read_note(member, export, partial(_entries, export)):
             yield ImportedMemory(
@@ -130,22 +125,21 @@ def _read_fence(language: str, text: str, before: list[Block]) -> list[Block] | 
 
 
 IMPORTER = Importer(
-    info=ImporterInfo(
-        provider=None,
-        name="Pasted memory text",
-        how_to_export=(
-            'Ask the assistant: "List everything you remember about me in one code block, one '
-            "entry per line as [date] - text, under the headings Instructions, Identity, Projects "
-            'and Preferences." Save its answer as a text file, and send it with '
-            "`text_provider`."
-        ),
-        keeps=(
-            "Each entry as a memory, with its date, typed by its heading, and with the lead-in or "
-            "subject that gives it its meaning."
-        ),
-        lacks="Whatever the assistant left out of its answer.",
-        generations=[ANSWER],
+    provider=None,
+    name="Pasted memory text",
+    how_to_export=(
+        'Ask the assistant: "List everything you remember about me in one code block, one '
+        "entry per line as [date] - text, under the headings Instructions, Identity, Projects "
+        'and Preferences." Save its answer as a text file, and send it with '
+        "`text_provider`."
     ),
+    keeps=(
+        "Each entry as a memory, with its date, typed by its heading, and with the lead-in or "
+        "subject that gives it its meaning."
+    ),
+    lacks="Whatever the assistant left out of its answer.",
+    generations=[ANSWER],
     kinds=(TEXT,),
     read=read,
+    may_hold_secrets=True,
 )

@@ -4,12 +4,12 @@ Beside the official export there are two shapes that a browser extension writes.
 """
 
 from collections.abc import Iterator
-from functools import partial
 
-from pam_core.importer_kit import Export, FileKind, Importer, Record, Sample
+from pam_core.importer_kit import Export, FileKind, Importer, Record
+from pam_core.importer_kit.importer import with_fields
 from pam_core.importers.perplexity import workbook
 from pam_core.importers.perplexity.threads import read_answers, read_thread
-from pam_schemas.catalogue import Generation, ImporterInfo
+from pam_schemas.catalogue import Generation
 
 ANSWERS = Generation(
     "perplexity-extension-importer/2026.01",
@@ -31,28 +31,19 @@ OFFICIAL = Generation(
 )
 
 
-def _is_official(sample: Sample) -> bool:
-    return any(
-        sample.has(path, maybe_in="conversations")
-        for path in ("context_title", "entries.entry_uuid")
-    ) or sample.has("conversations.context_uuid", "conversations.entries")
+_has_threads = with_fields("context_title", "entries.entry_uuid", maybe_in="conversations")
+_ANSWER_SIGNS = (
+    "conversations.query conversations.answer",
+    "uuid query answer",
+    "metadata conversations.uuid conversations.query",
+)
 
-
-def _is_answers(sample: Sample) -> bool:
-    return (
-        sample.has("conversations.query", "conversations.answer")
-        or sample.has("uuid", "query", "answer")
-        or sample.has("metadata", "conversations.uuid", "conversations.query")
-    )
-
-
-def _is_blocks(sample: Sample) -> bool:
-    return sample.has("entries.query_str") or sample.has("entries.blocks.markdown_block")
-
-
-OFFICIAL_FILE = FileKind(_is_official, OFFICIAL)
-ANSWERS_FILE = FileKind(_is_answers, ANSWERS)
-BLOCKS_FILE = FileKind(_is_blocks, BLOCKS)
+OFFICIAL_FILE = FileKind(
+    lambda s: _has_threads(s) or s.has("conversations.context_uuid", "conversations.entries"),
+    OFFICIAL,
+)
+ANSWERS_FILE = FileKind(with_fields(*_ANSWER_SIGNS), ANSWERS)
+BLOCKS_FILE = FileKind(with_fields("entries.query_str", "entries.blocks.markdown_block"), BLOCKS)
 THREAD_WORKBOOK = FileKind(workbook.has_threads, WORKBOOK)
 MEMORY_WORKBOOK = FileKind(workbook.has_memories, OFFICIAL)
 
@@ -61,32 +52,29 @@ def read(export: Export) -> Iterator[Record]:
     # Memories come first, since their rows name the account.
     for member in export.files(MEMORY_WORKBOOK) + export.files(THREAD_WORKBOOK):
         yield from workbook.read_workbook(member, export)
-    thread = partial(read_thread, export=export)
-    yield from export.each(export.files(OFFICIAL_FILE), thread, inside="conversations")
-    yield from export.each(export.files(ANSWERS_FILE), partial(read_answers, export=export))
-    yield from export.each(export.files(BLOCKS_FILE), thread)
+    yield from export.each(export.files(OFFICIAL_FILE), read_thread, inside="conversations")
+    yield from export.each(export.files(ANSWERS_FILE), read_answers)
+    yield from export.each(export.files(BLOCKS_FILE), read_thread)
 
 
 IMPORTER = Importer(
-    info=ImporterInfo(
-        provider="perplexity",
-        name="Perplexity",
-        how_to_export=(
-            "Ask Perplexity for a copy of your data, through your account's settings or its "
-            "support, and send the ZIP as it is. Threads that a browser extension saved as "
-            "perplexity_….json files work too."
-        ),
-        keeps=(
-            "Every question and answer, and the sources if a browser extension saved them. From "
-            "the workbook: memories, your profile and instructions, and the descriptions of "
-            "collections."
-        ),
-        lacks=(
-            "The official export has no files, no models and no sources behind marks such as "
-            "[1]. Deleted and forgotten memories are left out."
-        ),
-        generations=[ANSWERS, BLOCKS, WORKBOOK, OFFICIAL],
+    provider="perplexity",
+    name="Perplexity",
+    how_to_export=(
+        "Ask Perplexity for a copy of your data, through your account's settings or its "
+        "support, and send the ZIP as it is. Threads that a browser extension saved as "
+        "perplexity_….json files work too."
     ),
+    keeps=(
+        "Every question and answer, and the sources if a browser extension saved them. From "
+        "the workbook: memories, your profile and instructions, and the descriptions of "
+        "collections."
+    ),
+    lacks=(
+        "The official export has no files, no models and no sources behind marks such as "
+        "[1]. Deleted and forgotten memories are left out."
+    ),
+    generations=[ANSWERS, BLOCKS, WORKBOOK, OFFICIAL],
     kinds=(BLOCKS_FILE, OFFICIAL_FILE, ANSWERS_FILE, THREAD_WORKBOOK, MEMORY_WORKBOOK),
     read=read,
 )

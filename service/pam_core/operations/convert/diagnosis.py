@@ -44,8 +44,8 @@ def explain_empty(importer: Importer, log: ConversionLog) -> PamError:
         f" Skipped {kind}: {count:,} ({reason})." for (kind, reason), count in log.skipped.items()
     )
     return log.advice or ExportEmpty(
-        f"The upload was read as {importer.info.name}, and holds no conversation and no memory."
-        f"{skipped} {importer.info.how_to_export}"
+        f"The upload was read as {importer.name}, and holds no conversation and no memory."
+        f"{skipped} {importer.how_to_export}"
     )
 
 
@@ -72,7 +72,7 @@ def explain_unrecognised(source: Source) -> PamError:
         if error := _explain_file(sample, source, all_empty):
             return error
     if any(member.path.startswith("Takeout/") for member in members):
-        gemini = next(i.info for i in IMPORTERS if i.info.provider == "gemini")
+        gemini = next(i for i in IMPORTERS if i.provider == "gemini")
         return ExportUnrecognised(
             f"This Google Takeout holds no Gemini chats: {_listing(members)}. "
             + gemini.how_to_export
@@ -80,16 +80,16 @@ def explain_unrecognised(source: Source) -> PamError:
     for importer, sample in product(IMPORTERS, samples):
         if any(kind.companion and kind.matches(sample) for kind in importer.kinds):
             return ExportIncomplete(
-                f"The upload has files that come with a {importer.info.name} export, but not its "
+                f"The upload has files that come with a {importer.name} export, but not its "
                 f"conversations: {_listing(members)}. Send all parts of the export together."
             )
     for importer in IMPORTERS:
         if any(importer.withholds(members)):
             return ExportEmpty(
-                f"The upload is a folder of {importer.info.name} that holds no transcript and no "
-                f"memory: {_listing(members)}. {importer.info.how_to_export}"
+                f"The upload is a folder of {importer.name} that holds no transcript and no "
+                f"memory: {_listing(members)}. {importer.how_to_export}"
             )
-    providers = ", ".join(sorted(each.info.name for each in IMPORTERS if each.info.provider))
+    providers = ", ".join(sorted(each.name for each in IMPORTERS if each.provider))
     return ExportUnrecognised(
         f"No known export was found in the upload, which holds {_listing(members)}. "
         f"Send the download as it came from one of: {providers}. "

@@ -36,8 +36,7 @@ def select(detection: Detection, options: ConvertOptions, log: ConversionLog) ->
     _unclaim_notes(detection, writer)
     pasted = pasted_text(detection)
     found = {
-        (importer, importer.info.provider or ""): claims
-        for importer, claims in detection.claims.items()
+        (importer, importer.provider or ""): claims for importer, claims in detection.claims.items()
     }
     found |= _pick_memories(detection, writer, pasted)
     if writer:
@@ -81,7 +80,7 @@ def narrowed(assignment: Assignment, files: list[Member], options: ConvertOption
 def _assign(
     importer: Importer, platform: str, claims: Claims, options: ConvertOptions
 ) -> Assignment:
-    generations = importer.info.generations
+    generations = importer.generations
     seen = {kind.generation for kind in claims.values()}
     likely = [g for g in generations if g in seen or g.version == options.importer]
     return Assignment(importer, platform, claims, (likely or generations)[-1])
@@ -114,7 +113,7 @@ def _wanted(
 def _unclaim_notes(detection: Detection, provider: str | None) -> None:
     """A lone CLAUDE.md is pasted text after all, if it is said to be from another assistant."""
     for importer, claims in list(detection.claims.items()):
-        is_other = provider not in (None, importer.info.provider)
+        is_other = provider not in (None, importer.provider)
         if is_other and all(member.name.endswith(".md") for member in claims):
             detection.unclaimed += detection.claims.pop(importer)
 
