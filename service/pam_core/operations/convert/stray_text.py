@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, pairwise
-from typing import Any
 
 import msgspec
 
@@ -21,6 +20,7 @@ _LINK_KEYS = frozenset({"url", "uri", "link"})
 _ENCODED_LINK = re.compile(r'\{[^{]*"(url|uri|link)"')
 # Ids, type names, times and links have no two words in a row, and no letter beyond ASCII.
 _WORDS = re.compile(r"[A-Za-z][,.:;!?]? +[^\W_]|[^\W\x00-\x7f]|\A[A-Z][a-z]+[.!?]\Z")
+_NO_SIGN_OF_WORDS = bytes(set(range(128)) - set(b" !?"))
 # Two patterns, since one that begins with a fixed character is found many times faster.
 _TAG = re.compile(r"<[^<>]*>")
 _ENTITY = re.compile(r"&#?\w+;")
@@ -37,7 +37,7 @@ _encode = msgspec.json.Encoder().encode
 
 def hide_replies(ends: list[Message], messages: list[Message]) -> bool:
     """Whether the messages at which exchanges break off hold words that the chat lacks."""
-    found = [texts for end in ends if (texts := list(_prose(end.metadata(), 1)))]
+    found = [texts for end in ends if (texts := list(_prose(end.raw_metadata, 1)))]
     if not found:
         return False
     known = _known_pairs(chain.from_iterable(map(_texts_of, messages)))
@@ -51,7 +51,7 @@ def hide_replies(ends: list[Message], messages: list[Message]) -> bool:
 
 def hold_words(some: list[Message], messages: list[Message]) -> bool:
     """Whether their metadata has words that no message of the chat has."""
-    found = [text for message in some for text in _prose(message.metadata(), 1)]
+    found = [text for message in some for text in _prose(message.raw_metadata, 1)]
     known = _known_pairs(chain.from_iterable(map(_texts_of, messages if found else ())))
     return not all(_repeats(text, known) for text in found)
 
@@ -59,16 +59,16 @@ def hold_words(some: list[Message], messages: list[Message]) -> bool:
 def is_mostly_stray(conversation: Conversation) -> bool:
     messages = conversation.messages
     if not any(message.role in _SPEAKERS for message in messages):
-        return any(_prose(conversation.metadata(), 1))
+        return any(_prose(conversation.raw_metadata, 1))
     if not _may_be_mostly_stray(conversation):
         return False
     spoken = [message for message in messages if message.role in _SPEAKERS]
     kept = [conversation.system_instruction or "", *chain.from_iterable(map(_texts_of, messages))]
     kept_size = sum(map(len, kept))
     has_dialogue = any(message.content for message in messages)
-    found = list(_prose(conversation.metadata(), _SHORTEST_PASSAGE if has_dialogue else 1))
+    found = list(_prose(conversation.raw_metadata, _SHORTEST_PASSAGE if has_dialogue else 1))
     for message in spoken:
-        found += _prose(message.metadata(), _SHORTEST_PASSAGE if message.content else 1)
+        found += _prose(message.raw_metadata, _SHORTEST_PASSAGE if message.content else 1)
     if sum(map(len, found)) <= kept_size:
         return False
     known = _known_pairs(kept)
@@ -95,8 +95,10 @@ def _may_be_mostly_stray(conversation: Conversation) -> bool:
     return True
 
 
-def _prose(value: Any, shortest: int) -> Iterator[str]:
-    waiting = [value]
+def _prose(metadata: msgspec.Raw, shortest: int) -> Iterator[str]:
+    # Most metadata is only ids and times, and so need not be decoded.
+    marks = bytes(metadata).replace(b'."', b"!").translate(None, _NO_SIGN_OF_WORDS)
+    waiting = [msgspec.json.decode(metadata)] if marks else []
     while waiting:
         value = waiting.pop()
         if type(value) is str:
