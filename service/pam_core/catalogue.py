@@ -20,7 +20,7 @@ from pam_schemas.options import (
 
 @cache
 def rules() -> list[RuleInfo]:
-    from pam_core.bundles import renaming
+    from pam_core.bundles import paths
     from pam_core.editing import warnings as editing
     from pam_core.exporter_kit import warnings as exporting
     from pam_core.importer_kit import warnings as importing
@@ -28,7 +28,7 @@ def rules() -> list[RuleInfo]:
     from pam_core.reporting.rules import Rule, declared_in
     from pam_core.validation.table import RULES
 
-    others = declared_in(Rule, importing, exporting, editing, renaming, inference)
+    others = declared_in(Rule, importing, exporting, editing, paths, inference)
     return [RuleInfo(r.code, r.severity, r.summary, r.hint, r.spec) for r in RULES + others]
 
 

@@ -1,4 +1,4 @@
-"""Why an operation gave no result. Each message says what was found and what to do next."""
+"""Says why an operation gave no result. Each message tells what was found and what to do next."""
 
 from pam_schemas import problem_types
 from pam_schemas.problem import Problem
@@ -6,12 +6,14 @@ from pam_schemas.report import Report
 
 
 class ProblemError(Exception):
-    """The base of every error that a caller is told of. Its text is never for a log."""
+    """Every error that a caller is told of derives from this. Its text is never for a log."""
 
     code: str
+    # The attributes that become members of the problem.
+    members: tuple[str, ...] = ()
 
     def problem(self) -> Problem:
-        return Problem.of(self.code, str(self))
+        return Problem.of(self.code, str(self), **{n: getattr(self, n) for n in self.members})
 
 
 class PamError(ProblemError):
@@ -62,6 +64,7 @@ class OwnerAmbiguous(PamError):
     """The data is several people's."""
 
     code = problem_types.OWNER_AMBIGUOUS.code
+    members = ("accounts", "account_names", "owners")
     # In the message. `accounts` has them all.
     MOST_NAMED = 50
 
@@ -77,15 +80,6 @@ class OwnerAmbiguous(PamError):
         self.accounts = accounts
         self.account_names = account_names
         self.owners = owners
-
-    def problem(self) -> Problem:
-        return Problem.of(
-            self.code,
-            str(self),
-            accounts=self.accounts,
-            account_names=self.account_names,
-            owners=self.owners,
-        )
 
 
 class BaseMismatch(PamError):
@@ -139,14 +133,12 @@ class UnusableFile(PamError):
 
 
 class InvalidInput(PamError):
-    """The operation needs sound PAM documents, and the report says why these are not."""
+    """The operation needs valid PAM documents, and the report says why these are not."""
 
     code = problem_types.INPUT_INVALID.code
+    members = ("report", "input")
 
     def __init__(self, message: str, report: Report, input: str | None = None) -> None:
         super().__init__(message)
         self.report = report
         self.input = input
-
-    def problem(self) -> Problem:
-        return Problem.of(self.code, str(self), report=self.report, input=self.input)

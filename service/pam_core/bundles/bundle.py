@@ -1,4 +1,4 @@
-"""A valid bundle, as one step of an operation hands it to the next."""
+"""Holds a valid bundle, as one step of an operation hands it to the next."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -34,7 +34,7 @@ _decode = msgspec.json.Decoder(Conversation).decode
 
 
 class StoredConversation(NamedTuple):
-    """A conversation's file, in the upload or in scratch space, and what checking it found."""
+    """Holds a conversation's file, in the upload or in scratch space, and the facts about it."""
 
     file: Member
     facts: ConversationFacts
@@ -84,7 +84,7 @@ class Bundle:
 
     @cached_property
     def conversations(self) -> dict[str, StoredConversation]:
-        """They are by path. Two of them may have one id, if the index lists only one."""
+        """Give the conversations by path. Two may have one id, if the index lists only one."""
         if (origin := self.origin) is None:
             return {}
         return {
@@ -113,7 +113,7 @@ class Bundle:
 
     @cached_property
     def store(self) -> Json:
-        """The whole store, for a step that edits it. Without one, an empty store stands in."""
+        """Give the whole store, for a step that edits it. An empty one stands in for none."""
         if self.origin and self.origin.store_path:
             return self._document(self.origin.store_path)
         return {"owner": {"id": ""}, "memories": SpooledList.of((), self.source.scratch)}
@@ -129,7 +129,7 @@ class Bundle:
 
     @property
     def head(self) -> Json:
-        """The store, with its lists emptied."""
+        """Give the store, with its lists emptied."""
         head: Json = without_surrogates(self._readable_store().head)
         return head
 
@@ -152,9 +152,7 @@ class Bundle:
         with suppress(msgspec.DecodeError, UnicodeError):
             if facts.is_faultless:
                 return _decode(file.read())
-        return as_typed(
-            read_pam(file, self.source.runtime.limits, log or ChangeLog()), Conversation
-        )
+        return as_typed(read_pam(file, self.source.runtime.limits, log), Conversation)
 
     def put(self, path: str, encoded: Encoded) -> None:
         file = hold(path, encoded.file, self.source.scratch)
@@ -208,7 +206,7 @@ class Bundle:
 
     @cached_property
     def store_file(self) -> Document:
-        """The store as it was read."""
+        """Give the store as it was read."""
         assert self.origin and self.origin.store_path
         return read_document(self.origin.files[self.origin.store_path], self.origin.limits)
 

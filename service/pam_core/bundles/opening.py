@@ -82,16 +82,16 @@ def _kind_of(name: str, group: FileGroup, limits: Limits) -> DocumentKind | None
     try:
         return document_kind(read_document(group.files[name], limits).head)
     except NotJson:
-        return document_kind(read_pam(group.files[name], limits, ChangeLog()))
+        return document_kind(read_pam(group.files[name], limits))
 
 
 def _assign(
     companions: list[str], stores: list[str], files: dict[str, Member], source: Source
 ) -> Iterator[tuple[str, str]]:
-    """Each file with the one store that holds all that it is about."""
+    """Pair each file with the one store that has every id that the file refers to."""
 
     def read(name: str) -> Json:
-        return read_pam(files[name], source.runtime.limits, ChangeLog(), source.scratch) or {}
+        return read_pam(files[name], source.runtime.limits, scratch=source.scratch) or {}
 
     held = {
         name: _values(store.get("memories"), "id") | _values(store.get("conversations_index"), "id")

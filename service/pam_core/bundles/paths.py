@@ -1,7 +1,8 @@
-"""Which path each file gets in a bundle that is being written."""
+"""Gives each file of a result a free and portable path, and keeps the references to it."""
 
 import posixpath
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from pam_core.bundles.reader import BundleReader
 from pam_core.documents.layout import (
@@ -9,12 +10,24 @@ from pam_core.documents.layout import (
     REMOVALS_FILE,
     STORE_FILE,
     is_conversation_file,
+    resolve_ref,
 )
+from pam_core.documents.lenient_reading import Json
 from pam_core.documents.portable_names import compared, numbered, portable_path
+from pam_core.documents.spooled import SpooledList, editing
+from pam_core.reporting.rules import Rule
 from pam_schemas.official import DocumentKind
 
 # What a folder holds, by name as it is compared. None stands for a file.
 _Folder = dict[str, "_Folder | None"]
+NOT_PORTABLE = Rule(
+    "path-not-portable",
+    "note",
+    summary="A file was renamed, since its path could not be unpacked on every system.",
+    hint="Nothing needs doing: the references in the bundle name the new path.",
+)
+
+_OWN_FILES = (STORE_FILE, EMBEDDINGS_FILE, REMOVALS_FILE)
 
 
 class FreePaths:
@@ -49,7 +62,7 @@ class FreePaths:
         return True
 
     def _folder_of(self, path: str) -> _Folder | None:
-        """None if a file is in the way."""
+        """Give None if a file is in the way."""
         folder = self._root
         for step in compared(path).split("/")[:-1]:
             if (inner := folder.setdefault(step, {})) is None:
@@ -91,3 +104,36 @@ def conversation_place(name: str) -> str:
 
 def _as_json(name: str) -> str:
     return name if name.lower().endswith(".json") else f"{name}.json"
+
+
+def portable_paths(paths: Iterable[str]) -> dict[str, str]:
+    """Give the new path of each file that cannot keep its own. No new path is one of the old."""
+    free = FreePaths(*_OWN_FILES)
+    others = (path for path in paths if path not in _OWN_FILES)
+    unfit = [path for path in others if portable_path(path) != path or not free.take(path)]
+    return {path: free.claim(path) for path in unfit}
+
+
+def follow_renames(document: Json, renames: Mapping[str, str]) -> bool:
+    """Tell whether any reference had to change. The document need not be valid."""
+    has_changed = False
+    for holder in _holders(document):
+        if isinstance(ref := holder.get("ref"), str) and (path := renames.get(resolve_ref(ref))):
+            holder["ref"], has_changed = path, True
+    return has_changed
+
+
+def _holders(document: Json) -> Iterator[Json]:
+    for field in ("conversations_index", "embeddings"):
+        for item in _objects(document, field):
+            if isinstance(storage := item.get("storage"), dict) and storage.get("type") == "file":
+                yield storage
+    for message in _objects(document, "messages"):
+        yield from _objects(message, "attachments")
+        yield from _objects(message.get("content"), "parts")
+
+
+def _objects(holder: Any, field: str) -> Iterator[Json]:
+    items = holder.get(field) if isinstance(holder, dict) else None
+    if isinstance(items, list | SpooledList):
+        yield from (item for item in editing(items) if isinstance(item, dict))

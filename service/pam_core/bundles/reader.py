@@ -1,4 +1,4 @@
-"""The files of one bundle as they were sent, valid or not."""
+"""Reads the files of one bundle as they were sent, valid or not."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -7,7 +7,6 @@ from msgspec import structs
 
 from pam_core.bundles.receipts import read_receipt
 from pam_core.documents.grouping import FileGroup
-from pam_core.documents.kinds import document_kind
 from pam_core.documents.layout import REMOVALS_FILE
 from pam_core.documents.lenient_reading import Json, read_pam
 from pam_core.errors import InvalidInput
@@ -22,7 +21,7 @@ from pam_schemas.report import Report
 
 
 class BundleReader:
-    """At most one memory store, and the files that belong to it.
+    """Holds at most one memory store, and the files that belong to it.
 
     Documents are plain dictionaries, since a checksum covers them as they are written. In a
     whole one, the memories, relations and embeddings are each a `SpooledList`.
@@ -55,23 +54,14 @@ class BundleReader:
 
     @cached_property
     def attachments(self) -> dict[str, Member]:
-        """Every file that is no document, by path, whether or not a message names it."""
+        """Give every file that is no document, by path, whether or not a message names it."""
         documents = {*self.kinds, self.removals_path}
         return {path: file for path, file in self.files.items() if path not in documents}
 
     def document(self, path: str, log: ChangeLog | None = None) -> Json | None:
-        """One whole document, valid or not, with the slips in its text mended and logged.
-
-        None, with nothing logged, unless it has one obvious reading as the kind that belongs there.
-        """
-        tentative = ChangeLog(log.file if log else None)
+        """Read one whole document, valid or not, as `read_pam` does."""
         scratch = None if self.kinds[path] == "conversation" else self.source.scratch
-        document = read_pam(self.files[path], self.limits, tentative, scratch)
-        if document is None or document_kind(document) != self.kinds[path]:
-            return None
-        if log:
-            log.changes.extend(tentative.changes)
-        return document
+        return read_pam(self.files[path], self.limits, log, scratch, self.kinds[path])
 
     def with_file(self, path: str, member: Member) -> "BundleReader":
         group = replace(self._group, files=self.files | {path: member})
@@ -111,13 +101,10 @@ class BundleReader:
         return structs.replace(report, valid=True, errors=[], warnings=lost + report.warnings)
 
     def require_valid(self, done: str, ignore: tuple[str, ...] = ()) -> None:
-        report = self.validate(ignore)
-        if not report.valid:
-            raise InvalidInput(
+        if not self.validate(ignore).valid:
+            raise self._refusal(
                 f"{self._named} is not valid, and only valid PAM is {done}. "
-                "Repair it first, or mend what the report lists.",
-                report,
-                encodable(self.name) or None,
+                "Repair it first, or mend what the report lists."
             )
 
     def no_store(
@@ -129,20 +116,19 @@ class BundleReader:
                 "conversations or embeddings belong to as well, or their whole bundle.",
                 self.validate(),
             )
-        return InvalidInput(
+        return self._refusal(
             f"No memory store can be read from {self._named}. Send a PAM store or bundle, mended "
-            f"as the report says. {advice}".strip(),
-            self.validate(),
-            encodable(self.name) or None,
+            f"as the report says. {advice}".strip()
         )
 
     def no_checksum(self) -> InvalidInput:
-        return InvalidInput(
+        return self._refusal(
             f"The memories in {self._named} can have no checksum, since one holds an integer too "
-            "large for a double. Repair it first, which writes such numbers as strings.",
-            self.validate(),
-            encodable(self.name) or None,
+            "large for a double. Repair it first, which writes such numbers as strings."
         )
+
+    def _refusal(self, message: str) -> InvalidInput:
+        return InvalidInput(message, self.validate(), encodable(self.name) or None)
 
     @property
     def _named(self) -> str:

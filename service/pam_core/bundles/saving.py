@@ -4,11 +4,9 @@ from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.fragment import note_in, set_note
 from pam_core.bundles.paths import loose_places
 from pam_core.bundles.reader import BundleReader
-from pam_core.bundles.removals import Removals, encode_removals, read_removals
+from pam_core.bundles.removals import read_removals
 from pam_core.bundles.writer import BundleWriter
 from pam_core.documents.checksums import checksum_of
-from pam_core.documents.deflating import deflate, hold
-from pam_core.documents.encoding import as_indented
 from pam_core.documents.layout import REMOVALS_FILE, STORE_FILE, stored_file
 from pam_core.documents.lenient_reading import Json
 from pam_core.documents.writers import FileWriter
@@ -62,7 +60,7 @@ def _gather(bundle: Bundle, signer: Signer | None, *, is_one_document: bool) -> 
             writer.add_document(places.get(path, path), document)
     if not bundle.has_store:
         if writer.files and not is_one_document:
-            add_removals(bundle.removals, writer, bundle.source)
+            writer.add_removals(bundle.removals)
         return writer
     has_moved = bundle.loose and _follow_conversations(bundle, places)
     is_as_read = origin and not (bundle.has_changed or has_moved or signer)
@@ -72,27 +70,10 @@ def _gather(bundle: Bundle, signer: Signer | None, *, is_one_document: bool) -> 
         writer.add(STORE_FILE, origin.files[origin.store_path], origin.facts(origin.store_path))
         return writer
     store = bundle.store
-    keep_removals(bundle.removals, store, writer, bundle.source, in_store=is_one_document)
+    writer.keep_removals(bundle.removals, store, in_store=is_one_document)
     _seal(bundle, signer)
     writer.add_document(STORE_FILE, store, indented=True)
     return writer
-
-
-def keep_removals(
-    removals: Removals, store: Json, writer: BundleWriter, source: Source, *, in_store: bool
-) -> None:
-    """A store that is written as a single file has no side file, and holds them itself."""
-    set_note(
-        store, "removals", encode_removals(removals).decode() if removals and in_store else None
-    )
-    if not in_store:
-        add_removals(removals, writer, source)
-
-
-def add_removals(removals: Removals, writer: BundleWriter, source: Source) -> None:
-    if removals:
-        data = as_indented(encode_removals(removals))
-        writer.add(REMOVALS_FILE, hold(REMOVALS_FILE, deflate([data]), source.scratch))
 
 
 def _may_be_copied(bundle: Bundle, is_one_document: bool) -> bool:

@@ -5,18 +5,19 @@ from functools import partial
 
 import msgspec
 
+from pam_core.bundles.fragment import set_note
+from pam_core.bundles.paths import NOT_PORTABLE, follow_renames, portable_paths
 from pam_core.bundles.receipts import receipt_for
-from pam_core.bundles.renaming import NOT_PORTABLE, follow_renames, portable_paths
+from pam_core.bundles.removals import Removals, encode_removals
 from pam_core.documents.deflating import MADE, deflate, hold
 from pam_core.documents.encoding import as_compact, as_indented, encode_in_pieces
 from pam_core.documents.grouping import FileGroup
-from pam_core.documents.layout import STORE_FILE, is_attachment, is_conversation_file
+from pam_core.documents.layout import REMOVALS_FILE, STORE_FILE, is_attachment, is_conversation_file
 from pam_core.documents.lenient_reading import Json, read_pam
 from pam_core.documents.spooled import spooled_lists
 from pam_core.documents.writers import FileWriter, is_compressible
 from pam_core.documents.writers.zips import ZipWriter
 from pam_core.processes import map_in_order
-from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.findings import with_findings
 from pam_core.reporting.rules import quoted
 from pam_core.sources import Member, Source
@@ -63,6 +64,18 @@ class BundleWriter:
     def add_document(self, path: str, document: Json, *, indented: bool = False) -> None:
         facts, _ = check_decoded(document, self._source.runtime)
         self.add(path, made_file(path, document, self._source.scratch, indented=indented), facts)
+
+    def keep_removals(self, removals: Removals, store: Json, *, in_store: bool) -> None:
+        """A store that is written as a single file has no side file, and holds them itself."""
+        note = encode_removals(removals).decode() if removals and in_store else None
+        set_note(store, "removals", note)
+        if not in_store:
+            self.add_removals(removals)
+
+    def add_removals(self, removals: Removals) -> None:
+        if removals:
+            data = as_indented(encode_removals(removals))
+            self.add(REMOVALS_FILE, hold(REMOVALS_FILE, deflate([data]), self._source.scratch))
 
     def validate(self, ignore: tuple[str, ...] = ()) -> Report:
         """Give the report that validating the written files would give."""
@@ -126,7 +139,7 @@ class BundleWriter:
         limits, scratch = self._source.runtime.limits, self._source.scratch
         for path, file in files.items():
             place = self.renames.get(path, path)
-            document = read_pam(file, limits, ChangeLog(), scratch) if path in documents else None
+            document = read_pam(file, limits, scratch=scratch) if path in documents else None
             if document and follow_renames(document, self.renames):
                 self.add_document(place, document, indented=place == STORE_FILE)
             else:

@@ -93,7 +93,7 @@ def without_surrogates(value: Any, make_object: Callable[[Any], Any] | None = No
 
 
 def walk(value: Any, path: JsonPath = ()) -> Iterator[tuple[JsonPath, Any]]:
-    """The value and everything inside it, each with its path."""
+    """Give the value and everything inside it, each with its path."""
     yield path, value
     if isinstance(value, dict):
         for key, inner in value.items():
@@ -111,9 +111,7 @@ def _require_well_formed(data: bytes, limits: Limits) -> None:
         reader.value()
         reader.end()
     except JsonSyntaxError as error:
-        before = data[max(error.offset - syntax_errors.CONTEXT_BYTES, 0) : error.offset]
-        after = data[error.offset : error.offset + syntax_errors.CONTEXT_BYTES]
-        raise syntax_errors.explain(error, before, after) from None
+        raise syntax_errors.explain(error, io.BytesIO(data)) from None
 
 
 def _decode_slowly(data: bytes, limits: Limits, enclosing: int) -> Decoded:

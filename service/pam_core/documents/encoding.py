@@ -18,7 +18,7 @@ def as_compact(data: bytes) -> bytes:
 
 
 def as_indented(data: bytes) -> bytes:
-    """For files that people edit."""
+    """Indent a file that people edit."""
     return msgspec.json.format(data, indent=2) + b"\n"
 
 
@@ -55,7 +55,7 @@ def _runs(items: list[Any]) -> Iterator[bytes]:
 
 
 def digest_of(document: dict[str, Any], *, sort_keys: bool = False) -> str:
-    """The SHA-256 of its compact form."""
+    """Take the SHA-256 of the document's compact form."""
     digest, layout = hashlib.sha256(), as_compact
     if sort_keys:
         document, layout = dict(sorted(document.items())), _with_sorted_keys

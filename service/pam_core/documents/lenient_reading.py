@@ -15,7 +15,7 @@ from pam_core.reporting.rules import Fault, encodable
 from pam_core.sources import Member
 from pam_core.sources.scratch import Scratch
 from pam_core.sources.text import MARKED_UTF8, UTF8, as_utf8, decode_text
-from pam_schemas.official import SCHEMA_NAMES
+from pam_schemas.official import SCHEMA_NAMES, DocumentKind
 
 REENCODED = ChangeKind(
     "json-encoding", "A file in another encoding, or with a byte-order mark, is now plain UTF-8."
@@ -29,24 +29,29 @@ Json = dict[str, Any]
 
 
 def read_pam(
-    member: Member, limits: Limits, log: ChangeLog, scratch: Scratch | None = None
+    member: Member,
+    limits: Limits,
+    log: ChangeLog | None = None,
+    scratch: Scratch | None = None,
+    kind: DocumentKind | None = None,
 ) -> Json | None:
-    """Give None, and log nothing, unless the file has one obvious reading as PAM 1.x.
+    """Give None, and log nothing, unless the file has one obvious reading as PAM 1.x of that kind.
 
     Given scratch space, its memories, relations and embeddings are spooled there.
     """
-    tentative = ChangeLog(log.file)
+    tentative = ChangeLog(log.file if log else None)
     try:
         document: Json = (
             scratch and _read_in_batches(member, limits, tentative, scratch)
         ) or _read(member, limits, tentative)
     except (NotJson, _Ambiguous):
         return None
-    if document_kind(document) is None:
+    if (found := document_kind(document)) is None or kind not in (None, found):
         return None
     if (fault := check_version(document)) and fault.severity == "error":
         return None
-    log.changes.extend(tentative.changes)
+    if log:
+        log.changes.extend(tentative.changes)
     for field in SPOOLED_FIELDS:
         if scratch and isinstance(document.get(field), list):
             document[field] = SpooledList.of(document[field], scratch)

@@ -87,7 +87,7 @@ class Document(Struct):
 
 
 class _Run(NamedTuple):
-    """Where some whole items of a list lie, with the commas between them."""
+    """Tells where some whole items of a list lie, with the commas between them."""
 
     offset: int
     size: int
@@ -108,7 +108,7 @@ def read_whole(member: Member, limits: Limits) -> Decoded:
 
 
 def read_document(member: Member, limits: Limits) -> Document:
-    """Like `read_whole`, but in flat memory. Reading the batches may raise likewise."""
+    """Read a file in flat memory. This and its batches raise as `read_whole` does."""
     if member.size <= WHOLE_BYTES:
         return Document.of_value(*read_whole(member, limits))
     _require_size(member, limits)
@@ -118,7 +118,8 @@ def read_document(member: Member, limits: Limits) -> Document:
         try:
             head, lists, faults = _read_outline(reader, limits)
         except JsonSyntaxError as error:
-            raise _explained(error, member) from None
+            with as_utf8(member.open())[0] as again:
+                raise syntax_errors.explain(error, again) from None
     batches = partial(_read_batches, member, lists, limits)
     return Document(head, batches, _encoding_faults(encoding) + faults, member.size)
 
@@ -187,11 +188,3 @@ def _decode_at(data: bytes, offset: int, limits: Limits) -> Decoded:
     except syntax_errors.NotJson as error:
         error.offset += offset
         raise
-
-
-def _explained(error: JsonSyntaxError, member: Member) -> syntax_errors.NotJson:
-    start = max(error.offset - syntax_errors.CONTEXT_BYTES, 0)
-    with as_utf8(member.open())[0] as text:
-        discard(text, start)
-        before = text.read(error.offset - start)
-        return syntax_errors.explain(error, before, text.read(syntax_errors.CONTEXT_BYTES))

@@ -1,10 +1,11 @@
-"""Says why a text is not JSON."""
+"""Says why a text is not JSON, and names the likely slip behind the parser's complaint."""
 
 import re
+from typing import BinaryIO, NamedTuple
 
-from pam_core.documents.syntax_slips import slip_at, slip_before
 from pam_core.reporting.rules import Fault, Rule
 from pam_core.sources.json_reader import JsonSyntaxError, JsonTruncated
+from pam_core.sources.streams import discard
 
 SYNTAX = Rule(
     "json-syntax",
@@ -14,7 +15,7 @@ SYNTAX = Rule(
 )
 
 # How many bytes on each side of a fault are looked at to name its cause.
-CONTEXT_BYTES = 256
+_CONTEXT_BYTES = 256
 
 _LITERAL_BEFORE = re.compile(rb"-?[A-Za-z]*\Z")
 _COMMA_AND_BRACKET = re.compile(rb"(,\s*)?[\]}]")
@@ -49,6 +50,70 @@ _CAUSES = [
 ]
 
 
+class _Slip(NamedTuple):
+    cause: str
+    hint: str
+    # How far before the parser's place the text is to be mended.
+    bytes_back: int = 0
+
+
+_WANTS_COMMA = "expected ',' or"
+_WANTS_COLON = "expected ':'"
+_WANTS_KEY = ("expected '\"'", "expected a key", "object keys must be strings")
+_WANTS_VALUE = ("invalid character", "expected a value")
+
+_KEY = re.compile(rb'"[^"\n]*+"\s*+:')
+_VALUE = re.compile(rb'["{\[]|(-?\d[\d.eE+-]*+|true|false|null)\s*+[,\]]')
+_REST_OF_KEY = re.compile(rb'[\w-]++"\s*+:')
+_BARE_KEY = re.compile(rb"""[\w'"-]++\s*+:""")
+# More words and then a quote on the same line, as when a string goes on.
+_REST_OF_STRING = re.compile(rb"""(?!//|/\*|[\]}]\s*+[,\]}]|[;=]\s*+["{\[])[^"\n]*+\"""")
+_OTHER_FAULT = re.compile("[#'{}\\]]|“|‘|\xa0".encode())
+
+# What the parser wanted, what stands there instead, and the slip.
+_SLIPS: list[tuple[str | tuple[str, ...], bytes, _Slip]] = [
+    (_WANTS_COMMA, rb";", _Slip("a semicolon stands in place of a comma", "Write a comma.")),
+    (
+        _WANTS_COMMA,
+        rb"[\]}]",
+        _Slip("this bracket does not match the one that is open", "Close [ with ], and { with }."),
+    ),
+    (
+        _WANTS_COMMA,
+        rb":",
+        _Slip("a key stands where a value belongs", "Look for a missing {, ] or comma before it."),
+    ),
+    (_WANTS_COLON, rb"", _Slip("a key has no colon after it", 'Write each field as "key": value.')),
+    (
+        _WANTS_KEY + _WANTS_VALUE,
+        rb",",
+        _Slip("no value stands before this comma", "Add one, or remove the comma."),
+    ),
+    (
+        _WANTS_KEY,
+        rb"[{\]]",
+        _Slip("the object before this is not closed", "Add } before the comma."),
+    ),
+    (
+        _WANTS_KEY,
+        rb"\d",
+        _Slip("expected a key in double quotes", "Quote the key. Write decimals as 0.5, not 0,5."),
+    ),
+    (_WANTS_KEY, rb"", _Slip("expected a key in double quotes", 'Put the key between " and ".')),
+    (_WANTS_VALUE, rb"[\]}]", _Slip("a value is missing", "Add one, or remove its key.")),
+    (
+        ("invalid number", *_WANTS_VALUE),
+        rb"[.+\d]",
+        _Slip("a number is not written as JSON asks", "Write 0.5, 5 or -5, or put it in quotes."),
+    ),
+    (
+        _WANTS_VALUE,
+        rb"[A-Za-z]",
+        _Slip("a word stands outside quotes", 'Put the text between " and ".'),
+    ),
+]
+
+
 class NotJson(Exception):
     """`offset` counts the bytes of the text as UTF-8."""
 
@@ -77,20 +142,22 @@ def number_out_of_range(offset: int) -> NotJson:
     return NotJson(cause, "Write a smaller number, or a string.", offset)
 
 
-def explain(error: JsonSyntaxError, before: bytes, after: bytes) -> NotJson:
-    """`before` and `after` are the bytes on each side of the error's offset."""
+def explain(error: JsonSyntaxError, text: BinaryIO) -> NotJson:
+    """Read the text again from its start, to look at the bytes on each side of the error."""
+    discard(text, error.offset - _CONTEXT_BYTES)
+    before, after = text.read(min(error.offset, _CONTEXT_BYTES)), text.read(_CONTEXT_BYTES)
     if isinstance(error, JsonTruncated):
         hint = "Download or write the file again, or close its open strings and brackets."
         return NotJson("it is cut short, and ends in the middle of a value", hint, error.offset)
     if "trailing comma" in error.reason and (found := _COMMA_AND_BRACKET.match(after)):
         cause = "a trailing comma stands before this closing bracket"
         return NotJson(cause, "Remove the comma.", error.offset + found.end() - 1)
-    if slip := slip_before(error.reason, before, after):
+    if slip := _slip_before(error.reason, before, after):
         return NotJson(slip.cause, slip.hint, error.offset - slip.bytes_back)
     # The parser may be some way into a word before it gives up.
     word = begun[0] if (begun := _LITERAL_BEFORE.search(before)) else b""
     offset = error.offset - len(word)
-    is_start = not before.removesuffix(word).strip() and offset < CONTEXT_BYTES
+    is_start = not before.removesuffix(word).strip() and offset < _CONTEXT_BYTES
     is_markdown = is_start and after.startswith(b"#") and b"\n{" not in after
     for pattern, cause, hint in () if is_markdown else _CAUSES:
         if pattern.match(word + after):
@@ -117,6 +184,43 @@ def _from_reason(error: JsonSyntaxError, after: bytes) -> NotJson:
     elif cause == "invalid character" and after[:1] < b" ":
         cause = "a raw line break, tab or other control character stands where none may"
         hint = r"Close the string, or escape the character as \n, \t or \u0000."
-    elif slip := slip_at(cause, after):
+    elif slip := _slip_at(cause, after):
         cause, hint = slip.cause, slip.hint
     return NotJson(cause, hint, error.offset)
+
+
+def _slip_before(reason: str, before: bytes, after: bytes) -> _Slip | None:
+    """Find a missing comma or a stray quote, which the parser notices only at what follows."""
+    written = before.rstrip()
+    gap = before[len(written) :]
+    if reason.startswith(_WANTS_COMMA):
+        # With nothing between, a quote is more likely the end of a string that held another.
+        is_apart = gap or not written.endswith(b'"')
+        if _KEY.match(after) or (_VALUE.match(after) and is_apart):
+            return _Slip("a comma is missing after this value", "Add the comma.", len(gap))
+    if b"\n" in gap or (gap and _OTHER_FAULT.match(after)) or not _REST_OF_STRING.match(after):
+        return None
+    if reason.startswith((_WANTS_COMMA, _WANTS_COLON)) and written.endswith(b'"'):
+        if not gap and _REST_OF_KEY.match(after) and written[:-1].rstrip().endswith(b","):
+            hint = "Close the string that stands before this key."
+            return _Slip("a closing quote is missing", hint, 1)
+        if reason.startswith(_WANTS_COMMA):
+            return _stray_quote(len(gap) + 1)
+    is_key = _BARE_KEY.match(after) or _OTHER_FAULT.match(after) or after.startswith(b",")
+    if reason.startswith(_WANTS_KEY) and written.endswith(b'",') and not is_key:
+        return _stray_quote(len(gap) + 2)
+    return None
+
+
+def _slip_at(reason: str, after: bytes) -> _Slip | None:
+    fitting = (
+        slip
+        for wanted, found, slip in _SLIPS
+        if reason.startswith(wanted) and re.match(found, after)
+    )
+    return next(fitting, None)
+
+
+def _stray_quote(bytes_back: int) -> _Slip:
+    cause = "this quote ends a string, but the text goes on, so it is probably unescaped"
+    return _Slip(cause, r"Write each quote inside a string as \".", bytes_back)

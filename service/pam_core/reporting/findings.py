@@ -27,13 +27,6 @@ class Findings:
         # How many faults were added, the ignored ones included.
         self.total = 0
 
-    @property
-    def counts(self) -> Counter[str]:
-        counts: Counter[str] = Counter()
-        for (code, _), count in self._tally.items():
-            counts[code] += count
-        return counts
-
     def add(self, fault: Fault, file: str | None = None) -> None:
         self.total += 1
         if fault.code in self._ignored:
@@ -62,13 +55,16 @@ class Findings:
 
     def report(self, kind: ReportKind, summary: Summary, *, strict: bool = False) -> Report:
         errors, warnings = self._of("error"), self._of("warning")
+        counts: Counter[str] = Counter()
+        for (code, _), count in self._tally.items():
+            counts[code] += count
         return Report(
             valid=not errors and not (strict and warnings),
             kind=kind,
             errors=errors,
             warnings=warnings,
             notes=self._of("note"),
-            counts=dict(self.counts),
+            counts=dict(counts),
             summary=summary,
         )
 
@@ -99,7 +95,7 @@ def add_conversion(
 
 
 def with_findings(report: Report, faults: Iterable[Fault]) -> Report:
-    """A copy, with an operation's own warnings and notes before those of validation."""
+    """Copy a report, with an operation's own warnings and notes before those of validation."""
     findings = Findings()
     findings.extend(faults)
     own = findings.report(report.kind, report.summary)

@@ -49,7 +49,7 @@ class Rule:
 
 
 class Fault(Struct):
-    """A finding on its way to the report. Line and column are looked up only if it is listed."""
+    """A fault becomes a finding if the report lists it. Only then is its line looked up."""
 
     code: str
     severity: Severity

@@ -1,4 +1,4 @@
-"""What all kinds of archive share: how to tell them, their entries, and how they fail."""
+"""Tells the kinds of archive apart, decompresses single files, and words damage."""
 
 import errno
 import gzip
@@ -19,6 +19,8 @@ from pam_core.errors import UnreadableArchive
 from pam_core.sources.streams import chunks
 
 Packing = Literal["zip", "gzip", "zstd", "tar"]
+# These hold one file, and no list of names.
+COMPRESSIONS = ("gzip", "zstd")
 
 HEAD_BYTES = 512
 INFLATE_ERROR = cast(type[Exception], isal_zlib.error)
@@ -78,10 +80,10 @@ def damaged(name: str) -> UnreadableArchive:
 
 
 @contextmanager
-def explaining_damage(name: str) -> Iterator[None]:
+def explaining_damage(name: str, *errors: type[Exception]) -> Iterator[None]:
     try:
         yield
-    except _DAMAGE as error:
+    except _DAMAGE + errors as error:
         raise damaged(name) from error
     except OSError as error:
         # A wrong offset in an archive shows as a seek that the system refuses.
@@ -90,37 +92,25 @@ def explaining_damage(name: str) -> Iterator[None]:
         raise
 
 
-def gunzip(stream: BinaryIO, name: str) -> Iterator[bytes]:
-    with explaining_damage(name), igzip.open(stream) as unpacked:  # type: ignore[no-untyped-call]
-        yield from chunks(unpacked)
-
-
-def unzstd(stream: BinaryIO, name: str) -> Iterator[bytes]:
+def decompressed(stream: BinaryIO, packed_as: Packing, name: str) -> Iterator[bytes]:
+    if packed_as == "gzip":
+        with explaining_damage(name), igzip.open(stream) as unpacked:  # type: ignore[no-untyped-call]
+            yield from chunks(unpacked)
+        return
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
         from backports import zstd
-    try:
-        with explaining_damage(name), zstd.open(stream) as unpacked:
-            yield from chunks(cast(BinaryIO, unpacked))
-    except zstd.ZstdError as error:
-        raise damaged(name) from error
+    with explaining_damage(name, zstd.ZstdError), zstd.open(stream) as unpacked:
+        yield from chunks(cast(BinaryIO, unpacked))
 
 
-# The kinds of packing that hold one file, and no list of names.
-DECOMPRESSORS: dict[Packing | None, Callable[[BinaryIO, str], Iterator[bytes]]] = {
-    "gzip": gunzip,
-    "zstd": unzstd,
-}
-
-
-class ArchiveFile(io.BufferedIOBase):
-    """A seekable stream that allocates no more than it holds, whatever a header claims."""
+class ArchiveFile:
+    """Reads at any offset, and allocates no more than the file holds, whatever a header claims."""
 
     def __init__(self, stream: BinaryIO) -> None:
         self._stream, self._turn = stream, threading.Lock()
         self.size = stream.seek(0, io.SEEK_END)
-        stream.seek(0)
 
     def read_at(self, offset: int, size: int) -> bytes:
         if not 0 <= offset < self.size:
@@ -128,15 +118,3 @@ class ArchiveFile(io.BufferedIOBase):
         with self._turn:  # The MCP server reads in two threads.
             self._stream.seek(offset)
             return self._stream.read(min(size, self.size))
-
-    def read(self, size: int | None = -1, /) -> bytes:
-        return self._stream.read(self.size if size is None or size < 0 else min(size, self.size))
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
-        return self._stream.seek(offset, whence)
-
-    def tell(self) -> int:
-        return self._stream.tell()

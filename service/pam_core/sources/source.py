@@ -1,4 +1,4 @@
-"""Everything in an upload, as a flat list of files."""
+"""Lists everything in an upload as one flat list of files."""
 
 import os
 import re
@@ -33,7 +33,7 @@ class Source:
         self.members: list[Member] = []
         # The folders and archives that were opened, even if they proved empty.
         self.containers: list[Origin] = []
-        # Those among them in which `unpack` found a further archive.
+        # The containers in which `unpack` found a further archive.
         self.wrappers: set[Origin] = set()
         # Paths of links and devices, which are never followed.
         self.links: list[str] = []
@@ -75,7 +75,7 @@ class Source:
             self._budget.uploaded += sum(member.size for member in members)
 
     def part(self, members: list[Member]) -> "Source":
-        """Some of the files. Limits, and what has been unpacked, are shared with the whole."""
+        """Make a source of some files. It shares limits and unpacked archives with the whole."""
         part = copy(self)
         part.members, part.containers, part.wrappers = members, [], set()
         return part
@@ -95,7 +95,7 @@ class Source:
                     self.wrappers.add(member.origin)
 
     def contents(self, member: Member) -> list[Member] | None:
-        """The files inside an archive, or None if the member is no archive."""
+        """Give the files inside an archive, or None if the member is no archive."""
         if member not in self._opened:
             self._opened[member] = self._open_archive(member)
         return self._opened[member]
@@ -114,12 +114,12 @@ class Source:
                 "max_archive_depth", "Archives are nested too deeply"
             )
         given = member
-        if packing in archives.DECOMPRESSORS:
+        if packing in archives.COMPRESSIONS:
             member = self._decompressed(member, packing, origin.depth)
             packing = archives.packing(member.read(archives.HEAD_BYTES))
             if packing is None:
                 return [member]
-            if packing in archives.DECOMPRESSORS:
+            if packing in archives.COMPRESSIONS:
                 return self.contents(member)
         list_entries = zip_entries if packing == "zip" else tar_entries
         stream = self._resources.enter_context(self._open_seekable(member))
@@ -133,9 +133,9 @@ class Source:
         return self._admit(entries, origin)
 
     def _decompressed(self, member: Member, packing: archives.Packing, depth: int) -> Member:
-        decompress = archives.DECOMPRESSORS[packing]
         with member.open() as stream:
-            span = self.scratch.add(self._budget.counted(decompress(stream, member.path)))
+            pieces = archives.decompressed(stream, packing, member.path)
+            span = self.scratch.add(self._budget.counted(pieces))
         opener = partial(self.scratch.open, span)
         head = self.scratch.read(span.start, min(span.size, archives.HEAD_BYTES))
         # A plain file stays among its neighbours; gzip within gzip counts toward the depth.

@@ -29,14 +29,14 @@ def discard(stream: BinaryIO, size: int = sys.maxsize) -> None:
 
 
 def open_pipe(pull: Callable[[int], bytes], close: Callable[[], None] = _nothing) -> BinaryIO:
-    """A forward-only stream over `pull(size)`, which gives about that much, and b"" at the end."""
+    """Make a forward-only stream. `pull(size)` gives about that much, and b"" at the end."""
     return cast(BinaryIO, _Pipe(pull, close))
 
 
 def open_window(
     read_at: ReadAt, start: int, size: int, close: Callable[[], None] = _nothing
 ) -> BinaryIO:
-    """A seekable view of `size` bytes from `start` of something that can be read at any offset."""
+    """Make a seekable stream of the `size` bytes that `read_at` gives from `start` on."""
     return io.BufferedReader(_Window(read_at, start, size, close))
 
 
@@ -47,7 +47,7 @@ def open_path(path: Path) -> BinaryIO:
     def read_at(offset: int, size: int) -> bytes:
         return os.pread(file.fileno(), size, offset)
 
-    return io.BufferedReader(_Window(read_at, 0, os.fstat(file.fileno()).st_size, file.close))
+    return open_window(read_at, 0, os.fstat(file.fileno()).st_size, file.close)
 
 
 class _Pipe(io.BufferedIOBase):

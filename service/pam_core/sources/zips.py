@@ -97,14 +97,39 @@ class _Entry:
     archive_name: str
 
     def __call__(self) -> BinaryIO:
-        return open_pipe(_EntryReader(self).pull)
+        unpack = _unpacker(self.info.compress_type, self._packed())
+        left, crc = self.info.file_size, 0
 
-    def packed(self) -> "_PackedBytes":
+        def pull(size: int) -> bytes:
+            nonlocal left, crc
+            if not left:
+                return b""
+            try:
+                data = unpack(min(size, left))
+            except (INFLATE_ERROR, ValueError) as error:
+                raise damaged(self.archive_name) from error
+            left, crc = left - len(data), isal_zlib.crc32(data, crc)
+            if not data or (not left and crc != self.info.CRC):
+                raise damaged(self.archive_name)
+            return data
+
+        return open_pipe(pull)
+
+    def _packed(self) -> _Read:
+        """Give a function that reads on through the entry's bytes as they are stored."""
         header = self.file.read_at(self.info.header_offset, _LOCAL_HEADER.size)
         if len(header) < _LOCAL_HEADER.size or not header.startswith(_LOCAL_ENTRY):
             raise damaged(self.archive_name)
-        start = self.info.header_offset + len(header) + sum(_LOCAL_HEADER.unpack(header)[1:])
-        return _PackedBytes(self.file, start, self.info)
+        position = self.info.header_offset + len(header) + sum(_LOCAL_HEADER.unpack(header)[1:])
+        end = position + self.info.compress_size
+
+        def read(size: int) -> bytes:
+            nonlocal position
+            data = self.file.read_at(position, min(size, end - position))
+            position += len(data)
+            return data
+
+        return read
 
 
 class _DeflatedEntry(_Entry, HoldsDeflated):
@@ -116,41 +141,8 @@ class _DeflatedEntry(_Entry, HoldsDeflated):
         if self.info.compress_size > most:
             data = isal_zlib.compress(self().read(), 1, RAW_DEFLATE)
         else:
-            data = self.packed().read(most)
+            data = self._packed()(most)
         return Deflated(data, self.info.file_size, self.info.CRC)
-
-
-class _EntryReader:
-    def __init__(self, entry: _Entry) -> None:
-        self._name = entry.archive_name
-        self._left = entry.info.file_size
-        self._crc, self._stated_crc = 0, entry.info.CRC
-        self._unpack = _unpacker(entry.info.compress_type, entry.packed().read)
-
-    def pull(self, size: int) -> bytes:
-        if not self._left:
-            return b""
-        try:
-            data = self._unpack(min(size, self._left))
-        except (INFLATE_ERROR, ValueError) as error:
-            raise damaged(self._name) from error
-        self._left -= len(data)
-        self._crc = isal_zlib.crc32(data, self._crc)
-        if not data or (not self._left and self._crc != self._stated_crc):
-            raise damaged(self._name)
-        return data
-
-
-class _PackedBytes:
-    def __init__(self, file: ArchiveFile, start: int, info: zipfile.ZipInfo) -> None:
-        self._file = file
-        self._position = start
-        self._end = start + info.compress_size
-
-    def read(self, size: int) -> bytes:
-        data = self._file.read_at(self._position, min(size, self._end - self._position))
-        self._position += len(data)
-        return data
 
 
 def _unpacker(method: int, read_packed: _Read) -> _Read:
@@ -177,14 +169,14 @@ class _WatchedDirectory(ArchiveFile):
 
     def __init__(self, stream: BinaryIO, budget: Budget) -> None:
         super().__init__(stream)
-        self._budget = budget
+        self.seek, self.tell, self._budget = stream.seek, stream.tell, budget
 
-    def read(self, size: int | None = -1, /) -> bytes:
+    def read(self, size: int = -1, /) -> bytes:
         # zipfile finds the directory with small reads, then takes all of it in one.
-        if size is None or size < 1 << 17:
-            return super().read(size)
-        at_least = min(size, self.size) // _ROOMY_DIRECTORY_ENTRY
-        directory = super().read(size) if at_least <= self._budget.entries_left else b""
+        if size < 1 << 17:
+            return self._stream.read(size)
+        at_least = (size := min(size, self.size)) // _ROOMY_DIRECTORY_ENTRY
+        directory = self._stream.read(size) if at_least <= self._budget.entries_left else b""
         count = max(at_least, directory.count(_DIRECTORY_ENTRY))
         if count > self._budget.entries_left:
             self._budget.add_entries(count)

@@ -4,7 +4,6 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import IO, Self, cast
 
 from isal import isal_zlib
@@ -15,7 +14,6 @@ from pam_core.sources.deflated import RAW_DEFLATE, Deflated
 from pam_core.sources.zips import LOOSE_COMMENT
 
 _PRIVATE_FILE = 0o100600 << 16
-_WRITE_BYTES = 1 << 18
 # With this flag, an entry's CRC and sizes follow its bytes.
 _SIZES_FOLLOW = 0x8
 _DESCRIPTOR = b"PK\x07\x08"
@@ -30,7 +28,7 @@ class ZipWriter:
     is_one_document = False
 
     def __init__(self, sink: Sink) -> None:
-        self._sink = _BufferedSink(sink)
+        self._sink, self._size = sink, 0
         self._entries: list[zipfile.ZipInfo] = []
         self._comment = b""
 
@@ -39,24 +37,24 @@ class ZipWriter:
     ) -> None:
         entry, is_large = self._entry(name), size is None or size * 1.05 > zipfile.ZIP64_LIMIT
         entry.flag_bits |= _SIZES_FOLLOW
-        self._sink.write(entry.FileHeader(is_large))
+        self.write(entry.FileHeader(is_large))
         # Level 0 stands for no compression, since streaming readers cannot end a stored entry.
         packer = (isal_zlib if compress else zlib).compressobj(int(compress), wbits=RAW_DEFLATE)
-        start, entry.CRC = self._sink.tell(), 0
+        start, entry.CRC = self._size, 0
         for piece in pieces:
             entry.CRC = isal_zlib.crc32(piece, entry.CRC)
             entry.file_size += len(piece)
-            self._sink.write(packer.compress(piece))
-        self._sink.write(packer.flush())
-        entry.compress_size = self._sink.tell() - start
+            self.write(packer.compress(piece))
+        self.write(packer.flush())
+        entry.compress_size = self._size - start
         sizes = entry.CRC, entry.compress_size, entry.file_size
-        self._sink.write(struct.pack("<4sLQQ" if is_large else "<4sLLL", _DESCRIPTOR, *sizes))
+        self.write(struct.pack("<4sLQQ" if is_large else "<4sLLL", _DESCRIPTOR, *sizes))
 
     def add_deflated(self, name: str, file: Deflated) -> None:
         entry = self._entry(name)
         entry.CRC, entry.compress_size, entry.file_size = file.crc, len(file.data), file.size
-        self._sink.write(entry.FileHeader())
-        self._sink.write(file.data)
+        self.write(entry.FileHeader())
+        self.write(file.data)
 
     def mark_loose(self) -> None:
         self._comment = LOOSE_COMMENT
@@ -65,40 +63,26 @@ class ZipWriter:
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        # After a failure the output is thrown away, and a second error would hide the first.
-        with suppress(*([Exception] if failure else [])):
-            with zipfile.ZipFile(cast(IO[bytes], self._sink), "w") as directory:
+        # After a failure the output is thrown away.
+        if not failure:
+            with zipfile.ZipFile(cast(IO[bytes], self), "w") as directory:
                 directory.filelist += self._entries
                 directory.comment = self._comment
-            self._sink.flush()
 
     def _entry(self, name: str) -> zipfile.ZipInfo:
         self._entries.append(entry := zipfile.ZipInfo(portable_path(name)))
         entry.compress_type = zipfile.ZIP_DEFLATED
         entry.external_attr = _PRIVATE_FILE
-        entry.header_offset = self._sink.tell()
+        entry.header_offset = self._size
         return entry
 
-
-class _BufferedSink:
-    """Joins many small writes, and counts the bytes."""
-
-    def __init__(self, sink: Sink) -> None:
-        self._sink = sink
-        self._pending: list[bytes] = []
-        self._flushed = self._size = 0
-
-    def write(self, data: bytes) -> int:
-        self._pending.append(data)
+    # zipfile writes the directory through these three.
+    def write(self, data: bytes) -> None:
+        self._sink.write(data)
         self._size += len(data)
-        if self._size - self._flushed >= _WRITE_BYTES:
-            self.flush()
-        return len(data)
 
     def tell(self) -> int:
         return self._size
 
     def flush(self) -> None:
-        data, self._pending, self._flushed = b"".join(self._pending), [], self._size
-        if data:
-            self._sink.write(data)
+        """The owner of the sink flushes it."""

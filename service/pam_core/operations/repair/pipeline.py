@@ -1,11 +1,10 @@
-"""The way of a bundle through repair. A file that needs no change is copied byte for byte."""
+"""Takes a bundle through repair. A file that needs no change is copied byte for byte."""
 
 from collections.abc import Callable
 
 from pam_core.bundles.opening import log_left_out
 from pam_core.bundles.paths import places_in_bundle
 from pam_core.bundles.removals import content_key, read_removals
-from pam_core.bundles.saving import keep_removals
 from pam_core.bundles.writer import BundleWriter
 from pam_core.documents.lenient_reading import Json
 from pam_core.documents.spooled import Items
@@ -100,7 +99,7 @@ class _Repair:
                 removals.dropped.add(content_key(content_hash(content)))
                 removals.add_text(content)
         in_store = out is not None and out.is_one_document
-        keep_removals(removals, store, self._writer, self._bundle.source, in_store=in_store)
+        self._writer.keep_removals(removals, store, in_store=in_store)
 
     def _mend_contents(self, store: Json, log: ChangeLog) -> tuple[set[str | None], bool]:
         """Gives the files of removed embeddings, and whether every memory has an id."""
@@ -154,7 +153,7 @@ class _Repair:
             self._writer.add(self._places[name], self._bundle.files[name], DocumentFacts())
 
     def _copy_the_rest(self, dropped_files: set[str | None]) -> None:
-        """Attachments, and documents that could not be read."""
+        """Copy the attachments, and the documents that could not be read."""
         for name, place in self._places.items():
             if place in self._writer.files:
                 continue

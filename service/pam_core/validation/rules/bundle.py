@@ -1,4 +1,4 @@
-"""The rules that span a bundle's files, or loose documents that were sent together."""
+"""Checks a bundle's files against each other, or loose documents that were sent together."""
 
 import posixpath
 from collections.abc import Collection, Iterator

@@ -1,4 +1,4 @@
-"""References among a store's memories, relations and index entries."""
+"""Checks the references among a store's memories, relations and index entries."""
 
 from collections.abc import Container, Iterator
 from typing import Any
@@ -155,7 +155,7 @@ class References:
                     )
 
     def _has_clear_origin(self, memory: str) -> bool:
-        """False if the memory's id or conversation_ref has been reported already."""
+        """Give False if the memory's id or conversation_ref has been reported already."""
         origin = self._origins[self._memories.first_index[memory]]
         if memory in self._memories.repeated or origin is MALFORMED:
             return False
