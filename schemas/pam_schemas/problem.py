@@ -7,7 +7,9 @@ from msgspec import Meta, Struct
 from pam_schemas.problem_types import INTERNAL_ERROR, PROBLEM_TYPES, ProblemType
 from pam_schemas.report import Report
 
-__all__ = ["PROBLEM_TYPES", "Problem", "ProblemType"]
+__all__ = ["PROBLEM_JSON", "PROBLEM_TYPES", "Problem", "ProblemType"]
+
+PROBLEM_JSON = "application/problem+json"
 
 
 class Problem(Struct, frozen=True, omit_defaults=True):

@@ -35,10 +35,10 @@ from pam_service.jobs.records import (
     JobRecord,
     JobRequest,
     Output,
+    is_upload_id,
     upload_file,
 )
 from pam_service.jobs.resumable.reader import upload_as_input
-from pam_service.jobs.resumable.records import is_upload_id
 from pam_service.jobs.store import JobStore
 from pam_service.settings import Settings
 from pam_workers.retry import retry_while_redis_is_down

@@ -18,8 +18,7 @@ from pam_service.api.state import AppState
 from pam_service.api.transport import tus
 from pam_service.api.transport.context import RequestContext
 from pam_service.jobs import ServiceError
-from pam_service.jobs.records import is_job_id
-from pam_service.jobs.resumable.records import is_upload_id
+from pam_service.jobs.records import is_job_id, is_upload_id
 
 _PROBES = ("/healthz", "/readyz", "/metrics")
 _RESULT_ROUTE = re.compile(r"/v1/jobs/\{id\}/(\w+)")

@@ -13,11 +13,10 @@ from litestar.exceptions import (
 
 from pam_core.errors import ProblemError
 from pam_schemas import problem_types
-from pam_schemas.problem import Problem
+from pam_schemas.problem import PROBLEM_JSON, Problem
 from pam_service.api.transport.context import RequestContext
 from pam_service.jobs.errors import FAULT, ServiceError
 
-PROBLEM_JSON = "application/problem+json"
 # Never sent, since nobody is listening. It keeps hang-ups apart from faults, as in nginx.
 CLIENT_GONE_STATUS = 499
 

@@ -15,9 +15,8 @@ from pam_schemas import problem_types
 from pam_schemas.export import Export
 from pam_schemas.job import Job, JobPage
 from pam_service.jobs.callers import Caller
-from pam_service.jobs.download import Download, etag_of, in_pieces, read_stored
+from pam_service.jobs.download import PIECE_BYTES, Download, etag_of, in_pieces, read_stored
 from pam_service.jobs.errors import QueueUnavailable, ServiceError, job_not_found
-from pam_service.jobs.helpers.messages import PIECE_BYTES
 from pam_service.jobs.helpers.process import ForkServer
 from pam_service.jobs.helpers.small_requests import SmallRequests
 from pam_service.jobs.metrics import JobMetrics
@@ -25,10 +24,9 @@ from pam_service.jobs.notifications import EndNotifications
 from pam_service.jobs.readiness import Probe
 from pam_service.jobs.reading.contents import BundleContents
 from pam_service.jobs.reading.pool import ReaderPool
-from pam_service.jobs.records import JobRecord, Output, bundle_file_name, is_job_id
+from pam_service.jobs.records import JobRecord, Output, bundle_file_name, is_job_id, is_upload_id
 from pam_service.jobs.results import Formatted
 from pam_service.jobs.resumable.client import Uploads
-from pam_service.jobs.resumable.records import is_upload_id
 from pam_service.jobs.store import JobStore
 from pam_service.jobs.tallies import count_request
 from pam_service.jobs.threads import RequestThreads

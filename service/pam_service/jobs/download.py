@@ -7,7 +7,8 @@ from typing import BinaryIO
 from pam_service.jobs.records import JobRecord
 from pam_service.jobs.threads import RequestThreads
 
-_CHUNK_BYTES = 1 << 20
+# A file, a conversation or a large result comes in pieces of this size, and the last is shorter.
+PIECE_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,8 @@ async def read_stored(
 ) -> AsyncIterator[bytes]:
     with await threads.run(open_file) as stream:
         stream.seek(start)
-        for position in range(start, stop, _CHUNK_BYTES):
-            count = min(_CHUNK_BYTES, stop - position)
+        for position in range(start, stop, PIECE_BYTES):
+            count = min(PIECE_BYTES, stop - position)
             yield await threads.run(stream.read, count)
 
 

@@ -5,8 +5,7 @@ from redis import Redis
 from pam_service.jobs.connection import reaching_redis, texts
 from pam_service.jobs.errors import UnknownKey, UnreadableStoredFile, WrongKey
 from pam_service.jobs.queue import QUEUE_NAMES
-from pam_service.jobs.record_store import JOB_EXPIRY, stage_key
-from pam_service.jobs.resumable.records import UPLOAD_EXPIRY
+from pam_service.jobs.record_store import JOB_EXPIRY, UPLOAD_EXPIRY, stage_key
 from pam_service.jobs.storage import Storage
 
 # The id of the key that the running processes write with. It lapses when they have all stopped.

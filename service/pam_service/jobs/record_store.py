@@ -16,6 +16,7 @@ from pam_service.jobs.tallies import count_ending
 
 ENDINGS_CHANNEL = "pam:endings"
 JOB_EXPIRY = "pam:expiry"
+UPLOAD_EXPIRY = "pam:upload-expiry"
 
 # Gives the record as it should be, or None to leave it alone.
 Change = Callable[[JobRecord], JobRecord | None]

@@ -146,6 +146,10 @@ def new_job_id() -> str:
     return secrets.token_hex(16)
 
 
+def is_upload_id(text: str) -> bool:
+    return re.fullmatch("u[0-9a-f]{32}", text) is not None
+
+
 def is_job_id(text: str) -> bool:
     return re.fullmatch("[0-9a-f]{32}", text) is not None
 

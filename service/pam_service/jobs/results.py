@@ -16,7 +16,7 @@ from pam_core.report_formats import MEDIA_TYPES, format_report
 from pam_schemas.options import ReportFormat
 from pam_schemas.rendering import Rendering
 from pam_schemas.report import Report
-from pam_service.jobs.helpers.messages import PIECE_BYTES
+from pam_service.jobs.download import PIECE_BYTES
 from pam_service.jobs.records import JobRecord, Output, UploadedFile
 from pam_service.jobs.storage import open_storage
 from pam_service.settings import Settings

@@ -23,8 +23,7 @@ from pam_service.jobs.errors import (
     job_not_found,
 )
 from pam_service.jobs.record_store import Change, JobRecords
-from pam_service.jobs.records import Failure, JobRecord, Output, links_of, now
-from pam_service.jobs.resumable.records import is_upload_id
+from pam_service.jobs.records import Failure, JobRecord, Output, is_upload_id, links_of, now
 from pam_service.jobs.resumable.store import UploadStore
 from pam_service.jobs.storage import open_storage
 from pam_service.settings import Settings

@@ -16,11 +16,10 @@ from pam_core.dispatch.option_types import options_in
 from pam_core.dispatch.table import SERVED
 from pam_schemas import VERSION, problem_types
 from pam_schemas.official import SCHEMA_NAMES
-from pam_schemas.problem import PROBLEM_TYPES, Problem, ProblemType
+from pam_schemas.problem import PROBLEM_JSON, PROBLEM_TYPES, Problem, ProblemType
 from pam_service.api.openapi.contract import Contract, Header, Reply
 from pam_service.api.openapi.replies import JSON
 from pam_service.api.openapi.schemas import Schema, Schemas, pam_components, query_parameters
-from pam_service.api.problems import PROBLEM_JSON
 from pam_service.api.uploads.parts import OPTIONS_PART
 from pam_service.api.uploads.submission import IDEMPOTENCY_KEY
 

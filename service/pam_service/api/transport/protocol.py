@@ -8,9 +8,8 @@ import msgspec
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from pam_schemas import problem_types
-from pam_schemas.problem import Problem
+from pam_schemas.problem import PROBLEM_JSON, Problem
 from pam_service import audit
-from pam_service.api.problems import PROBLEM_JSON
 from pam_service.api.transport.context import new_request_id
 
 _MAX_HEADER_BYTES = 64 * 1024

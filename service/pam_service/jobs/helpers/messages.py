@@ -9,8 +9,6 @@ from pam_service.settings import Settings
 
 # Whether the bytes that follow are an answer and not a refusal, and how many they are.
 HEADER = struct.Struct("!?Q")
-# A file, a conversation or a large result comes in pieces of this size, and the last is shorter.
-PIECE_BYTES = 1 << 20
 
 
 class Assignment(NamedTuple):

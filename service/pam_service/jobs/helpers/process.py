@@ -13,8 +13,9 @@ import structlog
 
 from pam_schemas import problem_types
 from pam_schemas.problem import PROBLEM_TYPES, Problem
+from pam_service.jobs.download import PIECE_BYTES
 from pam_service.jobs.errors import ServiceError
-from pam_service.jobs.helpers.messages import HEADER, PIECE_BYTES, Assignment, framed
+from pam_service.jobs.helpers.messages import HEADER, Assignment, framed
 from pam_service.jobs.job_processes import JobProcesses
 
 # Loading the library takes half a second on an idle machine.

@@ -4,8 +4,7 @@ import posixpath
 from collections.abc import AsyncIterator
 from functools import partial
 
-from pam_service.jobs.download import Download, etag_of, in_pieces
-from pam_service.jobs.helpers.messages import PIECE_BYTES
+from pam_service.jobs.download import PIECE_BYTES, Download, etag_of, in_pieces
 from pam_service.jobs.reading.pool import ReaderPool
 from pam_service.jobs.records import JobRecord
 

@@ -24,8 +24,8 @@ from pam_schemas import problem_types
 from pam_schemas.options import SearchRequest
 from pam_schemas.transcript import DigestPart
 from pam_service.cores import usable_cores
+from pam_service.jobs.download import PIECE_BYTES
 from pam_service.jobs.errors import ServiceError
-from pam_service.jobs.helpers.messages import PIECE_BYTES
 from pam_service.jobs.records import JobRecord
 from pam_service.jobs.storage import open_storage
 from pam_service.settings import Settings

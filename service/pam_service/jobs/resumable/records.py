@@ -1,6 +1,5 @@
 """What is stored about a resumable upload. A change that breaks a reader needs a new `version`."""
 
-import re
 import secrets
 from collections.abc import Callable
 from datetime import datetime
@@ -14,11 +13,10 @@ from redis.client import Pipeline
 from pam_service.audit import short_id
 from pam_service.jobs import quota
 from pam_service.jobs.connection import reaching_redis, texts, transact
-from pam_service.jobs.record_store import open_key
+from pam_service.jobs.record_store import UPLOAD_EXPIRY, open_key
 from pam_service.jobs.records import now
 
 METADATA_FILE = "metadata"
-UPLOAD_EXPIRY = "pam:upload-expiry"
 
 
 class Piece(NamedTuple):
@@ -73,10 +71,6 @@ class UploadMetadata(Struct, frozen=True, kw_only=True):
 
 def new_upload_id() -> str:
     return f"u{secrets.token_hex(16)}"
-
-
-def is_upload_id(text: str) -> bool:
-    return re.fullmatch("u[0-9a-f]{32}", text) is not None
 
 
 _DECODER = msgspec.json.Decoder(UploadRecord)

@@ -21,14 +21,13 @@ from pam_service.jobs.errors import (
     upload_not_found,
 )
 from pam_service.jobs.key_check import require_key
-from pam_service.jobs.records import now
+from pam_service.jobs.records import is_upload_id, now
 from pam_service.jobs.resumable.records import (
     METADATA_FILE,
     Piece,
     UploadMetadata,
     UploadRecord,
     UploadRecords,
-    is_upload_id,
     new_upload_id,
 )
 from pam_service.jobs.storage import Storage

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from pam_core.sources import InputFile
-from pam_service.jobs.records import JobRecord, bundle_file_name, is_job_id
-from pam_service.jobs.resumable.records import is_upload_id
+from pam_service.jobs.records import JobRecord, bundle_file_name, is_job_id, is_upload_id
 from pam_service.jobs.storage.backend import Backend
 from pam_service.jobs.storage.encryption import CHUNK_BYTES, DecryptingReader, EncryptingWriter
 from pam_service.jobs.storage.folder import FolderBackend
