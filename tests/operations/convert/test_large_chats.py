@@ -4,14 +4,13 @@ import json
 
 import pytest
 
-from pam_core.bundles import encoding
 from pam_core.errors import PamError
 from pam_core.importer_kit import export
 from pam_core.limits import Limits
 from pam_core.runtime import Runtime
 from tests.support.chat_exports import bundle_digests
 from tests.support.chatgpt import chat, message
-from tests.support.conversion import CONVERTED, EXPECTED, as_inputs, case_files
+from tests.support.conversion import CONVERTED, EXPECTED, as_inputs, case_files, convert
 from tests.support.operations import written_by
 
 
@@ -27,7 +26,6 @@ def whole_and_in_pieces(monkeypatch):
     def both(files, runtime=Runtime(), **options):  # noqa: B008
         whole = outcome(files, runtime, options)
         monkeypatch.setattr(export, "LARGE_RECORD_BYTES", 0)
-        monkeypatch.setattr(encoding, "_MESSAGES_AT_A_TIME", 2)
         return whole, outcome(files, runtime, options)
 
     return both
@@ -46,6 +44,16 @@ def test_a_flaw_is_mended_alike(flaw, where, whole_and_in_pieces):
     text = json.dumps([talk, talk | {"title": '"messages":['}]).encode()
     whole, pieces = whole_and_in_pieces({"conversations.json": text.replace(where, where + flaw)})
     assert pieces == whole
+
+
+def test_a_chat_of_thousands_of_messages_is_written_whole():
+    said = [f"Line {number}" for number in range(4500)]
+    talk = chat(*(message("user", text) for text in said), title='"messages":[')
+
+    (written,) = convert({"conversations.json": [talk]}).conversations
+
+    assert written["title"] == '"messages":['
+    assert [each["content"]["text"] for each in written["messages"]] == said
 
 
 @pytest.mark.parametrize("depth", range(1, 9))
