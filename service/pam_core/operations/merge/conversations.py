@@ -1,5 +1,6 @@
 """Gives each conversation one file, uniting its copies. A file that needs no change is kept."""
 
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -34,6 +35,8 @@ CONVERSATION_MERGED = ChangeKind(
 )
 
 _WRITTEN_BY_PEOPLE = ("title", "system_instruction")
+_UNITED = "It was united with an earlier export of it."
+_LAST_FIELD = re.compile(rb"[^{}]*+}}")
 
 
 @dataclass
@@ -147,15 +150,19 @@ class Conversations:
 def _unite(own: str, copies: list[ConversationCopy]) -> tuple[Encoded | int, list[_Joining]]:
     """This runs in a helper process, and changes nothing."""
     joinings: list[_Joining] = []
+    logs = [ChangeLog(chat.source.bundle.log_of(chat.file or "").file) for chat in copies]
+    if all(_stays_as_it_is(chat, own) for chat in copies) and _are_alike(copies):
+        for log in logs[1:]:
+            log.add(CONVERSATION_MERGED, _UNITED)
+        return len(copies) - 1, [_Joining(log.changes) for log in logs]
     united = latest_copy = None
-    for chat in copies:
-        log = ChangeLog(chat.source.bundle.log_of(chat.file or "").file)
+    for chat, log in zip(copies, logs, strict=True):
         conversation = latest_copy = _read_mended(chat, log)
         if united is None:
             united = conversation
             joinings.append(_Joining(log.changes))
             continue
-        log.add(CONVERSATION_MERGED, "It was united with an earlier export of it.")
+        log.add(CONVERSATION_MERGED, _UNITED)
         known = united.messages
         messages, renamed, undoes_redaction = unite_messages(known, conversation.messages)
         has_extended = messages != known and _amount(messages) != _amount(known)
@@ -166,6 +173,12 @@ def _unite(own: str, copies: list[ConversationCopy]) -> tuple[Encoded | int, lis
     if united == latest_copy and _stays_as_it_is(copies[-1], own):
         return len(copies) - 1, joinings
     return encode(united, copies[0].source.bundle.source.runtime), joinings
+
+
+def _are_alike(copies: list[ConversationCopy]) -> bool:
+    """Most chats of a later export differ only in their last field, and need no decoding."""
+    cut = [chat.stored.file.read().rpartition(b'"import_metadata":{') for chat in copies]
+    return all(start == cut[0][0] != b"" and _LAST_FIELD.fullmatch(end) for start, _, end in cut)
 
 
 def _stays_as_it_is(chat: ConversationCopy, own: str) -> bool:
