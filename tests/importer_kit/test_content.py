@@ -1,6 +1,7 @@
 import pytest
 
-from pam_core.importer_kit.content import file_at, pruned, take_prose
+from pam_core.importer_kit.content import file_at
+from pam_core.importer_kit.fields import pruned, take
 from pam_core.importer_kit.order import oldest_first
 
 
@@ -8,14 +9,14 @@ def test_words_are_taken_under_any_name_and_ids_stay():
     kept = {"id": "a-1", "url": "https://a.example/", "at": "2026-01-02 03:04:05"}
     block = {**kept, "body": "Two words", "cards": [{"caption": "苔", "text": "Moss"}]}
 
-    assert take_prose(block, under_any_name=True) == "Two words\n\n苔\n\nMoss"
+    assert take.prose(block, under_any_name=True) == "Two words\n\n苔\n\nMoss"
     assert pruned(block) == kept
 
 
 def test_known_content_gives_only_what_is_named_as_text():
     block = {"site_name": "Tea House", "content": [{"text": "Found"}]}
 
-    assert take_prose(block) == "Found"
+    assert take.prose(block) == "Found"
     assert pruned(block) == {"site_name": "Tea House"}
 
 

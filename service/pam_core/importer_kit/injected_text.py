@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from pam_core.importer_kit.fields import objects_at, text_at
+from pam_core.importer_kit.fields import peek
 from pam_core.importer_kit.lenient_json import embedded_json
 from pam_core.importer_kit.records import PASTED_PARTS, Chat, Turn, reread
 from pam_schemas.documents import ContentPart
@@ -136,8 +136,8 @@ def _block_turns(block: Piece) -> Iterator[Turn]:
 def _words_in(block: Piece) -> str:
     """Give the person's answer or speech from the envelopes that carry it."""
     if block.tag == "send_user_message_question_reply":
-        replies = objects_at({"replies": embedded_json(block.inner)}, "replies")
-        return "\n\n".join(filter(None, (text_at(reply, "answer") for reply in replies)))
+        replies = peek.objects({"replies": embedded_json(block.inner)}, "replies")
+        return "\n\n".join(filter(None, (peek.text(reply, "answer") for reply in replies)))
     # With a source, the input is the program's own note that a call has ended.
     if block.tag == "realtime_delegation" and not inside("source", block.text):
         return html.unescape(inside("input", block.text))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from itertools import pairwise
 
-from pam_core.importer_kit.fields import Fields, text_at
+from pam_core.importer_kit.fields import Fields, peek
 from pam_core.importer_kit.records import LISTED_AFTER
 from pam_core.importer_kit.timestamps import parse_time
 
@@ -18,13 +18,13 @@ def in_dialogue_order(
     """
 
     def is_reply(message: Fields) -> bool:
-        return text_at(message, role_key).lower() not in ("human", "user")
+        return peek.text(message, role_key).lower() not in ("human", "user")
 
     def breaks(messages: list[Fields]) -> int:
         return sum(first == second for first, second in pairwise([True, *map(is_reply, messages)]))
 
     def links(messages: list[Fields]) -> set[tuple[str, str]]:
-        return set(pairwise(["", *(text_at(message, id_key) for message in messages)]))
+        return set(pairwise(["", *(peek.text(message, id_key) for message in messages)]))
 
     times = [message.get(time_key) for message in listed]
     if all(type(a) is type(b) is str and a <= b for a, b in pairwise(times)) and not breaks(listed):
@@ -32,7 +32,7 @@ def in_dialogue_order(
     ordered = min(oldest_first(sorted(listed, key=is_reply), time_key), listed, key=breaks)
     moved = {own: before for before, own in links(listed) - links(ordered)}
     for message in listed:
-        if (own := text_at(message, id_key)) in moved:
+        if (own := peek.text(message, id_key)) in moved:
             message[LISTED_AFTER] = moved[own] or False
     return ordered
 

@@ -8,25 +8,8 @@ from itertools import groupby
 from urllib.parse import quote
 
 from pam_core.importer_kit import Chat, Export, File, FileKind, Importer, Record, Turn
-from pam_core.importer_kit.content import (
-    pruned,
-    take_base64,
-    take_citation,
-    take_prose,
-    take_role,
-    take_unknown,
-)
-from pam_core.importer_kit.fields import (
-    Fields,
-    object_at,
-    objects_at,
-    take_count,
-    take_flag,
-    take_id,
-    take_objects,
-    take_text,
-    take_time,
-)
+from pam_core.importer_kit.content import take_base64
+from pam_core.importer_kit.fields import Fields, peek, pruned, take
 from pam_core.importer_kit.importer import with_fields
 from pam_core.importer_kit.timestamps import parse_time
 from pam_core.importer_kit.warnings import TIME_GUESSED
@@ -47,22 +30,24 @@ PROMPT = FileKind(with_fields("chunkedPrompt", "comparisonPrompt.data.chunkedPro
 
 
 def turns_of(chunk: Fields, export: Export) -> list[Turn]:
-    role = take_role(chunk, "role", export)
+    role = take.role(chunk, "role", export)
     turns = _texts(chunk, role) or [Turn(role)]
     main = turns[-1]
     # `parts` repeats the chunk's code and files as it does its text.
-    holders = [chunk, *objects_at(chunk, "parts")]
+    holders = [chunk, *peek.objects(chunk, "parts")]
     inline = {file.data: file for holder in holders for file in inline_files(holder)}
     main.files = [*inline.values(), *_linked(chunk)]
-    code = dict(_take_code(object_at(holder, "executableCode")) for holder in holders)
+    code = dict(_take_code(peek.object(holder, "executableCode")) for holder in holders)
     main.parts = [ContentPart("code", text, language) for text, language in code.items() if text]
-    results = [take_text(object_at(holder, "codeExecutionResult"), "output") for holder in holders]
+    results = [
+        take.text(peek.object(holder, "codeExecutionResult"), "output") for holder in holders
+    ]
     outputs = [Turn("tool", output) for output in dict.fromkeys(results) if output]
-    main.tokens = take_count(chunk, "tokenCount")
-    main.citations = _citations(object_at(chunk, "grounding"))
+    main.tokens = take.count(chunk, "tokenCount")
+    main.citations = _citations(peek.object(chunk, "grounding"))
     for key, value in pruned(chunk).items():
         is_unknown = type(value) is dict and key not in _REMARKS and not key.startswith("inline")
-        if is_unknown and (text := take_unknown(chunk[key], key, export)):
+        if is_unknown and (text := take.unknown(chunk[key], key, export)):
             main.parts.append(ContentPart("text", text))
     if outputs and not (main.text or main.parts or main.files):
         turns.pop()
@@ -72,11 +57,11 @@ def turns_of(chunk: Fields, export: Export) -> list[Turn]:
 
 
 def _texts(chunk: Fields, role: Role) -> list[Turn]:
-    is_thought = take_flag(chunk, "isThought")
-    whole = take_text(chunk, "text")
+    is_thought = take.flag(chunk, "isThought")
+    whole = take.text(chunk, "text")
     pieces = [
-        (take_flag(part, "thought") or is_thought, take_text(part, "text"))
-        for part in objects_at(chunk, "parts")
+        (take.flag(part, "thought") or is_thought, take.text(part, "text"))
+        for part in peek.objects(chunk, "parts")
     ]
     runs = [
         Turn(role, "".join(text for _, text in run), thought=thought)
@@ -90,22 +75,22 @@ def _texts(chunk: Fields, role: Role) -> list[Turn]:
 
 
 def _take_code(code: Fields) -> tuple[str, str | None]:
-    return take_text(code, "code"), take_text(code, "language").lower() or None
+    return take.text(code, "code"), take.text(code, "language").lower() or None
 
 
 def inline_files(holder: Fields) -> Iterator[File]:
     """`inlineImage`, `inlineFile` and their like hold the bytes."""
     for key in holder:
-        media = object_at(holder, key) if key.startswith("inline") else {}
+        media = peek.object(holder, key) if key.startswith("inline") else {}
         if data := take_base64(media, "data"):
-            yield File(data=data, mime_type=take_text(media, "mimeType"))
+            yield File(data=data, mime_type=take.text(media, "mimeType"))
 
 
 def _linked(chunk: Fields) -> Iterator[File]:
     for key, kind in _IN_DRIVE.items():
-        if drive_id := take_id(object_at(chunk, key), "id"):
+        if drive_id := take.id(peek.object(chunk, key), "id"):
             yield File(type=kind, provider_id=drive_id)
-    if video := take_id(object_at(chunk, "youtubeVideo"), "id"):
+    if video := take.id(peek.object(chunk, "youtubeVideo"), "id"):
         url = f"https://www.youtube.com/watch?v={quote(video, safe='')}"
         yield File(type="video", url=url, provider_id=video)
 
@@ -113,8 +98,8 @@ def _linked(chunk: Fields) -> Iterator[File]:
 def _citations(grounding: Fields) -> list[Citation]:
     """The lists stay in raw metadata, where their numbers tie the sources to places in the text."""
     sources: dict[str, Citation] = {}
-    for entry in (entry for key in grounding for entry in objects_at(grounding, key)):
-        citation = take_citation(dict(object_at(entry, "web") or entry))
+    for entry in (entry for key in grounding for entry in peek.objects(grounding, key)):
+        citation = take.citation(dict(peek.object(entry, "web") or entry))
         if citation.url and (citation.title or citation.url not in sources):
             sources[citation.url] = citation
     return list(sources.values())
@@ -123,8 +108,8 @@ def _citations(grounding: Fields) -> list[Citation]:
 def _chats(record: Fields, export: Export) -> Iterator[Record]:
     """Compare mode saves a whole prompt for each model, with its own settings and instruction."""
     title = export.place.member.name.removesuffix(".json")
-    compared = take_objects(object_at(record, "comparisonPrompt"), "data")
-    has_own_chunks = bool(objects_at(object_at(record, "chunkedPrompt"), "chunks"))
+    compared = take.objects(peek.object(record, "comparisonPrompt"), "data")
+    has_own_chunks = bool(peek.objects(peek.object(record, "chunkedPrompt"), "chunks"))
     if has_own_chunks or not compared:
         yield from _chat(record, title, export)
     for number, prompt in enumerate(compared, 1):
@@ -132,12 +117,12 @@ def _chats(record: Fields, export: Export) -> Iterator[Record]:
 
 
 def _chat(record: Fields, title: str, export: Export) -> Iterator[Record]:
-    prompt = object_at(record, "chunkedPrompt")
-    chunks = take_objects(prompt, "chunks")
+    prompt = peek.object(record, "chunkedPrompt")
+    chunks = take.objects(prompt, "chunks")
     chat = Chat(
         title=title,
-        model=take_text(object_at(record, "runSettings"), "model").removeprefix("models/"),
-        system_instruction=take_prose(object_at(record, "systemInstruction")),
+        model=take.text(peek.object(record, "runSettings"), "model").removeprefix("models/"),
+        system_instruction=take.prose(peek.object(record, "systemInstruction")),
     )
     first_time = next(filter(None, (parse_time(c.get("createTime")) for c in chunks)), None)
     if chat.system_instruction:
@@ -147,14 +132,16 @@ def _chat(record: Fields, title: str, export: Export) -> Iterator[Record]:
     if first_time is None:
         _date_by_file(chat, export)
     # What was typed and never sent stays in raw metadata.
-    unsent = [file for draft in objects_at(prompt, "pendingInputs") for file in inline_files(draft)]
+    unsent = [
+        file for draft in peek.objects(prompt, "pendingInputs") for file in inline_files(draft)
+    ]
     chat.raw = pruned(record)
     yield chat
     yield from unsent
 
 
 def _add_chunk(chat: Chat, chunk: Fields, export: Export) -> None:
-    time, error = take_time(chunk, "createTime"), take_text(chunk, "errorMessage")
+    time, error = take.time(chunk, "createTime"), take.text(chunk, "errorMessage")
     node = chat.nodes[chat.add(*turns_of(chunk, export), time=time)]
     if not error:
         return

@@ -8,28 +8,8 @@ import re
 from collections.abc import Iterator
 
 from pam_core.importer_kit import Chat, Export, File, FileKind, Importer, Record, Sample, Turn
-from pam_core.importer_kit.content import (
-    accounts_in,
-    pruned,
-    take_citation,
-    take_first_text,
-    take_prose,
-    take_role,
-    take_unknown,
-)
-from pam_core.importer_kit.fields import (
-    Fields,
-    leftovers,
-    object_at,
-    objects_at,
-    take_count,
-    take_id,
-    take_object,
-    take_objects,
-    take_text,
-    take_time,
-    text_at,
-)
+from pam_core.importer_kit.content import accounts_in
+from pam_core.importer_kit.fields import Fields, leftovers, peek, pruned, take
 from pam_core.importer_kit.importer import with_fields
 from pam_core.importer_kit.records import Link
 from pam_core.importer_kit.warnings import CONTENT_UNKNOWN, PART_MISSING
@@ -64,15 +44,15 @@ class Uploads:
         self._loose = {member.name: member for member in members if member.loose}
 
     def take(self, entry: Fields) -> File:
-        file_id = take_id(entry, "file_id") or take_id(entry, "id")
-        path = _last_steps(clean_path(take_text(entry, "export_path")))
+        file_id = take.id(entry, "file_id") or take.id(entry, "id")
+        path = _last_steps(clean_path(take.text(entry, "export_path")))
         # Unpacking and zipping again can garble a name, but not the id that it begins with.
         member = self._by_path.get(path) or self._by_id.get(file_id or "/")
         return File(
-            name=take_first_text(entry, "file_name", "name"),
+            name=take.first_text(entry, "file_name", "name"),
             member=member or self._loose.get(path[-1]),
             type="image" if entry.get("is_image") is True else None,
-            size=take_count(entry, "file_size"),
+            size=take.count(entry, "file_size"),
             provider_id=file_id,
         )
 
@@ -84,15 +64,15 @@ def _last_steps(path: str) -> tuple[str, ...]:
 def turns_of(message: Fields, export: Export, uploads: Uploads) -> list[Turn]:
     if not message:
         return []
-    fragments = objects_at(message, "fragments")
+    fragments = peek.objects(message, "fragments")
     files = _files([message, *fragments], uploads)
     role = _take_role(message, bool(files), export)
     citations = [citation for fragment in fragments for citation in _take_sources(fragment)]
     turns = [turn for fragment in fragments for turn in _fragment_turns(fragment, role, export)]
-    if not fragments and text_at(message, "content"):
-        turns.append(Turn(role, take_unknown(message, "", export)))
+    if not fragments and peek.text(message, "content"):
+        turns.append(Turn(role, take.unknown(message, "", export)))
     main = _main_turn(turns, role, bool(files))
-    model = "" if role == "user" else take_text(message, "model")
+    model = "" if role == "user" else take.text(message, "model")
     for turn in turns:
         if turn.role == "assistant":
             turn.model, turn.text = model, _CITATION_MARK.sub(r"[\1]", turn.text)
@@ -102,9 +82,9 @@ def turns_of(message: Fields, export: Export, uploads: Uploads) -> list[Turn]:
 
 def _take_role(message: Fields, has_files: bool, export: Export) -> Role:
     """Older messages have no role, and a REQUEST makes one the user's."""
-    if text_at(message, "role"):
-        return take_role(message, "role", export)
-    kinds = {text_at(fragment, "type") for fragment in objects_at(message, "fragments")}
+    if peek.text(message, "role"):
+        return take.role(message, "role", export)
+    kinds = {peek.text(fragment, "type") for fragment in peek.objects(message, "fragments")}
     return "user" if "REQUEST" in kinds or (has_files and kinds <= {"FILE"}) else "assistant"
 
 
@@ -119,24 +99,24 @@ def _main_turn(turns: list[Turn], role: Role, has_files: bool) -> Turn:
 
 
 def _fragment_turns(fragment: Fields, role: Role, export: Export) -> Iterator[Turn]:
-    kind = take_text(fragment, "type")
+    kind = take.text(fragment, "type")
     if kind == "REQUEST":
-        yield Turn("user", take_text(fragment, "content"))
+        yield Turn("user", take.text(fragment, "content"))
     elif kind in ("RESPONSE", "THINK"):
-        yield Turn("assistant", take_text(fragment, "content"), thought=kind == "THINK")
+        yield Turn("assistant", take.text(fragment, "content"), thought=kind == "THINK")
     elif kind in _TOOLS:
         arguments = leftovers({key: fragment.pop(key, None) for key in _ARGUMENTS})
         if role == "assistant":
             yield Turn("assistant", tool_calls=[ToolCall(kind.lower(), input=arguments or None)])
         else:
             fragment.update(arguments, type=kind)
-        if output := take_prose(fragment):
+        if output := take.prose(fragment):
             yield Turn("tool", output)
     elif kind != "FILE":
         if kind in _NOTICES:
-            role, text = "system", take_text(fragment, "content")
+            role, text = "system", take.text(fragment, "content")
         else:
-            text = "" if kind == "PARTIAL_FILE_READ" else take_unknown(fragment, kind, export)
+            text = "" if kind == "PARTIAL_FILE_READ" else take.unknown(fragment, kind, export)
         if text:
             yield Turn(role, text)
         fragment.setdefault("type", kind)
@@ -144,12 +124,12 @@ def _fragment_turns(fragment: Fields, role: Role, export: Export) -> Iterator[Tu
 
 def _take_sources(fragment: Fields) -> Iterator[Citation]:
     if fragment.get("type") == "TOOL_OPEN":
-        title, snippet = take_text(fragment, "title"), take_text(fragment, "snippet")
-        yield Citation(title, text_at(fragment, "url"), snippet)
-    for result in objects_at(fragment, "results"):
-        if page := take_text(result, "source_page_url"):
+        title, snippet = take.text(fragment, "title"), take.text(fragment, "snippet")
+        yield Citation(title, peek.text(fragment, "url"), snippet)
+    for result in peek.objects(fragment, "results"):
+        if page := take.text(result, "source_page_url"):
             result.setdefault("url", page)
-        yield (citation := take_citation(result))
+        yield (citation := take.citation(result))
         if result:
             # It says which source a `cite_index` in the text means.
             result.setdefault("url", citation.url)
@@ -157,7 +137,7 @@ def _take_sources(fragment: Fields) -> Iterator[Citation]:
 
 def _files(holders: list[Fields], uploads: Uploads) -> list[File]:
     """They are named in the message, or in a FILE fragment, or in both."""
-    files = (uploads.take(entry) for holder in holders for entry in objects_at(holder, "files"))
+    files = (uploads.take(entry) for holder in holders for entry in peek.objects(holder, "files"))
     return list({file.provider_id or file.name: file for file in files}.values())
 
 
@@ -186,7 +166,7 @@ INDEX = FileKind(with_fields("id message_count inserted_at"), companion=True)
 def read(export: Export) -> Iterator[Record]:
     yield from accounts_in(export.files(USER), "user_id", export)
     for manifest in export.records(*export.files(MANIFEST), kind="manifests"):
-        if take_id(manifest, "export_format_version") != "3":
+        if take.id(manifest, "export_format_version") != "3":
             export.warn(CONTENT_UNKNOWN, "The export's format version is not known.")
 
     uploads = Uploads(export.members)
@@ -194,7 +174,7 @@ def read(export: Export) -> Iterator[Record]:
     yield from export.each(export.files(SESSION), _session, uploads)
 
     for entry in export.records(*export.files(INDEX), kind="index entries"):
-        if (chat_id := text_at(entry, "id")) and chat_id not in export.marked:
+        if (chat_id := peek.text(entry, "id")) and chat_id not in export.marked:
             message = f"The index lists the chat {chat_id[:100]!r}, which was not sent."
             export.warn(PART_MISSING, message)
     for member in filter(is_upload, export.members):
@@ -203,23 +183,23 @@ def read(export: Export) -> Iterator[Record]:
 
 
 def _begin_chat(record: Fields, export: Export) -> Chat:
-    export.mark(chat_id := take_id(record, "id"))
+    export.mark(chat_id := take.id(record, "id"))
     return Chat(
         id=chat_id,
-        title=take_text(record, "title"),
-        created=take_time(record, "inserted_at"),
-        updated=take_time(record, "updated_at"),
+        title=take.text(record, "title"),
+        created=take.time(record, "inserted_at"),
+        updated=take.time(record, "updated_at"),
     )
 
 
 def _mapped_chat(record: Fields, export: Export, uploads: Uploads) -> Iterator[Chat]:
     chat = _begin_chat(record, export)
-    mapping = object_at(record, "mapping")
+    mapping = peek.object(record, "mapping")
     for key in list(mapping):
-        if node := take_object(mapping, key):
-            parent = take_id(node, "parent")
-            message = take_object(node, "message")
-            time = take_time(message, "inserted_at")
+        if node := take.object(mapping, key):
+            parent = take.id(node, "parent")
+            message = take.object(node, "message")
+            time = take.time(message, "inserted_at")
             chat.add(*turns_of(message, export, uploads), id=key, parent=parent, time=time)
             mapping[key] = {name: node[name] for name in node if name not in ("id", "children")}
     chat.raw = pruned(record)
@@ -228,15 +208,15 @@ def _mapped_chat(record: Fields, export: Export, uploads: Uploads) -> Iterator[C
 
 def _session(record: Fields, export: Export, uploads: Uploads) -> Iterator[Chat]:
     chat = _begin_chat(record, export)
-    messages = take_objects(record, "messages")
+    messages = take.objects(record, "messages")
     # The ids count up, and the times do not always.
     if all(type(message.get("id")) is int for message in messages):
         messages.sort(key=lambda message: message["id"])
     for message in messages:
-        message_id, time = take_id(message, "id"), take_time(message, "inserted_at")
-        parent = take_id(message, "parent_id") if "parent_id" in message else Link.PREVIOUS
+        message_id, time = take.id(message, "id"), take.time(message, "inserted_at")
+        parent = take.id(message, "parent_id") if "parent_id" in message else Link.PREVIOUS
         chat.add(*turns_of(message, export, uploads), id=message_id, parent=parent, time=time)
-    if current := take_id(record, "current_message_id"):
+    if current := take.id(record, "current_message_id"):
         record["current_message_id"] = current  # As a string, like the id that it names.
     chat.raw = pruned(record)
     yield chat

@@ -7,7 +7,7 @@ from typing import get_args
 from msgspec.structs import replace
 
 from pam_core.importer_kit import BrokenRecord, Export, FileKind, ImportedMemory, Importer, Snapshot
-from pam_core.importer_kit.fields import Fields, leftovers, take_text, take_texts, text_at
+from pam_core.importer_kit.fields import Fields, leftovers, peek, take
 from pam_core.importer_kit.importer import with_fields
 from pam_core.importer_kit.json_lines import json_lines
 from pam_core.importer_kit.memory_text import type_named_by
@@ -42,17 +42,19 @@ def read(export: Export) -> Iterator[ImportedMemory]:
                 if "relationType" not in record:
                     for fact in _of_entity(record, whole_memories, export):
                         yield replace(fact, snapshot=snapshot)
-                elif whole_memories.isdisjoint((text_at(record, "from"), text_at(record, "to"))):
+                elif whole_memories.isdisjoint(
+                    (peek.text(record, "from"), peek.text(record, "to"))
+                ):
                     yield replace(_of_relation(record), snapshot=snapshot)
                 else:
                     export.skip("relations", "they link an entity that is itself a memory")
 
 
 def _of_entity(entity: Fields, whole: set[str], export: Export) -> Iterator[ImportedMemory]:
-    name, label = take_text(entity, "name"), take_text(entity, "entityType")[:_LONGEST_NAME]
+    name, label = take.text(entity, "name"), take.text(entity, "entityType")[:_LONGEST_NAME]
     if not name or not isinstance(entity.get("observations"), list):
         raise BrokenRecord("it is no entity with a name and observations")
-    said = take_texts(entity, "observations")
+    said = take.texts(entity, "observations")
     # Our own exporter writes an entity for each memory, and names it after its summary or text.
     count = next((n for n in (2, 1) if n <= len(said) and _is_named_after(name, said[n - 1])), 0)
     if count:
@@ -75,7 +77,7 @@ def _is_named_after(name: str, text: str) -> bool:
 
 
 def _of_relation(relation: Fields) -> ImportedMemory:
-    start, verb, end = (take_text(relation, key) for key in ("from", "relationType", "to"))
+    start, verb, end = (take.text(relation, key) for key in ("from", "relationType", "to"))
     if not (start and verb and end):
         raise BrokenRecord("it is no relation with two ends and a type")
     start = "The user" if _USER.fullmatch(start) else start

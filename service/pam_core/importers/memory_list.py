@@ -17,7 +17,7 @@ from pam_core.importer_kit import (
     Sample,
     Snapshot,
 )
-from pam_core.importer_kit.fields import Fields, leftovers, object_at, take_id, take_text
+from pam_core.importer_kit.fields import Fields, leftovers, peek, take
 from pam_core.importer_kit.importer import Picks
 from pam_core.importer_kit.json_lines import json_lines
 from pam_core.importer_kit.tables import Table, as_key, columns_of
@@ -141,7 +141,7 @@ def _memories(member: Member, export: Export) -> Iterator[ImportedMemory]:
 def _renamed(item: Fields) -> Fields:
     """Give known fields their usual names. mem0 keeps a caller's fields under `metadata`."""
     fields = leftovers(item)
-    for source in (fields, object_at(fields, "metadata")):
+    for source in (fields, peek.object(fields, "metadata")):
         for key in [key for key in source if key not in _FIELDS.values() or source is not fields]:
             name = _field_named(key[:40])
             if name and name not in fields and (source is fields or name != "user_id"):
@@ -155,7 +155,7 @@ def _field_named(key: str) -> str | None:
 
 
 def _memory(item: Fields, order: Callable[[], DateOrder], export: Export) -> ImportedMemory | None:
-    if not (content := take_text(item, "content")):
+    if not (content := take.text(item, "content")):
         raise BrokenRecord("it has no text in `content` or `memory`")
     status = str(item.get("status", "")).strip().lower()
     if status == "deleted":
@@ -163,7 +163,7 @@ def _memory(item: Fields, order: Callable[[], DateOrder], export: Export) -> Imp
         return None
     if status in _STATUSES:
         del item["status"]
-    label, custom = take_text(item, "type").strip(), take_text(item, "custom_type").strip()
+    label, custom = take.text(item, "type").strip(), take.text(item, "custom_type").strip()
     kind = _TYPES.get(label.lower().removesuffix("s") or "fact", "custom")
     return ImportedMemory(
         content,
@@ -172,10 +172,10 @@ def _memory(item: Fields, order: Callable[[], DateOrder], export: Export) -> Imp
         created=_take_time(item, "created_at", order, export),
         updated=_take_time(item, "updated_at", order, export),
         valid_until=_take_time(item, "valid_until", order, export),
-        summary=take_text(item, "summary"),
+        summary=take.text(item, "summary"),
         tags=_take_tags(item),
         status=_STATUSES.get(status, "active"),
-        account=take_id(item, "user_id"),
+        account=take.id(item, "user_id"),
         raw=leftovers(item),
     )
 

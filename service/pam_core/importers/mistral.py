@@ -10,27 +10,8 @@ from collections.abc import Iterator
 from operator import attrgetter
 
 from pam_core.importer_kit import Chat, Export, File, FileKind, Importer, Record, Sample, Turn
-from pam_core.importer_kit.content import (
-    file_at,
-    pruned,
-    squeezed,
-    take_citation,
-    take_first_text,
-    take_prose,
-    take_role,
-    take_unknown,
-    tool_call,
-)
-from pam_core.importer_kit.fields import (
-    Fields,
-    object_at,
-    objects_at,
-    take_id,
-    take_object,
-    take_text,
-    take_time,
-    text_at,
-)
+from pam_core.importer_kit.content import file_at, squeezed, tool_call
+from pam_core.importer_kit.fields import Fields, peek, pruned, take
 from pam_core.importer_kit.importer import with_fields
 from pam_core.importer_kit.order import in_dialogue_order, oldest_first
 from pam_core.sources import Member
@@ -77,7 +58,7 @@ def _upload_key(member: Member) -> str | None:
 
 def _by_chat(member: Member, export: Export) -> dict[str | None, list[Fields]]:
     messages = list(export.records(member, kind="messages"))
-    ids = [take_id(message, "chatId") for message in messages]
+    ids = [take.id(message, "chatId") for message in messages]
     named = _CHAT_NAME.fullmatch(member.name)
     usual_id = next(filter(None, ids), named[1] if named else None)
     chats: defaultdict[str | None, list[Fields]] = defaultdict(list, {usual_id: []})
@@ -92,8 +73,8 @@ def _chat(chat_id: str | None, messages: list[Fields], uploads: _Uploads, export
     for message in in_dialogue_order(
         oldest_first(messages, "createdAt"), "createdAt", "role", "id"
     ):
-        message_id, time = take_id(message, "id"), take_time(message, "createdAt")
-        files = [_upload(entry, chat_id, uploads) for entry in objects_at(message, "files")]
+        message_id, time = take.id(message, "id"), take.time(message, "createdAt")
+        files = [_upload(entry, chat_id, uploads) for entry in peek.objects(message, "files")]
         # A further version of a message is its sibling.
         earlier = chat.nodes.get(message_id or "")
         parent = earlier.parent if earlier else previous
@@ -104,35 +85,35 @@ def _chat(chat_id: str | None, messages: list[Fields], uploads: _Uploads, export
 
 
 def _upload(entry: Fields, chat_id: str | None, uploads: _Uploads) -> File:
-    name = normalised("NFC", take_text(entry, "name"))
+    name = normalised("NFC", take.text(entry, "name"))
     return File(name=name, member=uploads.get(f"{chat_id}/{name}"))
 
 
 def _turns(message: Fields, files: list[File], export: Export) -> list[Turn]:
-    main = Turn(take_role(message, "role", export), files=files)
+    main = Turn(take.role(message, "role", export), files=files)
     before: list[Turn] = []
     texts, parts, citations = [], [], []
-    for chunk in objects_at(message, "contentChunks"):
-        kind = text_at(chunk, "type")
-        if kind == "text" and text_at(object_at(chunk, "_context"), "type") == "reasoning":
-            before.append(Turn("assistant", take_text(chunk, "text"), thought=True))
+    for chunk in peek.objects(message, "contentChunks"):
+        kind = peek.text(chunk, "type")
+        if kind == "text" and peek.text(peek.object(chunk, "_context"), "type") == "reasoning":
+            before.append(Turn("assistant", take.text(chunk, "text"), thought=True))
         elif kind == "text":
-            texts.append(take_text(chunk, "text"))
+            texts.append(take.text(chunk, "text"))
         elif kind == "tool_call":
             before += _tool_turns(chunk)
         elif kind == "reference":
-            citations.append(take_citation(chunk))
+            citations.append(take.citation(chunk))
         elif kind == "image_url":
             files += _images(chunk)
         elif kind == "custom_element":
-            parts.append(ContentPart("text", take_prose(chunk)))
+            parts.append(ContentPart("text", take.prose(chunk)))
         else:
-            parts.append(ContentPart("text", take_unknown(chunk, kind, export)))
+            parts.append(ContentPart("text", take.unknown(chunk, kind, export)))
         if kind == "text" and len(chunk) == 1:
             chunk.clear()
     reasoning = "".join(turn.text for turn in before if turn.thought)
-    main.text = _one_of(take_text(message, "content").removeprefix(reasoning), "".join(texts))
-    parts += map(_canvas, objects_at(message, "canvas"))
+    main.text = _one_of(take.text(message, "content").removeprefix(reasoning), "".join(texts))
+    parts += map(_canvas, peek.objects(message, "canvas"))
     main.parts = [part for part in parts if part.text]
     main.citations, main.raw = citations, pruned(message)
     return [*before, main]
@@ -146,8 +127,8 @@ def _one_of(content: str, chunked: str) -> str:
 
 
 def _tool_turns(chunk: Fields) -> Iterator[Turn]:
-    arguments = take_object(chunk, "publicArguments") or take_text(chunk, "publicArguments")
-    call = tool_call(take_text(chunk, "name"), take_id(chunk, "id"), arguments)
+    arguments = take.object(chunk, "publicArguments") or take.text(chunk, "publicArguments")
+    call = tool_call(take.text(chunk, "name"), take.id(chunk, "id"), arguments)
     yield Turn("assistant", tool_calls=[call])
     if result := chunk.pop("publicResult", None):
         yield Turn(
@@ -157,16 +138,16 @@ def _tool_turns(chunk: Fields) -> Iterator[Turn]:
 
 def _images(chunk: Fields) -> Iterator[File]:
     for outer in ("imageUrl", "image_url", "url"):
-        holder, key = (inner, "url") if (inner := object_at(chunk, outer)) else (chunk, outer)
-        if image := file_at(text_at(holder, key)):
+        holder, key = (inner, "url") if (inner := peek.object(chunk, outer)) else (chunk, outer)
+        if image := file_at(peek.text(holder, key)):
             del holder[key]
             image.type = "image"
             yield image
 
 
 def _canvas(canvas: Fields) -> ContentPart:
-    text = take_first_text(canvas, "content", "text") or take_prose(canvas)
-    if language := take_text(canvas, "language"):
+    text = take.first_text(canvas, "content", "text") or take.prose(canvas)
+    if language := take.text(canvas, "language"):
         return ContentPart("code", text, language)
     return ContentPart("text", text)
 

@@ -5,31 +5,8 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from pam_core.importer_kit import Chat, Export, File, FileKind, Importer, Sample, Turn
-from pam_core.importer_kit.content import (
-    attach_pictures_in_text,
-    file_at,
-    pruned,
-    squeezed,
-    take_citation,
-    take_prose,
-    take_role,
-    take_unknown,
-    tool_call,
-)
-from pam_core.importer_kit.fields import (
-    Fields,
-    object_at,
-    objects_at,
-    take_count,
-    take_flag,
-    take_id,
-    take_object,
-    take_objects,
-    take_text,
-    take_texts,
-    take_time,
-    text_at,
-)
+from pam_core.importer_kit.content import attach_pictures_in_text, file_at, squeezed, tool_call
+from pam_core.importer_kit.fields import Fields, peek, pruned, take
 from pam_schemas.catalogue import Generation
 from pam_schemas.documents import Role
 
@@ -59,20 +36,20 @@ CHATS = FileKind(_is_chats, PHASES)
 
 
 def _chat(record: Fields, export: Export) -> Iterator[Chat]:
-    record = object_at(record, "data") or record
+    record = peek.object(record, "data") or record
     chat = Chat(
-        id=take_id(record, "id"),
-        title=take_text(record, "title"),
-        created=take_time(record, "created_at"),
-        updated=take_time(record, "updated_at"),
-        archived=take_flag(record, "archived"),
-        tags=take_texts(dict(object_at(record, "meta")), "tags"),
-        account=take_id(record, "user_id"),
+        id=take.id(record, "id"),
+        title=take.text(record, "title"),
+        created=take.time(record, "created_at"),
+        updated=take.time(record, "updated_at"),
+        archived=take.flag(record, "archived"),
+        tags=take.texts(dict(peek.object(record, "meta")), "tags"),
+        account=take.id(record, "user_id"),
     )
     previous = None
-    for message_id, message in _messages(object_at(record, "chat")).items():
-        parent = take_id(message, "parentId") if "parentId" in message else previous
-        time = take_time(message, "timestamp")
+    for message_id, message in _messages(peek.object(record, "chat")).items():
+        parent = take.id(message, "parentId") if "parentId" in message else previous
+        time = take.time(message, "timestamp")
         message.pop("childrenIds", None)
         previous = chat.add(*_turns(message, export), id=message_id, parent=parent, time=time)
     chat.raw = pruned(record)
@@ -81,40 +58,40 @@ def _chat(record: Fields, export: Export) -> Iterator[Chat]:
 
 def _messages(body: Fields) -> dict[str, Fields]:
     """The tree, and whatever is only in the flat list, which repeats one branch."""
-    tree = object_at(body, "history", "messages")
-    messages = {key: message for key in list(tree) if (message := take_object(tree, key))}
+    tree = peek.object(body, "history", "messages")
+    messages = {key: message for key in list(tree) if (message := take.object(tree, key))}
     has_tree = bool(messages)
     for message in messages.values():
-        take_id(message, "id")
-    for position, message in enumerate(take_objects(body, "messages")):
-        if (message_id := take_id(message, "id")) or not has_tree:
+        take.id(message, "id")
+    for position, message in enumerate(take.objects(body, "messages")):
+        if (message_id := take.id(message, "id")) or not has_tree:
             messages.setdefault(message_id or str(position), message)
     return messages
 
 
 def _turns(message: Fields, export: Export) -> list[Turn]:
-    role = take_role(message, "role", export)
-    phases = objects_at(message, "content_list")
+    role = take.role(message, "role", export)
+    phases = peek.objects(message, "content_list")
     sources = [
-        take_citation(source)
+        take.citation(source)
         for holder in (message, *phases)
-        for source in objects_at(object_at(holder, "extra"), "web_search_info")
+        for source in peek.objects(peek.object(holder, "extra"), "web_search_info")
     ]
     turns = [turn for phase in phases for turn in _phase_turns(phase, role, export)]
     # Older replies have their text in these fields, and some have it in both places.
-    if (thought := take_text(message, "reasoning_content")) and not _says(turns, thought, True):
+    if (thought := take.text(message, "reasoning_content")) and not _says(turns, thought, True):
         turns.insert(0, Turn("assistant", thought, thought=True))
-    if (content := take_text(message, "content")) and not _says(turns, content, False):
+    if (content := take.text(message, "content")) and not _says(turns, content, False):
         turns.append(Turn(role, content))
     if not turns or turns[-1].thought or turns[-1].role != role:
         turns.append(Turn(role))
-    model = take_text(message, "model") if role == "assistant" else None
+    model = take.text(message, "model") if role == "assistant" else None
     for turn in turns:
         if turn.role == "assistant":
             turn.model = model
             turn.text = _CITATION_MARK.sub(r"[\1]", turn.text) if sources else turn.text
     main = turns[-1]
-    main.files = [*(main.files or ()), *map(_upload, take_objects(message, "files"))]
+    main.files = [*(main.files or ()), *map(_upload, take.objects(message, "files"))]
     main.citations, main.raw = sources, pruned(message)
     attach_pictures_in_text(turns)
     return turns
@@ -126,40 +103,40 @@ def _says(turns: list[Turn], text: str, thought: bool) -> bool:
 
 
 def _phase_turns(phase: Fields, role: Role, export: Export) -> Iterator[Turn]:
-    name, time = text_at(phase, "phase"), take_time(phase, "timestamp")
-    if call := take_object(phase, "function_call"):
+    name, time = peek.text(phase, "phase"), take.time(phase, "timestamp")
+    if call := take.object(phase, "function_call"):
         made = tool_call(
-            text_at(call, "name"), text_at(phase, "function_id"), call.get("arguments")
+            peek.text(call, "name"), peek.text(phase, "function_id"), call.get("arguments")
         )
         yield Turn("assistant", tool_calls=[made], time=time)
     if name in ("think", "thinking_summary"):
-        if text := "\n\n".join(filter(None, [*_summary(phase), take_text(phase, "content")])):
+        if text := "\n\n".join(filter(None, [*_summary(phase), take.text(phase, "content")])):
             yield Turn("assistant", text, thought=True, time=time)
-    elif name.startswith(("image", "video")) and _LINK.fullmatch(text_at(phase, "content")):
-        yield Turn(role, files=[_linked(take_text(phase, "content"))], time=time)
-    elif call or name == "web_search" or text_at(phase, "role") in ("function", "tool"):
-        if text := take_prose(phase):
+    elif name.startswith(("image", "video")) and _LINK.fullmatch(peek.text(phase, "content")):
+        yield Turn(role, files=[_linked(take.text(phase, "content"))], time=time)
+    elif call or name == "web_search" or peek.text(phase, "role") in ("function", "tool"):
+        if text := take.prose(phase):
             yield Turn("tool", text, time=time)
     elif name == "answer":
-        if text := take_text(phase, "content"):
+        if text := take.text(phase, "content"):
             yield Turn(role, text, time=time)
-    elif text := take_unknown(phase, name, export):
+    elif text := take.unknown(phase, name, export):
         yield Turn(role, text, time=time)
 
 
 def _summary(phase: Fields) -> Iterator[str]:
     """Two lists: the title of each step, and what was thought in it."""
-    holders = (object_at(phase, "extra", key) for key in ("summary_title", "summary_thought"))
-    lists = [take_texts(holder, "content") or [take_text(holder, "content")] for holder in holders]
+    holders = (peek.object(phase, "extra", key) for key in ("summary_title", "summary_thought"))
+    lists = [take.texts(holder, "content") or [take.text(holder, "content")] for holder in holders]
     for title, thought in zip_longest(*lists, fillvalue=""):
         yield from (title and f"**{title}**", thought)
 
 
 def _upload(entry: Fields) -> File:
-    file = _linked(text_at(entry, "url"))
-    file.name, file.size = take_text(entry, "name"), take_count(entry, "size")
-    file.provider_id = take_id(entry, "id")
-    file.mime_type = file.mime_type or take_text(entry, "file_type")
+    file = _linked(peek.text(entry, "url"))
+    file.name, file.size = take.text(entry, "name"), take.count(entry, "size")
+    file.provider_id = take.id(entry, "id")
+    file.mime_type = file.mime_type or take.text(entry, "file_type")
     return file
 
 

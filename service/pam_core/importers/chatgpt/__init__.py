@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from pam_core.importer_kit import Export, FileKind, Importer, Record, Sample
 from pam_core.importer_kit.content import accounts_in
-from pam_core.importer_kit.fields import object_at, objects_at, take_texts, text_at
+from pam_core.importer_kit.fields import peek, take
 from pam_core.importer_kit.importer import with_fields
 from pam_core.importer_kit.warnings import PART_MISSING
 from pam_core.importers.chatgpt import viewer
@@ -106,8 +106,8 @@ def read(export: Export) -> Iterator[Record]:
 def _warn_of_what_is_absent(export: Export) -> None:
     sent = {member.name for member in export.members}
     for manifest in export.records(*export.files(MANIFEST), kind="manifests"):
-        paths = take_texts(object_at(manifest, "logical_files", "conversations.json"), "files")
-        paths += [text_at(file, "path") for file in objects_at(manifest, "export_files")]
+        paths = take.texts(peek.object(manifest, "logical_files", "conversations.json"), "files")
+        paths += [peek.text(file, "path") for file in peek.objects(manifest, "export_files")]
         absent = {path.rpartition("/")[2] for path in paths} - sent
         for shard in sorted(filter(_SHARD.fullmatch, absent)):
             export.warn(PART_MISSING, f"The manifest lists {shard}, which was not sent.")

@@ -9,17 +9,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from pam_core.importer_kit import Export, File
-from pam_core.importer_kit.fields import (
-    Fields,
-    leftovers,
-    object_at,
-    take_count,
-    take_id,
-    take_objects,
-    take_text,
-    take_time,
-    text_at,
-)
+from pam_core.importer_kit.fields import Fields, leftovers, peek, take
 from pam_core.sources import Member
 
 NAME_MAP = "conversation_asset_file_names.json"
@@ -86,12 +76,14 @@ class Assets:
     def file(self, file_id: str, stated: Fields | None = None) -> File:
         """The file with this id. What a message has `stated` about it is taken from there."""
         stated = stated or {}
-        entry = self._library.get(file_id) or self._library.get(text_at(stated, "library_file_id"))
+        entry = self._library.get(file_id) or self._library.get(
+            peek.text(stated, "library_file_id")
+        )
         member = self._find(file_id) or (self._find(entry.file_id) if entry else None)
         self._referenced.add(entry.file_id if entry else file_id)
-        name = take_text(stated, "name") or (entry and entry.name)
-        mime_type = take_text(stated, "mime_type") or take_text(stated, "mimeType")
-        size = take_count(stated, "size") or take_count(stated, "size_bytes")
+        name = take.text(stated, "name") or (entry and entry.name)
+        mime_type = take.text(stated, "mime_type") or take.text(stated, "mimeType")
+        size = take.count(stated, "size") or take.count(stated, "size_bytes")
         return File(
             name=name or (self._name_of(member) if member else None),
             member=member,
@@ -104,8 +96,8 @@ class Assets:
         self, message_id: str, pointers: list[tuple[str, Fields]], metadata: Fields
     ) -> list[File]:
         """One upload can be listed as an attachment, by a pointer and in the library."""
-        listed = take_objects(metadata, "attachments")
-        mentions = [(take_id(entry, "id") or "", entry) for entry in listed]
+        listed = take.objects(metadata, "attachments")
+        mentions = [(take.id(entry, "id") or "", entry) for entry in listed]
         mentions += [(_id_in(pointer), dict(holder)) for pointer, holder in pointers]
         mentions += [(entry.file_id, {}) for entry in self.by_message.get(message_id, ())]
         files: dict[Member | str | int, File] = {}
@@ -139,14 +131,14 @@ class Assets:
                 yield File(name=self._name_of(member), member=member)
 
     def _catalogue(self, record: Fields) -> None:
-        library_id = text_at(object_at(record, "id"), "id") or text_at(record, "id")
+        library_id = peek.text(peek.object(record, "id"), "id") or peek.text(record, "id")
         entry = LibraryEntry(
-            text_at(record, "file_id") or library_id,
-            text_at(record, "file_name"),
-            text_at(record, "mime_type"),
-            take_count(record, "file_size_bytes"),
-            take_time(record, "created_at"),
-            text_at(record, "origination_message_id"),
+            peek.text(record, "file_id") or library_id,
+            peek.text(record, "file_name"),
+            peek.text(record, "mime_type"),
+            take.count(record, "file_size_bytes"),
+            take.time(record, "created_at"),
+            peek.text(record, "origination_message_id"),
             bool(record.get("image_gen_generation_id")),
         )
         if not entry.file_id or entry.file_id in self._library:
@@ -154,7 +146,7 @@ class Assets:
         self._library[entry.file_id] = self._library[library_id or entry.file_id] = entry
         if entry.message_id:
             self.by_message[entry.message_id].append(entry)
-        if chat_id := text_at(record, "origination_thread_id"):
+        if chat_id := peek.text(record, "origination_thread_id"):
             self.by_chat[chat_id].append(entry)
             self._by_chat_and_name[chat_id, entry.name] = entry.file_id
 

@@ -5,16 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pam_core.importer_kit import Export, Turn
-from pam_core.importer_kit.content import take_prose, take_unknown
-from pam_core.importer_kit.fields import (
-    Fields,
-    object_at,
-    objects_at,
-    take_object,
-    take_text,
-    take_texts,
-    text_at,
-)
+from pam_core.importer_kit.fields import Fields, peek, take
 from pam_core.importer_kit.lenient_json import embedded_json
 from pam_schemas.documents import Citation, ContentPart, ToolCall
 
@@ -84,20 +75,20 @@ def find_pointers(value: Any, holder: Fields | None = None) -> Iterator[tuple[st
 
 
 def _take(content: Fields, body: Body, export: Export) -> None:
-    kind = take_text(content, "content_type")
+    kind = take.text(content, "content_type")
     main_fields = _MAIN_FIELDS.get(kind)
     if main_fields and main_fields.isdisjoint(content) and content.keys() - {"language"}:
-        body.texts += filter(None, [take_unknown(content, kind, export)])
+        body.texts += filter(None, [take.unknown(content, kind, export)])
     _take_parts(content, body, export)
-    for thought in objects_at(content, "thoughts"):
-        chunks = take_texts(thought, "chunks")
-        texts = take_text(thought, "summary"), take_text(thought, "content") or "\n".join(chunks)
+    for thought in peek.objects(content, "thoughts"):
+        chunks = take.texts(thought, "chunks")
+        texts = take.text(thought, "summary"), take.text(thought, "content") or "\n".join(chunks)
         body.texts += filter(None, texts)
     if kind in _QUOTED_PAGES:
-        body.citations.append(Citation(take_text(content, "title"), take_text(content, "url")))
+        body.citations.append(Citation(take.text(content, "title"), take.text(content, "url")))
     if kind in _TEXT_FIELDS:
-        body.texts += filter(None, [take_text(content, key) for key in _TEXT_FIELDS[kind]])
-    elif text := take_unknown(content, kind, export) if kind else take_prose(content):
+        body.texts += filter(None, [take.text(content, key) for key in _TEXT_FIELDS[kind]])
+    elif text := take.unknown(content, kind, export) if kind else take.prose(content):
         body.texts.append(text)
     content.setdefault("content_type", kind)
 
@@ -125,7 +116,7 @@ def make_call(turn: Turn, tool: str) -> None:
         return
     turn.tool_calls = [ToolCall(tool, input=arguments)]
     if tool.startswith("canmore.") and (document := _take_canvas_text(arguments)):
-        kind, _, language = text_at(arguments, "type").partition("/")
+        kind, _, language = peek.text(arguments, "type").partition("/")
         if kind == "code":
             turn.text, turn.parts = "", [ContentPart("code", document, language or None)]
         else:
@@ -133,20 +124,20 @@ def make_call(turn: Turn, tool: str) -> None:
 
 
 def _take_canvas_text(arguments: Fields) -> str:
-    texts = [take_text(arguments, "content")]
-    texts += [text_at(update, "replacement") for update in objects_at(arguments, "updates")]
-    texts += [text_at(comment, "comment") for comment in objects_at(arguments, "comments")]
+    texts = [take.text(arguments, "content")]
+    texts += [peek.text(update, "replacement") for update in peek.objects(arguments, "updates")]
+    texts += [peek.text(comment, "comment") for comment in peek.objects(arguments, "comments")]
     return "\n\n".join(filter(None, texts))
 
 
 def take_research_report(metadata: Fields) -> Fields:
     """Deep Research keeps its report, a whole message, in the state of its widget."""
-    widget = object_at(metadata, "chatgpt_sdk")
-    state = embedded_json(text_at(widget, "widget_state")) or widget.get("widget_state")
+    widget = peek.object(metadata, "chatgpt_sdk")
+    state = embedded_json(peek.text(widget, "widget_state")) or widget.get("widget_state")
     if not isinstance(state, dict):
         return {}
-    text = take_text(state, "report_message")
-    report: Fields = {"content": text} if text else take_object(state, "report_message")
+    text = take.text(state, "report_message")
+    report: Fields = {"content": text} if text else take.object(state, "report_message")
     if report:
         widget["widget_state"] = state
         report.setdefault("author", {"role": "assistant"})

@@ -10,28 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from pam_core.importer_kit import Chat, Export, ImportedMemory, Sample, Turn
-from pam_core.importer_kit.content import (
-    ROLES,
-    pruned,
-    take_first_text,
-    take_prose,
-    take_renamed,
-    take_role,
-)
-from pam_core.importer_kit.fields import (
-    Fields,
-    leftovers,
-    object_at,
-    objects_at,
-    take_flag,
-    take_id,
-    take_object,
-    take_objects,
-    take_text,
-    take_texts,
-    take_time,
-    text_at,
-)
+from pam_core.importer_kit.fields import Fields, leftovers, peek, pruned, take
 from pam_core.importer_kit.large_records import loaded
 from pam_core.importer_kit.order import oldest_first
 from pam_core.importers.chatgpt.assets import Assets
@@ -49,19 +28,19 @@ def read_conversation(
     record: Fields, export: Export, assets: Assets, feedback: Mapping[str, list[Fields]]
 ) -> Iterator[Chat | ImportedMemory]:
     chat = Chat(
-        id=take_id(record, "id") or take_id(record, "conversation_id"),
-        title=take_text(record, "title"),
-        created=take_time(record, "create_time"),
-        updated=take_time(record, "update_time"),
-        model=take_text(record, "default_model_slug"),
-        archived=take_flag(record, "is_archived"),
+        id=take.id(record, "id") or take.id(record, "conversation_id"),
+        title=take.text(record, "title"),
+        created=take.time(record, "create_time"),
+        updated=take.time(record, "update_time"),
+        model=take.text(record, "default_model_slug"),
+        archived=take.flag(record, "is_archived"),
     )
     if record.get("conversation_id") == chat.id:
         record.pop("conversation_id", None)
-    if gpt := text_at(record, "conversation_template_id") or text_at(record, "gizmo_id"):
+    if gpt := peek.text(record, "conversation_template_id") or peek.text(record, "gizmo_id"):
         chat.tags.append("project" if gpt.startswith("g-p-") else "custom-gpt")
     reader = MessageReader(chat, export, assets)
-    _add_nodes(chat, take_object(record, "mapping"), reader, export)
+    _add_nodes(chat, take.object(record, "mapping"), reader, export)
     if record.get("mapping"):
         export.skip_unreadable(
             "messages", "The `mapping` is not an object, and is kept in raw_metadata."
@@ -78,7 +57,7 @@ def read_feedback(export: Export, members: list[Member]) -> dict[str, list[Field
     feedback = defaultdict(list)
     for row in export.records(*members, kind="ratings"):
         row.pop("user_id", None)
-        feedback[take_text(row, "conversation_id")].append(leftovers(row))
+        feedback[take.text(row, "conversation_id")].append(leftovers(row))
     feedback.pop("", None)
     return feedback
 
@@ -113,7 +92,7 @@ def _renamed_message(node: Fields, export: Export) -> Fields | None:
         return None
     for key in others:
         del node[key]
-    message = take_renamed(others, "message", {"author", "content"}, export)
+    message = take.renamed(others, "message", {"author", "content"}, export)
     return others | message
 
 
@@ -123,13 +102,13 @@ def _parents_by_children(mapping: Fields) -> dict[str, str]:
         child: node_id
         for node_id, value in mapping.items()
         if type(node := loaded(value)) is dict
-        for child in take_texts(node, "children")
+        for child in take.texts(node, "children")
     }
 
 
 def _note_message_on_screen(chat: Chat, record: Fields) -> None:
     """`current_node` may name an empty node, which becomes no message. Its ancestor stands in."""
-    node = current = chat.nodes.get(text_at(record, "current_node"))
+    node = current = chat.nodes.get(peek.text(record, "current_node"))
     for _ in chat.nodes:  # at most, since the nodes may form a cycle
         if node is None or node.turns:
             break
@@ -168,16 +147,16 @@ def holds_group_chats(sample: Sample) -> bool:
 
 def read_group_chat(record: Fields, export: Export, assets: Assets) -> Iterator[Chat]:
     chat = Chat(
-        id=take_id(record, "id"),
-        title=take_first_text(record, "title", "name"),
-        created=take_time(record, "created_at"),
-        updated=take_time(record, "last_action_at"),
+        id=take.id(record, "id"),
+        title=take.first_text(record, "title", "name"),
+        created=take.time(record, "created_at"),
+        updated=take.time(record, "last_action_at"),
         tags=["group-chat"],
     )
-    for message in oldest_first(take_objects(record, "messages"), "created_at"):
-        message_id, time = take_id(message, "id"), take_time(message, "created_at")
+    for message in oldest_first(take.objects(record, "messages"), "created_at"):
+        message_id, time = take.id(message, "id"), take.time(message, "created_at")
         chat.add(_turn(message, export, assets), id=message_id, time=time)
-    for member in objects_at(record, "members"):
+    for member in peek.objects(record, "members"):
         for key in [key for key in member if "email" in key or "phone" in key]:
             del member[key]
     chat.raw = pruned(record)
@@ -185,24 +164,24 @@ def read_group_chat(record: Fields, export: Export, assets: Assets) -> Iterator[
 
 
 def _turn(message: Fields, export: Export, assets: Assets) -> Turn:
-    turn = Turn(take_role(message, "role", export), take_text(message, "text"))
+    turn = Turn(take.role(message, "role", export), take.text(message, "text"))
     if turn.role == "assistant" and has_markers(turn.text):
         resolve_markers(turn, message)
     turn.files = [
-        assets.file(take_id(entry, "id") or "", entry)
-        for entry in objects_at(message, "attachments")
+        assets.file(take.id(entry, "id") or "", entry)
+        for entry in peek.objects(message, "attachments")
     ]
     turn.raw = pruned(message)
     return turn
 
 
 def read_task(task: Fields, export: Export) -> Iterator[Chat]:
-    chat = Chat(id=take_id(task, "id"), title=take_text(task, "title"), tags=["codex"])
+    chat = Chat(id=take.id(task, "id"), title=take.text(task, "title"), tags=["codex"])
     previous = None
-    for record in take_objects(task, "turns"):
-        turn_id, time = take_id(record, "id"), take_time(record, "created_at")
-        parent = take_id(record, "previous_turn_id") or previous
-        stated = ROLES.get(take_text(record, "role"))
+    for record in take.objects(task, "turns"):
+        turn_id, time = take.id(record, "id"), take.time(record, "created_at")
+        parent = take.id(record, "previous_turn_id") or previous
+        stated = take.ROLES.get(take.text(record, "role"))
         sides = [(key, role) for key, role in _SIDES if record.get(key)]
         turns = [
             Turn(stated if stated and len(sides) == 1 else role, _take_items(record, key))
@@ -215,7 +194,7 @@ def read_task(task: Fields, export: Export) -> Iterator[Chat]:
 
 
 def _take_items(record: Fields, key: str) -> str:
-    texts = [take_text(record, key), *take_texts(record, key)]
-    for item in objects_at(record, key) or [object_at(record, key)]:
-        texts += [take_text(item, "pr_title"), take_text(item, "pr_message"), take_prose(item)]
+    texts = [take.text(record, key), *take.texts(record, key)]
+    for item in peek.objects(record, key) or [peek.object(record, key)]:
+        texts += [take.text(item, "pr_title"), take.text(item, "pr_message"), take.prose(item)]
     return "\n\n".join(filter(None, texts))

@@ -8,8 +8,7 @@ import re
 from collections.abc import Iterator
 
 from pam_core.importer_kit import Turn
-from pam_core.importer_kit.content import take_prose
-from pam_core.importer_kit.fields import Fields, object_at, objects_at, take_text, text_at
+from pam_core.importer_kit.fields import Fields, peek, take
 from pam_core.importer_kit.lenient_json import embedded_json
 from pam_schemas.documents import Citation
 
@@ -35,14 +34,14 @@ def has_markers(text: str) -> bool:
 
 def resolve_markers(turn: Turn, metadata: Fields) -> None:
     """Markers that say more than their words and citations do are kept in `metadata`."""
-    references = objects_at(metadata, "content_references")
+    references = peek.objects(metadata, "content_references")
     is_explained = bool(references or metadata.get("citations"))
     text = turn.text
     markers = list(_MARKER.finditer(text))
     pieces, citations, originals, position = [], [], [], 0
     for marker, reference in zip(markers, _paired(markers, references), strict=True):
         if marker[3] is None:
-            words = text_at(reference, "alt")
+            words = peek.text(reference, "alt")
             if not is_explained and marker[4] != "source":
                 citations.append(Citation(marker[2][1:-1]))
         else:
@@ -65,18 +64,20 @@ def resolve_markers(turn: Turn, metadata: Fields) -> None:
 
 def take_citations(metadata: Fields) -> Iterator[Citation]:
     """The sources that a reply cites. Search hits need not be cited, and stay in the metadata."""
-    sources = [object_at(citation, "metadata") for citation in objects_at(metadata, "citations")]
-    for reference in objects_at(metadata, "content_references"):
-        items = objects_at(reference, "items") + objects_at(reference, "fallback_items")
-        sources += [reference, object_at(reference, "item"), *items]
-        sources += [site for item in items for site in objects_at(item, "supporting_websites")]
-        sources += objects_at(reference, "sources")
+    sources = [
+        peek.object(citation, "metadata") for citation in peek.objects(metadata, "citations")
+    ]
+    for reference in peek.objects(metadata, "content_references"):
+        items = peek.objects(reference, "items") + peek.objects(reference, "fallback_items")
+        sources += [reference, peek.object(reference, "item"), *items]
+        sources += [site for item in items for site in peek.objects(item, "supporting_websites")]
+        sources += peek.objects(reference, "sources")
     seen = set()
     for source in sources:
-        url = text_at(source, "url")
+        url = peek.text(source, "url")
         if url or source.get("type") == "file":
-            title = text_at(source, "title") or text_at(source, "name")
-            snippet = take_text(source, "snippet") or take_text(source, "text")
+            title = peek.text(source, "title") or peek.text(source, "name")
+            snippet = take.text(source, "snippet") or take.text(source, "text")
             if (url or title, snippet) not in seen:
                 seen.update([(url or title, snippet), (url or title, "")])
                 yield Citation(title, url, snippet)
@@ -85,7 +86,7 @@ def take_citations(metadata: Fields) -> Iterator[Citation]:
 def _paired(markers: list[re.Match[str]], references: list[Fields]) -> list[Fields]:
     """Each marker's reference: by its text in classic exports, by position in slim ones."""
     references = [entry for entry in references if entry.get("type") not in _WITHOUT_MARKER]
-    by_text = {text_at(entry, "matched_text"): entry for entry in references}
+    by_text = {peek.text(entry, "matched_text"): entry for entry in references}
     if not any(by_text):
         shown = [entry for entry in references if entry.get("type") != "hidden"]
         for candidates in (references, shown):
@@ -95,7 +96,7 @@ def _paired(markers: list[re.Match[str]], references: list[Fields]) -> list[Fiel
 
 
 def _words(kind: str, arguments: list[str], reference: Fields) -> str:
-    alternative = text_at(reference, "alt")
+    alternative = peek.text(reference, "alt")
     first = arguments[0] if arguments else ""
     if kind.endswith("cite"):
         return alternative
@@ -105,13 +106,13 @@ def _words(kind: str, arguments: list[str], reference: Fields) -> str:
         match embedded_json(first):
             case [_, str(name), *_]:
                 return name
-        return text_at(reference, "name") or alternative or first
+        return peek.text(reference, "name") or alternative or first
     return alternative or " ".join(filter(None, map(_words_in, arguments)))
 
 
 def _words_in(argument: str) -> str:
     if argument.startswith(("{", "[")) and (value := embedded_json(argument)) is not None:
-        return take_prose({"widget": value})
+        return take.prose({"widget": value})
     return "" if _SOURCE_ID.fullmatch(argument) else argument
 
 

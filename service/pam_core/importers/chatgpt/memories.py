@@ -6,14 +6,7 @@ from typing import Any
 
 from pam_core.editing.forgetting import FORGET, SAVED
 from pam_core.importer_kit import Chat, ImportedMemory, Snapshot
-from pam_core.importer_kit.fields import (
-    Fields,
-    leftovers,
-    object_at,
-    objects_at,
-    take_text,
-    text_at,
-)
+from pam_core.importer_kit.fields import Fields, leftovers, peek, take
 from pam_core.importer_kit.lenient_json import embedded_json
 from pam_core.importer_kit.timestamps import parse_time
 from pam_schemas.documents import MemoryType
@@ -54,7 +47,7 @@ def refused_writes(chat: Chat) -> set[str | None]:
 
 def in_snapshot(content: Fields) -> Iterator[ImportedMemory]:
     """Entries such as `1. [2024-08-02]. Likes tea.`"""
-    text = text_at(content, "model_set_context")
+    text = peek.text(content, "model_set_context")
     paragraphs = _BETWEEN_ENTRIES.split(text) if text else []
     entries = [entry for each in paragraphs if (entry := _ENTRY.match(each)) and entry[3]]
     if not entries:
@@ -69,9 +62,9 @@ def in_snapshot(content: Fields) -> Iterator[ImportedMemory]:
 
 def take_custom_instructions(content: Fields, metadata: Fields) -> Iterator[ImportedMemory]:
     """The metadata has clean copies. In the content, the provider's words enclose the user's."""
-    clean = object_at(metadata, "user_context_message_data")
+    clean = peek.object(metadata, "user_context_message_data")
     for kind, clean_key, wrapped_key in _CUSTOM_INSTRUCTIONS:
-        if text := take_text(clean, clean_key) or _fenced(text_at(content, wrapped_key)):
+        if text := take.text(clean, clean_key) or _fenced(peek.text(content, wrapped_key)):
             yield ImportedMemory(
                 text,
                 kind,
@@ -87,10 +80,10 @@ def _fenced(text: str) -> str:
 
 
 def cited(metadata: Fields) -> Iterator[ImportedMemory]:
-    for wrapper in objects_at(metadata, "conversation_context_citation_metadata"):
-        citation = object_at(wrapper, "citation")
+    for wrapper in peek.objects(metadata, "conversation_context_citation_metadata"):
+        citation = peek.object(wrapper, "citation")
         if citation.get("conversation_context_type") in _CITED_MEMORIES:
-            snippet, title = text_at(citation, "snippet"), text_at(citation, "title")
+            snippet, title = peek.text(citation, "snippet"), peek.text(citation, "title")
             details = {key: citation.get(key) for key in ("memory_id", "reason")}
             yield ImportedMemory(
                 snippet or title,

@@ -4,16 +4,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from pam_core.importer_kit import Chat, Export, ImportedMemory, Turn
-from pam_core.importer_kit.content import pruned, take_prose, take_renamed, take_role
-from pam_core.importer_kit.fields import (
-    Fields,
-    leftovers,
-    object_at,
-    take_object,
-    take_text,
-    take_time,
-    text_at,
-)
+from pam_core.importer_kit.fields import Fields, leftovers, peek, pruned, take
 from pam_core.importer_kit.timestamps import parse_time
 from pam_core.importers.chatgpt import memories
 from pam_core.importers.chatgpt.assets import Assets
@@ -75,11 +66,11 @@ class MessageReader:
             del message["recipient"]
         if node_id not in self._assets.by_message and (turn := plain_turn(message, self._chat)):
             return (turn,)
-        author, metadata = take_object(message, "author"), take_object(message, "metadata")
-        role = take_role(author, "role", self._export)
-        turn = Turn(role, time=take_time(message, "create_time"))
+        author, metadata = take.object(message, "author"), take.object(message, "metadata")
+        role = take.role(author, "role", self._export)
+        turn = Turn(role, time=take.time(message, "create_time"))
         if role == "assistant":
-            turn.model = take_text(metadata, "model_slug") or self._chat.model
+            turn.model = take.text(metadata, "model_slug") or self._chat.model
         report = take_research_report(metadata)
         self._fill(turn, message, metadata, node_id)
         metadata = leftovers(metadata)
@@ -93,10 +84,10 @@ class MessageReader:
 
     def _fill(self, turn: Turn, message: Fields, metadata: Fields, node_id: str) -> None:
         if "content" not in message:
-            found = take_renamed(message, "content", {"content_type", "parts"}, self._export)
-            message["content"] = found or take_prose(message, under_any_name=True)
-        content = take_object(message, "content") or {"parts": message.pop("content", None)}
-        kind = text_at(content, "content_type")
+            found = take.renamed(message, "content", {"content_type", "parts"}, self._export)
+            message["content"] = found or take.prose(message, under_any_name=True)
+        content = take.object(message, "content") or {"parts": message.pop("content", None)}
+        kind = peek.text(content, "content_type")
         instructions = list(memories.take_custom_instructions(content, metadata))
         facts = [*instructions, *memories.in_snapshot(content), *memories.cited(metadata)]
         body = take_body(content, self._export)
@@ -109,12 +100,12 @@ class MessageReader:
         elif turn.role == "tool" and "\ue200" in turn.text:
             resolve_markers(turn, metadata)
         turn.citations += take_citations(metadata)
-        pointers = [*body.pointers, *find_pointers(object_at(metadata, "aggregate_result"))]
+        pointers = [*body.pointers, *find_pointers(peek.object(metadata, "aggregate_result"))]
         turn.files = self._assets.of_message(node_id, pointers, metadata)
         if turn.role == "assistant" and "sandbox:" in turn.text:
             turn.files += list(self._assets.linked_in(turn.text, self._chat.id or "", turn.files))
         if kind == "code" and turn.text and turn.text == written:
-            language = take_text(content, "language")
+            language = take.text(content, "language")
             code = ContentPart("code", turn.text, None if language in ("", "unknown") else language)
             turn.text, turn.parts = "", [code]
         if (rest := pruned(content)) and rest != {"content_type": "text"}:
@@ -124,7 +115,7 @@ class MessageReader:
     def _fill_reply(
         self, turn: Turn, message: Fields, metadata: Fields, kind: str
     ) -> list[ImportedMemory]:
-        tool = take_text(message, "recipient")
+        tool = take.text(message, "recipient")
         if not tool:
             reasoning = metadata.get("reasoning_status") == "is_reasoning"
             turn.thought = kind in _REASONING or reasoning or message.get("channel") == "analysis"
@@ -159,7 +150,7 @@ def _holds_more_than_text(turn: Turn, metadata: Fields) -> bool:
     """Flags and ids do not count; a list of search hits or a tool's state does."""
     if turn.parts or turn.files or turn.citations or turn.tool_calls:
         return True
-    if object_at(turn.raw or {}, "content").keys() - {"content_type", "language"}:
+    if peek.object(turn.raw or {}, "content").keys() - {"content_type", "language"}:
         return True
     details = [value for key, value in metadata.items() if key != "finish_details"]
     return any(isinstance(value, dict | list) for value in details)

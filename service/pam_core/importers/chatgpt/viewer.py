@@ -11,7 +11,7 @@ import msgspec
 from pam_core.errors import ExportIncomplete
 from pam_core.importer_kit import Export, Sample
 from pam_core.importer_kit.export import RecordText
-from pam_core.importer_kit.fields import Fields, object_at
+from pam_core.importer_kit.fields import Fields, peek
 from pam_core.importer_kit.large_records import loaded
 from pam_core.sources import Member
 
@@ -78,9 +78,9 @@ def _dialogue(text: RecordText, export: Export, *, is_escaped: bool) -> int:
     """A hash of what is compared. Other metadata alone makes no second conversation."""
     record = export.decode_record(text, "conversations", deferred="mapping") or {}
     total = hash(str(record.get("id") or record.get("conversation_id")))
-    for node_id, value in object_at(record, "mapping").items():
+    for node_id, value in peek.object(record, "mapping").items():
         if type(node := loaded(value)) is dict:
-            said = _encode(object_at(node, "message", "content").get("parts"))
+            said = _encode(peek.object(node, "message", "content").get("parts"))
             total += hash((node_id, _unescaped_json(said) if is_escaped and b"&" in said else said))
     return total
 

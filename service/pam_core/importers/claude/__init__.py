@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pam_core.errors import ExportIncomplete
 from pam_core.importer_kit import Export, FileKind, Importer, Record, Sample
 from pam_core.importer_kit.content import accounts_in
-from pam_core.importer_kit.fields import objects_at, text_at
+from pam_core.importer_kit.fields import peek
 from pam_core.importer_kit.importer import with_fields
 from pam_core.importer_kit.warnings import PART_MISSING, UPLOAD_UNREAD
 from pam_core.importers.claude.blocks import Artifacts, is_artifact_file
@@ -99,10 +99,10 @@ def read(export: Export) -> Iterator[Record]:
 def _check_parts(export: Export, manifests: list[Member]) -> None:
     """Warn of missing parts. A manifest's links are secret, so only the names are read."""
     listed = {
-        name: text_at(part, "category")
+        name: peek.text(part, "category")
         for manifest in export.records(*manifests, kind="manifests")
-        for part in objects_at(manifest, "data_files")
-        if _PART_NAME.fullmatch(name := text_at(part, "filename"))
+        for part in peek.objects(manifest, "data_files")
+        if _PART_NAME.fullmatch(name := peek.text(part, "filename"))
     }
     # A part may be a ZIP or a folder, and under another name it can still be counted.
     names = {

@@ -10,18 +10,7 @@ from collections.abc import Iterator
 import msgspec
 
 from pam_core.importer_kit import Export, File, Turn
-from pam_core.importer_kit.content import pruned, take_prose, take_unknown
-from pam_core.importer_kit.fields import (
-    Fields,
-    leftovers,
-    object_at,
-    objects_at,
-    take_id,
-    take_object,
-    take_text,
-    take_texts,
-    text_at,
-)
+from pam_core.importer_kit.fields import Fields, leftovers, peek, pruned, take
 from pam_core.importer_kit.warnings import TEXT_TRUNCATED
 from pam_core.importers.claude.turns import Turns, document
 from pam_core.sources import Member
@@ -44,10 +33,10 @@ class Artifacts:
         # By artifact and version.
         self._titles: dict[tuple[str, str], str] = {}
         for record in export.records(*descriptions, kind="artifacts"):
-            artifact_id = export.place.member.folder.rpartition("/")[2] or text_at(record, "id")
-            self._owners[artifact_id] = take_id(record, "owner_account")
-            for version in objects_at(record, "versions"):
-                self._titles[artifact_id, text_at(version, "id")] = text_at(version, "title")
+            artifact_id = export.place.member.folder.rpartition("/")[2] or peek.text(record, "id")
+            self._owners[artifact_id] = take.id(record, "owner_account")
+            for version in peek.objects(record, "versions"):
+                self._titles[artifact_id, peek.text(version, "id")] = peek.text(version, "title")
         # One artifact can span two ZIPs.
         self._files: defaultdict[str, list[File]] = defaultdict(list)
         for member in sorted(export.members, key=lambda member: member.path):
@@ -85,18 +74,18 @@ class Artifacts:
 
 def call_turn(call: Fields) -> Turn:
     """A call to a tool. A document that it writes, or its new wording, becomes the content."""
-    name, call_id = take_text(call, "name"), take_id(call, "id")
-    arguments = take_object(call, "input")
-    text = take_text(arguments, _DOCUMENT_FIELDS.get(name, "file_text"))
+    name, call_id = take.text(call, "name"), take.id(call, "id")
+    arguments = take.object(call, "input")
+    text = take.text(arguments, _DOCUMENT_FIELDS.get(name, "file_text"))
     if text:
         # A second copy for the screen, often cut short.
-        object_at(call, "display_content").pop("json_block", None)
-    text = text or text_at(arguments, "new_str")
+        peek.object(call, "display_content").pop("json_block", None)
+    text = text or peek.text(arguments, "new_str")
     return Turn(
         "assistant",
         parts=[document(text, arguments)] if text else None,
         citations=_report_sources(arguments),
-        tool_calls=[ToolCall(name, call_id, arguments or take_text(call, "input") or None)],
+        tool_calls=[ToolCall(name, call_id, arguments or take.text(call, "input") or None)],
         raw=leftovers(call),
     )
 
@@ -104,19 +93,19 @@ def call_turn(call: Fields) -> Turn:
 def _report_sources(arguments: Fields) -> list[Citation]:
     """The list stays in the call, where it ties each source to a place in the report."""
     titles: dict[str, str] = {}
-    for entry in objects_at(arguments, "md_citations"):
+    for entry in peek.objects(arguments, "md_citations"):
         # The entry's own title names only the site.
-        pages = [(entry, text_at(object_at(entry, "metadata"), "preview_title"))]
-        pages += [(source, text_at(source, "title")) for source in objects_at(entry, "sources")]
-        for page, title in [*pages, (entry, text_at(entry, "title"))]:
-            if url := text_at(page, "url"):
+        pages = [(entry, peek.text(peek.object(entry, "metadata"), "preview_title"))]
+        pages += [(source, peek.text(source, "title")) for source in peek.objects(entry, "sources")]
+        for page, title in [*pages, (entry, peek.text(entry, "title"))]:
+            if url := peek.text(page, "url"):
                 titles[url] = titles.get(url) or title
     return [Citation(title, url) for url, title in titles.items()]
 
 
 def say_unknown(block: Fields, turns: Turns, export: Export) -> None:
-    kind = take_text(block, "type")
-    turns.say(take_unknown(block, kind, export))
+    kind = take.text(block, "type")
+    turns.say(take.unknown(block, kind, export))
     turns.note({"type": kind, **block})
 
 
@@ -135,22 +124,22 @@ class BlockReader:
             self._export.warn(TEXT_TRUNCATED)
         match block.get("type"):
             case "text":
-                citations = [self._citation(entry) for entry in objects_at(block, "citations")]
-                turns.say(take_text(block, "text"), citations)
+                citations = [self._citation(entry) for entry in peek.objects(block, "citations")]
+                turns.say(take.text(block, "text"), citations)
                 turns.note(block)
             case "thinking":
-                text = take_text(block, "thinking") or take_prose(block)
+                text = take.text(block, "thinking") or take.prose(block)
                 turns.add(Turn("assistant", text, thought=True, raw=pruned(block)))
             case "tool_use":
-                self._tool_names[text_at(block, "id")] = text_at(block, "name")
+                self._tool_names[peek.text(block, "id")] = peek.text(block, "name")
                 files = self._published(block)
                 turns.add(msgspec.structs.replace(call_turn(block), files=files))
             case "tool_result":
                 turns.add(self._result(block))
             case "injected_prompt_block":
-                turns.add(Turn("system", take_text(block, "prompt"), raw=leftovers(block)))
+                turns.add(Turn("system", take.text(block, "prompt"), raw=leftovers(block)))
             case "voice_note":
-                pieces = take_text(block, "title"), take_text(block, "text")
+                pieces = take.text(block, "title"), take.text(block, "text")
                 turns.say("\n\n".join(filter(None, pieces)))
                 turns.note(block)
             case "token_budget" | "flag":  # A flag is a banner of the site, beside the reply.
@@ -159,39 +148,39 @@ class BlockReader:
                 say_unknown(block, turns, self._export)
 
     def _citation(self, entry: Fields) -> Citation:
-        url = text_at(object_at(entry, "details"), "url") or text_at(entry, "url")
-        title = text_at(entry, "title") or self._page_titles.get(url)
-        return Citation(title, url, take_text(entry, "snippet"))
+        url = peek.text(peek.object(entry, "details"), "url") or peek.text(entry, "url")
+        title = peek.text(entry, "title") or self._page_titles.get(url)
+        return Citation(title, url, take.text(entry, "snippet"))
 
     def _result(self, block: Fields) -> Turn:
         files = self._published(block)
-        items = objects_at(block, "content")
+        items = peek.objects(block, "content")
         files += [_file(item) for item in items if item.get("type") in _FILE_ITEMS]
         citations = [self._page(item) for item in items if item.get("type") == "knowledge"]
-        texts = [take_text(block, "content"), *take_texts(block, "content")]
+        texts = [take.text(block, "content"), *take.texts(block, "content")]
         texts += map(_take_item_text, items)
         turn = Turn("tool", "\n\n".join(filter(None, texts)), files=files, citations=citations)
         # In place of a large result, the text has a stub.
-        data = object_at(block, "structured_content")
+        data = peek.object(block, "structured_content")
         if data and "artifact_id" not in data:
             spelt = msgspec.json.encode(data).decode()
             if len(spelt) > len(turn.text):
                 turn.parts = [ContentPart("code", spelt, "json")]
                 del block["structured_content"]
-        block["name"] = block.get("name") or self._tool_names.get(text_at(block, "tool_use_id"))
+        block["name"] = block.get("name") or self._tool_names.get(peek.text(block, "tool_use_id"))
         turn.raw = pruned(block)
         return turn
 
     def _page(self, item: Fields) -> Citation:
-        title, url = take_text(item, "title"), take_text(item, "url")
+        title, url = take.text(item, "title"), take.text(item, "url")
         self._page_titles[url] = title
         return Citation(title, url)
 
     def _published(self, block: Fields) -> list[File]:
         """The files of the artifact that a block points to, where the chat first does so."""
-        artifact_id = text_at(object_at(block, "structured_content"), "artifact_id") or text_at(
-            object_at(block, "display_content"), "published_artifact_id"
-        )
+        artifact_id = peek.text(
+            peek.object(block, "structured_content"), "artifact_id"
+        ) or peek.text(peek.object(block, "display_content"), "published_artifact_id")
         if not artifact_id or artifact_id in self._linked_artifacts:
             return []
         self._linked_artifacts.add(artifact_id)
@@ -199,13 +188,13 @@ class BlockReader:
 
 
 def _file(item: Fields) -> File:
-    name = take_text(item, "name") or text_at(item, "file_path").rpartition("/")[2]
+    name = take.text(item, "name") or peek.text(item, "file_path").rpartition("/")[2]
     is_image = item["type"] == "image"
     return File(
-        name=name, provider_id=take_id(item, "file_uuid"), type="image" if is_image else None
+        name=name, provider_id=take.id(item, "file_uuid"), type="image" if is_image else None
     )
 
 
 def _take_item_text(item: Fields) -> str:
     known = item.get("type") in ("text", "knowledge", "image_gallery", *_FILE_ITEMS)
-    return take_text(item, "text") if known else take_prose(item, under_any_name=True)
+    return take.text(item, "text") if known else take.prose(item, under_any_name=True)

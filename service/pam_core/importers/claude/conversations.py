@@ -8,19 +8,7 @@ from collections.abc import Iterator
 import msgspec
 
 from pam_core.importer_kit import Chat, Export, Turn
-from pam_core.importer_kit.content import take_first_text, take_prose, take_role
-from pam_core.importer_kit.fields import (
-    Fields,
-    leftovers,
-    object_at,
-    objects_at,
-    take_id,
-    take_object,
-    take_objects,
-    take_text,
-    take_time,
-    text_at,
-)
+from pam_core.importer_kit.fields import Fields, leftovers, peek, take
 from pam_core.importer_kit.order import in_dialogue_order
 from pam_core.importer_kit.records import Link
 from pam_core.importer_kit.warnings import CONTENT_UNKNOWN, TEXT_TRUNCATED
@@ -34,12 +22,12 @@ _NO_PARENT = "00000000-0000-4000-8000-000000000000"
 
 def read_conversation(record: Fields, export: Export, artifacts: Artifacts) -> Iterator[Chat]:
     chat = Chat(
-        id=take_id(record, "uuid"),
-        title=take_text(record, "name"),
-        created=take_time(record, "created_at"),
-        updated=take_time(record, "updated_at"),
-        model=take_text(record, "model"),
-        account=take_id(take_object(record, "account"), "uuid"),
+        id=take.id(record, "uuid"),
+        title=take.text(record, "name"),
+        created=take.time(record, "created_at"),
+        updated=take.time(record, "updated_at"),
+        model=take.text(record, "model"),
+        account=take.id(take.object(record, "account"), "uuid"),
     )
     blocks = BlockReader(export, artifacts)
     messages = take_messages(record, "chat_messages", export)
@@ -47,8 +35,8 @@ def read_conversation(record: Fields, export: Export, artifacts: Artifacts) -> I
     if not any(message.get("parent_message_uuid") for message in messages):
         messages = in_dialogue_order(messages, "created_at", "sender", "uuid")
     for message in messages:
-        message_id, time = take_id(message, "uuid"), take_time(message, "created_at")
-        parent = take_id(message, "parent_message_uuid") or Link.PREVIOUS
+        message_id, time = take.id(message, "uuid"), take.time(message, "created_at")
+        parent = take.id(message, "parent_message_uuid") or Link.PREVIOUS
         turns = _turns(message, blocks, chat.model, export, is_blank)
         chat.add(*turns, id=message_id, parent=None if parent == _NO_PARENT else parent, time=time)
     chat.raw = leftovers(record)
@@ -56,7 +44,7 @@ def read_conversation(record: Fields, export: Export, artifacts: Artifacts) -> I
 
 
 def take_messages(record: Fields, key: str, export: Export) -> list[Fields]:
-    messages = take_objects(record, key)
+    messages = take.objects(record, key)
     if rest := record.get(key):
         count = len(rest) if isinstance(rest, list) else 1
         problem = f"{counted(count, 'message')} could not be read; see raw_metadata."
@@ -67,7 +55,7 @@ def take_messages(record: Fields, key: str, export: Export) -> list[Fields]:
 def _turns(
     message: Fields, blocks: BlockReader, model: str | None, export: Export, is_blank: bool
 ) -> list[Turn]:
-    turns = Turns(take_role(message, "sender", export))
+    turns = Turns(take.role(message, "sender", export))
     if "content" not in message and _holds_blocks(message):
         export.warn(CONTENT_UNKNOWN, "A message has its blocks in a field that is not known.")
     content = message.pop("content", None)
@@ -77,7 +65,7 @@ def _turns(
         elif block is not None:
             turns.say(str(block))
     # Beside blocks, `text` mixes the answer with reasoning and with notices in place of tools.
-    flat_copy = take_text(message, "text")
+    flat_copy = take.text(message, "text")
     if not turns.has_spoken:
         turns.say_rest_of(flat_copy)
     if message.get("truncated") is True:
@@ -89,52 +77,52 @@ def _turns(
 def _is_blank(message: Fields) -> bool:
     if message.get("text") or message.get("content") or message.get("attachments"):
         return False
-    return not any(file.get("file_name") for file in objects_at(message, "files"))
+    return not any(file.get("file_name") for file in peek.objects(message, "files"))
 
 
 def _holds_blocks(message: Fields) -> bool:
     for key, value in message.items():
-        for block in objects_at(message, key) if value and type(value) is list else ():
+        for block in peek.objects(message, key) if value and type(value) is list else ():
             if block.get("type") in ("text", "tool_use"):
                 return True
     return False
 
 
 def read_design_chat(record: Fields, export: Export, projects: Projects) -> Iterator[Chat]:
-    project = object_at(record, "project")
+    project = peek.object(record, "project")
     chat = Chat(
-        id=take_id(record, "uuid"),
+        id=take.id(record, "uuid"),
         # Its own title is the same for all.
-        title=text_at(project, "name") or take_text(record, "title"),
-        created=take_time(record, "created_at"),
-        updated=take_time(record, "updated_at"),
+        title=peek.text(project, "name") or take.text(record, "title"),
+        created=take.time(record, "created_at"),
+        updated=take.time(record, "updated_at"),
         tags=["design"],
     )
     previous = None
     for message in take_messages(record, "messages", export):
-        content = take_object(message, "content") or {"content": message.pop("content", None)}
-        chat.account = chat.account or text_at(content, "authorAccountUuid") or None
-        identity = (text_at(content, "id"), message.get("role"), text_at(content, "content"))
+        content = take.object(message, "content") or {"content": message.pop("content", None)}
+        chat.account = chat.account or peek.text(content, "authorAccountUuid") or None
+        identity = (peek.text(content, "id"), message.get("role"), peek.text(content, "content"))
         if identity == previous and identity[0] and identity[1] == "user":
             export.skip("messages", "it repeats the message before it")
             continue
         previous = identity
-        message_id = take_id(message, "uuid")
-        time = take_time(message, "created_at") or take_time(content, "timestamp")
+        message_id = take.id(message, "uuid")
+        time = take.time(message, "created_at") or take.time(content, "timestamp")
         chat.add(*_design_turns(message, content, export), id=message_id, time=time)
-    chat.account = chat.account or projects.owners.get(text_at(project, "uuid"))
+    chat.account = chat.account or projects.owners.get(peek.text(project, "uuid"))
     chat.raw = leftovers(record)
     yield chat
 
 
 def _design_turns(message: Fields, content: Fields, export: Export) -> list[Turn]:
-    message["role"] = take_text(content, "role") if not message.get("role") else message["role"]
+    message["role"] = take.text(content, "role") if not message.get("role") else message["role"]
     content.pop("role", None)
-    role = take_role(message, "role", export)
+    role = take.role(message, "role", export)
     turns = Turns("system" if role == "user" and _is_agent_report(content) else role)
-    for block in take_objects(content, "contentBlocks"):
+    for block in take.objects(content, "contentBlocks"):
         _read_block(block, turns, export)
-    turns.say_rest_of(take_text(content, "content"))
+    turns.say_rest_of(take.text(content, "content"))
     return turns.finish(take_uploads(content), {**message, **_without_author(content)})
 
 
@@ -143,32 +131,32 @@ def _is_agent_report(content: Fields) -> bool:
     return (
         content.get("pill") is True
         and content.get("kind") != "questions-response"
-        and any(entry.get("hidden") is True for entry in objects_at(content, "attachments"))
+        and any(entry.get("hidden") is True for entry in peek.objects(content, "attachments"))
     )
 
 
 def _read_block(block: Fields, turns: Turns, export: Export) -> None:
     match block.get("type"):
         case "text":
-            turns.say(take_text(block, "text"))
+            turns.say(take.text(block, "text"))
             turns.note(block)
         case "thinking":
-            text = take_prose(block)
+            text = take.prose(block)
             turns.add(Turn("assistant", text, thought=True, raw=leftovers(block)))
         case "tool_call":
-            call = take_object(block, "toolCall")
+            call = take.object(block, "toolCall")
             output, call_id = call.pop("output", None), call.get("id")
             turns.add(call_turn(block | call))
             if output is not None:
                 text = output if isinstance(output, str) else msgspec.json.encode(output).decode()
                 turns.add(Turn("tool", text, raw=leftovers({"tool_use_id": call_id})))
         case "error":
-            text = take_first_text(block, "message", "error") or take_prose(block)
+            text = take.first_text(block, "message", "error") or take.prose(block)
             turns.add(Turn("system", text, raw=leftovers(block)))
         case "user_interjection":
-            block = _without_author(block | take_object(block, "message"))
+            block = _without_author(block | take.object(block, "message"))
             files = take_uploads(block)
-            text = take_first_text(block, "content", "text", "message") or take_prose(block)
+            text = take.first_text(block, "content", "text", "message") or take.prose(block)
             turns.add(Turn("user", text, files=files, raw=leftovers(block)))
         case _:
             say_unknown(block, turns, export)

@@ -9,17 +9,7 @@ from textwrap import shorten
 
 from pam_core.importer_kit import Export, ImportedMemory, Snapshot
 from pam_core.importer_kit.content import warn_if_renamed
-from pam_core.importer_kit.fields import (
-    Fields,
-    leftovers,
-    object_at,
-    take_id,
-    take_object,
-    take_objects,
-    take_text,
-    take_time,
-    text_at,
-)
+from pam_core.importer_kit.fields import Fields, leftovers, peek, take
 from pam_core.importer_kit.memory_text import (
     Block,
     Entry,
@@ -61,8 +51,8 @@ class Projects:
         self.owners: dict[str, str | None] = {}
 
     def read(self, project: Fields) -> Iterator[ImportedMemory]:
-        project_id, name = text_at(project, "uuid"), text_at(project, "name")
-        account = take_id(take_object(project, "creator"), "uuid")
+        project_id, name = peek.text(project, "uuid"), peek.text(project, "name")
+        account = take.id(take.object(project, "creator"), "uuid")
         if project_id:
             self.names[project_id], self.owners[project_id] = name, account
         if project.get("is_starter_project") is True:
@@ -70,10 +60,10 @@ class Projects:
             return
         fields = ("description", "prompt_template", "docs")
         warn_if_renamed(project, self._export, *fields, beside="name")
-        created, updated = take_time(project, "created_at"), take_time(project, "updated_at")
+        created, updated = take.time(project, "created_at"), take.time(project, "updated_at")
         description, prompt = (
-            take_text(project, "description"),
-            take_text(project, "prompt_template"),
+            take.text(project, "description"),
+            take.text(project, "prompt_template"),
         )
         facts = [
             ImportedMemory(description, "project", created, updated, summary=name),
@@ -84,10 +74,10 @@ class Projects:
         facts = [fact for fact in facts if fact.content.strip()]
         for fact in facts if project_id else ():
             fact.snapshot = Snapshot(f"{fact.type} of {project_id}", "text")
-        for doc in take_objects(project, "docs"):
+        for doc in take.objects(project, "docs"):
             warn_if_renamed(doc, self._export, "content", beside="filename")
-            text, time = take_text(doc, "content"), take_time(doc, "created_at") or created
-            summary = text_at(doc, "filename")
+            text, time = take.text(doc, "content"), take.time(doc, "created_at") or created
+            summary = peek.text(doc, "filename")
             facts.append(ImportedMemory(text, "context", time, summary=summary, raw=leftovers(doc)))
         if not facts:
             self._export.skip("projects", "it has no description, instructions or documents")
@@ -98,14 +88,14 @@ class Projects:
 
 
 def read_memories(record: Fields, export: Export, projects: Projects) -> Iterator[ImportedMemory]:
-    account = take_id(record, "account_uuid")
-    facts = list(_in_summary(take_text(record, "conversations_memory"), export))
-    by_project = object_at(record, "project_memories")
+    account = take.id(record, "account_uuid")
+    facts = list(_in_summary(take.text(record, "conversations_memory"), export))
+    by_project = peek.object(record, "project_memories")
     for project_id in list(by_project):
-        summary = take_text(by_project, project_id)
+        summary = take.text(by_project, project_id)
         entries = _in_summary(summary, export, project_id)
         facts += [_of_project(fact, project_id, projects) for fact in entries]
-    for file in take_objects(record, "memory_files"):
+    for file in take.objects(record, "memory_files"):
         facts += _in_file(file, export, projects)
     rest = leftovers(record).values()
     if unread := sum(isinstance(value, dict | list) or " " in str(value) for value in rest):
@@ -139,9 +129,9 @@ def _of_project(fact: ImportedMemory, project_id: str, projects: Projects) -> Im
 def _in_file(file: Fields, export: Export, projects: Projects) -> Iterator[ImportedMemory]:
     """A header, and bullets such as `- [stated] knits on the train [s:0123]`."""
     warn_if_renamed(file, export, "content", beside="path")
-    header, body = split_front_matter(take_text(file, "content"))
-    updated = take_time(file, "updated_at")
-    path = text_at(file, "path").strip("/")
+    header, body = split_front_matter(take.text(file, "content"))
+    updated = take.time(file, "updated_at")
+    path = peek.text(file, "path").strip("/")
     folder, _, rest = path.partition("/")
     project_id, _, in_project = rest.partition("/") if folder == "projects" else ("", "", "")
     subject = _subject(in_project or path, header)

@@ -4,16 +4,7 @@ import re
 from collections import defaultdict, deque
 
 from pam_core.importer_kit import File, Turn
-from pam_core.importer_kit.content import take_first_text
-from pam_core.importer_kit.fields import (
-    Fields,
-    leftovers,
-    take_count,
-    take_id,
-    take_objects,
-    take_text,
-    text_at,
-)
+from pam_core.importer_kit.fields import Fields, leftovers, peek, take
 from pam_schemas.documents import Citation, ContentPart, Role
 
 _INLINE = re.compile(
@@ -37,11 +28,11 @@ _PROSE_TYPES = ("text/markdown", "text/plain", "md", "txt")
 
 def document(text: str, description: Fields) -> ContentPart:
     """An artifact or a created file, described by a `type` and a `language`, or by a `path`."""
-    _, dot, suffix = text_at(description, "path").rpartition("/")[2].rpartition(".")
-    kind = text_at(description, "type") or (suffix if dot else "")
+    _, dot, suffix = peek.text(description, "path").rpartition("/")[2].rpartition(".")
+    kind = peek.text(description, "type") or (suffix if dot else "")
     if kind in _PROSE_TYPES:
         return ContentPart("text", text)
-    language = text_at(description, "language") or _LANGUAGES.get(kind) or (dot and suffix)
+    language = peek.text(description, "language") or _LANGUAGES.get(kind) or (dot and suffix)
     return ContentPart("code", text, language or None)
 
 
@@ -151,16 +142,16 @@ def take_uploads(message: Fields) -> list[File]:
     """An upload can stand in `attachments`, with its text, and in `files`, with its id."""
     if not (message.get("attachments") or message.get("files") or message.get("files_v2")):
         return []
-    attachments = take_objects(message, "attachments")
+    attachments = take.objects(message, "attachments")
     files = [_with_text(attachment) for attachment in attachments]
     unpaired: defaultdict[str | None, deque[File]] = defaultdict(deque)
     for file in files:
         unpaired[file.name].append(file)
     # The web app lists each file twice.
-    first, second = take_objects(message, "files"), take_objects(message, "files_v2")
+    first, second = take.objects(message, "files"), take.objects(message, "files_v2")
     listed = max(first, second, key=len)
     for entry in listed:
-        name, file_id = take_text(entry, "file_name"), take_id(entry, "file_uuid")
+        name, file_id = take.text(entry, "file_name"), take.id(entry, "file_uuid")
         if name and unpaired[name]:
             unpaired[name].popleft().provider_id = file_id
         else:
@@ -173,11 +164,11 @@ def take_uploads(message: Fields) -> list[File]:
 
 def _with_text(attachment: Fields) -> File:
     """Design chats use the shorter names."""
-    name = take_first_text(attachment, "file_name", "name")
-    text = take_first_text(attachment, "extracted_content", "content")
+    name = take.first_text(attachment, "file_name", "name")
+    text = take.first_text(attachment, "extracted_content", "content")
     if text:
         return File(name=name, data=text.encode(), mime_type="text/plain")
-    return File(name=name, size=take_count(attachment, "file_size"))
+    return File(name=name, size=take.count(attachment, "file_size"))
 
 
 def _without_links(entry: Fields) -> Fields:

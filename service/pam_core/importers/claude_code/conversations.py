@@ -1,8 +1,7 @@
 """Links the records of one session into a conversation."""
 
 from pam_core.importer_kit import Chat, Export, Turn
-from pam_core.importer_kit.content import pruned
-from pam_core.importer_kit.fields import Fields, object_at, take_id, take_time, text_at
+from pam_core.importer_kit.fields import Fields, peek, pruned, take
 from pam_core.importer_kit.injected_text import is_prompt, task_of
 from pam_core.importer_kit.records import reread
 from pam_core.importer_kit.warnings import LINK_REPAIRED
@@ -25,7 +24,7 @@ def build_chat(
     # A record without messages passes a corrected link on to its children.
     relinked: set[str | None] = set()
     for record in sessions.records_of(session):
-        uuid, time = record.pop("uuid"), take_time(record, "timestamp")
+        uuid, time = record.pop("uuid"), take.time(record, "timestamp")
         if sessions.owners[uuid] is not session:
             chat.add(id=uuid, parent=None)
             copied += 1
@@ -33,7 +32,7 @@ def build_chat(
         is_relinked = RELINKED in record
         parent = _take_parent(record, chat, session, sessions, export)
         is_relinked |= parent in relinked
-        reply_id = text_at(object_at(record, "message"), "id")
+        reply_id = peek.text(peek.object(record, "message"), "id")
         turns = turns_of(record, bool(session.parent), results, export)
         if not turns:
             export.skip("log entries", BOOKKEEPING)
@@ -64,9 +63,9 @@ def _take_parent(
     previous = next(reversed(chat.nodes), None)
     if "parentUuid" not in record:
         return previous
-    parent = take_id(record, "parentUuid")
-    if parent is None and text_at(record, "subtype") == "compact_boundary":
-        parent = take_id(record, "logicalParentUuid")
+    parent = take.id(record, "parentUuid")
+    if parent is None and peek.text(record, "subtype") == "compact_boundary":
+        parent = take.id(record, "logicalParentUuid")
         # It may name a message that is only written after the boundary.
         if parent not in chat.nodes and sessions.owners.get(parent or "") in (None, session):
             return previous

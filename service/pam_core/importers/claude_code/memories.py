@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from pam_core.importer_kit import Export, ImportedMemory, Sample, Snapshot
-from pam_core.importer_kit.fields import Fields, leftovers, take_text, take_time
+from pam_core.importer_kit.fields import Fields, leftovers, take
 from pam_core.importer_kit.memory_text import split_entries
 from pam_core.importer_kit.memory_text.notes import split_front_matter
 from pam_core.importer_kit.program_folder import location
@@ -83,11 +83,11 @@ def _only_points(text: str, index_lines: Collection[str]) -> bool:
 
 
 def _whole_file(header: Fields, body: str, raw: Fields, snapshot: Snapshot) -> ImportedMemory:
-    description = take_text(header, "description")
+    description = take.text(header, "description")
     return ImportedMemory(
         _named(body.strip() or description, header),
         _TYPES.get(header.get("type", ""), "context"),
-        updated=take_time(header, "modified"),
+        updated=take.time(header, "modified"),
         chat_id=header.get("originSessionId"),
         summary=description if body.strip() else None,
         raw=leftovers({**header, **raw}),

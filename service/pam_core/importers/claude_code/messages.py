@@ -4,24 +4,8 @@ import re
 from collections.abc import Iterator
 
 from pam_core.importer_kit import Export, File, Sample, Turn
-from pam_core.importer_kit.content import (
-    attach,
-    file_at,
-    take_base64,
-    take_prose,
-    take_unknown,
-    tool_call,
-)
-from pam_core.importer_kit.fields import (
-    Fields,
-    object_at,
-    objects_at,
-    take_id,
-    take_object,
-    take_text,
-    take_texts,
-    text_at,
-)
+from pam_core.importer_kit.content import attach, file_at, take_base64, tool_call
+from pam_core.importer_kit.fields import Fields, peek, take
 from pam_core.importer_kit.injected_text import (
     notice,
     prompt_turns,
@@ -79,27 +63,27 @@ class ToolResults:
 
 
 def turns_of(record: Fields, of_subagent: bool, results: ToolResults, export: Export) -> list[Turn]:
-    kind, message = take_text(record, "type"), object_at(record, "message")
+    kind, message = take.text(record, "type"), peek.object(record, "message")
     if kind == "attachment":
         # Its other fields hold hooks' commands, settings and the account's details.
-        attachment = take_object(record, "attachment")
-        record["attachment"] = {"type": text_at(attachment, "type")}
-        if text_at(attachment, "type") != "queued_command":
-            return notice(take_prose(attachment) or text_at(attachment, "snippet"))
+        attachment = take.object(record, "attachment")
+        record["attachment"] = {"type": peek.text(attachment, "type")}
+        if peek.text(attachment, "type") != "queued_command":
+            return notice(take.prose(attachment) or peek.text(attachment, "snippet"))
         is_injected = of_subagent or attachment.get("commandMode", "prompt") != "prompt"
         return _Blocks(attachment, results, export).prompt(attachment, "prompt", is_injected)
     blocks = _Blocks(record, results, export)
     if not message:
-        text = take_text(record, "message") or take_text(record, "content")
+        text = take.text(record, "message") or take.text(record, "content")
         if kind not in ("user", "assistant"):
             return notice(text)
         message = {"content": text} if text.strip() else {}
-    if "assistant" not in (kind, take_text(message, "role")):
+    if "assistant" not in (kind, take.text(message, "role")):
         turns = blocks.prompt(message, "content", of_subagent or kind == "system")
-        answers = take_text(record, TYPED_ANSWERS)
+        answers = take.text(record, TYPED_ANSWERS)
         return [*turns, Turn("user", answers)] if answers else turns
-    take_text(message, "type")
-    model = take_text(message, "model")
+    take.text(message, "type")
+    model = take.text(message, "model")
     is_notice = model == "<synthetic>" or record.get("isApiErrorMessage") is True
     turns = blocks.turns(message, "content", "system" if is_notice else "assistant")
     for turn in turns:
@@ -110,12 +94,12 @@ def turns_of(record: Fields, of_subagent: bool, results: ToolResults, export: Ex
 def answers_typed(result: Fields) -> str:
     """Give what the person typed in answer to questions. The labels to pick are the model's."""
     typed = []
-    for question in objects_at(result, "questions"):
-        asked = text_at(question, "question")
-        answer = f", {text_at(object_at(result, 'answers'), asked)}, "
-        for option in objects_at(question, "options")[:_MOST_OPTIONS]:
-            answer = answer.replace(f", {text_at(option, 'label')}, ", ", ", 1)
-        typed += [answer[2:-2], text_at(object_at(result, "annotations", asked), "notes")]
+    for question in peek.objects(result, "questions"):
+        asked = peek.text(question, "question")
+        answer = f", {peek.text(peek.object(result, 'answers'), asked)}, "
+        for option in peek.objects(question, "options")[:_MOST_OPTIONS]:
+            answer = answer.replace(f", {peek.text(option, 'label')}, ", ", ", 1)
+        typed += [answer[2:-2], peek.text(peek.object(result, "annotations", asked), "notes")]
     return "\n\n".join(dict.fromkeys(filter(str.strip, typed)))
 
 
@@ -124,11 +108,11 @@ class _Blocks:
         self._record = record
         self._results = results
         self._export = export
-        self._origin = text_at(object_at(record, "origin"), "kind")
+        self._origin = peek.text(peek.object(record, "origin"), "kind")
         self._is_typed = _IS_TYPED.get(
-            text_at(record, "promptSource"), self._origin == "human" or None
+            peek.text(record, "promptSource"), self._origin == "human" or None
         )
-        if text_at(record, "planContent"):  # The model wrote the plan that opens the session.
+        if peek.text(record, "planContent"):  # The model wrote the plan that opens the session.
             self._is_typed = False
 
     def prompt(self, holder: Fields, key: str, is_injected: bool) -> list[Turn]:
@@ -143,11 +127,11 @@ class _Blocks:
         """The content is a string or blocks. Pictures go with the words that they came with."""
         if key not in holder:  # An empty message keeps the record, for the check of formats.
             return [Turn(role)]
-        texts = [take_text(holder, key), *take_texts(holder, key)]
+        texts = [take.text(holder, key), *take.texts(holder, key)]
         turns = [turn for text in texts for turn in self._text_turns(text, role)]
         files = []
-        for block in filter(None, [object_at(holder, key), *objects_at(holder, key)]):
-            kind = take_text(block, "type")
+        for block in filter(None, [peek.object(holder, key), *peek.objects(holder, key)]):
+            kind = take.text(block, "type")
             if kind in ("image", "document"):
                 files.append(_take_file(block))
             else:
@@ -163,23 +147,23 @@ class _Blocks:
 
     def _block_turns(self, kind: str, block: Fields, role: Role) -> Iterator[Turn]:
         if kind == "text" and "text" in block:
-            yield from self._text_turns(take_text(block, "text"), role)
+            yield from self._text_turns(take.text(block, "text"), role)
         elif kind in ("thinking", "redacted_thinking"):
             for encrypted in ("signature", "data"):
                 block.pop(encrypted, None)
-            if text := take_text(block, "thinking"):
+            if text := take.text(block, "thinking"):
                 yield Turn("assistant", text, thought=True)
         elif kind.endswith("tool_use"):
             call = tool_call(
-                take_text(block, "name"), take_id(block, "id"), block.pop("input", None)
+                take.text(block, "name"), take.id(block, "id"), block.pop("input", None)
             )
             yield Turn("assistant", tool_calls=[call])
         elif kind.endswith("tool_result"):
             yield from self._result_turns(block)
         elif kind == "tool_reference":
-            yield Turn(role, take_text(block, "tool_name"))
+            yield Turn(role, take.text(block, "tool_name"))
         elif kind != "fallback":  # which only says that another model took over
-            if text := take_unknown(block, kind, self._export):
+            if text := take.unknown(block, kind, self._export):
                 yield Turn(role, text)
             block["type"] = kind
 
@@ -196,11 +180,11 @@ class _Blocks:
 
 
 def _take_file(block: Fields) -> File:
-    source = take_object(block, "source")
-    file = file_at(text_at(source, "url")) or File()
-    if text_at(source, "type") in ("text", "content"):
-        file.data = (text_at(source, "data") or take_prose(source)).encode()
+    source = take.object(block, "source")
+    file = file_at(peek.text(source, "url")) or File()
+    if peek.text(source, "type") in ("text", "content"):
+        file.data = (peek.text(source, "data") or take.prose(source)).encode()
     else:
         file.data = file.data or take_base64(source, "data")
-    file.name, file.mime_type = take_text(block, "title"), text_at(source, "media_type")
+    file.name, file.mime_type = take.text(block, "title"), peek.text(source, "media_type")
     return file

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from pam_core.importer_kit import Export
-from pam_core.importer_kit.fields import Fields, object_at, take_id, text_at
+from pam_core.importer_kit.fields import Fields, peek, take
 from pam_core.importer_kit.json_lines import json_lines
 from pam_core.importer_kit.log import Place
 from pam_core.importer_kit.timestamps import parse_time
@@ -85,12 +85,12 @@ class Sessions:
         export, session_id = self._export, member.name.partition(".")[0]
         sidechains: dict[str, str] = {}
         for record in export.records(member, kind="messages", cut=json_lines):
-            session_id = take_id(record, "sessionId") or session_id
-            kind, offset = text_at(record, "type"), export.place.offset
+            session_id = take.id(record, "sessionId") or session_id
+            kind, offset = peek.text(record, "type"), export.place.offset
             if kind in _TITLE_FIELDS:
-                self._titles[session_id, kind] = text_at(record, _TITLE_FIELDS[kind])
+                self._titles[session_id, kind] = peek.text(record, _TITLE_FIELDS[kind])
             elif kind == "summary":
-                self._summaries[text_at(record, "leafUuid")] = text_at(record, "summary")
+                self._summaries[peek.text(record, "leafUuid")] = peek.text(record, "summary")
             elif uuid := _identity(record):
                 session = self._session_of(record, session_id, sidechains)
                 session.times.setdefault(uuid, parse_time(record.get("timestamp")))
@@ -104,8 +104,8 @@ class Sessions:
         if record.pop("isSidechain", None) is not True:
             return self._sessions.setdefault(session_id, Session(session_id, None))
         # Version 1 does not name its subagents, so each is known by its first message.
-        uuid, parent = record["uuid"], text_at(record, "parentUuid")
-        agent = take_id(record, "agentId") or sidechains.get(parent) or uuid
+        uuid, parent = record["uuid"], peek.text(record, "parentUuid")
+        agent = take.id(record, "agentId") or sidechains.get(parent) or uuid
         sidechains[uuid] = agent
         key = f"{session_id}/agent-{agent}"
         return self._sessions.setdefault(key, Session(key, session_id))
@@ -140,18 +140,18 @@ def _linked_past_copies(lines: Iterable[_Line]) -> Iterator[_Line]:
 
 def _identity(record: Fields) -> str:
     """A message that has lost its id is given one. "" for what is no part of a conversation."""
-    if not text_at(record, "uuid") and record.get("message"):
+    if not peek.text(record, "uuid") and record.get("message"):
         record["uuid"] = derived_id(record.get("timestamp"), record["message"])
-    return text_at(record, "uuid")
+    return peek.text(record, "uuid")
 
 
 def _lightened(record: Fields) -> Fields:
     """Without what only repeats a message, which is most of a log."""
-    if text_at(record, "type") == "progress":
+    if peek.text(record, "type") == "progress":
         return {key: record[key] for key in _LINKS if key in record}
-    if agent := text_at(object_at(record, "toolUseResult"), "agentId"):
+    if agent := peek.text(peek.object(record, "toolUseResult"), "agentId"):
         record["startedAgentId"] = agent
-    if answers := answers_typed(object_at(record, "toolUseResult")):
+    if answers := answers_typed(peek.object(record, "toolUseResult")):
         record[TYPED_ANSWERS] = answers
     for key in ("toolUseResult", "wireToolInputs", "rendered"):
         record.pop(key, None)

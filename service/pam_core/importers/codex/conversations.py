@@ -10,18 +10,7 @@ from collections import Counter
 from datetime import datetime
 
 from pam_core.importer_kit import Chat, Export, Turn
-from pam_core.importer_kit.content import pruned
-from pam_core.importer_kit.fields import (
-    Fields,
-    object_at,
-    objects_at,
-    take_count,
-    take_id,
-    take_text,
-    take_texts,
-    take_time,
-    text_at,
-)
+from pam_core.importer_kit.fields import Fields, peek, pruned, take
 from pam_core.importer_kit.injected_text import split_wrapped, task_of
 from pam_core.importer_kit.json_lines import json_lines
 from pam_core.importer_kit.lenient_json import embedded_json
@@ -66,13 +55,13 @@ def read_thread(thread: Thread, threads: Threads, export: Export) -> Chat | None
 
 def _begins_a_turn(item: Fields) -> bool:
     """An undo counts these items. Ids rest on where it leads, so this rule must not change."""
-    if text_at(item, "type") != "message" or text_at(item, "role").lower() != "user":
+    if peek.text(item, "type") != "message" or peek.text(item, "role").lower() != "user":
         return False
-    blocks = objects_at(item, "content")
-    texts = [text_at(block, "text") for block in blocks] or [text_at(item, "content")]
+    blocks = peek.objects(item, "content")
+    texts = [peek.text(block, "text") for block in blocks] or [peek.text(item, "content")]
     pieces = (piece for text in texts for piece in split_wrapped(text, _CONTEXT_TAG.fullmatch))
     has_words = any(not (piece.tag or _CONTEXT.match(piece.text)) for piece in pieces)
-    return has_words or any("image" in text_at(block, "type") for block in blocks)
+    return has_words or any("image" in peek.text(block, "type") for block in blocks)
 
 
 class _Reader:
@@ -95,16 +84,16 @@ class _Reader:
         export.at(rollout.member)
         self._last, self._before_prompts = self._base_of(rollout), []
         self._seen.clear()
-        own_from = take_count(dict(rollout.header), "subagent_history_start_ordinal") or 0
+        own_from = take.count(dict(rollout.header), "subagent_history_start_ordinal") or 0
         ordinals = self._ordinals.setdefault(rollout.id, [])
         lines = export.records(rollout.member, kind="messages", cut=json_lines)
         for position, line in enumerate(lines):
             with export.guard("messages"):
-                ordinal = take_count(line, "ordinal") or position
+                ordinal = take.count(line, "ordinal") or position
                 if item := item_in(line):
-                    key = self._add(item, take_time(line, "timestamp"), ordinal < own_from)
+                    key = self._add(item, take.time(line, "timestamp"), ordinal < own_from)
                     ordinals.append((ordinal, key))
-                elif (object_at(line, "payload") or line).keys() >= {"role", "content"}:
+                elif (peek.object(line, "payload") or line).keys() >= {"role", "content"}:
                     export.skip_unreadable(
                         "messages", "A message stands in a line of no known type."
                     )
@@ -114,46 +103,46 @@ class _Reader:
 
     def _base_of(self, rollout: Rollout) -> str | None:
         """The item that it continues, if that is in an earlier rollout of the same thread."""
-        base = dict(object_at(rollout.header, "history_base"))
-        base_id = text_at(base, "thread_id")
+        base = dict(peek.object(rollout.header, "history_base"))
+        base_id = peek.text(base, "thread_id")
         if base and (base_id not in self._threads.sent or base_id == rollout.id):
             hint = "Send the whole sessions folder, with archived_sessions."
             self._export.warn(PART_MISSING, "The thread continues a log that was not sent.", hint)
         ordinals = self._ordinals.get(base_id, [])
-        count = bisect_left(ordinals, (take_count(base, "end_ordinal_exclusive") or 0, ""))
+        count = bisect_left(ordinals, (take.count(base, "end_ordinal_exclusive") or 0, ""))
         return ordinals[count - 1][1] if count else None
 
     def _note(self, line: Fields) -> bool:
         """Whether a line that is no message was of use."""
-        payload = object_at(line, "payload") if "type" in line else line
-        kind = text_at(payload, "type") or text_at(line, "type")
-        if kind in ("session_meta", "") and text_at(payload, "id"):
+        payload = peek.object(line, "payload") if "type" in line else line
+        kind = peek.text(payload, "type") or peek.text(line, "type")
+        if kind in ("session_meta", "") and peek.text(payload, "id"):
             return self._note_header(payload)
         if kind == "turn_context":
-            self._model = text_at(payload, "model") or self._model
+            self._model = peek.text(payload, "model") or self._model
         elif kind == "thread_name_updated":
             if payload.get("thread_id", self.chat.id) == self.chat.id:
-                self.chat.title = text_at(payload, "thread_name")
+                self.chat.title = peek.text(payload, "thread_name")
             return True
         elif kind == "thread_rolled_back":
-            for _ in range(min(take_count(payload, "num_turns") or 0, len(self._before_prompts))):
+            for _ in range(min(take.count(payload, "num_turns") or 0, len(self._before_prompts))):
                 self._last = self._before_prompts.pop()
             return True
         return False
 
     def _note_header(self, header: Fields) -> bool:
         chat = self.chat
-        if take_id(header, "id") != chat.id or chat.created or chat.raw:
+        if take.id(header, "id") != chat.id or chat.created or chat.raw:
             return False
-        chat.created = take_time(header, "timestamp")
-        chat.account = take_id(header, "creator_user_id")
+        chat.created = take.time(header, "timestamp")
+        chat.account = take.id(header, "creator_user_id")
         chat.system_instruction = (
-            take_text(object_at(header, "base_instructions"), "text")
-            or take_text(header, "base_instructions")
-            or take_text(header, "instructions")
+            take.text(peek.object(header, "base_instructions"), "text")
+            or take.text(header, "base_instructions")
+            or take.text(header, "instructions")
         )
         header.pop("dynamic_tools", None)
-        if url := text_at(git := object_at(header, "git"), "repository_url"):
+        if url := peek.text(git := peek.object(header, "git"), "repository_url"):
             git["repository_url"] = _LOGIN.sub("", url).partition("?")[0]
         chat.raw = pruned(header)
         return True
@@ -164,7 +153,7 @@ class _Reader:
         # After an undo, the same prompt can follow the same item once more.
         self._seen[parent, digest] += 1
         key = derived_id(parent or self.chat.id, digest, self._seen[parent, digest])
-        item_id = take_id(item, "id")
+        item_id = take.id(item, "id")
         if _begins_a_turn(item):
             self._before_prompts.append(parent)
         turns = turns_of(item, self._export)
@@ -192,15 +181,15 @@ class _Reader:
         """Give what the person typed in answer to questions. The labels to pick are the model's."""
         for call in turns[0].tool_calls or () if turns else ():
             if call.name == "request_user_input" and isinstance(call.input, dict):
-                questions = objects_at(call.input, "questions")
-                options = (each for asked in questions for each in objects_at(asked, "options"))
-                self._labels[call.id or ""] = {text_at(option, "label") for option in options}
+                questions = peek.objects(call.input, "questions")
+                options = (each for asked in questions for each in peek.objects(asked, "options"))
+                self._labels[call.id or ""] = {peek.text(option, "label") for option in options}
         if not (self._labels and turns and turns[0].role == "tool"):
             return []
-        if (labels := self._labels.pop(text_at(turns[0].raw or {}, "call_id"), None)) is None:
+        if (labels := self._labels.pop(peek.text(turns[0].raw or {}, "call_id"), None)) is None:
             return []
-        given = object_at({"output": embedded_json(turns[0].text)}, "output", "answers")
-        answers = [text for key in given for text in take_texts(object_at(given, key), "answers")]
+        given = peek.object({"output": embedded_json(turns[0].text)}, "output", "answers")
+        answers = [text for key in given for text in take.texts(peek.object(given, key), "answers")]
         typed = (a.removeprefix("user_note:") for a in answers if a not in labels and a != _OTHER)
         words = "\n\n".join(filter(None, map(str.strip, typed)))
         return [Turn("user", words)] if words else []

@@ -7,27 +7,8 @@ from collections.abc import Iterator
 import msgspec
 
 from pam_core.importer_kit import Export, File, Turn
-from pam_core.importer_kit.content import (
-    attach,
-    file_at,
-    pruned,
-    take_base64,
-    take_prose,
-    take_role,
-    take_unknown,
-    tool_call,
-)
-from pam_core.importer_kit.fields import (
-    Fields,
-    object_at,
-    objects_at,
-    take_id,
-    take_object,
-    take_objects,
-    take_text,
-    take_texts,
-    text_at,
-)
+from pam_core.importer_kit.content import attach, file_at, take_base64, tool_call
+from pam_core.importer_kit.fields import Fields, peek, pruned, take
 from pam_core.importer_kit.injected_text import inside, prompt_turns, words_in_refusal
 from pam_core.importer_kit.lenient_json import embedded_json
 from pam_core.importer_kit.records import reread
@@ -65,13 +46,13 @@ _SIGNS = ("[external_agent_tool_", _IMPORTED, "proposed_plan>", "<oai-mem-", "<h
 
 def item_in(line: Fields) -> Fields | None:
     """Events repeat the dialogue, so only those count that say something of their own."""
-    kind, payload = text_at(line, "type"), object_at(line, "payload")
+    kind, payload = peek.text(line, "type"), peek.object(line, "payload")
     if kind == "response_item":
         return payload
-    if kind == "compacted" or (kind == "event_msg" and text_at(payload, "type") == "error"):
-        text = text_at(payload, "message")
-        return {"type": text_at(payload, "type") or kind, "message": text} if text else None
-    if kind == "event_msg" and text_at(plan := object_at(payload, "item"), "type") == "Plan":
+    if kind == "compacted" or (kind == "event_msg" and peek.text(payload, "type") == "error"):
+        text = peek.text(payload, "message")
+        return {"type": peek.text(payload, "type") or kind, "message": text} if text else None
+    if kind == "event_msg" and peek.text(plan := peek.object(payload, "item"), "type") == "Plan":
         return plan
     return line if kind and "payload" not in line else None
 
@@ -84,8 +65,8 @@ def digest_of(item: Fields) -> tuple[str, int]:
 
 def turns_of(item: Fields, export: Export) -> list[Turn]:
     item.pop("encrypted_content", None)
-    labels = take_object(item, "internal_chat_message_metadata_passthrough")
-    turns = list(_turns(text_at(item, "type"), item, labels, export))
+    labels = take.object(item, "internal_chat_message_metadata_passthrough")
+    turns = list(_turns(peek.text(item, "type"), item, labels, export))
     if turns:
         turns[-1].raw = pruned(item) | (turns[-1].raw or {})
     return turns
@@ -93,36 +74,36 @@ def turns_of(item: Fields, export: Export) -> list[Turn]:
 
 def _turns(kind: str, item: Fields, labels: Fields, export: Export) -> Iterator[Turn]:
     if kind in ("message", "agent_message"):
-        role = take_role(item, "role", export) if kind == "message" else "system"
+        role = take.role(item, "role", export) if kind == "message" else "system"
         yield from _message_turns(item, role, _typed_texts(item, labels), export)
     elif kind == "reasoning":
-        if text := take_prose(item):
-            for block in objects_at(item, "summary") + objects_at(item, "content"):
-                take_text(block, "type")
+        if text := take.prose(item):
+            for block in peek.objects(item, "summary") + peek.objects(item, "content"):
+                take.text(block, "type")
             yield Turn("assistant", text, thought=True)
     elif kind == "image_generation_call":
         picture = File(data=take_base64(item, "result"), type="image")
-        call = tool_call("image_generation", None, take_text(item, "revised_prompt"))
+        call = tool_call("image_generation", None, take.text(item, "revised_prompt"))
         yield Turn("assistant", tool_calls=[call], files=[picture])
     elif kind.endswith("_call"):
         given = next((item.pop(k) for k in ("arguments", "input", "action") if k in item), None)
-        name = take_text(item, "name") or kind.removesuffix("_call")
-        yield Turn("assistant", tool_calls=[tool_call(name, take_id(item, "call_id"), given)])
+        name = take.text(item, "name") or kind.removesuffix("_call")
+        yield Turn("assistant", tool_calls=[tool_call(name, take.id(item, "call_id"), given)])
     elif kind.endswith("_output"):
         yield _output(item, export)
     elif kind in ("compacted", "error"):
-        yield Turn("system", take_text(item, "message"))
+        yield Turn("system", take.text(item, "message"))
     elif kind == "Plan":
-        yield Turn("assistant", take_text(item, "text") or take_unknown(item, kind, export))
-    elif kind not in _BOOKKEEPING and (text := take_unknown(item, kind, export)):
+        yield Turn("assistant", take.text(item, "text") or take.unknown(item, kind, export))
+    elif kind not in _BOOKKEEPING and (text := take.unknown(item, kind, export)):
         yield Turn("assistant", text)
 
 
 def _typed_texts(item: Fields, labels: Fields) -> dict[str, bool]:
     """Newer versions label each block with its origin, such as "user.text"."""
-    blocks, kinds = objects_at(item, "content"), take_texts(labels, "content_item_kinds")
+    blocks, kinds = peek.objects(item, "content"), take.texts(labels, "content_item_kinds")
     pairs = zip(blocks, kinds, strict=True) if len(blocks) == len(kinds) else ()
-    return {text_at(b, "text"): kind.startswith("user.") for b, kind in pairs if "." in kind}
+    return {peek.text(b, "text"): kind.startswith("user.") for b, kind in pairs if "." in kind}
 
 
 def _message_turns(item: Fields, role: Role, typed: dict[str, bool], export: Export) -> list[Turn]:
@@ -144,7 +125,7 @@ def _message_turns(item: Fields, role: Role, typed: dict[str, bool], export: Exp
 
 def _output(item: Fields, export: Export) -> Turn:
     """Text, blocks, or JSON text that wraps either."""
-    text, wrapper = text_at(item, "output"), object_at(item, "output")
+    text, wrapper = peek.text(item, "output"), peek.object(item, "output")
     inner = embedded_json(text) if text.startswith(("{", "[")) else None
     if (
         type(inner) is dict
@@ -156,31 +137,31 @@ def _output(item: Fields, export: Export) -> Turn:
         item["output"] = inner
     texts, files = _take_blocks(item, "output", export)
     # A search for tools answers with their whole descriptions.
-    found = [text_at(tool, "name") for tool in take_objects(item, "tools")]
-    return Turn("tool", "\n".join(filter(None, [*texts, take_prose(wrapper), *found])), files=files)
+    found = [peek.text(tool, "name") for tool in take.objects(item, "tools")]
+    return Turn("tool", "\n".join(filter(None, [*texts, take.prose(wrapper), *found])), files=files)
 
 
 def _is_output(value: object) -> bool:
     """Not just any JSON that a tool printed."""
     if type(value) is not list:
         return type(value) is str
-    kinds = [text_at(block, "type") if type(block) is dict else "" for block in value]
+    kinds = [peek.text(block, "type") if type(block) is dict else "" for block in value]
     return bool(kinds) and all(k in ("text", "input_text", "input_image", "image") for k in kinds)
 
 
 def _take_blocks(item: Fields, key: str, export: Export) -> tuple[list[str], list[File]]:
-    texts, files = [take_text(item, key), *take_texts(item, key)], []
-    for block in objects_at(item, key):
-        kind = take_text(block, "type")
+    texts, files = [take.text(item, key), *take.texts(item, key)], []
+    for block in peek.objects(item, key):
+        kind = take.text(block, "type")
         block.pop("encrypted_content", None)
         if kind in ("input_text", "output_text", "text") and "text" in block:
-            texts.append(take_text(block, "text"))
+            texts.append(take.text(block, "text"))
         elif kind in ("input_image", "image"):
-            url = take_text(block, "image_url") or take_text(object_at(block, "image_url"), "url")
+            url = take.text(block, "image_url") or take.text(peek.object(block, "image_url"), "url")
             files.append(file_at(url) or File(data=take_base64(block, "data")))
             files[-1].type = "image"
         elif kind != "encrypted_content":
-            texts.append(take_unknown(block, kind, export))
+            texts.append(take.unknown(block, kind, export))
             block["type"] = kind
     return [text for text in texts if text.strip()], files
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from pam_core.importer_kit import Chat, Export, Turn
-from pam_core.importer_kit.fields import Fields, object_at, text_at
+from pam_core.importer_kit.fields import Fields, peek
 from pam_core.importer_kit.injected_text import is_prompt
 from pam_core.importer_kit.json_lines import first_records, json_lines
 from pam_core.importer_kit.timestamps import parse_time
@@ -34,7 +34,7 @@ class Rollout:
     def id(self) -> str:
         """That of its thread, except after a revert."""
         named = _LAST_ID.search(self.member.name)
-        return named[1] if named else text_at(self.header, "id")
+        return named[1] if named else peek.text(self.header, "id")
 
     @property
     def began(self) -> datetime:
@@ -52,20 +52,20 @@ class Thread:
 
     @property
     def is_subagent(self) -> bool:
-        return "subagent" in object_at(self.header, "source") or (
+        return "subagent" in peek.object(self.header, "source") or (
             self.header.get("thread_source") == "subagent"
         )
 
     @property
     def parent_id(self) -> str:
         """The thread that it was forked from or started by, or ""."""
-        spawn = object_at(self.header, "source", "subagent", "thread_spawn")
+        spawn = peek.object(self.header, "source", "subagent", "thread_spawn")
         named = (
-            text_at(self.header, "forked_from_id"),
+            peek.text(self.header, "forked_from_id"),
             self.rollouts[0].copied_from,
-            text_at(self.header, "parent_thread_id"),
-            text_at(spawn, "parent_thread_id"),
-            text_at(self.header, "session_id"),
+            peek.text(self.header, "parent_thread_id"),
+            peek.text(spawn, "parent_thread_id"),
+            peek.text(self.header, "session_id"),
         )
         return next((other for other in named if other not in ("", self.id)), "")
 
@@ -98,7 +98,7 @@ class Threads:
         self._threads: dict[str, Thread] = {}
         # Of two copies the longer comes first, and so is named as the source.
         for rollout in sorted(rollouts, key=_order):
-            key = text_at(rollout.header, "id") or rollout.id or rollout.member.name
+            key = peek.text(rollout.header, "id") or rollout.id or rollout.member.name
             self._threads.setdefault(key, Thread(key)).rollouts.append(rollout)
         # The ids by which a `history_base` can name a rollout of the upload.
         self.sent = {rollout.id for rollout in rollouts}
@@ -113,7 +113,7 @@ class Threads:
             family_of[thread.id] = family
             self.families.setdefault(family, []).append(thread)
         entries = export.records(*indexes, kind="titles", cut=json_lines)
-        self.titles = {text_at(entry, "id"): text_at(entry, "thread_name") for entry in entries}
+        self.titles = {peek.text(entry, "id"): peek.text(entry, "thread_name") for entry in entries}
 
     def size_of(self, family: str) -> int:
         return sum(each.member.size for thread in self.families[family] for each in thread.rollouts)
@@ -139,13 +139,13 @@ def _order(rollout: Rollout) -> tuple[datetime, bool, int]:
 
 def _rollout(member: Member, export: Export) -> Rollout:
     own, following = map(_header, first_records(member, 2, export.limits))
-    other = text_at(following, "id")
+    other = peek.text(following, "id")
     return Rollout(member, own, "" if other == own.get("id") else other)
 
 
 def _header(line: Fields) -> Fields:
     if "type" in line:
-        line = object_at(line, "payload") if line["type"] == "session_meta" else {}
+        line = peek.object(line, "payload") if line["type"] == "session_meta" else {}
     # All headers are held at once, and these fields are most of their size.
     bulky = ("base_instructions", "instructions", "dynamic_tools")
     return {key: value for key, value in line.items() if key not in bulky}

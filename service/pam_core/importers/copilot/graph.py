@@ -13,17 +13,7 @@ from typing import Any
 from msgspec import Struct
 
 from pam_core.importer_kit import BrokenRecord, Chat, Export, File, Sample, Turn
-from pam_core.importer_kit.content import pruned
-from pam_core.importer_kit.fields import (
-    Fields,
-    object_at,
-    objects_at,
-    take_id,
-    take_objects,
-    take_text,
-    take_time,
-    text_at,
-)
+from pam_core.importer_kit.fields import Fields, peek, pruned, take
 from pam_core.importer_kit.html_nesting import require_shallow
 from pam_core.importer_kit.html_text import to_markdown
 from pam_core.importer_kit.lenient_json import embedded_json
@@ -95,13 +85,13 @@ def read_pages(export: Export, pages: list[Member]) -> Iterator[Chat]:
 def _items(export: Export, page: Member, number: int) -> Iterator[tuple[str | None, _Item]]:
     for record in export.records(page, kind="messages", inside="value"):
         # Some scripts save their pages as one array.
-        for fields in take_objects(record, "value") if "value" in record else [record]:
+        for fields in take.objects(record, "value") if "value" in record else [record]:
             with export.guard("messages"):
                 if not ("body" in fields or "attachments" in fields or "interactionType" in fields):
                     raise BrokenRecord("it is not an interaction")
-                session, id = take_id(fields, "sessionId"), take_id(fields, "id")
-                time = take_time(fields, "createdDateTime")
-                yield session, _Item(number, id, text_at(fields, "requestId"), time, fields)
+                session, id = take.id(fields, "sessionId"), take.id(fields, "id")
+                time = take.time(fields, "createdDateTime")
+                yield session, _Item(number, id, peek.text(fields, "requestId"), time, fields)
 
 
 def _has_a_sequel(page: Member) -> bool:
@@ -150,7 +140,9 @@ def _chat(session: str | None, items: list[_Item], export: Export, pages: list[M
     chat = Chat(id=session)
     for item in items:
         export.at(pages[item.page])
-        chat.account = chat.account or text_at(object_at(item.fields, "from", "user"), "id") or None
+        chat.account = (
+            chat.account or peek.text(peek.object(item.fields, "from", "user"), "id") or None
+        )
         with export.guard("messages"):
             chat.add(read_interaction(item.fields, export), id=item.id, time=item.time)
     export.at(pages[items[0].page])
@@ -163,16 +155,16 @@ def read_interaction(item: Fields, export: Export) -> Turn:
     blocks: list[str] = []
     copies: list[str] = []
     files = []
-    for attachment in objects_at(item, "attachments"):
-        if "card" in text_at(attachment, "contentType") or attachment.get("content"):
+    for attachment in peek.objects(item, "attachments"):
+        if "card" in peek.text(attachment, "contentType") or attachment.get("content"):
             for block_id, text in _take_card_texts(attachment, export):
                 (copies if block_id == _SECOND_COPY else blocks).append(text)
         if attachment.get("contentUrl") or attachment.get("contentType") == "reference":
-            url, name = take_text(attachment, "contentUrl"), take_text(attachment, "name")
-            files.append(File(name=name, url=url, provider_id=take_id(attachment, "attachmentId")))
+            url, name = take.text(attachment, "contentUrl"), take.text(attachment, "name")
+            files.append(File(name=name, url=url, provider_id=take.id(attachment, "attachmentId")))
     citations = [
-        Citation(take_text(link, "displayName"), take_text(link, "linkUrl"))
-        for link in objects_at(item, "links")
+        Citation(take.text(link, "displayName"), take.text(link, "linkUrl"))
+        for link in peek.objects(item, "links")
     ]
     turn = Turn(role, _said_once(body, "\n\n".join(blocks), *copies), files=files)
     turn.citations, turn.raw = citations, pruned(item)
@@ -184,19 +176,19 @@ def read_interaction(item: Fields, export: Export) -> Turn:
 
 
 def _take_role(item: Fields, export: Export) -> Role:
-    if text_at(item, "interactionType") in _ROLES:
+    if peek.text(item, "interactionType") in _ROLES:
         return _ROLES[item.pop("interactionType")]
     export.warn(CONTENT_UNKNOWN, "An interaction is of an unknown type; its sender gave its role.")
-    if object_at(item, "from", "user"):
+    if peek.object(item, "from", "user"):
         return "user"
-    return "assistant" if object_at(item, "from", "application") else "system"
+    return "assistant" if peek.object(item, "from", "application") else "system"
 
 
 def _take_body(item: Fields, export: Export) -> str:
-    body = object_at(item, "body")
-    original = take_text(body, "content") or take_text(item, "body")
+    body = peek.object(item, "body")
+    original = take.text(body, "content") or take.text(item, "body")
     text = _ATTACHMENT_TAG.sub("", original)
-    if take_text(body, "contentType").lower() != "html":
+    if take.text(body, "contentType").lower() != "html":
         return text
     require_shallow(text, export.limits)
     markdown = to_markdown(text)
@@ -224,12 +216,12 @@ def _take_texts(element: Any) -> Iterator[tuple[str, str]]:
     elif isinstance(element, dict):
         if isinstance(inlines := element.get("inlines"), list):
             element["inlines"] = runs = [r if type(r) is dict else {"text": r} for r in inlines]
-            yield text_at(element, "id"), "".join(take_text(run, "text") for run in runs)
-        for fact in objects_at(element, "facts"):
-            yield "", f"{take_text(fact, 'title').rstrip(':')}: {take_text(fact, 'value')}"
+            yield peek.text(element, "id"), "".join(take.text(run, "text") for run in runs)
+        for fact in peek.objects(element, "facts"):
+            yield "", f"{take.text(fact, 'title').rstrip(':')}: {take.text(fact, 'value')}"
         yield (
-            text_at(element, "id"),
-            take_text(element, "text") or take_text(element, "codeSnippet"),
+            peek.text(element, "id"),
+            take.text(element, "text") or take.text(element, "codeSnippet"),
         )
         yield from _take_texts(list(element.values()))
 

@@ -9,16 +9,7 @@ from urllib.parse import parse_qs, unquote
 from msgspec import Struct
 
 from pam_core.importer_kit import BrokenRecord
-from pam_core.importer_kit.content import pruned, take_citation
-from pam_core.importer_kit.fields import (
-    Fields,
-    object_at,
-    objects_at,
-    take_text,
-    take_texts,
-    take_time,
-    text_at,
-)
+from pam_core.importer_kit.fields import Fields, peek, pruned, take
 from pam_core.importer_kit.html_nesting import require_shallow
 from pam_core.importer_kit.html_text import parse_fragment, to_markdown
 from pam_core.importer_kit.lenient_json import embedded_json
@@ -93,15 +84,15 @@ class Exchange(Struct, gc=False):
 
 def is_gemini(record: Fields) -> bool:
     """Android and Chrome name the app or site in `header`, which may well be Gemini's."""
-    products, header = record.get("products"), text_at(record, "header")
+    products, header = record.get("products"), peek.text(record, "header")
     if labels.PRODUCT.search(str(products)):
         return True
-    is_chat = record.get("safeHtmlItem") or labels.split_label(text_at(record, "title"), header)
+    is_chat = record.get("safeHtmlItem") or labels.split_label(peek.text(record, "title"), header)
     return bool(labels.PRODUCT.search(header) and (is_chat or not _names_products(record)))
 
 
 def names_no_product(record: Fields) -> bool:
-    return not (text_at(record, "header") or _names_products(record))
+    return not (peek.text(record, "header") or _names_products(record))
 
 
 def _names_products(record: Fields) -> bool:
@@ -111,7 +102,7 @@ def _names_products(record: Fields) -> bool:
 
 def read_exchanges(record: Fields, limits: Limits) -> list[Exchange]:
     """Oldest first; none for an event, such as feedback."""
-    time, chat_ids = take_time(record, "time"), list(dict.fromkeys(_take_chat_ids(record)))
+    time, chat_ids = take.time(record, "time"), list(dict.fromkeys(_take_chat_ids(record)))
     # PAM's provider mapping describes these two shapes. No real export is known to have them.
     exchanges = _take_details(record) + _take_interactions(record)
     if exchanges:
@@ -127,21 +118,21 @@ def read_exchanges(record: Fields, limits: Limits) -> list[Exchange]:
 
 
 def _take_chat_ids(record: Fields) -> Iterator[str]:
-    url = text_at(record, "titleUrl")
+    url = peek.text(record, "titleUrl")
     if link := labels.CHAT_LINK.match(url) or _MAPPED_CHAT_LINK.search(url):
         del record["titleUrl"]
         yield link[1]
-    for detail in objects_at(record, "details"):
+    for detail in peek.objects(record, "details"):
         for key in ("url", "name"):
-            if link := labels.CHAT_LINK.match(text_at(detail, key)):
+            if link := labels.CHAT_LINK.match(peek.text(detail, key)):
                 del detail[key]
                 yield link[1]
 
 
 def _take_exchange(record: Fields, limits: Limits) -> Exchange | None:
-    title = take_text(record, "title")
+    title = take.text(record, "title")
     replies = _take_replies(record, limits)
-    labelled = labels.split_label(title, text_at(record, "header"))
+    labelled = labels.split_label(title, peek.text(record, "header"))
     name = labels.canvas_name(title)
     if name is None and not replies and record.get("subtitles") and labels.may_name_a_canvas(title):
         name = title
@@ -161,17 +152,17 @@ def _take_exchange(record: Fields, limits: Limits) -> Exchange | None:
 
 
 def _take_replies(record: Fields, limits: Limits) -> list[Said]:
-    pieces = [take_text(item, "html") for item in objects_at(record, "safeHtmlItem")]
+    pieces = [take.text(item, "html") for item in peek.objects(record, "safeHtmlItem")]
     pieces += [
-        *take_texts(record, "safeHtmlItem"),
-        take_text(object_at(record, "safeHtmlItem"), "html"),
+        *take.texts(record, "safeHtmlItem"),
+        take.text(peek.object(record, "safeHtmlItem"), "html"),
     ]
     return [read_reply(html, limits) for html in pieces if html]
 
 
 def _take_canvas(record: Fields, name: str, replies: list[Said]) -> Exchange:
     """The whole document is in the subtitles."""
-    pieces = [take_text(subtitle, "name") for subtitle in objects_at(record, "subtitles")]
+    pieces = [take.text(subtitle, "name") for subtitle in peek.objects(record, "subtitles")]
     document = replies[0] if replies else Said("")
     document.text = "\n\n".join(filter(None, [*pieces, document.text]))
     document.raw["canvas_title"] = name
@@ -183,18 +174,18 @@ def _take_canvas(record: Fields, name: str, replies: list[Said]) -> Exchange:
 def _take_files(record: Fields, exchange: Exchange) -> None:
     """Subtitles name the uploads and web sources. `attachedFiles` has generated pictures too."""
     asker = exchange.prompt or exchange.replies[0]
-    for subtitle in objects_at(record, "subtitles"):
-        url = text_at(subtitle, "url")
-        if url and ("://" not in url or _UPLOAD.match(text_at(subtitle, "name"))):
-            asker.files[subtitle.pop("url")] = _UPLOAD.sub("", take_text(subtitle, "name"))
+    for subtitle in peek.objects(record, "subtitles"):
+        url = peek.text(subtitle, "url")
+        if url and ("://" not in url or _UPLOAD.match(peek.text(subtitle, "name"))):
+            asker.files[subtitle.pop("url")] = _UPLOAD.sub("", take.text(subtitle, "name"))
         elif _WEB_SOURCE.match(url) and exchange.replies:
-            exchange.replies[0].citations.append(take_citation(subtitle))
-    for stored in [take_text(record, "imageFile"), *take_texts(record, "audioFiles")]:
+            exchange.replies[0].citations.append(take.citation(subtitle))
+    for stored in [take.text(record, "imageFile"), *take.texts(record, "audioFiles")]:
         if stored and not any(stored in reply.files for reply in exchange.replies):
             asker.files.setdefault(stored, "")
     known = {*asker.files, *(stored for reply in exchange.replies for stored in reply.files)}
-    others = [name for name in take_texts(record, "attachedFiles") if name and name not in known]
-    notes = (text_at(note, "name") for note in objects_at(record, "subtitles"))
+    others = [name for name in take.texts(record, "attachedFiles") if name and name not in known]
+    notes = (peek.text(note, "name") for note in peek.objects(record, "subtitles"))
     generated = any(map(labels.GENERATED_NOTE.search, notes))
     if others and generated and not exchange.replies:
         exchange.replies.append(Said(""))
@@ -215,12 +206,12 @@ def title_of(exchanges: Iterable[Exchange]) -> str | None:
 def _take_details(record: Fields) -> list[Exchange]:
     """`details` lists `{name, value}`, where the name is "Request" or "Response"."""
     pairs: list[Exchange] = []
-    for detail in objects_at(record, "details"):
-        name = text_at(detail, "name").lower()
-        if name not in ("request", "response") or not text_at(detail, "value"):
+    for detail in peek.objects(record, "details"):
+        name = peek.text(detail, "name").lower()
+        if name not in ("request", "response") or not peek.text(detail, "value"):
             continue
         del detail["name"]
-        said = Said(take_text(detail, "value"))
+        said = Said(take.text(detail, "value"))
         if name == "response" and pairs:
             pairs[-1].replies.append(said)
         elif name == "response":
@@ -235,8 +226,8 @@ def _take_details(record: Fields) -> list[Exchange]:
 def _take_interactions(record: Fields) -> list[Exchange]:
     """`userInteractions` lists `{request, response}`, bare or inside `userInteraction`."""
     pairs: list[Exchange] = []
-    for item in objects_at(record, "userInteractions"):
-        interaction = object_at(item, "userInteraction") or item
+    for item in peek.objects(record, "userInteractions"):
+        interaction = peek.object(item, "userInteraction") or item
         request, response = _take_side(interaction, "request"), _take_side(interaction, "response")
         if request or response:
             pairs.append(Exchange(request, [response] if response else []))
@@ -247,16 +238,16 @@ def _take_side(interaction: Fields, key: str) -> Said | None:
     """The string may be plain text, or JSON with the text somewhere inside."""
     value = interaction.get(key)
     is_array = isinstance(value, str) and value.lstrip().startswith("[")
-    structure = embedded_json(text_at(interaction, key)) if is_array else value
+    structure = embedded_json(peek.text(interaction, key)) if is_array else value
     if texts := list(_take_texts(structure)):
         del interaction[key]
         return Said("\n\n".join(texts), raw=pruned({key: structure}))
-    return Said(text) if (text := take_text(interaction, key)) else None
+    return Said(text) if (text := take.text(interaction, key)) else None
 
 
 def _take_texts(value: Any) -> Iterator[str]:
     if isinstance(value, dict):
-        if text := take_text(value, "text"):
+        if text := take.text(value, "text"):
             yield text
         value = list(value.values())
     for item in value if isinstance(value, list) else ():

@@ -7,18 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from pam_core.importer_kit import Chat, Export, Turn
-from pam_core.importer_kit.content import pruned
-from pam_core.importer_kit.fields import (
-    Fields,
-    leftovers,
-    objects_at,
-    take_count,
-    take_object,
-    take_objects,
-    take_text,
-    take_texts,
-    take_time,
-)
+from pam_core.importer_kit.fields import Fields, leftovers, peek, pruned, take
 from pam_core.importer_kit.warnings import CONTENT_UNKNOWN
 from pam_core.importers.gemini.files import StoredFiles
 from pam_schemas.documents import Citation
@@ -36,14 +25,14 @@ def read_chat(record: Fields, export: Export, files: StoredFiles) -> Iterator[Ch
     named = _ID_IN_NAME.match(member.name)
     chat = Chat(
         id=named[1] if named else None,
-        title=take_text(record, "title"),
-        created=take_time(record, "creation_time"),
-        updated=take_time(record, "last_modification_time"),
+        title=take.text(record, "title"),
+        created=take.time(record, "creation_time"),
+        updated=take.time(record, "last_modification_time"),
     )
     by_index: defaultdict[int, list[_Placed]] = defaultdict(list)
     for fields, read_turns in _sides(record, export):
-        index, time = take_count(fields, "turn_index"), take_time(fields, "turn_last_modified")
-        images = [files.find(name, export.place) for name in take_texts(fields, "images") if name]
+        index, time = take.count(fields, "turn_index"), take.time(fields, "turn_last_modified")
+        images = [files.find(name, export.place) for name in take.texts(fields, "images") if name]
         turns = read_turns(fields)
         turns[-1].files, turns[-1].raw = images, pruned(fields)
         # An index repeats after an edit or a regeneration, which begins a branch.
@@ -62,8 +51,8 @@ def read_chat(record: Fields, export: Export, files: StoredFiles) -> Iterator[Ch
 def _sides(
     record: Fields, export: Export
 ) -> Iterator[tuple[Fields, Callable[[Fields], list[Turn]]]]:
-    for item in take_objects(record, "conversation_turns"):
-        prompt, reply = take_object(item, "user_turn"), take_object(item, "system_turn")
+    for item in take.objects(record, "conversation_turns"):
+        prompt, reply = take.object(item, "user_turn"), take.object(item, "system_turn")
         if prompt:
             yield item | prompt, _prompt
         if reply:
@@ -79,20 +68,20 @@ def _latest_before(time: datetime | None, candidates: list[_Placed]) -> str:
 
 
 def _prompt(fields: Fields) -> list[Turn]:
-    return [Turn("user", take_text(fields, "prompt"))]
+    return [Turn("user", take.text(fields, "prompt"))]
 
 
 def _reply(fields: Fields) -> list[Turn]:
     thoughts = [
-        take_text(thought, key)
-        for thought in objects_at(fields, "model_thoughts")
+        take.text(thought, key)
+        for thought in peek.objects(fields, "model_thoughts")
         for key in ("headline", "description")
     ]
-    pieces = [take_text(fields, "text"), *take_texts(fields, "text")]
+    pieces = [take.text(fields, "text"), *take.texts(fields, "text")]
     citations = _take_citations(fields)
-    for item in objects_at(fields, "text"):
-        pieces += [take_text(item, "preamble"), take_text(item, "data")]
-        pieces += [take_text(card, "content") for card in objects_at(item, "cards")]
+    for item in peek.objects(fields, "text"):
+        pieces += [take.text(item, "preamble"), take.text(item, "data")]
+        pieces += [take.text(card, "content") for card in peek.objects(item, "cards")]
         citations += _take_citations(item)
     reply = Turn("assistant", "\n\n".join(filter(None, pieces)), citations=citations)
     if thinking := "\n\n".join(filter(None, thoughts)):
@@ -102,6 +91,6 @@ def _reply(fields: Fields) -> list[Turn]:
 
 def _take_citations(fields: Fields) -> list[Citation]:
     return [
-        Citation(take_text(citation, "display_text"), take_text(citation, "url"))
-        for citation in objects_at(fields, "citations")
+        Citation(take.text(citation, "display_text"), take.text(citation, "url"))
+        for citation in peek.objects(fields, "citations")
     ]

@@ -17,19 +17,8 @@ from pam_core.importer_kit import (
     Snapshot,
     Turn,
 )
-from pam_core.importer_kit.content import ROLES, file_at, pruned, take_role, warn_if_renamed
-from pam_core.importer_kit.fields import (
-    Fields,
-    object_at,
-    objects_at,
-    take_id,
-    take_object,
-    take_objects,
-    take_text,
-    take_texts,
-    take_time,
-    text_at,
-)
+from pam_core.importer_kit.content import file_at, warn_if_renamed
+from pam_core.importer_kit.fields import Fields, peek, pruned, take
 from pam_core.importer_kit.order import in_dialogue_order, oldest_first
 from pam_core.importer_kit.warnings import CONTENT_UNKNOWN
 from pam_core.importers.grok.assets import Assets
@@ -82,14 +71,14 @@ def _item(record: Fields, export: Export, assets: Assets) -> Iterator[Record]:
 
 
 def _chat(record: Fields, assets: Assets, export: Export) -> Chat:
-    responses = [_unwrapped(item, "response") for item in take_objects(record, "responses")]
+    responses = [_unwrapped(item, "response") for item in take.objects(record, "responses")]
     about = _unwrapped(record, "conversation")
     chat = Chat(
-        id=take_id(about, "id") or take_id(about, "conversation_id"),
-        title=take_text(about, "title"),
-        created=take_time(about, "create_time"),
-        updated=take_time(about, "modify_time"),
-        account=take_id(about, "user_id"),
+        id=take.id(about, "id") or take.id(about, "conversation_id"),
+        title=take.text(about, "title"),
+        created=take.time(about, "create_time"),
+        updated=take.time(about, "modify_time"),
+        account=take.id(about, "user_id"),
         raw=pruned(about),
     )
     is_tree = any(response.get("parent_response_id") for response in responses)
@@ -97,15 +86,15 @@ def _chat(record: Fields, assets: Assets, export: Export) -> Chat:
         id_key = "_id" if any("_id" in response for response in responses) else "response_id"
         responses = oldest_first(responses, "create_time")
         responses = in_dialogue_order(responses, "create_time", "sender", id_key)
-    ids = [take_id(response, "_id") or take_id(response, "response_id") for response in responses]
+    ids = [take.id(response, "_id") or take.id(response, "response_id") for response in responses]
     asked_for = dict(zip(ids, map(requested_model, responses), strict=True))
     previous = None
     for response_id, response in zip(ids, responses, strict=True):
-        parent = take_id(response, "parent_response_id") if is_tree else previous
+        parent = take.id(response, "parent_response_id") if is_tree else previous
         # A first prompt names a root that is never exported, as the only step of its path.
         if parent not in asked_for and response.get("path") == [parent]:
             parent = None
-        time = take_time(response, "create_time")
+        time = take.time(response, "create_time")
         for key, known in (("conversation_id", chat.id), ("xai_user_id", chat.account)):
             if response.get(key) == known:
                 response.pop(key, None)
@@ -116,16 +105,16 @@ def _chat(record: Fields, assets: Assets, export: Export) -> Chat:
 
 def _unwrapped(wrapper: Fields, key: str) -> Fields:
     """The record, joined by what stands beside it, such as `share_link`."""
-    record = take_object(wrapper, key)
+    record = take.object(wrapper, key)
     return wrapper | record
 
 
 def _project(project: Fields, export: Export) -> Iterator[ImportedMemory]:
-    name = take_text(project, "name")
-    created, updated = take_time(project, "create_time"), take_time(project, "modify_time")
-    account = take_id(project, "user_id")
+    name = take.text(project, "name")
+    created, updated = take.time(project, "create_time"), take.time(project, "modify_time")
+    account = take.id(project, "user_id")
     warn_if_renamed(project, export, *_PROJECT_TEXTS)
-    texts = {kind: take_text(project, key).strip() for key, kind in _PROJECT_TEXTS.items()}
+    texts = {kind: take.text(project, key).strip() for key, kind in _PROJECT_TEXTS.items()}
     if not any(texts.values()):
         export.skip("projects", "the project has no instructions")
     raw = pruned({"project": name, **project})
@@ -145,22 +134,22 @@ def _project(project: Fields, export: Export) -> Iterator[ImportedMemory]:
 
 def requested_model(response: Fields) -> str:
     """In June 2025 the model is named only on the prompt."""
-    return text_at(object_at(response, "metadata", "requestModelDetails"), "modelId")
+    return peek.text(peek.object(response, "metadata", "requestModelDetails"), "modelId")
 
 
 def turns_of(response: Fields, asked_for: str, assets: Assets, export: Export) -> list[Turn]:
     """Any reasoning, then the message. `asked_for` is the model that its prompt requested."""
-    sender = text_at(response, "sender")
+    sender = peek.text(response, "sender")
     # Any other sender is the name of a model.
-    named_model = sender if sender.lower() not in ROLES else ""
-    role: Role = "assistant" if named_model else take_role(response, "sender", export)
-    turn = Turn(role, take_text(response, "message"), files=_files(response, assets))
+    named_model = sender if sender.lower() not in take.ROLES else ""
+    role: Role = "assistant" if named_model else take.role(response, "sender", export)
+    turn = Turn(role, take.text(response, "message"), files=_files(response, assets))
     if role == "assistant":
-        turn.model = take_text(response, "model") or named_model or asked_for
+        turn.model = take.text(response, "model") or named_model or asked_for
         render_reply(turn, response, assets, export)
     traces = (
-        take_text(holder, "thinking_trace")
-        for holder in [response, *objects_at(response, "agent_thinking_traces")]
+        take.text(holder, "thinking_trace")
+        for holder in [response, *peek.objects(response, "agent_thinking_traces")]
     )
     thoughts = [
         Turn("assistant", trace, thought=True, model=turn.model)
@@ -171,9 +160,9 @@ def turns_of(response: Fields, asked_for: str, assets: Assets, export: Export) -
 
 
 def _files(response: Fields, assets: Assets) -> list[File]:
-    files = [assets.file(asset) for asset in take_texts(response, "file_attachments") if asset]
-    for image in filter(None, take_texts(response, "image_attachments")):
+    files = [assets.file(asset) for asset in take.texts(response, "file_attachments") if asset]
+    for image in filter(None, take.texts(response, "image_attachments")):
         files.append(file_at(image) or assets.image_at(image))
     # These paths stay in raw metadata, since the pictures are seldom in the export.
-    generated = take_texts(dict(response), "generated_image_urls")
+    generated = take.texts(dict(response), "generated_image_urls")
     return files + [assets.image_at(path) for path in generated if path]

@@ -4,15 +4,7 @@ import html
 import re
 
 from pam_core.importer_kit import Export, Turn
-from pam_core.importer_kit.content import take_citation, take_unknown
-from pam_core.importer_kit.fields import (
-    Fields,
-    object_at,
-    objects_at,
-    take_objects,
-    take_texts,
-    text_at,
-)
+from pam_core.importer_kit.fields import Fields, peek, take
 from pam_core.importer_kit.lenient_json import embedded_json
 from pam_core.importers.grok.assets import Assets
 from pam_core.spec.urls import encode_url
@@ -45,34 +37,36 @@ class _Cards:
         self._response = response
         self._export = export
         cards = [
-            embedded_json(text) or text for text in take_texts(response, "card_attachments_json")
+            embedded_json(text) or text for text in take.texts(response, "card_attachments_json")
         ]
         if cards:
             response["card_attachments"] = cards
-        self._cards = {text_at(card, "id"): card for card in cards if type(card) is dict}
-        self._cited = list(map(take_citation, take_objects(response, "cited_web_search_results")))
-        found = [take_citation(dict(hit)) for hit in objects_at(response, "web_search_results")]
+        self._cards = {peek.text(card, "id"): card for card in cards if type(card) is dict}
+        self._cited = list(map(take.citation, take.objects(response, "cited_web_search_results")))
+        found = [take.citation(dict(hit)) for hit in peek.objects(response, "web_search_results")]
         self._described = {citation.url: citation for citation in found + self._cited}
         self._numbers: dict[str, int] = {}
 
     def render(self, tag: re.Match[str]) -> str:
         attributes = _attributes(tag[1])
         card = self._cards.get(attributes.get("card_id", ""), {})
-        kind = text_at(card, "cardType") or attributes.get("card_type", attributes.get("type", ""))
+        kind = peek.text(card, "cardType") or attributes.get(
+            "card_type", attributes.get("type", "")
+        )
         if "image" in kind and (image := _image(card)):
             return image
-        if url := text_at(card, "url"):
+        if url := peek.text(card, "url"):
             return f"[{self._number(url)}]"
         unresolved = self._response.setdefault("unresolved_cards", [])
         if type(unresolved) is list:
             unresolved.append(tag[0])
         if "citation" in kind or "image" in kind:
             return ""
-        return _ARGUMENT.sub("", tag[2] or "").strip() + take_unknown(card, kind, self._export)
+        return _ARGUMENT.sub("", tag[2] or "").strip() + take.unknown(card, kind, self._export)
 
     def citations(self) -> list[Citation]:
         for card in self._cards.values():
-            if text_at(card, "cardType") == "citation_card" and text_at(card, "url"):
+            if peek.text(card, "cardType") == "citation_card" and peek.text(card, "url"):
                 self._number(card["url"])
         numbered = [self._described.get(url) or Citation(url=url) for url in self._numbers]
         return numbered + self._cited
@@ -82,9 +76,11 @@ class _Cards:
 
 
 def _image(card: Fields) -> str:
-    image = object_at(card, "image")
-    url = encode_url(text_at(card, "url") or text_at(image, "original") or text_at(image, "link"))
-    title = text_at(card, "title") or text_at(image, "title")
+    image = peek.object(card, "image")
+    url = encode_url(
+        peek.text(card, "url") or peek.text(image, "original") or peek.text(image, "link")
+    )
+    title = peek.text(card, "title") or peek.text(image, "title")
     return f"![{title}](<{url}>)" if url else ""
 
 

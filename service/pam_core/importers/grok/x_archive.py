@@ -11,18 +11,7 @@ from typing import NamedTuple
 import msgspec
 
 from pam_core.importer_kit import Chat, Export, File, Record, Sample, Turn
-from pam_core.importer_kit.content import pruned, take_role
-from pam_core.importer_kit.fields import (
-    Fields,
-    leftovers,
-    object_at,
-    objects_at,
-    take_id,
-    take_object,
-    take_text,
-    take_time,
-    text_at,
-)
+from pam_core.importer_kit.fields import Fields, leftovers, peek, pruned, take
 from pam_core.importer_kit.log import Place
 from pam_core.importer_kit.order import oldest_first
 from pam_core.importer_kit.warnings import ATTACHMENT_MISSING
@@ -56,8 +45,8 @@ def read(members: list[Member], export: Export) -> Iterator[Record]:
     groups = export.spooled_groups(_Item)
     for number, part in enumerate(parts):
         for record in export.records(part, kind="messages"):
-            if message := take_object(record, "grokChatItem"):
-                chat_id, place = take_id(message, "chatId"), export.place
+            if message := take.object(record, "grokChatItem"):
+                chat_id, place = take.id(message, "chatId"), export.place
                 groups.put(chat_id, _Item(number, record | message, place.path, place.offset))
             elif leftovers(record):
                 export.skip_unreadable("messages", "A record has no `grokChatItem`.")
@@ -89,27 +78,27 @@ def _once(items: list[_Item], export: Export) -> Iterator[Fields]:
 def _add_message(
     chat: Chat, message: Fields, media: dict[str, list[Member]], export: Export
 ) -> None:
-    chat.account = take_id(message, "accountId") or chat.account
-    role = take_role(object_at(message, "sender"), "name", export)
-    files = [_file(entry, media, export) for entry in objects_at(message, "attachments")]
-    turn = Turn(role, take_text(message, "message"), files=files)
+    chat.account = take.id(message, "accountId") or chat.account
+    role = take.role(peek.object(message, "sender"), "name", export)
+    files = [_file(entry, media, export) for entry in peek.objects(message, "attachments")]
+    turn = Turn(role, take.text(message, "message"), files=files)
     # The id comes from the text as it was exported, tags and all.
-    chat.add(turn, time=take_time(message, "createdAt"))
+    chat.add(turn, time=take.time(message, "createdAt"))
     if role == "assistant":
         render_reply(turn, message, None, export)
     turn.raw = pruned(message)
 
 
 def _file(attachment: Fields, media: dict[str, list[Member]], export: Export) -> File:
-    media_id = take_id(attachment, "mediaId")
+    media_id = take.id(attachment, "mediaId")
     file = File(
-        name=take_text(attachment, "fileName"),
+        name=take.text(attachment, "fileName"),
         member=next(iter(media.get(media_id or "", [])), None),
-        mime_type=take_text(attachment, "mimeType"),
+        mime_type=take.text(attachment, "mimeType"),
         provider_id=media_id,
         place=export.place,
     )
-    if file.member is None and (link := encode_url(text_at(attachment, "url"))):
+    if file.member is None and (link := encode_url(peek.text(attachment, "url"))):
         file.url = link
         del attachment["url"]
         # An archive normally has the bytes, so the link alone is a loss.

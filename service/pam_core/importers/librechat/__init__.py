@@ -15,29 +15,8 @@ from pam_core.importer_kit import (
     Sample,
     Turn,
 )
-from pam_core.importer_kit.content import (
-    UNKNOWN_AUTHOR,
-    attach_pictures_in_text,
-    file_at,
-    pruned,
-    take_citation,
-    take_prose,
-    take_unknown,
-    tool_call,
-)
-from pam_core.importer_kit.fields import (
-    Fields,
-    object_at,
-    objects_at,
-    take_count,
-    take_flag,
-    take_id,
-    take_object,
-    take_objects,
-    take_text,
-    take_time,
-    text_at,
-)
+from pam_core.importer_kit.content import attach_pictures_in_text, file_at, tool_call
+from pam_core.importer_kit.fields import Fields, peek, pruned, take
 from pam_core.importer_kit.records import reread
 from pam_core.importer_kit.secrets import without_credentials
 from pam_core.importer_kit.warnings import CONTENT_UNKNOWN, UPLOAD_UNREAD
@@ -69,9 +48,9 @@ _SEND_JSON = "In LibreChat, export the conversation again with the type json and
 
 def turns_of(message: Fields, export: Export) -> list[Turn]:
     if "isCreatedByUser" not in message:
-        export.warn(CONTENT_UNKNOWN, UNKNOWN_AUTHOR)
-    role: Role = "user" if take_flag(message, "isCreatedByUser") else "assistant"
-    parts, text = objects_at(message, "content"), take_text(message, "text")
+        export.warn(CONTENT_UNKNOWN, take.UNKNOWN_AUTHOR)
+    role: Role = "user" if take.flag(message, "isCreatedByUser") else "assistant"
+    parts, text = peek.objects(message, "content"), take.text(message, "text")
     turns = [turn for part in parts for turn in _part_turns(part, role, export)]
     if text and not any(turn.text and turn.role == role and not turn.thought for turn in turns):
         is_error = role == "assistant" and message.get("error") is True
@@ -80,65 +59,65 @@ def turns_of(message: Fields, export: Export) -> list[Turn]:
     if not turns:
         turns.append(Turn(role))
     if role == "assistant":
-        model, sources = take_text(message, "model"), _Sources(message)
+        model, sources = take.text(message, "model"), _Sources(message)
         for turn in turns:
             if turn.role == role:
                 turn.model = model
                 sources.cite(turn)
     main = next((t for t in reversed(turns) if t.role == role and not t.thought), turns[-1])
-    entries = take_objects(message, "files") + _take_made_files(message)
+    entries = take.objects(message, "files") + _take_made_files(message)
     main.files = [*(main.files or ()), *map(_file, entries)]
-    main.tokens, main.raw = take_count(message, "tokenCount"), pruned(message) | (main.raw or {})
+    main.tokens, main.raw = take.count(message, "tokenCount"), pruned(message) | (main.raw or {})
     attach_pictures_in_text(turns)
     return turns
 
 
 def _part_turns(part: Fields, role: Role, export: Export) -> Iterator[Turn]:
-    kind = take_text(part, "type")
+    kind = take.text(part, "type")
     if kind in ("text", "think"):
-        is_known = type(part.get(kind)) is str or "value" in object_at(part, kind)
+        is_known = type(part.get(kind)) is str or "value" in peek.object(part, kind)
         is_known = is_known or not pruned(part)
-        if text := _take_value(part, kind) if is_known else take_unknown(part, kind, export):
+        if text := _take_value(part, kind) if is_known else take.unknown(part, kind, export):
             yield Turn(role, text, thought=kind == "think")
-    elif kind == "steer" and text_at(part, kind):  # The person typed it while the reply ran.
-        files = list(map(_file, take_objects(part, "files")))
-        yield from reread([Turn("user", take_text(part, kind), files=files)])
+    elif kind == "steer" and peek.text(part, kind):  # The person typed it while the reply ran.
+        files = list(map(_file, take.objects(part, "files")))
+        yield from reread([Turn("user", take.text(part, kind), files=files)])
     elif kind == "tool_call":
-        yield from _call_turns(object_at(part, kind))
+        yield from _call_turns(peek.object(part, kind))
     elif kind in ("error", "summary", "agent_update"):
-        if text := _take_value(part, "error") or _take_value(part, "text") or take_prose(part):
+        if text := _take_value(part, "error") or _take_value(part, "text") or take.prose(part):
             yield Turn("system", text)
     elif kind in ("image_file", "image_url"):
-        file = _file(take_object(part, kind) or {"url": take_text(part, kind)})
+        file = _file(take.object(part, kind) or {"url": take.text(part, kind)})
         file.type = "image"
         yield Turn(role, files=[file])
     else:
-        if text := take_unknown(part, kind, export):
+        if text := take.unknown(part, kind, export):
             yield Turn(role, text)
         part["type"] = kind
 
 
 def _take_value(part: Fields, key: str) -> str:
-    return take_text(part, key) or take_text(object_at(part, key), "value")
+    return take.text(part, key) or take.text(peek.object(part, key), "value")
 
 
 def _call_turns(call: Fields) -> Iterator[Turn]:
     call.pop("auth", None)  # A link that signs the person in to the tool.
-    function = object_at(call, "function") or call
+    function = peek.object(call, "function") or call
     arguments = function.pop("args", None) or function.pop("arguments", None)
-    name = take_text(function, "name") or text_at(call, "type")
-    yield Turn("assistant", tool_calls=[tool_call(name, take_id(call, "id"), arguments)])
-    if output := take_prose(function):
+    name = take.text(function, "name") or peek.text(call, "type")
+    yield Turn("assistant", tool_calls=[tool_call(name, take.id(call, "id"), arguments)])
+    if output := take.prose(function):
         yield Turn("tool", output)
 
 
 def _take_made_files(message: Fields) -> list[Fields]:
     """`attachments` holds the files that tools made, and also the results of searches."""
-    entries = take_objects(message, "attachments")
+    entries = take.objects(message, "attachments")
     files: list[Fields] = []
     others: list[Fields] = []
     for entry in entries:
-        is_file = any(text_at(entry, key) for key in ("file_id", "filename", "filepath"))
+        is_file = any(peek.text(entry, key) for key in ("file_id", "filename", "filepath"))
         (files if is_file else others).append(entry)
     if others:
         message["attachments"] = others
@@ -147,13 +126,13 @@ def _take_made_files(message: Fields) -> list[Fields]:
 
 def _file(entry: Fields) -> File:
     """Its `filepath` leads into the server, or is a signed link."""
-    file = file_at(text_at(entry, "url")) or File()
-    file.name, file.provider_id = take_text(entry, "filename"), take_id(entry, "file_id")
+    file = file_at(peek.text(entry, "url")) or File()
+    file.name, file.provider_id = take.text(entry, "filename"), take.id(entry, "file_id")
     file.mime_type, file.size = (
-        file.mime_type or take_text(entry, "type"),
-        take_count(entry, "bytes"),
+        file.mime_type or take.text(entry, "type"),
+        take.count(entry, "bytes"),
     )
-    if not file.data and (text := take_text(entry, "text")):
+    if not file.data and (text := take.text(entry, "text")):
         file.data, file.mime_type = text.encode(), "text/plain"
     return file
 
@@ -164,11 +143,11 @@ class _Sources:
     def __init__(self, message: Fields) -> None:
         self._found: dict[tuple[int, str, int], Fields] = {}
         self._cited: dict[tuple[int, str, int], Citation] = {}
-        for attachment in objects_at(message, "attachments"):
+        for attachment in peek.objects(message, "attachments"):
             for kind, (tool, key) in _RESULT_LISTS.items():
-                search = object_at(attachment, tool)
-                number = take_count(dict(search), "turn") or 0
-                for index, result in enumerate(objects_at(search, key)):
+                search = peek.object(attachment, tool)
+                number = take.count(dict(search), "turn") or 0
+                for index, result in enumerate(peek.objects(search, key)):
                     self._found[number, kind, index] = result
 
     def cite(self, turn: Turn) -> None:
@@ -190,8 +169,8 @@ class _Sources:
 
 
 def _citation(result: Fields) -> Citation:
-    found = take_citation(result)
-    return Citation(found.title or text_at(result, "fileName"), found.url, found.snippet)
+    found = take.citation(result)
+    return Citation(found.title or peek.text(result, "fileName"), found.url, found.snippet)
 
 
 def _is_conversation(sample: Sample) -> bool:
@@ -217,19 +196,19 @@ def read(export: Export) -> Iterator[Record]:
 
 def _records(record: Fields, export: Export) -> Iterator[Record]:
     chat = Chat(
-        id=take_id(record, "conversationId"),
-        title=take_text(record, "title"),
-        system_instruction=take_text(object_at(record, "options"), "promptPrefix"),
-        account=take_id(record, "user") or take_id(object_at(record, "options"), "user"),
+        id=take.id(record, "conversationId"),
+        title=take.text(record, "title"),
+        system_instruction=take.text(peek.object(record, "options"), "promptPrefix"),
+        account=take.id(record, "user") or take.id(peek.object(record, "options"), "user"),
     )
     # It has no date, and would make two exports of one conversation differ.
     record.pop("exportAt", None)
     keys: list[str] = []
-    for message in take_objects(record, "messages"):
-        account = take_id(message, "user")
+    for message in take.objects(record, "messages"):
+        account = take.id(message, "user")
         chat.account = chat.account or account
-        take_id(message, "conversationId")
-        message_id, time = take_id(message, "messageId"), take_time(message, "createdAt")
+        take.id(message, "conversationId")
+        message_id, time = take.id(message, "messageId"), take.time(message, "createdAt")
         parent = _take_parent(message, keys)
         if message_id is not None and message_id in chat.nodes:
             export.skip("messages", "the same message was already written")
@@ -248,7 +227,7 @@ def _records(record: Fields, export: Export) -> Iterator[Record]:
 def _take_parent(message: Fields, keys: list[str]) -> str | None:
     """`keys` are those of the messages before it."""
     is_linked = "parentMessageId" in message
-    parent, holder = take_id(message, "parentMessageId"), message.pop(NESTED_IN, None)
+    parent, holder = take.id(message, "parentMessageId"), message.pop(NESTED_IN, None)
     if holder is not None:
         return keys[holder]
     if is_linked or not keys:

@@ -6,20 +6,7 @@ Older files lack the `chat` wrapper. An administrator's export holds everyone's 
 from collections.abc import Iterator
 
 from pam_core.importer_kit import Chat, Export, FileKind, Importer, Record, Turn
-from pam_core.importer_kit.content import pruned
-from pam_core.importer_kit.fields import (
-    Fields,
-    object_at,
-    objects_at,
-    take_flag,
-    take_id,
-    take_object,
-    take_objects,
-    take_text,
-    take_texts,
-    take_time,
-    text_at,
-)
+from pam_core.importer_kit.fields import Fields, peek, pruned, take
 from pam_core.importer_kit.importer import with_fields
 from pam_core.importer_kit.secrets import without_credentials
 from pam_core.importers.open_webui.messages import drop_profiles, take_file, versions_of
@@ -39,29 +26,29 @@ BARE_CHATS = FileKind(with_fields(*_SIGNS), BARE)
 
 
 def _chat(record: Fields, export: Export) -> Iterator[Record]:
-    if text_at(record, "user_id").startswith(_SHARED_COPY):
+    if peek.text(record, "user_id").startswith(_SHARED_COPY):
         export.skip("conversations", "it is the shared copy of another conversation")
         return
     drop_profiles(record)
-    body = object_at(record, "chat") or record
-    ids = [take_id(record, "id"), take_id(body, "id")]
-    titles = [take_text(record, "title"), take_text(body, "title")]
+    body = peek.object(record, "chat") or record
+    ids = [take.id(record, "id"), take.id(body, "id")]
+    titles = [take.text(record, "title"), take.text(body, "title")]
     chat = Chat(
         id=ids[0] or ids[1],
         title=titles[0] or titles[1],
-        created=take_time(record, "created_at") or take_time(body, "timestamp"),
-        updated=take_time(record, "updated_at"),
-        system_instruction=take_text(object_at(body, "params"), "system")
-        or take_text(body, "system"),
-        archived=take_flag(record, "archived"),
+        created=take.time(record, "created_at") or take.time(body, "timestamp"),
+        updated=take.time(record, "updated_at"),
+        system_instruction=take.text(peek.object(body, "params"), "system")
+        or take.text(body, "system"),
+        archived=take.flag(record, "archived"),
         tags=_tags(record, body),
-        account=take_id(record, "user_id"),
+        account=take.id(record, "user_id"),
     )
     _add_messages(chat, body, export)
     # The chat lists its messages' files again, and others that were given to it as a whole.
     turns = (turn for node in chat.nodes.values() for turn in node.turns)
     attached = {file.provider_id for turn in turns for file in turn.files or ()}
-    files = [file for file in map(take_file, objects_at(body, "files")) if file.data]
+    files = [file for file in map(take_file, peek.objects(body, "files")) if file.data]
     chat.raw = pruned(without_credentials(record))
     yield chat
     for file in files:
@@ -72,8 +59,8 @@ def _chat(record: Fields, export: Export) -> Iterator[Record]:
 
 def _tags(record: Fields, body: Fields) -> list[str]:
     """Their spelling stays in raw metadata, since PAM's tags are lower-case ASCII."""
-    plain = take_texts(dict(object_at(record, "meta")), "tags") + take_texts(dict(body), "tags")
-    return plain + [text_at(tag, "name") for tag in objects_at(body, "tags")]
+    plain = take.texts(dict(peek.object(record, "meta")), "tags") + take.texts(dict(body), "tags")
+    return plain + [peek.text(tag, "name") for tag in peek.objects(body, "tags")]
 
 
 def _add_messages(chat: Chat, body: Fields, export: Export) -> None:
@@ -83,9 +70,9 @@ def _add_messages(chat: Chat, body: Fields, export: Export) -> None:
     previous = root
     for message_id, message in _messages(body):
         is_linked = "parentId" in message
-        parent = (take_id(message, "parentId") or root) if is_linked else previous
+        parent = (take.id(message, "parentId") or root) if is_linked else previous
         message.pop("childrenIds", None)
-        time = take_time(message, "timestamp")
+        time = take.time(message, "timestamp")
         *others, turns = versions_of(message, export)
         for other in others:
             other[-1].raw = {"other_version_of": message_id} if message_id else None
@@ -95,18 +82,18 @@ def _add_messages(chat: Chat, body: Fields, export: Export) -> None:
 
 def _messages(body: Fields) -> Iterator[tuple[str | None, Fields]]:
     """The tree, and whatever is only in `messages`, the flat list that repeats one branch."""
-    history = object_at(body, "history")
-    mapping = object_at(history, "messages")
-    tree = {key: message for key in list(mapping) if (message := take_object(mapping, key))}
-    texts = {text_at(message, "content") for message in tree.values()}
+    history = peek.object(body, "history")
+    mapping = peek.object(history, "messages")
+    tree = {key: message for key in list(mapping) if (message := take.object(mapping, key))}
+    texts = {peek.text(message, "content") for message in tree.values()}
     for key, message in tree.items():
-        take_id(message, "id")
+        take.id(message, "id")
         yield key, message
     listed = set()
-    for message in take_objects(history, "messages") + take_objects(body, "messages"):
-        message_id = take_id(message, "id")
+    for message in take.objects(history, "messages") + take.objects(body, "messages"):
+        message_id = take.id(message, "id")
         if message_id is None:
-            if text_at(message, "content") not in texts:
+            if peek.text(message, "content") not in texts:
                 yield None, message
         elif message_id not in tree and message_id not in listed:
             listed.add(message_id)

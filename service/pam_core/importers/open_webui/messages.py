@@ -13,25 +13,11 @@ from pam_core.importer_kit import Export, File, Turn
 from pam_core.importer_kit.content import (
     attach_pictures_in_text,
     file_at,
-    pruned,
     squeezed,
     take_base64,
-    take_first_text,
-    take_prose,
-    take_role,
-    take_unknown,
     tool_call,
 )
-from pam_core.importer_kit.fields import (
-    Fields,
-    object_at,
-    objects_at,
-    take_id,
-    take_text,
-    take_texts,
-    take_time,
-    text_at,
-)
+from pam_core.importer_kit.fields import Fields, peek, pruned, take
 from pam_core.importer_kit.lenient_json import embedded_json
 from pam_schemas.documents import Citation
 
@@ -48,9 +34,9 @@ _QUOTE_MARK = re.compile(r"^> ?", re.MULTILINE)
 
 def versions_of(message: Fields, export: Export) -> list[list[Turn]]:
     """The turns of each version. The last is the message itself, and has its files and fields."""
-    role = take_role(message, "role", export)
-    files = [take_file(entry) for entry in objects_at(message, "files")]
-    content = take_text(message, "content") or _take_pieces(message, files)
+    role = take.role(message, "role", export)
+    files = [take_file(entry) for entry in peek.objects(message, "files")]
+    content = take.text(message, "content") or _take_pieces(message, files)
     if role == "assistant":
         versions = take_versions(message, content, export)
     else:
@@ -58,7 +44,7 @@ def versions_of(message: Fields, export: Export) -> list[list[Turn]]:
     turns = versions[-1]
     if not turns or turns[-1].thought or turns[-1].role != role:
         turns.append(Turn(role, time=turns[-1].time if turns else None))
-    model = take_text(message, "model") if role == "assistant" else None
+    model = take.text(message, "model") if role == "assistant" else None
     for turn in (turn for version in versions for turn in version):
         turn.model = model if turn.role == role else None
     main = turns[-1]
@@ -71,25 +57,25 @@ def versions_of(message: Fields, export: Export) -> list[list[Turn]]:
 
 def _take_pieces(message: Fields, files: list[File]) -> str:
     """An imported chat can have `content` in pieces, as OpenAI's API takes it."""
-    pieces = objects_at(message, "content")
-    for image in (object_at(piece, "image_url") for piece in pieces):
-        if file := file_at(text_at(image, "url")):
+    pieces = peek.objects(message, "content")
+    for image in (peek.object(piece, "image_url") for piece in pieces):
+        if file := file_at(peek.text(image, "url")):
             del image["url"]
             files.append(file)
-    return "\n\n".join(filter(None, take_texts(message, "content") + list(map(take_prose, pieces))))
+    return "\n\n".join(filter(None, take.texts(message, "content") + list(map(take.prose, pieces))))
 
 
 def _take_sources(message: Fields) -> Iterator[Citation]:
-    for entry in objects_at(message, "sources") + objects_at(message, "citations"):
-        source = object_at(entry, "source")
+    for entry in peek.objects(message, "sources") + peek.objects(message, "citations"):
+        source = peek.object(entry, "source")
         # A cited upload repeats its whole text here.
         whole_text = take_extracted_text(source)
-        places = objects_at(entry, "metadata")
-        for index, passage in enumerate(take_texts(entry, "document") or [whole_text]):
+        places = peek.objects(entry, "metadata")
+        for index, passage in enumerate(take.texts(entry, "document") or [whole_text]):
             place = places[index] if index < len(places) else {}
-            origins = (text_at(place, "source"), text_at(source, "url"))
+            origins = (peek.text(place, "source"), peek.text(source, "url"))
             yield Citation(
-                text_at(place, "title") or text_at(place, "name") or text_at(source, "name"),
+                peek.text(place, "title") or peek.text(place, "name") or peek.text(source, "name"),
                 next((url for url in origins if url.startswith(("https://", "http://"))), None),
                 passage,
             )
@@ -98,7 +84,7 @@ def _take_sources(message: Fields) -> Iterator[Citation]:
 def take_versions(message: Fields, content: str, export: Export) -> list[list[Turn]]:
     """The turns of each version. The conversation went on from the last."""
     listed, inline = list(listed_turns(message, export)), list(inline_turns(content))
-    original = take_text(message, "originalContent")
+    original = take.text(message, "originalContent")
     if listed and squeezed(content) == _answer(
         listed
     ):  # Any block in it is one that the reply quotes.
@@ -178,24 +164,24 @@ def inline_turns(content: str) -> Iterator[Turn]:
 
 
 def listed_turns(message: Fields, export: Export) -> Iterator[Turn]:
-    for item in objects_at(message, "output"):
-        time = take_time(item, "started_at")
+    for item in peek.objects(message, "output"):
+        time = take.time(item, "started_at")
         for turn in _output_turns(item, export):
             turn.time = time
             yield turn
 
 
 def _output_turns(item: Fields, export: Export) -> Iterator[Turn]:
-    kind = text_at(item, "type")
+    kind = peek.text(item, "type")
     if kind == "function_call":
-        yield _call(take_text(item, "name"), take_id(item, "call_id"), take_text(item, "arguments"))
+        yield _call(take.text(item, "name"), take.id(item, "call_id"), take.text(item, "arguments"))
     elif kind == "function_call_output":
         files = take_tool_files(item)
-        yield Turn("tool", take_prose(item), files=files)
+        yield Turn("tool", take.prose(item), files=files)
     elif kind in ("message", "reasoning"):
-        if text := take_prose(item):
+        if text := take.prose(item):
             yield Turn("assistant", text, thought=kind == "reasoning")
-    elif text := take_unknown(item, kind, export):
+    elif text := take.unknown(item, kind, export):
         yield Turn("assistant", text)
 
 
@@ -211,13 +197,13 @@ def _unquoted(text: str) -> str:
 
 def take_file(entry: Fields) -> File:
     """Only the content is taken: the rest describes a file that stays on the server."""
-    stored = object_at(entry, "file")
-    file = file_at(text_at(entry, "url")) or File()
+    stored = peek.object(entry, "file")
+    file = file_at(peek.text(entry, "url")) or File()
     if file.data:
         del entry["url"]
-    file.name = text_at(entry, "name") or text_at(stored, "filename")
-    file.provider_id = text_at(entry, "id") or text_at(stored, "id")
-    if text_at(entry, "type") == "image":
+    file.name = peek.text(entry, "name") or peek.text(stored, "filename")
+    file.provider_id = peek.text(entry, "id") or peek.text(stored, "id")
+    if peek.text(entry, "type") == "image":
         file.type = "image"
     if not file.data and (text := take_extracted_text(entry)):
         file.data, file.mime_type = text.encode(), "text/plain"
@@ -228,35 +214,35 @@ def take_file(entry: Fields) -> File:
 
 def take_tool_files(result: Fields) -> list[File]:
     """What a tool returned beside text: pieces of `output`, as OpenAI's Responses API has them."""
-    pieces = objects_at(result, "output")
+    pieces = peek.objects(result, "output")
     files = [_take_piece(p) for p in pieces if p.get("type") in ("input_image", "input_file")]
-    return files + [take_file(entry) for entry in objects_at(result, "files")]
+    return files + [take_file(entry) for entry in peek.objects(result, "files")]
 
 
 def _take_piece(piece: Fields) -> File:
     file = File()
     places = [(piece, key) for key in ("image_url", "file_data", "file_url", "url")]
-    for holder, key in [*places, (object_at(piece, "image_url"), "url")]:
-        if not file.data and (found := file_at(text_at(holder, key))):
+    for holder, key in [*places, (peek.object(piece, "image_url"), "url")]:
+        if not file.data and (found := file_at(peek.text(holder, key))):
             file = found
             if file.data:
                 del holder[key]
-    if not (file.data or file.url or ":" in text_at(piece, "file_data")):
+    if not (file.data or file.url or ":" in peek.text(piece, "file_data")):
         file.data = take_base64(piece, "file_data")
-    file.name = take_first_text(piece, "filename", "name")
-    file.provider_id = take_text(piece, "file_id")
-    file.type = "image" if take_text(piece, "type") == "input_image" else None
+    file.name = take.first_text(piece, "filename", "name")
+    file.provider_id = take.text(piece, "file_id")
+    file.type = "image" if take.text(piece, "type") == "input_image" else None
     return file
 
 
 def take_extracted_text(entry: Fields) -> str:
-    return take_text(object_at(entry, "file", "data"), "content") or take_text(entry, "content")
+    return take.text(peek.object(entry, "file", "data"), "content") or take.text(entry, "content")
 
 
 def drop_profiles(record: Fields) -> None:
     """Files, knowledge collections and sources embed their owner's name and e-mail address."""
-    if "email" in object_at(record, "user"):
+    if "email" in peek.object(record, "user"):
         del record["user"]
     for key in record:
-        for child in filter(None, [object_at(record, key), *objects_at(record, key)]):
+        for child in filter(None, [peek.object(record, key), *peek.objects(record, key)]):
             drop_profiles(child)

@@ -8,18 +8,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from pam_core.importer_kit import Chat, Export, Turn
-from pam_core.importer_kit.content import pruned, take_citation, take_first_text, take_unknown
-from pam_core.importer_kit.fields import (
-    Fields,
-    object_at,
-    objects_at,
-    take_id,
-    take_objects,
-    take_text,
-    take_texts,
-    take_time,
-    text_at,
-)
+from pam_core.importer_kit.fields import Fields, peek, pruned, take
 from pam_schemas.documents import Citation
 
 _TITLE_KEYS = ("context_title", "thread_title", "title")
@@ -31,21 +20,21 @@ _NOT_WORDING = re.compile(r"\[\d{1,4}\]|\W")
 
 
 def read_thread(record: Fields, export: Export) -> Iterator[Chat]:
-    yield chat_of(record, take_objects(record, "entries"), export)
+    yield chat_of(record, take.objects(record, "entries"), export)
 
 
 def read_answers(record: Fields, export: Export) -> Iterator[Chat]:
     """The items are one thread if `metadata` names one, and otherwise each a thread of its own."""
     if "conversations" not in record:
         record = {"conversations": [record]}
-    entries = take_objects(record, "conversations")
-    about = object_at(record, "metadata")
-    if any(text_at(about, key) for key in (*_TITLE_KEYS, *_THREAD_ID_KEYS)):
+    entries = take.objects(record, "conversations")
+    about = peek.object(record, "metadata")
+    if any(peek.text(about, key) for key in (*_TITLE_KEYS, *_THREAD_ID_KEYS)):
         del record["metadata"]
         yield chat_of(record | about, entries, export)
     else:
         for entry in entries:
-            yield chat_of(record | {"context_uuid": text_at(entry, "uuid")}, [entry], export)
+            yield chat_of(record | {"context_uuid": peek.text(entry, "uuid")}, [entry], export)
 
 
 def chat_of(about: Fields, entries: list[Fields], export: Export) -> Chat:
@@ -53,19 +42,19 @@ def chat_of(about: Fields, entries: list[Fields], export: Export) -> Chat:
     holders = [about, *entries]
     for holder, key in product(holders, _PRIVATE_KEYS):
         holder.pop(key, None)
-    ids = [take_first_text(holder, *_THREAD_ID_KEYS) for holder in holders]
-    titles = [take_first_text(holder, *_TITLE_KEYS) for holder in holders]
+    ids = [take.first_text(holder, *_THREAD_ID_KEYS) for holder in holders]
+    titles = [take.first_text(holder, *_TITLE_KEYS) for holder in holders]
     chat = Chat(
         id=next(filter(None, ids), None),
         title=next(filter(None, titles), None),
-        created=take_time(about, "created_at"),
-        updated=take_time(about, "updated_at"),
+        created=take.time(about, "created_at"),
+        updated=take.time(about, "updated_at"),
         raw=pruned(about),
     )
     for entry in entries:
-        entry_id = take_id(entry, "entry_uuid") or take_id(entry, "uuid")
+        entry_id = take.id(entry, "entry_uuid") or take.id(entry, "uuid")
         times = ("created_at", "entry_created_datetime", "updated_datetime", "timestamp")
-        time = next(filter(None, (take_time(entry, key) for key in times)), None)
+        time = next(filter(None, (take.time(entry, key) for key in times)), None)
         turns = _exchange(entry, export)
         chat.title = chat.title or turns[0].text
         chat.add(*turns, id=entry_id, time=time)
@@ -73,9 +62,9 @@ def chat_of(about: Fields, entries: list[Fields], export: Export) -> Chat:
 
 
 def _exchange(entry: Fields, export: Export) -> list[Turn]:
-    turns = [Turn("user", take_first_text(entry, "query", "query_str"))]
+    turns = [Turn("user", take.first_text(entry, "query", "query_str"))]
     if replies := take_answer(entry, export):
-        model = take_text(entry, "display_model")
+        model = take.text(entry, "display_model")
         for reply in replies:
             reply.model = model
         turns += replies
@@ -85,29 +74,29 @@ def _exchange(entry: Fields, export: Export) -> list[Turn]:
 
 def take_answer(entry: Fields, export: Export) -> list[Turn]:
     """Notes on progress, as reasoning, and then the answer. Empty if the entry has neither."""
-    wholes, unknown = [take_text(entry, "answer")], []
+    wholes, unknown = [take.text(entry, "answer")], []
     notes: list[str] = []
     sections: list[tuple[int, str]] = []
     in_workflow: list[str] = []
     citations, seen = _take_sources(entry, "sources", "web_results"), []
-    for block in objects_at(entry, "blocks"):
-        if markdown := object_at(block, "markdown_block"):
+    for block in peek.objects(entry, "blocks"):
+        if markdown := peek.object(block, "markdown_block"):
             text = _take_streamed(markdown, "answer")
-            if section := _SECTION.fullmatch(text_at(block, "intended_usage")):
+            if section := _SECTION.fullmatch(peek.text(block, "intended_usage")):
                 sections.append((int(section[1]), text))
             else:
                 wholes.append(text)
         elif "web_result_block" in block:
-            citations += _take_sources(object_at(block, "web_result_block"), "web_results")
+            citations += _take_sources(peek.object(block, "web_result_block"), "web_results")
         elif "workflow_block" in block:
             for item in _workflow_items(block):
-                payload = object_at(item, "payload", "text_payload")
+                payload = peek.object(item, "payload", "text_payload")
                 is_answer = "answer" in (item.get("variant"), payload.get("variant"))
                 (in_workflow if is_answer else notes).append(_take_streamed(payload, "text"))
-                seen += _take_sources(object_at(item, "payload", "sources_payload"), "sources")
+                seen += _take_sources(peek.object(item, "payload", "sources_payload"), "sources")
         else:
             kind = next((key for key in block if key.endswith("_block")), "")
-            unknown.append(take_unknown(block, kind, export))
+            unknown.append(take.unknown(block, kind, export))
     answer = _joined(wholes)
     in_sections = [text for _, text in sorted(set(sections)) if text]
     for other in ("\n\n".join(in_sections), _joined(in_workflow)):
@@ -130,19 +119,19 @@ def _fuller(answer: str, other: str, entry: Fields) -> str:
         return other
     if len(wording) * 2 < len(other_wording):  # It is only a summary.
         return _joined([answer, other])
-    entry["other_wording"] = _joined([text_at(entry, "other_wording"), other])
+    entry["other_wording"] = _joined([peek.text(entry, "other_wording"), other])
     return answer
 
 
 def _workflow_items(block: Fields) -> Iterator[Fields]:
-    for step in objects_at(object_at(block, "workflow_block"), "steps"):
-        yield from objects_at(step, "items")
+    for step in peek.objects(peek.object(block, "workflow_block"), "steps"):
+        yield from peek.objects(step, "items")
 
 
 def _take_streamed(holder: Fields, key: str) -> str:
     """`chunks` repeats the text, and is all there is of one that was interrupted."""
-    streamed = "".join(take_texts(holder, "chunks"))
-    return take_text(holder, key) or streamed
+    streamed = "".join(take.texts(holder, "chunks"))
+    return take.text(holder, key) or streamed
 
 
 def _joined(texts: list[str]) -> str:
@@ -151,5 +140,5 @@ def _joined(texts: list[str]) -> str:
 
 
 def _take_sources(holder: Fields, *keys: str) -> list[Citation]:
-    links = [Citation(url=url) for key in keys for url in take_texts(holder, key)]
-    return links + [take_citation(source) for key in keys for source in objects_at(holder, key)]
+    links = [Citation(url=url) for key in keys for url in take.texts(holder, key)]
+    return links + [take.citation(source) for key in keys for source in peek.objects(holder, key)]

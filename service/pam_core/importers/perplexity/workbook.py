@@ -11,8 +11,7 @@ from typing import Any
 
 from pam_core.errors import UnreadableArchive
 from pam_core.importer_kit import Account, Chat, Export, ImportedMemory, Record, Sample, Snapshot
-from pam_core.importer_kit.content import take_unknown
-from pam_core.importer_kit.fields import Fields, take_texts, text_at
+from pam_core.importer_kit.fields import Fields, peek, take
 from pam_core.importer_kit.lenient_json import embedded_json
 from pam_core.importer_kit.tables import Row, Table, as_key, has_columns, sheet_rows
 from pam_core.importer_kit.warnings import (
@@ -240,12 +239,12 @@ def _thread(rows: list[Row], member: Member, export: Export) -> Chat:
 
 def _output(text: str, export: Export) -> Fields:
     output = embedded_json(text) if text.lstrip().startswith(("{", "[")) else None
-    if isinstance(output, dict) and (text_at(output, "answer") or not output.get("answer")):
-        streamed = "".join(take_texts(output, "chunks"))
-        return output | {"answer": text_at(output, "answer") or streamed}
+    if isinstance(output, dict) and (peek.text(output, "answer") or not output.get("answer")):
+        streamed = "".join(take.texts(output, "chunks"))
+        return output | {"answer": peek.text(output, "answer") or streamed}
     if output is not None:
         unknown = {"output": output}
-        return {"answer": take_unknown(unknown, "OUTPUT_STR", export), **unknown}
+        return {"answer": take.unknown(unknown, "OUTPUT_STR", export), **unknown}
     if text.startswith("{") and (cut := _CUT_ANSWER.search(text)):
         export.warn(TEXT_TRUNCATED, "An answer's cell is cut short; one holds 32,767 characters.")
         rest = text[: cut.start()] + text[cut.end() :]

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from pam_core.editing.account_ids import without_accounts
 from pam_core.errors import OwnerAmbiguous
 from pam_core.importer_kit import Export
-from pam_core.importer_kit.fields import take_id, text_at
+from pam_core.importer_kit.fields import peek, take
 from pam_core.importer_kit.log import ConversionLog
 from pam_core.importer_kit.warnings import ACCOUNT_UNKNOWN, ACCOUNTS_MIXED
 from pam_core.operations.convert.selection import Assignment
@@ -49,7 +49,7 @@ class Accounts:
         """An e-mail address in `account` stands for its person in the export's list of users."""
         addresses = {chosen.casefold() for chosen in self._chosen if "@" in chosen}
         for ids, user in _listed_users([assignment], source) if addresses else ():
-            known_by = {text_at(user, key).strip().casefold() for key in _ADDRESS_KEYS}
+            known_by = {peek.text(user, key).strip().casefold() for key in _ADDRESS_KEYS}
             if found := addresses & known_by:
                 self._addresses_found |= found
                 self._chosen.update(ids)
@@ -155,7 +155,7 @@ def _listed_users(assignments: Sequence[Assignment], source: Source) -> _Users:
         export = Export(source, assignment.claims, ConversionLog())
         for member in (member for member, kind in assignment.claims.items() if kind.companion):
             for user in export.records(member):
-                yield list(filter(None, (take_id(user, key) for key in _ID_KEYS))), user
+                yield list(filter(None, (take.id(user, key) for key in _ID_KEYS))), user
 
 
 def names_in(assignments: Sequence[Assignment], source: Source) -> dict[str, str]:
@@ -164,7 +164,7 @@ def names_in(assignments: Sequence[Assignment], source: Source) -> dict[str, str
         account: encodable(name)
         for ids, user in _listed_users(assignments, source)
         for account in ids
-        if (name := ", ".join(filter(None, (text_at(user, k)[:200] for k in _NAME_KEYS))))
+        if (name := ", ".join(filter(None, (peek.text(user, k)[:200] for k in _NAME_KEYS))))
     }
 
 
