@@ -1,9 +1,10 @@
 """What an importer yields. The pipeline gives it ids, order, missing times and file names."""
 
 import re
+import sys
 from datetime import datetime
 from enum import Enum, auto
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from msgspec import Struct
 
@@ -149,6 +150,10 @@ class Snapshot(Struct):
     # For a file that is edited in place: its date, in case the export has no other.
     is_edited_in_place: bool = False
     modified: datetime | None = None
+
+    def __post_init__(self) -> None:
+        # msgspec omits a default only if it is the same object, and a helper process sends a copy.
+        self.kind = cast(SnapshotKind, sys.intern(self.kind))
 
     @classmethod
     def of_file(cls, member: Member) -> "Snapshot":
