@@ -1,5 +1,6 @@
-"""Bounds on what one input may cost."""
+"""Bounds what one input may cost."""
 
+import gc
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -63,11 +64,22 @@ class Limits:
         if size > self.max_report_bytes:
             raise self.exceeded("max_report_bytes", "The report would have too many bytes")
 
+    def require_depth(self, value: object, *, enclosing: int = 0) -> None:
+        """Refuse a value that is nested too deeply, counting the `enclosing` containers too."""
+        level = [value]
+        for _ in range(self.max_json_depth - enclosing):
+            # The collector lists what lists and dicts hold, a whole level in one C call.
+            level = gc.get_referents(*level)
+            if not level:
+                return
+        if any(isinstance(item, list | dict) for item in level):
+            raise self.too_deep()
+
     def too_deep(self) -> LimitExceeded:
         return self.exceeded("max_json_depth", "The JSON is nested too deeply")
 
     def exceeded(self, name: str, what: str) -> LimitExceeded:
-        """The refusal for the limit `name`, as in `exceeded("max_entries", "Too many files")`."""
+        """Word the refusal for a limit, as in `exceeded("max_entries", "Too many files")`."""
         return LimitExceeded(
             f"{what}: the limit is {getattr(self, name):,} (PAM_{name.upper()}). "
             "Send less at a time, or have the limit raised."

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from pam_core.errors import LimitExceeded
 from pam_core.limits import Limits
-from pam_core.sources.json_depth import require_depth
 from pam_core.sources.json_reader import JsonReader, JsonSyntaxError, JsonTruncated
 
 TEXT = st.text(st.sampled_from('ab"\\[]{},: \né\U0001f642\ud83d\udc00ud'), max_size=8)
@@ -107,9 +106,9 @@ def test_an_endless_record_is_refused_without_being_read():
 
 def test_depth_is_bounded_exactly():
     limits = Limits(max_json_depth=3)
-    require_depth([{"a": [1]}], limits)
+    limits.require_depth([{"a": [1]}])
 
     with pytest.raises(LimitExceeded, match="PAM_MAX_JSON_DEPTH"):
-        require_depth([{"a": [{}]}], limits)
+        limits.require_depth([{"a": [{}]}])
     with pytest.raises(LimitExceeded, match="PAM_MAX_JSON_DEPTH"):
         reader(b"[" * 100_000).value()

@@ -18,7 +18,6 @@ import msgspec
 from pam_core.documents import syntax_errors
 from pam_core.limits import Limits
 from pam_core.reporting.rules import Fault, JsonPath, Rule, encodable, quoted
-from pam_core.sources.json_depth import require_depth
 from pam_core.sources.json_reader import JsonReader, JsonSyntaxError
 
 DUPLICATE_KEY = Rule(
@@ -60,7 +59,7 @@ def decode_json(data: bytes, limits: Limits, *, enclosing: int = 0) -> Decoded:
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         _require_well_formed(data, limits)
     else:
-        require_depth(value, limits, enclosing=enclosing)
+        limits.require_depth(value, enclosing=enclosing)
         if (again := msgspec.json.encode(value)) == data or _has_every_key(again, data):
             return Decoded(value, [])
     return _decode_slowly(data, limits, enclosing)
@@ -136,7 +135,7 @@ def _decode_slowly(data: bytes, limits: Limits, enclosing: int) -> Decoded:
         raise syntax_errors.number_out_of_range(_first_huge_number(data)) from None
     except RecursionError:
         raise limits.too_deep() from None
-    require_depth(value, limits, enclosing=enclosing)
+    limits.require_depth(value, enclosing=enclosing)
     surrogates = find_surrogates(value) if _ESCAPED_SURROGATE.search(data) else ()
     repeated = (
         duplicate_key(*path, key)

@@ -23,7 +23,6 @@ from pam_core.limits import Limits
 from pam_core.processes import in_main_process, map_in_order
 from pam_core.reporting.rules import Rule
 from pam_core.sources import Member, Source
-from pam_core.sources.json_depth import require_depth
 from pam_core.sources.json_reader import JsonReader, JsonSyntaxError, JsonTruncated, Slice
 from pam_core.sources.scratch import Span
 from pam_core.sources.streams import chunks, open_pipe
@@ -315,7 +314,7 @@ class Export:
         except ValueError:
             self._skip_broken(kind, "it is not valid JSON")
             return None
-        require_depth(value, self.limits, enclosing=enclosing)
+        self.limits.require_depth(value, enclosing=enclosing)
         if not isinstance(value, dict):
             self._skip_broken(kind, "it is not a JSON object")
             return None

@@ -6,10 +6,8 @@ import msgspec
 from msgspec import Struct
 
 from pam_core.limits import MIB, Limits
-from pam_core.sources.json_depth import require_depth
 from pam_core.sources.json_reader import JsonReader, JsonSyntaxError
 from pam_core.sources.scratch import Scratch, Span
-from pam_core.sources.streams import ReadAt
 
 LARGE_RECORD_BYTES = 32 * MIB
 
@@ -19,7 +17,7 @@ _decode = msgspec.json.Decoder().decode
 class _Deferred(Struct, gc=False):
     """A value that is known to decode."""
 
-    read_at: ReadAt
+    scratch: Scratch
     start: int
     size: int
 
@@ -27,7 +25,7 @@ class _Deferred(Struct, gc=False):
 def loaded(value: Any) -> Any:
     """A value of a record's `deferred` field, which in a large record is decoded only now."""
     if type(value) is _Deferred:
-        return _decode(value.read_at(value.start, value.size))
+        return _decode(value.scratch.read(value.start, value.size))
     return value
 
 
@@ -50,12 +48,11 @@ def decode_in_pieces(
     def read_value(level: int, defer: bool = False) -> Any:
         data, offset = reader.value()
         value = _decode(data)
-        require_depth(value, limits, enclosing=enclosing + level)
-        return _Deferred(read_at, span.start + offset, len(data)) if defer else value
+        limits.require_depth(value, enclosing=enclosing + level)
+        return _Deferred(scratch, span.start + offset, len(data)) if defer else value
 
     if enclosing >= limits.max_json_depth:
         return None
-    read_at = scratch.reader()
     with scratch.open(span) as stream:
         reader = JsonReader(stream, limits)
         try:

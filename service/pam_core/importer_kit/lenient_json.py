@@ -9,7 +9,6 @@ import msgspec
 from pam_core.documents.decoding import without_surrogates
 from pam_core.errors import LimitExceeded
 from pam_core.limits import Limits
-from pam_core.sources.json_depth import require_depth
 from pam_core.sources.text import decode_text
 
 _decode = msgspec.json.Decoder().decode
@@ -33,7 +32,7 @@ def embedded_json(text: str) -> Any:
     """The value in a string that may hold JSON; None if it does not."""
     try:
         value = decode_json(text.encode())[0] if text else None
-        require_depth(value, _EMBEDDED_LIMITS)
+        _EMBEDDED_LIMITS.require_depth(value)
     except (ValueError, RecursionError, LimitExceeded):
         return None
     return value

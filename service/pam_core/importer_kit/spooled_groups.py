@@ -16,7 +16,6 @@ class SpooledGroups(Generic[Key, Value]):
     def __init__(self, scratch: Scratch, kind: type[Value]) -> None:
         """`kind` is any type that msgspec can write as JSON and read again."""
         self._scratch = scratch
-        self._read = scratch.reader()
         self._decoder = msgspec.json.Decoder(kind)
         self._spans: defaultdict[Key, list[Span]] = defaultdict(list)
 
@@ -35,4 +34,4 @@ class SpooledGroups(Generic[Key, Value]):
 
     def __getitem__(self, key: Key) -> list[Value]:
         spans = self._spans.get(key, [])
-        return [self._decoder.decode(self._read(*span)) for span in spans]
+        return [self._decoder.decode(self._scratch.read(*span)) for span in spans]

@@ -1,15 +1,13 @@
-"""Working space for what is too large for memory. No plaintext reaches the disk."""
+"""Holds what is too large for memory. No plaintext reaches the disk."""
 
 import os
 import tempfile
-from collections.abc import Callable, Iterable
+import threading
+from collections.abc import Iterable
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import IO, BinaryIO, NamedTuple
 
-from pam_core.sources.streams import ReadAt, open_window
-
-if TYPE_CHECKING:
-    from cryptography.hazmat.primitives.ciphers import CipherContext
+from pam_core.sources.streams import open_window
 
 _KEPT_IN_MEMORY = 1 << 20
 _BLOCK = 16
@@ -21,7 +19,7 @@ class Span(NamedTuple):
 
 
 class Scratch:
-    """An append-only file without a name, under a key that exists only in this process."""
+    """Appends to a file without a name, under a key that exists only in this process."""
 
     def __init__(self, folder: Path | None) -> None:
         # Only now, since validating a small file needs no scratch space.
@@ -29,9 +27,10 @@ class Scratch:
 
         self._folder = folder
         self._pid = os.getpid()
-        key = algorithms.AES(os.urandom(32))
-        self._cipher: Callable[[bytes], Cipher[modes.CTR]] = lambda at: Cipher(key, modes.CTR(at))
-        self._writer = self._key_stream(0)
+        # Counter mode, because it can begin at any offset.
+        cipher = Cipher(algorithms.AES(os.urandom(32)), modes.CTR(bytes(_BLOCK)))
+        self._writer, self._reader = cipher.encryptor(), cipher.decryptor()
+        self._turn = threading.Lock()
         # The oldest bytes are in the file, and the newest here, so a little needs no disk.
         self._file: IO[bytes] | None = None
         self._file_size = 0
@@ -48,19 +47,12 @@ class Scratch:
         return Span(start, self._file_size + len(self._newest) - start)
 
     def read(self, start: int, size: int) -> bytes:
-        return self._key_stream(start).update(self._encrypted(start, size))
-
-    def reader(self) -> ReadAt:
-        """Like `read`, but faster for many small pieces, and for one thread only."""
-        context = self._key_stream(0)
-
-        def read(start: int, size: int) -> bytes:
-            block, into_block = divmod(start, _BLOCK)
-            context.reset_nonce(block.to_bytes(_BLOCK))
-            context.update(bytes(into_block))
-            return context.update(self._encrypted(start, size))
-
-        return read
+        block, into_block = divmod(start, _BLOCK)
+        encrypted = self._encrypted(start, size)
+        with self._turn:  # The MCP server reads in two threads.
+            self._reader.reset_nonce(block.to_bytes(_BLOCK))
+            self._reader.update(bytes(into_block))
+            return self._reader.update(encrypted)
 
     def open(self, span: Span) -> BinaryIO:
         return open_window(self.read, *span)
@@ -82,10 +74,3 @@ class Scratch:
         self._file.flush()
         self._file_size += len(self._newest)
         self._newest.clear()
-
-    def _key_stream(self, offset: int) -> "CipherContext":
-        # Counter mode, because it can begin at any offset.
-        block, into_block = divmod(offset, _BLOCK)
-        context = self._cipher(block.to_bytes(_BLOCK)).encryptor()
-        context.update(bytes(into_block))
-        return context

@@ -1,4 +1,4 @@
-"""A list of byte strings that lie in scratch space. Each costs 16 bytes of memory."""
+"""Keeps a list of byte strings in scratch space. Each costs 16 bytes of memory."""
 
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,7 +12,6 @@ _READ_AHEAD_BYTES = 1 << 14
 class Spool:
     def __init__(self, scratch: Scratch) -> None:
         self.scratch = scratch
-        self._read = scratch.reader()
         self._starts, self._sizes = array("Q"), array("Q")
         # What was read last. Scratch space is never overwritten, so this cannot go stale.
         self._window, self._window_start = b"", 0
@@ -32,8 +31,8 @@ class Spool:
         at = start - self._window_start
         if at < 0 or at + size > len(self._window):
             is_in_order = 0 <= at <= len(self._window)
-            self._window = self._read(start, max(size, _READ_AHEAD_BYTES) if is_in_order else size)
-            self._window_start, at = start, 0
+            wanted = max(size, _READ_AHEAD_BYTES) if is_in_order else size
+            self._window, self._window_start, at = self.scratch.read(start, wanted), start, 0
         return self._window[at : at + size]
 
     def __setitem__(self, index: int, data: bytes) -> None:
@@ -51,7 +50,7 @@ class Spool:
         self._sizes.extend(sizes)
 
     def select(self, indexes: Iterable[int]) -> "Spool":
-        """A list of its own with these pieces. No bytes are copied."""
+        """Make another list with these pieces. No bytes are copied."""
         chosen = Spool(self.scratch)
         for index in indexes:
             chosen._starts.append(self._starts[index])
