@@ -64,10 +64,10 @@ def read(export: Export) -> Iterator[Record]:
 
     def read_session(session_id: str) -> Iterator[Record]:
         with export.guard():
-            if chat := build_chat(sessions[session_id], sessions, results, export):
+            if chat := build_chat(sessions.by_id[session_id], sessions, results, export):
                 yield chat
 
-    yield from export.in_parallel(sessions, read_session, lambda key: sessions[key].size)
+    yield from export.in_parallel(sessions.by_id, read_session, lambda s: sessions.by_id[s].size)
     yield from results.unread()
     instructions = export.files(INSTRUCTIONS, OTHER_INSTRUCTIONS)
     yield from read_instructions(instructions, export, has_front_matter=True)

@@ -52,14 +52,9 @@ class Sessions:
         for number, member in enumerate(members):
             self._read(number, member)
         self._copies = Counter(uuid for each in self._sessions.values() for uuid in each.times)
-        self._in_order = sorted(self._sessions.values(), key=self._seniority)
-        self.owners = {uuid: each for each in reversed(self._in_order) for uuid in each.times}
-
-    def __iter__(self) -> Iterator[str]:
-        return (session.id for session in self._in_order)
-
-    def __getitem__(self, session_id: str) -> Session:
-        return self._sessions[session_id]
+        in_order = sorted(self._sessions.values(), key=self._seniority)
+        self.by_id = {each.id: each for each in in_order}
+        self.owners = {uuid: each for each in reversed(in_order) for uuid in each.times}
 
     def records_of(self, session: Session) -> Iterator[Fields]:
         """Each once, in the order of the log. The one at hand is the place of warnings."""

@@ -61,7 +61,7 @@ def _read_gemini_product(export: Export, has_chats: bool) -> Iterator[Record]:
     for member in export.files(GEMS):
         yield from gems.read_gems(export, member)
     for member in export.files(SCHEDULED_ACTIONS):
-        if not gems.is_blank(export.read_text(member)):
+        if not gems.BLANK.fullmatch(export.read_text(member)):
             export.warn(CONTENT_UNKNOWN, "Scheduled actions are carried as an attachment, unread.")
             yield File(name=member.name, member=member)
     if not has_chats:

@@ -138,7 +138,7 @@ def _take_exchange(record: Fields, limits: Limits) -> Exchange | None:
         name = title
     if name is not None:
         return _take_canvas(record, name, replies)
-    if not (labelled or replies) and labels.is_event(title):
+    if not (labelled or replies) and labels.EVENT.match(title):
         return None
     prompt = Said(labelled.prompt if labelled else title)
     if labelled and labelled.label != labels.USUAL_LABEL:

@@ -10,7 +10,7 @@ from pam_core.sources import Member
 
 _LABEL = re.compile(r"<b>([^<]{1,40}?)\s*[:：]\s*</b>")
 _BEGINNING = re.compile(r"\s*<div>\s*<b>Name:\s*</b>[^<]*<br\s*/?>\s*<b>")
-_BLANK = re.compile(r"\s*<div>\s*</div>\s*")
+BLANK = re.compile(r"\s*<div>\s*</div>\s*")
 
 
 def is_gems(sample: Sample) -> bool:
@@ -22,10 +22,6 @@ def is_gems(sample: Sample) -> bool:
 
 def is_scheduled_actions(sample: Sample) -> bool:
     return sample.member.name.startswith("gemini_scheduled_actions_data") and sample.is_html
-
-
-def is_blank(html: str) -> bool:
-    return bool(_BLANK.fullmatch(html))
 
 
 def read_gems(export: Export, member: Member) -> Iterator[ImportedMemory]:

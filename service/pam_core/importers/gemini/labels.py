@@ -45,7 +45,7 @@ _LONGEST_SUFFIX = max(map(len, _AFTER)) + 2
 _LONGEST_EVENT = 100
 _CANVAS = re.compile(r"Created\sGemini\sCanvas(?:\stitled)?\s?")
 _CANVAS_AFTER = re.compile(r"というタイトルの\s?Gemini\sCanvas\s?を作成しました。?\s?\Z")
-_EVENT = re.compile(
+EVENT = re.compile(
     r"Used\s(?:an\sAssistant\sfeature|Gemini(?:\sApps)?|Bard)\s*\Z|Gave\sfeedback\b"
     r"|(?:Selected\spreferred\sdraft|Cleared\sprevious\sfeedback|Answered\ssurvey\squestion)\b"
     r"|(?:使用:\s?Gemini\sアプリ|Gemini\s앱\s사용함|이전\s의견을\s삭제했습니다)[.。]?\s*\Z"
@@ -67,18 +67,14 @@ class Labelled(NamedTuple):
 def split_label(title: str, header: str) -> Labelled | None:
     """None for an unknown label. Cutting at a guess would damage the prompt."""
     before = _PREFIX.match(title)
-    after = _label_after(title)
+    after = label_after(title)
     # In a Korean or Japanese log, an English label is the beginning of the prompt.
     if before and not (after and before[1].isascii() and not header.isascii()):
         return Labelled(" ".join(before[1].split()), title[before.end() :])
     return Labelled(" ".join(after[1].split()), title[: after.start()]) if after else None
 
 
-def ends_in_a_label(title: str) -> bool:
-    return bool(_label_after(title))
-
-
-def _label_after(title: str) -> re.Match[str] | None:
+def label_after(title: str) -> re.Match[str] | None:
     return _SUFFIX.search(title, max(len(title) - _LONGEST_SUFFIX, 0))
 
 
@@ -92,10 +88,6 @@ def canvas_name(title: str) -> str | None:
 def may_name_a_canvas(title: str) -> bool:
     """The wording is unknown outside English, but the feature's name is not translated."""
     return "Canvas" in title and "\n" not in title and split_label(title, "") is None
-
-
-def is_event(title: str) -> bool:
-    return bool(_EVENT.match(title))
 
 
 def may_be_an_event(title: str) -> bool:

@@ -183,7 +183,7 @@ def _body(html: str) -> Fields:
         # In any language, a short line with a number in it announces the uploads.
         counts_uploads = _UPLOAD.match(following) and len(line) < 40 and re.search(r"\d", line)
         is_note = counts_uploads or "<a " in line or labels.NOTE.fullmatch(line.strip())
-        if is_note or labels.ends_in_a_label(prompt[-1]):
+        if is_note or labels.label_after(prompt[-1]):
             notes.append(_note(line))
         else:
             prompt.append(to_plain_text(line))

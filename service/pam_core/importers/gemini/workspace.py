@@ -2,22 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
-from typing import NamedTuple
 
 from pam_core.importer_kit import Chat, Export, Turn
 from pam_core.importer_kit.fields import Fields, leftovers, peek, pruned, take
+from pam_core.importer_kit.records import Node
 from pam_core.importer_kit.warnings import CONTENT_UNKNOWN
 from pam_core.importers.gemini.files import StoredFiles
 from pam_schemas.documents import Citation
 
 _ID_IN_NAME = re.compile(r"conversation_(\d+)")
-
-
-class _Placed(NamedTuple):
-    key: str
-    time: datetime | None
 
 
 def read_chat(record: Fields, export: Export, files: StoredFiles) -> Iterator[Chat]:
@@ -29,46 +24,38 @@ def read_chat(record: Fields, export: Export, files: StoredFiles) -> Iterator[Ch
         created=take.time(record, "creation_time"),
         updated=take.time(record, "last_modification_time"),
     )
-    by_index: defaultdict[int, list[_Placed]] = defaultdict(list)
-    for fields, read_turns in _sides(record, export):
+    by_index: defaultdict[int, list[Node]] = defaultdict(list)
+    for fields, is_prompt in _sides(record, export):
         index, time = take.count(fields, "turn_index"), take.time(fields, "turn_last_modified")
         images = [files.find(name, export.place) for name in take.texts(fields, "images") if name]
-        turns = read_turns(fields)
+        turns = [Turn("user", take.text(fields, "prompt"))] if is_prompt else _reply(fields)
         turns[-1].files, turns[-1].raw = images, pruned(fields)
         # An index repeats after an edit or a regeneration, which begins a branch.
         if index is not None and by_index[index - 1]:
             key = chat.add(*turns, parent=_latest_before(time, by_index[index - 1]), time=time)
         elif index is not None and by_index[index]:
-            key = chat.add(*turns, parent=chat.nodes[by_index[index][0].key].parent, time=time)
+            key = chat.add(*turns, parent=by_index[index][0].parent, time=time)
         else:
             key = chat.add(*turns, time=time)
         if index is not None:
-            by_index[index].append(_Placed(key, time))
+            by_index[index].append(chat.nodes[key])
     chat.raw = leftovers(record)
     yield chat
 
 
-def _sides(
-    record: Fields, export: Export
-) -> Iterator[tuple[Fields, Callable[[Fields], list[Turn]]]]:
+def _sides(record: Fields, export: Export) -> Iterator[tuple[Fields, bool]]:
+    """Give the fields of each prompt and reply, and whether it is a prompt."""
     for item in take.objects(record, "conversation_turns"):
         prompt, reply = take.object(item, "user_turn"), take.object(item, "system_turn")
-        if prompt:
-            yield item | prompt, _prompt
-        if reply:
-            yield item | reply, _reply
+        yield from ((item | side, side is prompt) for side in (prompt, reply) if side)
         if not (prompt or reply):
             export.warn(CONTENT_UNKNOWN, "A turn is neither the user's nor the assistant's.")
             record.setdefault("conversation_turns", []).append(item)
 
 
-def _latest_before(time: datetime | None, candidates: list[_Placed]) -> str:
+def _latest_before(time: datetime | None, candidates: list[Node]) -> str:
     earlier = (each for each in reversed(candidates) if time and each.time and each.time <= time)
-    return next(earlier, candidates[-1]).key
-
-
-def _prompt(fields: Fields) -> list[Turn]:
-    return [Turn("user", take.text(fields, "prompt"))]
+    return next(earlier, candidates[-1]).id
 
 
 def _reply(fields: Fields) -> list[Turn]:

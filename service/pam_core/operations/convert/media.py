@@ -23,7 +23,6 @@ class Media(NamedTuple):
     type: AttachmentType
     mime_type: str | None
     suffix: str
-    is_text: bool
 
 
 @cache
@@ -51,7 +50,7 @@ def identify(head: bytes | None, name: str | None, stated: str | None) -> Media:
         mime_type, suffix = sniffed.mime, "." + sniffed.extension
     mime_type = mime_type or (sniffed and sniffed.mime) or ("text/plain" if is_text else None)
     suffix = suffix or _known_types().guess_extension(mime_type or _UNKNOWN) or ".bin"
-    return Media(_attachment_type(mime_type or ""), mime_type, suffix, is_text)
+    return Media(_attachment_type(mime_type or ""), mime_type, suffix)
 
 
 def _attachment_type(mime_type: str) -> AttachmentType:
