@@ -250,7 +250,7 @@ def test_ci_reports_tell_namesakes_apart_by_the_paths_given(given):
     assert {place["artifactLocation"]["uri"] for place in places} == stores
 
 
-def test_a_large_team_is_listed_in_full_and_an_address_picks_its_person():
+def test_a_large_team_is_listed_in_full_as_json_and_an_address_picks_its_person():
     ids = [f"account-{number}" for number in range(250)]
     users = [{"uuid": id, "email_address": f"{id}@example.com"} for id in ids]
     chats = [chat(message("human", f"From {id}."), id=id, account=id) for id in ids]
@@ -260,11 +260,16 @@ def test_a_large_team_is_listed_in_full_and_an_address_picks_its_person():
     picked = run("convert team.zip -o o.zip --account Account-77@example.com")
 
     assert (as_json.exit_code, list(json.loads(as_json.stdout)["accounts"])) == (2, ids)
-    assert [id for id in ids if as_text.stderr.count(repr(id)) != 1] == []
+    assert "250 people. Pick one with --account" in as_text.stderr
+    assert "account-0  account-0@example.com (1 record)" in as_text.stderr
+    assert len(as_text.stderr.splitlines()) == 12
     assert picked.exit_code == 0
     bundle = b"".join(unzipped(Path("o.zip").read_bytes()).values())
     assert (bundle.count(b"From account-"), b"From account-77." in bundle) == (1, True)
     assert b"@example.com" not in bundle
+    assert run("convert team.zip -o all --each-account").stdout.startswith(
+        "Wrote 250 bundles to all. all/accounts.json says whose each one is."
+    )
 
 
 @pytest.mark.parametrize(

@@ -98,7 +98,7 @@ def test_the_monthly_update_is_one_merge():
     ]
     assert result.report.conversion.written["conversations"] == 3
     assert result.report.conversion.files_left_alone == []
-    assert b"1 only here, 2 shared, 1 of those extended" in format_report(result.report, "text")
+    assert b"1 continued chat" in format_report(result.report, "text")
 
 
 def test_the_same_export_again_adds_nothing():

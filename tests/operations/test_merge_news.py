@@ -25,9 +25,11 @@ def test_the_report_lists_ids_and_the_text_begins_with_words():
     assert account.added == [chats["Tiles"], result.memories[PORTO]["id"]]
     assert account.continued == [chats["Moving"]]
     assert account.retired == [result.memories[OSLO]["id"]]
-    assert text.split("\n\n")[1].splitlines() == [
-        *("Continued chats: 1", "  Moving", "New chats: 1", "  Tiles"),
-        *("New memories: 1", f"  {PORTO}", "Retired memories: 1", f"  {OSLO}"),
+    assert text.splitlines()[1:5] == [
+        "1 continued chat: “Moving”",
+        "1 new chat: “Tiles”",
+        f"1 new memory: “{PORTO}”",
+        f"1 retired memory: “{OSLO}”",
     ]
     assert b"Oslo" not in format_json(result.report)
 

@@ -43,8 +43,8 @@ def test_http_the_command_and_python_take_the_same_options(name, tmp_path):
         options = {name: option for name, option in options.items() if name != "edits"}
         for flag in ("add", "kind", "reword", "retract", "restore", "pin", "unpin"):
             del flags[flag]
-    assert flags.keys() - {"sources", "out", "report_format"} == set(options)
-    assert all(flags[name].help == option.description != "" for name, option in options.items())
+    assert flags.keys() - {"sources", "out", "form"} == set(options)
+    assert all(option.description and flags[name].help for name, option in options.items())
 
 
 def test_every_kind_of_change_is_declared_once_and_listed_by_an_operation():

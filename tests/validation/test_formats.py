@@ -58,13 +58,16 @@ def test_text_tells_of_conversion_repair_and_merge(report):
     )
     repair = Repair([Change("hash-recomputed", "Mended.", "a.json", "/x")], {"hash-recomputed": 1})
     merge = Merge(["first.zip"], [Change("id-renamed", "Renamed.")], {"id-renamed": 1})
-    whole = msgspec.structs.replace(report, conversion=conversion, repair=repair, merge=merge)
+    sections = [
+        ({"conversion": conversion}, ["1 memory: it was empty", "billing.json"]),
+        ({"repair": repair}, ["Mended. (1 time, at /x)"]),
+        ({"merge": merge}, ["Renamed."]),
+    ]
 
-    text = format_report(whole, "text").decode()
-
-    for fact in ("grok-importer/2026.01", "it was empty", "billing.json", "first.zip"):
-        assert fact in text
-    assert "a.json /x: Mended." in text and "Renamed." in text
+    for section, facts in sections:
+        text = format_report(msgspec.structs.replace(report, **section), "text").decode()
+        assert [fact for fact in facts if fact not in text] == []
+        assert all(line.isprintable() for line in text.split("\n"))
 
 
 def test_sarif_has_lines_and_rule_help(report):

@@ -107,9 +107,10 @@ class BundleReader:
                 "Repair it first, or mend what the report lists."
             )
 
-    def no_store(
-        self, advice: str = "A provider's export must be converted first."
-    ) -> InvalidInput:
+    def no_store(self, why_no_export: Exception | None = None) -> InvalidInput:
+        if why_no_export:
+            message = f"{self._named} is neither PAM nor an export that can be converted."
+            return self._refusal(f"{message} {why_no_export}")
         if self.kinds and self.validate().valid:
             return InvalidInput(
                 f"There is no memory store in {self._named}. Send the store that its "
@@ -117,8 +118,7 @@ class BundleReader:
                 self.validate(),
             )
         return self._refusal(
-            f"No memory store can be read from {self._named}. Send a PAM store or bundle, mended "
-            f"as the report says. {advice}".strip()
+            f"No memory store can be read from {self._named}. The report says why."
         )
 
     def no_checksum(self) -> InvalidInput:

@@ -117,9 +117,7 @@ class Loader:
             is_alone = len(readers) == 1 and reader.loose and reader.paths_of("conversation")
             if reader.store_path is None and (self._needs_store or not is_alone):
                 cause = why_no_export() if why_no_export and not reader.kinds else None
-                raise reader.no_store(
-                    f"Nor is it an export that can be converted. {cause}" if cause else ""
-                )
+                raise reader.no_store(cause) from cause
         bundles = [Bundle.read(self._required_valid(reader)) for reader in readers]
         for bundle in bundles:
             # A filter that removes nothing must still give its input.

@@ -2,12 +2,11 @@
 
 import msgspec
 
-from pam_core.report_formats.text import format_text, format_warnings
+from pam_core.report_formats.outcome import format_outcome, what_came_out
+from pam_core.report_formats.text import format_text
 from pam_core.reporting.controls import escaped_json
 from pam_schemas.options import ReportFormat
 from pam_schemas.report import Report
-
-__all__ = ["MEDIA_TYPES", "format_json", "format_report", "format_warnings"]
 
 MEDIA_TYPES: dict[ReportFormat, str] = {
     "json": "application/json",
@@ -31,4 +30,9 @@ def format_report(report: Report, report_format: ReportFormat) -> bytes:
         from pam_core.report_formats.junit import format_junit
 
         return format_junit(report)
-    return format_json(report) if report_format == "json" else format_text(report)
+    if report_format == "json":
+        return format_json(report)
+    sections = (report.conversion, report.repair, report.merge, report.export, report.filter)
+    if any((*sections, report.extraction, report.edit)):
+        return format_outcome(report, what_came_out(report)).encode()
+    return format_text(report).encode()

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from pam_schemas.options import InputOptions
-from pam_service.cli.parameters import flags_for
+from pam_service.cli.parameters import as_flags, flags_for
 from pam_service.tuning import tune_for_one_operation
 
 # How long a server whose client has left waits to learn whether its inputs could be read.
@@ -29,15 +29,15 @@ _PATIENCE_SECONDS = 1.5
     help="Offer `remember`, and keep the new memories in this .zip file.",
 )
 def mcp(sources: tuple[Path, ...], port: int | None, save: Path | None, **options: Any) -> None:
-    """Serve memories and chats to an assistant over MCP, on standard input and output.
+    """Serve memories and chats to an assistant over MCP.
 
-    Takes stores, bundles and providers' exports.
+    It takes stores, bundles and providers' exports, and speaks on standard input and output.
     """
     import secrets
     from concurrent.futures import wait
     from threading import Thread
 
-    from pam_service.cli.terminal import running
+    from pam_service.cli.running import running
     from pam_service.mcp.session import Session
     from pam_service.settings import Settings
     from pam_service.startup import usable_port
@@ -65,7 +65,6 @@ def mcp(sources: tuple[Path, ...], port: int | None, save: Path | None, **option
 
 
 def _tell(lines: str) -> None:
-    from pam_core.reporting.controls import escaped
+    from pam_core.report_formats.text import joined
 
-    for line in lines.splitlines():
-        click.echo(escaped(line), err=True)
+    click.echo(joined(as_flags(lines).splitlines()), nl=False, err=True)

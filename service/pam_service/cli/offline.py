@@ -13,7 +13,7 @@ from pam_core.dispatch.operation import Operation
 from pam_core.dispatch.table import OPERATIONS
 from pam_schemas.documents import MemoryType
 from pam_schemas.report import Report
-from pam_service.cli.parameters import FORMAT, OUTS, SOURCES, TEXT_OR_JSON, flags_for
+from pam_service.cli.parameters import OUTS, SOURCES, as_flags, flags_for, format_flag
 from pam_service.tuning import tune_for_one_operation
 
 _SIGN_FLAGS = [
@@ -64,14 +64,16 @@ def _command(operation: Operation) -> click.Command:
     flags = flags_for(operation.offline_options or operation.options)
     if name == "edit":
         own, flags = own + _EDIT_FLAGS, [flag for flag in flags if flag.name != "edits"]
-    formats = [FORMAT] if operation.result is Report else [TEXT_OR_JSON] * (name != "render")
+    if name != "render":
+        for_ci = ("sarif", "junit") if name == "validate" else ()
+        flags.append(format_flag("text", "json", *for_ci, is_report=operation.result is Report))
     return click.Command(
         name,
         callback=partial(_run, name)
         if name in ("sign", "edit")
         else partial(_run, "perform", name),
-        params=[SOURCES, *own, *flags, *formats],
-        help=f"{operation.summary}.\n\n{operation.description}",
+        params=[SOURCES, *own, *flags],
+        help=f"{operation.summary}.\n\n{as_flags(operation.description)}",
     )
 
 
@@ -80,7 +82,7 @@ COMMANDS = [
     click.Command(
         "inspect",
         callback=partial(_run, "inspect"),
-        params=[SOURCES, TEXT_OR_JSON],
+        params=[SOURCES, format_flag("text", "json")],
         help="Count what a PAM file, folder or archive holds.",
     ),
 ]

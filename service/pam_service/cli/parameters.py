@@ -1,6 +1,9 @@
 """The arguments and flags of the offline commands."""
 
+import os
+import re
 import sys
+from collections.abc import Container, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, get_args
@@ -8,19 +11,42 @@ from typing import Any, get_args
 import click
 from msgspec import Struct, inspect
 
-from pam_core.dispatch.option_types import Option, options_in
+from pam_core.dispatch.option_types import Option, bare_type, options_in
+from pam_core.dispatch.table import OPERATIONS
 from pam_schemas.options import ImportOptions, ReportFormat
 
-Sources = list[Path | bytes]
+Sources = Sequence[Path | bytes]
+
+# `./run` gives its own path, since `pam-service` is then not on the user's PATH.
+PROGRAM = os.environ.get("_PAM_PROGRAM", "pam-service")
+_SHAPES = [each.offline_options or each.options for each in OPERATIONS.values()]
+_OPTIONS = {"format", *(name for shape in _SHAPES for name in shape.__struct_fields__)}
+# Messages write an option as `name` or `name=value`. What stands in single quotes is the user's.
+_OPTION = re.compile(r"\B'[^']*'\B|`(\w+)(?:=([^`]+))?`")
+
+
+def as_flags(text: str, options: Container[str] = _OPTIONS) -> str:
+    """Name options as flags, in a sentence that was written for every interface."""
+
+    def flag(found: re.Match[str]) -> str:
+        name, value = found.groups()
+        if name not in options:
+            return found[0]
+        name = "no-" * (value == "false") + name.replace("_", "-")
+        return f"--{name}" if value in (None, "true", "false") else f"--{name} {value}"
+
+    return _OPTION.sub(flag, text) if "`" in text else text
 
 
 def _read_sources(_context: object, _parameter: object, paths: tuple[Path, ...]) -> Sources:
     return [sys.stdin.buffer.read() if str(path) == "-" else path for path in paths]
 
 
-def _split_commas(default: object, _context: object, _flag: object, values: tuple[str, ...]) -> Any:
-    items = [item.strip() for value in values for item in value.split(",") if item.strip()]
-    return items if values else default
+def _split_commas(option: Option, kind: Any, context: Any, flag: Any, values: Sequence[str]) -> Any:
+    items = (item.strip() for value in values for item in value.split(","))
+    return (
+        [kind.convert(item, flag, context) for item in items if item] if values else option.default
+    )
 
 
 SOURCES = click.Argument(
@@ -38,27 +64,28 @@ OUTS = {
         "export": "The file to write. For a result of several files, a new folder or a .zip file.",
     }.items()
 }
-FORMAT = click.Option(
-    ["--format", "report_format"],
-    type=click.Choice(get_args(ReportFormat)),
-    default="text",
-    show_default=True,
-    help="The form of the report.",
-)
-TEXT_OR_JSON = click.Option(
-    ["--format", "report_format"], type=click.Choice(["text", "json"]), default="text"
-)
+
+
+def format_flag(*offered: str, is_report: bool = False) -> click.Option:
+    """Any report can be written for CI, but the help offers that only where it is of use."""
+    return click.Option(
+        ["--format", "form"],
+        type=click.Choice(get_args(ReportFormat) if is_report else offered),
+        metavar=f"[{'|'.join(offered)}]",
+        default="text",
+        help="The default, text, is for people. json gives every detail.",
+    )
 
 
 def flags_for(options: type[Struct]) -> list[click.Option]:
     """List a command's own flags before those that choose among exports."""
     fields = options_in(options)
     names = sorted(fields, key=ImportOptions.__struct_fields__.__contains__)
-    return [_flag(name.replace("_", "-"), fields[name]) for name in names]
+    return [_flag(name.replace("_", "-"), fields[name], fields) for name in names]
 
 
-def _flag(name: str, option: Option) -> click.Option:
-    flag = f"--{name}"
+def _flag(name: str, option: Option, siblings: Container[str]) -> click.Option:
+    flag, text = f"--{name}", as_flags(option.description.partition(" Over HTTP")[0], siblings)
     # To Click, even a default of None satisfies `required`.
     settings: dict[str, Any] = (
         {"required": True} if option.required else {"default": option.default}
@@ -69,11 +96,15 @@ def _flag(name: str, option: Option) -> click.Option:
             settings["is_flag"] = True
         case inspect.LiteralType(values=values):
             settings |= {"type": click.Choice(values), "show_default": True}
-        case inspect.VarTupleType():
-            split = partial(_split_commas, option.default)
+        case inspect.VarTupleType(item_type=item):
+            choices = getattr(bare_type(item), "values", ())
+            text += f" Choose from: {', '.join(choices)}." if choices else ""
+            split = partial(
+                _split_commas, option, click.Choice(choices) if choices else click.STRING
+            )
             settings |= {"multiple": True, "callback": split, "metavar": "A,B,..."}
         case inspect.IntType(ge=least, le=most):
             settings |= {"type": click.IntRange(least, most), "show_default": True}
         case inspect.FloatType():
             settings |= {"type": float, "show_default": True}
-    return click.Option([flag], help=option.description, **settings)
+    return click.Option([flag], help=text, **settings)

@@ -1,68 +1,48 @@
-"""Runs an offline command in the terminal: progress, reports, errors and exit codes."""
+"""Runs an offline command in the terminal, and prints its result."""
 
-import signal
 import sys
-from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
 
 import click
-import msgspec
 
 from pam_core.dispatch.offline import run_offline
-from pam_core.documents.writers.drafts import remove_drafts_for_good
-from pam_core.errors import InvalidInput, OwnerAmbiguous, PamError, UnusableFile
 from pam_core.report_formats import format_json, format_report
-from pam_core.report_formats.text import (
-    format_hits,
-    format_listing,
-    format_remarks,
-    format_summary,
-    format_warnings,
-)
-from pam_core.reporting.controls import escaped
-from pam_core.reporting.rules import encodable
-from pam_core.runtime import Runtime
-from pam_schemas.options import ReportFormat
-from pam_schemas.progress import Progress
-from pam_schemas.rendering import Rendering
+from pam_core.report_formats.outcome import format_outcome, format_remarks, what_came_out, wrapped
+from pam_core.report_formats.text import format_summary, format_text, joined
+from pam_core.reporting.rules import counted
+from pam_schemas.contents import SearchResult
+from pam_schemas.listing import MemoryListing
 from pam_schemas.report import Report
+from pam_service.cli import next_steps
 from pam_service.cli.given_paths import GivenPaths
-from pam_service.cli.parameters import Sources
-from pam_service.cores import forking_runtime
-from pam_service.settings import Settings, SettingsError
+from pam_service.cli.parameters import Sources, as_flags
+from pam_service.cli.running import INVALID, fail, running
 
-INVALID = 1
-COULD_NOT_RUN = 2
+_HITS_ON_A_SCREEN = 5
 
 
 def perform(
-    name: str,
-    sources: Sources,
-    out: Path | None = None,
-    report_format: ReportFormat = "text",
-    **options: Any,
+    name: str, sources: Sources, out: Path | None = None, form: str = "text", **options: Any
 ) -> None:
     # Only validation's findings lie in the files that were given.
-    given = GivenPaths(sources) if name == "validate" and report_format != "json" else None
-    with running(report_format) as runtime:
+    given = GivenPaths(sources) if name == "validate" and form != "json" else None
+    limit = click.get_current_context().get_parameter_source("limit")
+    if limit is click.core.ParameterSource.DEFAULT and form == "text" and sys.stdout.isatty():
+        options["limit"] = _HITS_ON_A_SCREEN
+    with running() as runtime:
         result = run_offline(name, given.sources if given else sources, options, runtime, out)
     if isinstance(result, Report):
         if given:
             given.restore_in(result)
-        finish(result, report_format)
-    if report_format == "json":
+        _finish(result, out)
+    if form == "json":
         click.echo(format_json(result))
-    elif isinstance(result, Rendering):
-        click.echo(format_remarks(result), nl=False, err=True)
-        click.echo(result.text.encode(), nl=False)
-    else:
-        click.echo(format_warnings(result.warnings), nl=False, err=True)
-        text = format_listing(result) if name == "memories" else format_hits(result)
-        click.echo(text.encode(), nl=False)
+        return
+    lines = _hits(result, options["offset"]) if name == "search" else _memories(result)
+    click.echo((result.text if name == "render" else joined(lines)).encode(), nl=False)
+    click.echo(format_remarks(result, as_flags), nl=False, err=True)
 
 
 def edit(kind: str | None, **options: Any) -> None:
@@ -79,27 +59,18 @@ def edit(kind: str | None, **options: Any) -> None:
     perform("edit", edits=edits, **options)
 
 
-def inspect(sources: Sources, report_format: ReportFormat) -> None:
-    with running(report_format) as runtime:
+def inspect(sources: Sources, form: str) -> None:
+    with running() as runtime:
         report = run_offline("validate", sources, {}, runtime)
     if report.kind == "unknown" or not report.summary.files:
-        finish(report, report_format)
-    if report_format == "json":
-        click.echo(format_json(report.summary))
-    else:
-        click.echo(format_summary(report), nl=False)
+        _finish(report)
+    click.echo(format_json(report.summary) if form == "json" else format_summary(report).rstrip())
     if not report.valid:
-        click.echo("The input is not valid. `pam-service validate` says why.", err=True)
-        sys.exit(INVALID)
+        fail("The input is not valid. `validate` says why.", INVALID)
 
 
 def sign(
-    sources: Sources,
-    key: BinaryIO,
-    out: Path | None,
-    ask_password: bool,
-    report_format: ReportFormat,
-    **options: Any,
+    sources: Sources, key: BinaryIO, out: Path | None, ask_password: bool, form: str, **options: Any
 ) -> None:
     from pam_core import api
 
@@ -110,100 +81,45 @@ def sign(
         raise click.UsageError("Say where the signed copy goes, with --out.")
     if ask_password:
         options["password"] = click.prompt("Password", hide_input=True, err=True).encode()
-    with running(report_format) as runtime:
+    with running() as runtime:
         report = api.sign(*sources, out=out, key=key.read(), runtime=runtime, **options)
-    finish(report, report_format)
+    _finish(report, out)
 
 
-@contextmanager
-def running(report_format: ReportFormat = "text") -> Iterator[Runtime]:
-    """The runtime that the PAM_* settings describe. An error ends the command with its cause."""
-    _leave_no_draft_when_ended()
-    try:
-        with _progress_bar() as on_progress:
-            yield replace(forking_runtime(Settings.from_env()), on_progress=on_progress)
-    except InvalidInput as error:
-        click.echo(format_report(error.report, report_format), nl=False, err=True)
-        _print_problem(error, report_format)
-        _fail(str(error), INVALID)
-    except SettingsError as error:
-        _fail(str(error), COULD_NOT_RUN)
-    except OSError as error:
-        _print_problem(
-            error if isinstance(error, PamError) else UnusableFile.of(error), report_format
-        )
-        where = f"{error.filename}: " if error.filename else ""
-        _fail(f"{where}{error.strerror or error}.", COULD_NOT_RUN)
-    except PamError as error:
-        _print_problem(error, report_format)
-        others = "" if report_format == "json" else _unnamed_accounts(error)
-        _fail(f"{error} ({error.code}){others}", COULD_NOT_RUN)
-
-
-def _leave_no_draft_when_ended() -> None:
-    """A draft is plaintext, and these signals would end the process without any cleaning up."""
-
-    def end(number: int, frame: object) -> None:
-        remove_drafts_for_good()
-        signal.signal(number, signal.SIG_DFL)
-        signal.raise_signal(number)
-
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) is signal.SIG_DFL:  # Under nohup, SIGHUP stays ignored.
-            signal.signal(number, end)
-
-
-def finish(report: Report, report_format: ReportFormat) -> NoReturn:
-    click.echo(format_report(report, report_format), nl=False)
+def _finish(report: Report, out: Path | None = None) -> NoReturn:
+    given = click.get_current_context().params
+    if given["form"] != "text":
+        click.echo(format_report(report, given["form"]), nl=False)
+    elif out is None:
+        steps = next_steps.mending(report, given["sources"])
+        click.echo((format_text(report, as_flags) + (steps and f"\n{steps}")).encode(), nl=False)
+    else:
+        lead, steps = what_came_out(report, f"Wrote {out}, which"), next_steps.after(report, out)
+        if given.get("each_account"):
+            bundles = counted(len(list(out.glob("*.zip"))), "bundle")
+            lead = f"Wrote {bundles} to {out}. {out / 'accounts.json'} says whose each one is. "
+            lead += what_came_out(report, "In all, the folder")
+        click.echo(format_outcome(report, lead, steps, as_flags).encode(), nl=False)
     sys.exit(0 if report.valid else INVALID)
 
 
-def _print_problem(error: PamError, report_format: ReportFormat) -> None:
-    """A program that asked for JSON gets what the HTTP API would answer."""
-    if report_format == "json":
-        problem = error.problem()
-        problem = msgspec.structs.replace(problem, detail=encodable(problem.detail))
-        click.echo(format_json(problem))
+def _memories(listing: MemoryListing) -> Iterator[str]:
+    for memory in listing.memories:
+        words = "(pinned) " * memory.pinned + " ".join(memory.content.split())
+        yield f"{memory.short_id:8}  {memory.date or 'undated':10.10}  {words}"
+        if memory.reason:
+            state = memory.status + (f" by {memory.superseded_by}" if memory.superseded_by else "")
+            day = f" on {memory.retired_at.date()}" if memory.retired_at else ""
+            yield f"{'':22}{state}{day}: {memory.reason}"
+    if not listing.memories:
+        yield "There are no memories to list. `extract` finds memories in chats."
 
 
-def _unnamed_accounts(error: PamError) -> str:
-    """Those of a large team, of which the message names only some."""
-    accounts = Counter(error.accounts if isinstance(error, OwnerAmbiguous) else None)
-    return "".join(
-        f"\n  {account[:100]!r} ({count:,} records)"
-        for account, count in accounts.most_common()[OwnerAmbiguous.MOST_NAMED :]
-    )
-
-
-def _fail(message: str, exit_code: int) -> NoReturn:
-    click.echo("Error: " + "\n".join(map(escaped, message.split("\n"))), err=True)
-    sys.exit(exit_code)
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Callable[[Progress], None]]:
-    if not sys.stderr.isatty():
-        yield lambda progress: None
-        return
-    from rich import progress as rich
-    from rich.console import Console
-
-    columns = (
-        "{task.description}",
-        rich.BarColumn(),
-        rich.DownloadColumn(),
-        "{task.fields[chats]}",
-    )
-    with rich.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("", total=None, chats="")
-
-        def show(progress: Progress) -> None:
-            bar.update(
-                task,
-                description=progress.phase.capitalize(),
-                completed=progress.bytes_done,
-                total=progress.bytes_total or None,
-                chats=f"{progress.conversations:,} conversations" if progress.conversations else "",
-            )
-
-        yield show
+def _hits(result: SearchResult, offset: int) -> Iterator[str]:
+    for hit in result.hits:
+        own = f"memory {hit.memory_id}" if hit.memory_id else f"chat {hit.conversation_id}"
+        yield "  ".join(filter(None, [(hit.created_at or "")[:10], own, hit.role, hit.title]))
+        yield from wrapped(hit.snippet, 3, "  ")
+    end = offset + len(result.hits)
+    more = f" To see the next ones, add --offset {end}." if end < result.total else ""
+    yield f"Found {counted(result.total, 'hit')}.{more}"

@@ -15,7 +15,7 @@ from pam_core.errors import InvalidOption, PamError
 from pam_core.inference.answers import Proposal
 from pam_core.inference.locating import message_of_now
 from pam_core.inference.verifier import judge
-from pam_core.report_formats import format_warnings
+from pam_core.report_formats.outcome import format_remarks
 from pam_core.runtime import Runtime
 from pam_schemas.edits import Edit
 from pam_schemas.extraction import REJECTIONS
@@ -48,7 +48,7 @@ class Session:
             if self.saved:
                 apply_removals(self.saved, task.bundle, self._options.redact_words)
             history = History(task.bundle)
-            tell(format_warnings(conversion.warnings) if conversion else "")
+            tell(format_remarks(conversion) if conversion else "")
             if self.saved:
                 self.remembered = Remembered(
                     self.saved, history, self._options, self._runtime, conversion is not None
