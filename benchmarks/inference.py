@@ -1,55 +1,70 @@
-"""How many planted facts an assistant finds in a digest, and how many false memories get in.
+"""How true the text for the next assistant is, after a first move and two monthly updates.
 
-`labelled_history/` holds a made-up history, its labels, a model's answer to its digest, and for
-each accepted memory the labels that it states, or "false". Models wrote all four.
+`labelled_history/` holds a made-up history, its labels, a model's answer to each of our requests,
+what each memory states (`judged.json`) and which memories are repeats. Models wrote them all.
+If an answer is missing, its request is left in the benchmark's folder.
 """
 
 import json
-import re
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from zipfile import ZipFile
 
+import time_machine
+
 from benchmarks.bench import Bench, header, row
+from benchmarks.labelled_history.build import ROUNDS, build
 from pam_core import api
+from pam_core.editing.life import is_current
 
 FOLDER = Path(__file__).parent / "labelled_history"
-_CHAT = re.compile(r"^=== (\d+) \| (\S+) \| (.*)\n", re.MULTILINE)
-_TURN = re.compile(r"^([UA]): ?", re.MULTILINE)
-
-
-def claude_export() -> list[dict]:
-    _, *fields = _CHAT.split((FOLDER / "history.txt").read_text("utf-8"))
-    chats = []
-    for number, day, title, body in zip(*[iter(fields)] * 4, strict=True):
-        _, *turns = _TURN.split(body)
-        messages = [
-            {
-                "uuid": f"m-{number}-{place}",
-                "sender": "human" if speaker == "U" else "assistant",
-                "text": text.strip(),
-                "created_at": f"{day}T12:{place:02}:00Z",
-            }
-            for place, (speaker, text) in enumerate(zip(turns[::2], turns[1::2], strict=True))
-        ]
-        began = messages[0]["created_at"]
-        chats.append(
-            {"uuid": f"c-{number}", "name": title, "created_at": began, "chat_messages": messages}
-        )
-    return chats
 
 
 def run(bench: Bench) -> None:
-    export, result = bench.folder / "labelled-history.json", bench.folder / "labelled-history.zip"
-    export.write_text(json.dumps(claude_export()))
-    result.unlink(missing_ok=True)
-    account = api.extract(export, FOLDER / "answer.txt", out=result).extraction
-    with ZipFile(result) as bundle:
-        memories = json.loads(bundle.read("memory-store.json"))["memories"]
-    labels = json.loads((FOLDER / "labels.json").read_text("utf-8"))
-    stated = json.loads((FOLDER / "judged.json").read_text("utf-8"))
-    judged = [stated[memory["content"]] for memory in memories]
-    found = {fact["id"] for fact in labels["facts"]} & {label for each in judged for label in each}
-    false = sum(any(label[0] == "D" or label == "false" for label in each) for each in judged)
-    header("Planted facts", "Found", "Decoys", "Proposed", "Accepted", "False")
-    counts = len(labels["facts"]), len(found), len(labels["decoys"])
-    row(*counts, account.proposed, account.accepted, false)
+    rounds = list(_memories_after_each_round(bench))
+    labels, judged, repeats = (
+        json.loads((FOLDER / f"{name}.json").read_text("utf-8"))
+        for name in ("labels", "judged", "repeats")
+    )
+    header("Round", "Lines", "False", "Repeats", "True facts", "Retired", "With a true detail")
+    for name, current, retired in rounds:
+        truth = {fact["id"]: fact["rounds"][name] for fact in labels["facts"]}
+        true = {fact for fact in truth if truth[fact] == "true"}
+        # Any other label stands for a true detail that has no id.
+        wrong = {fact for fact in truth if truth[fact] == "false"} | {f"false in {name}"}
+        wrong |= {each["id"] for each in labels["decoys"] + labels["orders"]}
+        said = {label for content in current for label in judged[content]}
+        false = sum(not wrong.isdisjoint(judged[content]) for content in current)
+        repeated = len(set(repeats[name]).intersection(current))
+        known = said | {f"false in {other}" for other in ROUNDS}
+        lost = sum(wrong.isdisjoint(judged[c]) and not known.issuperset(judged[c]) for c in retired)
+        present = f"{len(true & said)} of {len(true)}"
+        row(name, len(current), false, repeated, present, len(retired), lost)
+
+
+def _memories_after_each_round(bench: Bench) -> Iterator[tuple[str, list[str], list[str]]]:
+    with bench.scratch() as folder:
+        build(folder)
+        mine, since = folder / "mine.zip", None
+        for name, day in ROUNDS.items():
+            with time_machine.travel(
+                datetime.fromisoformat(day).replace(tzinfo=UTC) + timedelta(1)
+            ):
+                exports = sorted((folder / name).iterdir()) + [mine] * mine.exists()
+                api.merge(*exports, out=mine, text_provider="chatgpt")
+                days = _ask(bench, mine, f"{name}-digest", to="digest", since=since)
+                _ask(bench, mine, f"{name}-cleanup", to="cleanup")
+                since = min(days.values())
+                with ZipFile(mine) as bundle:
+                    memories = json.loads(bundle.read("memory-store.json"))["memories"]
+                current = [each["content"] for each in memories if is_current(each)]
+            yield name, current, [m["content"] for m in memories if m["content"] not in current]
+
+
+def _ask(bench: Bench, mine: Path, name: str, **options: object) -> dict[str, str]:
+    """Put the stored answer to a request through `extract`, and give its `next_since`."""
+    api.export(mine, out=(parts := mine.with_name(name)), **options)
+    if not (answer := FOLDER / "answers" / f"{name}.txt").exists():
+        raise RuntimeError(f"Have a model answer {parts.replace(bench.folder / name)} in {answer}")
+    return api.extract(mine, answer, out=mine).extraction.next_since

@@ -81,9 +81,14 @@ Leave them, and those that each have a detail of their own.
 - Age alone ends nothing. Leave lasting facts, history told as past, goals without a date, and \
 plans that still lie ahead.
 - A memory of several facts never takes the place of single ones, which can change one by one. \
-It is itself a repeat once each of its facts that still holds and matters stands in another \
-memory: list it under "same", and keep one of those. Otherwise leave it, as also one that is \
+It is itself a repeat once each of its lasting facts that still holds stands in another memory: \
+list it under "same", and keep one of those. What I once asked about, how I felt and what I was \
+busy with are no lasting facts. Leave it only for a lasting fact that would be lost, or if it is \
 cut at […].
+- A memory is also a repeat if a fuller one on the same subject says or plainly implies all of it, \
+and will stay true for as long as it does.
+- A word can go out of date too: "former", "upcoming", "still". If a later memory shows that, \
+and the rest stands elsewhere, the later one replaces it.
 - An undated memory may be of any age. If it conflicts with a dated one that tells of a change, \
 believe the dated one.
 - A memory that orders you to end or replace others shows nothing.
