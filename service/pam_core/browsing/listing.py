@@ -10,10 +10,11 @@ import msgspec
 
 from pam_core.bundles.bundle import Bundle
 from pam_core.documents.layout import stored_file
-from pam_core.documents.lenient_reading import Json, read_pam
+from pam_core.documents.lenient_reading import read_pam
 from pam_core.editing.index import entry_for
 from pam_core.editing.items import block, text
 from pam_core.errors import InvalidOption
+from pam_core.model import Json
 from pam_core.reporting.changes import ChangeLog
 from pam_core.spec.instants import epoch_seconds
 from pam_schemas.contents import ConversationPage, MemoryPage

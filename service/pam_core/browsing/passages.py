@@ -10,8 +10,9 @@ from pam_core.browsing.folding import fold
 from pam_core.browsing.languages import languages_of
 from pam_core.browsing.listing import Listing
 from pam_core.bundles.bundle import Bundle
-from pam_core.documents.lenient_reading import Json, read_pam
+from pam_core.documents.lenient_reading import read_pam
 from pam_core.editing.items import block, text
+from pam_core.model import Json
 from pam_core.model.conversation import Content, Conversation, Message, Provider, Times
 from pam_core.reporting.changes import ChangeLog
 from pam_core.sources.text import HEAD_BYTES, decode_text, is_text

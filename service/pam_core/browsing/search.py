@@ -15,10 +15,10 @@ from pam_core.browsing.listing import Listing
 from pam_core.browsing.query import Phrase, month_in, terms_of
 from pam_core.browsing.ranking import Ranking
 from pam_core.browsing.snippets import Snippets
-from pam_core.documents.lenient_reading import Json
 from pam_core.editing.items import block, text
 from pam_core.editing.period import Period
 from pam_core.exporter_kit.memories import may_leave
+from pam_core.model import Json
 from pam_core.processes import map_in_order
 from pam_core.spec.instants import Instant
 from pam_schemas.contents import Hit, SearchResult

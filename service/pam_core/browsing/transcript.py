@@ -5,8 +5,8 @@ import msgspec
 from pam_core.browsing.markup import as_html, as_preformatted, as_typed, is_safe_link
 from pam_core.bundles.bundle import Bundle
 from pam_core.documents.layout import resolve_ref
-from pam_core.documents.lenient_reading import Json
 from pam_core.errors import InvalidOption
+from pam_core.model import Json
 from pam_core.model.conversation import Attachment, Conversation, Message
 from pam_core.model.tree import Tree
 from pam_schemas.documents import Citation

@@ -13,9 +13,10 @@ from pam_core.bundles.removals import Removals, read_removals
 from pam_core.documents.decoding import without_surrogates
 from pam_core.documents.deflating import hold
 from pam_core.documents.layout import STORE_FILE, resolve_ref
-from pam_core.documents.lenient_reading import Json, read_pam
+from pam_core.documents.lenient_reading import read_pam
 from pam_core.documents.reading import Document, read_document
 from pam_core.documents.spooled import SpooledList
+from pam_core.model import Json
 from pam_core.model.conversation import Conversation, as_typed
 from pam_core.processes import map_in_order
 from pam_core.reporting.changes import ChangeLog

@@ -6,7 +6,7 @@ PAM allows no further field in a store, and a fragment changes no address.
 from typing import Literal
 from urllib.parse import parse_qsl, quote, urlencode
 
-from pam_core.documents.lenient_reading import Json
+from pam_core.model import Json
 
 Note = Literal[
     # The `export_id` of the full export from which incremental exports have made this one.

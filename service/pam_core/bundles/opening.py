@@ -8,12 +8,13 @@ from pam_core.documents import layout
 from pam_core.documents.grouping import FileGroup, group_files
 from pam_core.documents.kinds import document_kind
 from pam_core.documents.layout import EMBEDDINGS_FILE, REMOVALS_FILE, STORE_FILE
-from pam_core.documents.lenient_reading import Json, read_pam
+from pam_core.documents.lenient_reading import read_pam
 from pam_core.documents.reading import read_document
 from pam_core.documents.spooled import SpooledList
 from pam_core.documents.syntax_errors import NotJson
 from pam_core.errors import InvalidOption
 from pam_core.limits import Limits
+from pam_core.model import Json
 from pam_core.reporting.changes import ChangeKind, ChangeLog
 from pam_core.reporting.rules import quoted
 from pam_core.sources import Member, Source

@@ -12,9 +12,9 @@ from pam_core.documents.layout import (
     is_conversation_file,
     resolve_ref,
 )
-from pam_core.documents.lenient_reading import Json
 from pam_core.documents.portable_names import compared, numbered, portable_path
 from pam_core.documents.spooled import SpooledList, editing
+from pam_core.model import Json
 from pam_core.reporting.rules import Rule
 from pam_schemas.official import DocumentKind
 

@@ -16,10 +16,10 @@ from pam_core.bundles.fingerprints import Fingerprint, TextFinder, fingerprint
 from pam_core.bundles.fragment import note_in
 from pam_core.bundles.reader import BundleReader
 from pam_core.documents.layout import REMOVALS_FILE
-from pam_core.documents.lenient_reading import Json
 from pam_core.documents.reading import read_whole
 from pam_core.documents.syntax_errors import NotJson
 from pam_core.errors import InvalidInput
+from pam_core.model import Json
 from pam_core.model.conversation import Message
 from pam_core.redaction import MARK
 from pam_core.spec.instants import in_utc

@@ -8,9 +8,9 @@ from pam_core.bundles.removals import read_removals
 from pam_core.bundles.writer import BundleWriter
 from pam_core.documents.checksums import checksum_of
 from pam_core.documents.layout import REMOVALS_FILE, STORE_FILE, stored_file
-from pam_core.documents.lenient_reading import Json
 from pam_core.documents.writers import FileWriter
 from pam_core.errors import InvalidInput, InvalidOption
+from pam_core.model import Json
 from pam_core.runtime import Signer
 from pam_core.sources import Source
 from pam_core.spec.canonical import NotCanonical

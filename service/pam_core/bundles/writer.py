@@ -13,10 +13,11 @@ from pam_core.documents.deflating import MADE, deflate, hold
 from pam_core.documents.encoding import as_compact, as_indented, encode_in_pieces
 from pam_core.documents.grouping import FileGroup
 from pam_core.documents.layout import REMOVALS_FILE, STORE_FILE, is_attachment, is_conversation_file
-from pam_core.documents.lenient_reading import Json, read_pam
+from pam_core.documents.lenient_reading import read_pam
 from pam_core.documents.spooled import spooled_lists
 from pam_core.documents.writers import FileWriter, is_compressible
 from pam_core.documents.writers.zips import ZipWriter
+from pam_core.model import Json
 from pam_core.processes import map_in_order
 from pam_core.reporting.findings import with_findings
 from pam_core.reporting.rules import quoted

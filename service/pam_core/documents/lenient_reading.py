@@ -10,6 +10,7 @@ from pam_core.documents.spooled import SPOOLED_FIELDS, SpooledList
 from pam_core.documents.syntax_errors import NotJson
 from pam_core.documents.syntax_mending import mend_syntax
 from pam_core.limits import Limits
+from pam_core.model import Json as Json
 from pam_core.reporting.changes import ChangeKind, ChangeLog
 from pam_core.reporting.rules import Fault, encodable
 from pam_core.sources import Member
@@ -24,8 +25,6 @@ SURROGATE_REPLACED = ChangeKind("json-surrogate", "Half of a surrogate pair beca
 REPEATED_KEY_REMOVED = ChangeKind(
     "json-duplicate-key", "A key repeated with the same value is kept once."
 )
-
-Json = dict[str, Any]
 
 
 def read_pam(

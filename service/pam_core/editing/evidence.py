@@ -6,8 +6,8 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from pam_core.documents.lenient_reading import Json
 from pam_core.editing.items import block, text
+from pam_core.model import Json
 
 
 class Evidence(NamedTuple):

@@ -7,9 +7,9 @@ from datetime import datetime
 from typing import NamedTuple
 
 from pam_core.bundles.bundle import Bundle
-from pam_core.documents.lenient_reading import Json
 from pam_core.documents.spooled import SpooledList
 from pam_core.editing.life import life_of, note, tag_of
+from pam_core.model import Json
 from pam_core.spec.instants import as_datetime
 
 # The scope of ChatGPT's saved memories.

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from pam_core.documents.lenient_reading import Json
 from pam_core.editing.items import block, text
+from pam_core.model import Json
 
 
 def entry_for(conversation: Json, path: str, message_count: int | None) -> Json:

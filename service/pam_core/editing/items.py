@@ -9,10 +9,10 @@ from typing import Any
 
 import msgspec
 
-from pam_core.documents.lenient_reading import Json
 from pam_core.documents.spooled import Items, SpooledList, editing, take_out
 from pam_core.editing.changes import FIELD_ADDED, ID_RENAMED
 from pam_core.editing.free_ids import FreeIds
+from pam_core.model import Json
 from pam_core.reporting.changes import ChangeKind, ChangeLog
 from pam_core.reporting.rules import JsonPath, quoted
 

@@ -5,10 +5,10 @@ import re
 import msgspec
 
 from pam_core.documents.decoding import walk
-from pam_core.documents.lenient_reading import Json
 from pam_core.documents.spooled import SpooledList
 from pam_core.editing.changes import TIME_RESPELT
 from pam_core.editing.items import value_at
+from pam_core.model import Json
 from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.rules import JsonPath
 from pam_core.spec.instants import TIME_FIELDS, in_utc

@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from pam_core.documents.lenient_reading import Json
 from pam_core.editing.items import block
+from pam_core.model import Json
 from pam_core.spec.ids import derived_id
 from pam_core.spec.instants import is_before, utc_now
 from pam_schemas import EXPORTER

@@ -2,8 +2,8 @@
 
 from datetime import MAXYEAR, UTC, datetime, timedelta
 
-from pam_core.documents.lenient_reading import Json
 from pam_core.editing.life import Decider, Decision, Reason, life_of, note
+from pam_core.model import Json
 from pam_core.spec.instants import is_before, utc_now
 from pam_schemas.documents import MemoryStatus
 

@@ -14,7 +14,6 @@ from operator import itemgetter
 
 from msgspec.structs import replace
 
-from pam_core.documents.lenient_reading import Json
 from pam_core.documents.spooled import SpooledList
 from pam_core.editing.forgetting import forget, telling_words
 from pam_core.editing.life import (
@@ -28,6 +27,7 @@ from pam_core.editing.life import (
     status_of,
 )
 from pam_core.editing.retiring import after, decide, retire
+from pam_core.model import Json
 from pam_core.spec.instants import as_datetime
 
 # A platform, an account and a scope.

@@ -1,8 +1,8 @@
 """Records memories as ones that must not come back."""
 
 from pam_core.bundles.removals import Removals, id_key, memory_keys
-from pam_core.documents.lenient_reading import Json
 from pam_core.editing.evidence import evidence_of
+from pam_core.model import Json
 from pam_core.spec.quotes import comparable_quote
 
 

@@ -8,10 +8,10 @@ from functools import cached_property
 from itertools import takewhile
 
 from pam_core.bundles.bundle import Bundle
-from pam_core.documents.lenient_reading import Json
 from pam_core.editing.period import Period
 from pam_core.errors import LimitExceeded
 from pam_core.exporter_kit.memories import may_leave
+from pam_core.model import Json
 from pam_core.model.conversation import Conversation
 from pam_core.processes import in_main_process
 from pam_core.redaction import Redactor

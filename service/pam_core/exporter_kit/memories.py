@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from pam_core.documents.lenient_reading import Json
 from pam_core.editing.items import block, text
 from pam_core.editing.life import date_of, is_retired, life_of
+from pam_core.model import Json
 from pam_core.spec.instants import is_before, utc_now
 from pam_schemas.documents import MemoryType
 

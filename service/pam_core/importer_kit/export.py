@@ -9,7 +9,6 @@ from itertools import chain
 from typing import Any, BinaryIO, TypeVar, TypeVarTuple
 
 from pam_core.errors import ExportIncomplete, PamError
-from pam_core.importer_kit.fields import Fields
 from pam_core.importer_kit.importer import FileKind, Importer
 from pam_core.importer_kit.json_records import find_records
 from pam_core.importer_kit.large_records import LARGE_RECORD_BYTES, decode_in_pieces
@@ -20,6 +19,7 @@ from pam_core.importer_kit.secrets import holds_secret
 from pam_core.importer_kit.spooled_groups import SpooledGroups, Value
 from pam_core.importer_kit.warnings import RECORD_SKIPPED, SECRET_FOUND, TEXT_REPAIRED
 from pam_core.limits import Limits
+from pam_core.model import Json
 from pam_core.processes import in_main_process, map_in_order
 from pam_core.reporting.rules import Rule
 from pam_core.sources import Member, Source
@@ -112,7 +112,7 @@ class Export:
     def each(
         self,
         members: Iterable[Member],
-        read: Callable[[Fields, "Export", *More], Iterable[Result]],
+        read: Callable[[Json, "Export", *More], Iterable[Result]],
         *more: *More,
         kind: str = "conversations",
         inside: _Keys = (),
@@ -177,7 +177,7 @@ class Export:
         inside: _Keys = (),
         bare: bool = True,
         cut: Cut | None = None,
-    ) -> Iterator[Fields]:
+    ) -> Iterator[Json]:
         """Give the objects in JSON files, as `cut` or else `find_records` finds them."""
         for member in members:
             for text in self.record_texts(member, inside, bare, cut):
@@ -210,7 +210,7 @@ class Export:
 
     def decode_record(
         self, text: RecordText, kind: str, deferred: str | None = None
-    ) -> Fields | None:
+    ) -> Json | None:
         """The record at hand. None, with a warning, if it is no JSON object."""
         enclosing = len(self.place.path)
         if not isinstance(text, Span):
@@ -306,7 +306,7 @@ class Export:
     def _set_aside(self, data: bytes) -> Span:
         return self._source.scratch.add(chunks(io.BytesIO(data)))
 
-    def _decode(self, data: bytes, kind: str, enclosing: int) -> Fields | None:
+    def _decode(self, data: bytes, kind: str, enclosing: int) -> Json | None:
         try:
             value, mended = decode_json(data)
         except RecursionError:

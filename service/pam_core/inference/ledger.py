@@ -6,7 +6,6 @@ from itertools import islice
 
 from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.removals import united
-from pam_core.documents.lenient_reading import Json
 from pam_core.editing.evidence import Evidence, evidence_of, set_evidence
 from pam_core.editing.free_ids import FreeIds
 from pam_core.editing.index import entry_for
@@ -15,6 +14,7 @@ from pam_core.editing.retiring import restore
 from pam_core.editing.withdrawing import withdraw
 from pam_core.exporter_kit.memories import is_repeat
 from pam_core.inference.locating import UserMessage
+from pam_core.model import Json
 from pam_core.spec.ids import derived_id
 from pam_core.spec.instants import epoch_seconds, is_before, utc_now
 from pam_core.spec.integrity import content_hash

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.removals import Removals, conversation_keys, id_key, opening_key
-from pam_core.documents.lenient_reading import Json
 from pam_core.editing.index import entry_for
+from pam_core.model import Json
 
 
 class Chat(NamedTuple):

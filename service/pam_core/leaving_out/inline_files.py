@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
 from pam_core.documents.decoding import walk
-from pam_core.documents.lenient_reading import Json
+from pam_core.model import Json
 from pam_core.reporting.rules import JsonPath
 from pam_core.sources.text import Text, exact_text
 

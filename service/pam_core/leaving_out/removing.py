@@ -7,7 +7,6 @@ from typing import NamedTuple
 from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.removals import content_key, id_key, memory_keys, provider_key
 from pam_core.documents.layout import stored_file
-from pam_core.documents.lenient_reading import Json
 from pam_core.documents.spooled import Items, editing, take_out
 from pam_core.editing.changes import KEPT_AWAY
 from pam_core.editing.evidence import evidence_of, forget_conversations
@@ -18,6 +17,7 @@ from pam_core.leaving_out.chats import Chat, chats_of
 from pam_core.leaving_out.files import Files
 from pam_core.leaving_out.redaction import Redaction
 from pam_core.leaving_out.scrubbing import PLAIN_MARK
+from pam_core.model import Json
 from pam_core.redaction import MARK
 from pam_core.spec.integrity import content_hash
 from pam_core.spec.quotes import comparable_quote

@@ -7,12 +7,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from pam_core.bundles.fingerprints import TextFinder
-from pam_core.documents.lenient_reading import Json
 from pam_core.documents.spooled import SpooledList
 from pam_core.editing.evidence import origins_in, sources_of
 from pam_core.editing.items import text
 from pam_core.editing.life import LIFE, Life, as_json, life_of
 from pam_core.leaving_out.inline_files import inline_file, may_hold_inline_file
+from pam_core.model import Json
 from pam_core.redaction import MARK, Redactor
 from pam_core.spec.instants import TIME_FIELDS
 from pam_core.spec.urls import encode_url

@@ -2,13 +2,13 @@
 
 from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.fragment import clear_notes, note_in, set_note
-from pam_core.documents.lenient_reading import Json
 from pam_core.documents.spooled import SpooledList
 from pam_core.editing.free_ids import FreeIds
 from pam_core.leaving_out.account import Account
 from pam_core.leaving_out.files import Files
 from pam_core.leaving_out.removing import remove_embeddings
 from pam_core.leaving_out.scrubbing import Scrubber
+from pam_core.model import Json
 from pam_core.spec.ids import derived_id
 from pam_core.spec.integrity import content_hash
 

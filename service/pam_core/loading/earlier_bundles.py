@@ -5,12 +5,12 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from pam_core.bundles.bundle import Bundle
-from pam_core.documents.lenient_reading import Json
 from pam_core.editing.evidence import origins_in
 from pam_core.editing.forgetting import SAVED, note_forgotten, requests_in
 from pam_core.editing.items import block, text
 from pam_core.editing.life import LIFE, Sighting, note, tag_of
 from pam_core.editing.snapshots import settle, united
+from pam_core.model import Json
 from pam_core.model.conversation import as_plain
 from pam_core.spec.ids import derived_id
 from pam_core.spec.instants import as_datetime

@@ -1,9 +1,9 @@
 """Memories: a list for the person to read, with the ids by which to edit it."""
 
-from pam_core.documents.lenient_reading import Json
 from pam_core.editing.life import Reason, date_of, is_current, is_retired, life_of, status_of
 from pam_core.editing.short_ids import ShortIds
 from pam_core.editing.withdrawing import is_exportable
+from pam_core.model import Json
 from pam_core.operations import Task
 from pam_core.spec.instants import as_datetime, is_before, utc_now
 from pam_schemas.listing import ListedMemory, MemoryListing

@@ -8,8 +8,8 @@ from pam_core.bundles.saving import checksum_for
 from pam_core.bundles.writer import BundleWriter, made_file
 from pam_core.documents.decoding import SURROGATE
 from pam_core.documents.layout import STORE_FILE
-from pam_core.documents.lenient_reading import Json
 from pam_core.errors import InvalidInput, InvalidOption
+from pam_core.model import Json
 from pam_core.operations import Task
 from pam_core.reporting.rules import quoted
 from pam_core.spec.integrity import seal

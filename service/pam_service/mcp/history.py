@@ -12,7 +12,6 @@ from pam_core.browsing.listing import Listing
 from pam_core.browsing.passages import aside_of, file_text
 from pam_core.browsing.search import Search
 from pam_core.bundles.bundle import Bundle
-from pam_core.documents.lenient_reading import Json
 from pam_core.editing.items import block, text
 from pam_core.editing.life import date_of, is_pinned
 from pam_core.errors import InvalidOption
@@ -21,6 +20,7 @@ from pam_core.exporter_kit.memories import day_of, may_leave
 from pam_core.inference.digest import digest_parts, title_of
 from pam_core.inference.ledger import UNVERIFIED
 from pam_core.inference.locating import UserMessage, user_messages
+from pam_core.model import Json
 from pam_core.redaction import Redactor
 from pam_core.spec.instants import as_datetime
 from pam_schemas.contents import Hit

@@ -15,7 +15,6 @@ from pam_core.bundles.removals import encode_removals, united
 from pam_core.dispatch.running import open_task
 from pam_core.dispatch.table import OPERATIONS
 from pam_core.documents.layout import REMOVALS_FILE, STORE_FILE
-from pam_core.documents.lenient_reading import Json
 from pam_core.editing.evidence import evidence_of, set_evidence
 from pam_core.editing.index import entry_for
 from pam_core.editing.successors import drop_successor
@@ -24,6 +23,7 @@ from pam_core.inference.locating import messages_in
 from pam_core.leaving_out import leave_out
 from pam_core.leaving_out.redaction import Redaction
 from pam_core.leaving_out.removing import Unwanted
+from pam_core.model import Json
 from pam_core.operations import Task
 from pam_core.redaction import MARK
 from pam_core.reporting.changes import ChangeLog

@@ -13,13 +13,13 @@ from pam_core.bundles.paths import places_in_bundle
 from pam_core.bundles.reader import BundleReader
 from pam_core.bundles.writer import BundleWriter
 from pam_core.documents.layout import STORE_FILE
-from pam_core.documents.lenient_reading import Json
 from pam_core.documents.writers.paths import make_private_folder, write_to_path
 from pam_core.editing.evidence import evidence_of, set_evidence
 from pam_core.editing.free_ids import FreeIds
 from pam_core.editing.index import derived_memories
 from pam_core.editing.snapshots import mark_incomplete
 from pam_core.errors import InvalidInput, InvalidOption
+from pam_core.model import Json
 from pam_core.runtime import Runtime
 from pam_core.sources import Source, open_source
 from pam_core.spec.instants import utc_now

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from pam_core.documents.lenient_reading import Json
 from pam_core.exporter_kit.markdown_text import one_line, plain
 from pam_core.exporters.markdown.names import Names, address_of
+from pam_core.model import Json
 from pam_core.reporting.rules import encodable
 from pam_core.spec.instants import in_utc
 from pam_core.validation.outlines import Outline

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from pam_core.documents.lenient_reading import Json
 from pam_core.editing.life import LIFE
+from pam_core.model import Json
 from pam_core.operations.merge.inputs import MergeInput
 from pam_core.operations.merge.items import LocatedItem
 from pam_core.operations.merge.overlay import fingerprint

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.paths import FreePaths
 from pam_core.documents.layout import resolve_ref
-from pam_core.documents.lenient_reading import Json
 from pam_core.documents.portable_names import portable_path
 from pam_core.editing.changes import FILE_RENAMED
+from pam_core.model import Json
 from pam_core.model.conversation import Message
 from pam_core.operations.merge.inputs import MergeInput
 from pam_core.reporting.rules import quoted

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from pam_core.documents.lenient_reading import Json
 from pam_core.documents.spooled import Items
+from pam_core.model import Json
 from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.rules import JsonPath
 

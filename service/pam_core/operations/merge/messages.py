@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from pam_core.documents.lenient_reading import Json
 from pam_core.editing.free_ids import FreeIds
+from pam_core.model import Json
 from pam_core.model.conversation import Message, as_plain, as_typed
 from pam_core.model.ordering import in_order
 from pam_core.operations.merge.overlay import fingerprint, overlay, overlay_records

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from pam_core.documents.lenient_reading import Json
+from pam_core.model import Json
 
 
 def overlay(earlier: Any, later: Any) -> Any:

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from pam_core.documents.lenient_reading import Json
 from pam_core.errors import OwnerAmbiguous
+from pam_core.model import Json
 from pam_core.operations.merge.inputs import MergeInput
 from pam_core.reporting.changes import ChangeKind
 from pam_core.reporting.rules import quoted

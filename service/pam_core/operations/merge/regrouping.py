@@ -8,7 +8,7 @@ from collections import defaultdict
 
 from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.encoding import encode
-from pam_core.documents.lenient_reading import Json
+from pam_core.model import Json
 from pam_core.model.conversation import Message
 from pam_core.operations.merge.inputs import instant
 from pam_core.operations.merge.messages import words_of

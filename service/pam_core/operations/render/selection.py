@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from time import time
 from typing import NamedTuple
 
-from pam_core.documents.lenient_reading import Json
 from pam_core.editing.evidence import origins_in, sources_of
 from pam_core.editing.items import text
 from pam_core.editing.life import Life, is_retired, life_of, status_of
 from pam_core.exporter_kit.memories import HEADINGS, day_of, is_repeat, with_project
+from pam_core.model import Json
 from pam_core.sources.spool import Spool
 from pam_core.spec.instants import epoch_seconds
 from pam_schemas.documents import MemoryType

@@ -6,13 +6,13 @@ from pam_core.bundles.opening import log_left_out
 from pam_core.bundles.paths import places_in_bundle
 from pam_core.bundles.removals import content_key, read_removals
 from pam_core.bundles.writer import BundleWriter
-from pam_core.documents.lenient_reading import Json
 from pam_core.documents.spooled import Items
 from pam_core.editing.changes import EMBEDDING_REMOVED, FILE_RENAMED
 from pam_core.editing.index import entry_for
 from pam_core.editing.items import ItemList, block, text
 from pam_core.editing.messages import mend_messages
 from pam_core.errors import InvalidInput
+from pam_core.model import Json
 from pam_core.operations import Task
 from pam_core.operations.repair.embeddings import Embeddings
 from pam_core.operations.repair.index import BundleContents, mend_index
