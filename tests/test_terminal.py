@@ -177,7 +177,11 @@ def test_a_warning_has_its_count_one_place_and_what_to_do():
     text = " ".join(run("convert chatgpt.zip a.txt notes.md -o new.zip").stdout.split())
 
     assert text.startswith("Wrote new.zip, which holds 1 chat, ")
-    assert text.count("upload-unread (2 times)") == text.count("--text-provider") == 1
+    assert (
+        text.count("upload-unread (2 times)")
+        == text.count("name that assistant with --text-provider")
+        == 1
+    )
     assert "See a.txt." in text
 
 
@@ -232,13 +236,18 @@ def test_hints_name_flags_and_leave_the_users_words_alone():
 @pytest.mark.parametrize(
     ("command", "exit_code", "says"),
     [
-        ("render notes.md", 1, "say which assistant with --text-provider"),
+        ("render notes.md", 1, "name that assistant with --text-provider"),
         ("export mine.zip notes.md --to markdown -o notes", 1, "--text-provider"),
         ("filter mine.zip --redact email -o new.zip", 2, "'emails'"),
         ("filter mine.zip --since May -o new.zip", 2, "--since must be a day"),
-        ("filter mine.zip --drop nothing -o new.zip", 0, "See nothing."),
+        ("filter mine.zip --drop nothing -o new.zip", 0, "One is nothing."),
         ("filter mine.zip --redact-words mint,Zzz -o new.zip", 0, "matched nothing: word 2"),
         ("filter memory-store.json --drop m1 -o new.json", 0, "holds 2 memories"),
+        ("render claude.zip", 0, "with --text-provider set"),
+        ("render mine.zip --max-chars 10", 0, "1 beyond --max-chars"),
+        ("convert mine.zip --provider openai -o new.zip", 2, "Choose from: "),
+        ("convert chatgpt.zip --provider grok -o new.zip", 2, "The input is from ChatGPT"),
+        ("convert chatgpt.zip --owner-id '' -o new.zip", 2, "at --owner-id"),
         ("extract mine.zip -o new.zip", 2, "--to digest"),
     ],
 )
@@ -247,6 +256,21 @@ def test_a_usual_mistake_is_explained_in_the_terms_of_the_command(command, exit_
 
     assert (result.exit_code, says in result.output) == (exit_code, True), result.output
     assert "json-syntax" not in result.output
+
+
+def test_repair_is_not_suggested_for_what_is_no_pam():
+    assert steps_in(run("validate notes.md").stdout) == []
+
+
+def test_the_id_that_the_listing_shows_drops_that_memory_and_no_other():
+    names = ("memory-1", "memory-10", "0123456789", "abcdefghij")
+    Path("a.json").write_text(json.dumps(store(*(memory(own, f"Is {own}.") for own in names))))
+    assert "01234567  " in run("memories a.json").stdout
+
+    for _ in range(2):
+        run("filter a.json --drop memory-1,01234567,abcdef -o a.json")
+
+        assert {each.id for each in api.memories("a.json").memories} == {names[1], names[3]}
 
 
 def test_a_bare_list_of_memories_is_told_the_schema_to_write_and_can_be_converted():

@@ -20,12 +20,12 @@ Rejection = Literal[
     "not-current",
 ]
 REJECTIONS: dict[Rejection, str] = {
-    "unreadable": "It lacks a field, or is cut off.",
+    "unreadable": "The line lacks a field, or is cut off.",
     "too-long": "Its content or its quote has more than 1,000 characters.",
-    "quote-too-short": "The quote is too short to show anything.",
-    "quote-not-found": "The quote does not stand in any message of the user's.",
+    "quote-too-short": "The quote is too short to be evidence.",
+    "quote-not-found": "The quote is in none of the user's messages.",
     "secret": "It holds what looks like a key or a password.",
-    "duplicate": "The memories say this already. One that is said again gains the quote and date.",
+    "duplicate": "A memory says this already. It gains the new quote and date.",
     "withdrawn": "The user has retracted or dropped this memory, or one with the same quote.",
     "unknown-id": "No memory has that id, or several begin with it.",
     "older": "It would retire a memory that is newer than its quote, or than the one to keep.",

@@ -68,7 +68,9 @@ def check_splitting(options: ExportOptions) -> None:
             "`max_chars` is only for `digest` and `cleanup`. Split the others with `max_bytes`."
         )
     if options.since and options.to != "digest":
-        raise InvalidOption("`since` is only for `digest`. For the others, use `filter` first.")
+        raise InvalidOption(
+            "`since` is only for `to=digest`. Otherwise, run `filter` with it first."
+        )
     check_period(options)
 
 
@@ -110,6 +112,6 @@ def _require_known(option: str, value: str, known: Collection[str]) -> None:
         return
     from difflib import get_close_matches
 
-    nearest = get_close_matches(value[:100].lower(), known, n=1)
+    nearest = get_close_matches(value[:100].lower(), known, n=1, cutoff=0.75)
     advice = f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(known)}."
     raise InvalidOption(f"`{option}` does not know {value[:100]!r}. {advice}")

@@ -305,8 +305,8 @@ def test_what_has_no_place_is_counted():
 
     assert reasons(account) == {
         ("messages", "they are blank system messages"): 1,
-        ("citations", "a user's message shows none"): 1,
-        ("tool calls", "only a reply can hold them"): 1,
+        ("citations", "Open WebUI shows them only in replies"): 1,
+        ("tool calls", "Open WebUI shows them only in replies"): 1,
     }
 
 

@@ -103,8 +103,8 @@ class BundleReader:
     def require_valid(self, done: str, ignore: tuple[str, ...] = ()) -> None:
         if not self.validate(ignore).valid:
             raise self._refusal(
-                f"{self._named} is not valid, and only valid PAM is {done}. "
-                "Repair it first, or mend what the report lists."
+                f"{self._named} is not valid, so it cannot be {done}. "
+                "Repair it first, or correct the errors in the report."
             )
 
     def no_store(self, why_no_export: Exception | None = None) -> InvalidInput:

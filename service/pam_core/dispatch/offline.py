@@ -91,4 +91,4 @@ def _options(kind: type[Struct], given: Mapping[str, Any]) -> Struct:
     try:
         return msgspec.convert(given, kind)
     except msgspec.ValidationError as error:
-        raise InvalidOption(f"An option has a wrong value. {error}.") from error
+        raise InvalidOption(f"An option has a wrong value. {error}.".replace("`$.", "`")) from error

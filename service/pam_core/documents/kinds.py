@@ -11,14 +11,8 @@ from pam_core.sources.text import as_utf8
 from pam_schemas import PAM_VERSION
 from pam_schemas.official import SCHEMA_NAMES, DocumentKind
 
-CONVERT_HINT = (
-    "If this is an export from ChatGPT, Claude or another provider, convert it first "
-    "(POST /v1/convert, or pam-service convert)."
-)
-_LIST_HINT = (
-    "If it is a plain list of memories, convert it (POST /v1/convert, or pam-service convert), "
-    "which adds ids, hashes and the checksum: see docs/memory-lists.md."
-)
+CONVERT_HINT = "If this is an export from ChatGPT, Claude or another provider, convert it first."
+_LIST_HINT = "If it is a plain list of memories, convert it, as docs/memory-lists.md describes."
 
 UNKNOWN = Rule(
     "document-unknown",
@@ -36,8 +30,8 @@ VERSION_NEWER = Rule(
     "version-newer",
     "warning",
     summary=f"The document is of a later 1.x version of PAM, and was checked as {PAM_VERSION}.",
-    hint="Fields added by the later version are reported as unknown. "
-    f"Write '{PAM_VERSION}' if it has none.",
+    hint="Fields that the later version added are reported as unknown. "
+    f"If the document uses none of them, set schema_version to '{PAM_VERSION}'.",
 )
 
 _KINDS = {name: kind for kind, name in SCHEMA_NAMES.items()}

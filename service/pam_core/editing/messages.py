@@ -26,7 +26,7 @@ def _add_times(messages: ItemList, time: str) -> None:
     for path, message in messages:
         if "created_at" not in message and time:
             message["created_at"] = time
-            messages.log.add(FIELD_ADDED, "created_at is that of what came before.", *path)
+            messages.log.add(FIELD_ADDED, "created_at was set to the last known time.", *path)
         time = text(message, "created_at") or time
 
 

@@ -23,7 +23,7 @@ def write_sdk_form(memory: Json, path: JsonPath, log: ChangeLog) -> None:
         "integers beyond 2^53 as strings": _quote_large_integers(memory.get("metadata")),
     }
     if steps := "; ".join(step for step, was_needed in done.items() if was_needed):
-        log.add(SDK_FORM, f"The memory is now as the official SDK needs it: {steps}.", *path)
+        log.add(SDK_FORM, f"The memory was rewritten for the official SDK: {steps}.", *path)
 
 
 def _drop_nulls(memory: Json) -> bool:

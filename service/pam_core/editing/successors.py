@@ -18,4 +18,4 @@ def drop_successor(memory: Json, path: JsonPath, log: ChangeLog) -> None:
         memory["status"] = "archived"
         if (decision := life_of(memory).decision) and decision.status == "superseded":
             note(memory, decision=replace(decision, status="archived"))
-        log.add(STATUS_CHANGED, "Without a successor, it is now archived.", *path, "status")
+        log.add(STATUS_CHANGED, "The memory has no successor, so it is archived.", *path, "status")

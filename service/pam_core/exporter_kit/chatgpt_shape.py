@@ -190,7 +190,7 @@ class _Builder:
     def _seconds(self, time: str) -> float:
         if _EARLIEST <= (seconds := epoch_seconds(time)) <= _LATEST:
             return seconds
-        self._contents.skip("times", "readers fail on them, so the nearest usable time is written")
+        self._contents.skip("times", "they are out of range, so the nearest usable time is written")
         return min(max(seconds, _EARLIEST), _LATEST)
 
 

@@ -6,7 +6,7 @@ NOTHING_EXPORTED = Rule(
     "nothing-exported",
     "warning",
     summary="The input has nothing that this destination holds.",
-    hint="The report's skip reasons say why. `markdown` holds both conversations and memories.",
+    hint="Choose another destination. With `to=markdown`, both chats and memories are written.",
 )
 FILE_TOO_LARGE = Rule(
     "file-too-large",
@@ -17,12 +17,12 @@ FILE_TOO_LARGE = Rule(
 SECRETS_EXPORTED = Rule(
     "secrets-exported",
     "warning",
-    summary="The result holds keys or passwords. The report's `with_secrets` says where.",
-    hint="Before you pass it on, run `filter` with `redact` set to `secrets`, and export that.",
+    summary="The result holds keys or passwords. The JSON report lists their places.",
+    hint="Before you pass it on, export again with `redact=secrets`.",
 )
 SECRETS_HIDDEN = Rule(
     "secrets-hidden",
     "warning",
     summary="Keys or passwords in the memories are replaced with [REDACTED] in the text.",
-    hint="The input still has them. `filter` with `redact` set to `secrets` removes them there.",
+    hint="The input still has them. To remove them there, run `filter` with `redact=secrets`.",
 )

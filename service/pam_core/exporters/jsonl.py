@@ -7,7 +7,7 @@ import msgspec
 from pam_core.exporter_kit import JSON_LINES, Contents, Conversation, RecordExporter, Tree
 from pam_schemas.catalogue import ExporterInfo
 
-_ONLY_TEXTS = "a line holds only roles and texts"
+_ONLY_TEXTS = "this format holds only roles and texts"
 
 
 def records(contents: Contents) -> Iterator[bytes]:
@@ -34,7 +34,7 @@ def _line(conversation: Conversation, contents: Contents) -> bytes | None:
             contents.skip("citations", _ONLY_TEXTS, len(message.citations))
             contents.skip("tool calls", _ONLY_TEXTS, len(message.tool_calls))
     if not messages:
-        contents.skip("conversations", "nothing is said in their active branch")
+        contents.skip("conversations", "their active branch has no text")
         return None
     contents.wrote("messages", len(messages))
     if instruction := conversation.unsaid_instruction:

@@ -33,7 +33,7 @@ def records(contents: Contents) -> Iterator[bytes]:
             yield _relation(names[relation["from"]], names[relation["to"]], relation["type"])
             contents.wrote("relations")
         else:
-            contents.skip("relations", "one of their memories does not leave")
+            contents.skip("relations", "a memory that they link is not exported")
 
 
 def _free_name(memory: Json, uses: Counter[str]) -> str:

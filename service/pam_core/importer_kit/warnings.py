@@ -18,7 +18,7 @@ RECORD_SKIPPED = _warning(
 CONTENT_UNKNOWN = _warning(
     "content-unknown",
     summary="A message holds a kind of content that the importer does not know.",
-    hint="Its text was kept, and its other fields are in raw_metadata.",
+    hint="Nothing needs doing. Its text was kept, and its other fields are in raw_metadata.",
 )
 ATTACHMENT_MISSING = _warning(
     "attachment-missing",
@@ -43,7 +43,7 @@ TEXT_REPAIRED = _warning(
 TIME_GUESSED = _warning(
     "time-guessed",
     summary="A time was missing or unclear in the export, and was inferred.",
-    hint="No text was lost. Do not rely on the exact time.",
+    hint="No text was lost, but do not rely on these times.",
 )
 GROUPING_GUESSED = _warning(
     "grouping-guessed",
@@ -64,8 +64,7 @@ CONVERSATION_REPEATED = _warning(
 UPLOAD_UNREAD = _warning(
     "upload-unread",
     summary="Nothing was taken from a file that was sent.",
-    hint="The rest was converted. If the file should hold chats or memories, mend the cause and "
-    "convert again.",
+    hint="The other files were converted. If you need this one too, correct that and try again.",
 )
 REPLIES_EMPTY = _warning(
     "replies-empty",
@@ -93,7 +92,7 @@ TEXT_MISSING = _warning(
 ACCOUNTS_MIXED = _warning(
     "accounts-mixed",
     summary="Several accounts of one provider share the bundle, which has one owner.",
-    hint="If they are different people, convert for each by itself.",
+    hint="If they are different people, convert each person's export separately.",
 )
 ACCOUNT_UNKNOWN = _warning(
     "account-unknown",
@@ -103,5 +102,5 @@ ACCOUNT_UNKNOWN = _warning(
 SECRET_FOUND = _warning(
     "secret-found",
     summary="A coding assistant's files or pasted text hold what looks like a key or a password.",
-    hint="It is in the bundle. Before you share that, send it to filter with `redact=secrets`.",
+    hint="Before you share the result, run `filter` on it with `redact=secrets`.",
 )

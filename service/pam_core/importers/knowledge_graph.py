@@ -53,7 +53,7 @@ def read(export: Export) -> Iterator[ImportedMemory]:
 def _of_entity(entity: Fields, whole: set[str], export: Export) -> Iterator[ImportedMemory]:
     name, label = take.text(entity, "name"), take.text(entity, "entityType")[:_LONGEST_NAME]
     if not name or not isinstance(entity.get("observations"), list):
-        raise BrokenRecord("it is no entity with a name and observations")
+        raise BrokenRecord("it is not an entity with a name and observations")
     said = take.texts(entity, "observations")
     # Our own exporter writes an entity for each memory, and names it after its summary or text.
     count = next((n for n in (2, 1) if n <= len(said) and _is_named_after(name, said[n - 1])), 0)
@@ -79,7 +79,7 @@ def _is_named_after(name: str, text: str) -> bool:
 def _of_relation(relation: Fields) -> ImportedMemory:
     start, verb, end = (take.text(relation, key) for key in ("from", "relationType", "to"))
     if not (start and verb and end):
-        raise BrokenRecord("it is no relation with two ends and a type")
+        raise BrokenRecord("it is not a relation with two ends and a type")
     start = "The user" if _USER.fullmatch(start) else start
     end = "the user" if _USER.fullmatch(end) else end
     return ImportedMemory(f"{start} {verb.replace('_', ' ')} {end}", raw=leftovers(relation))

@@ -121,8 +121,8 @@ def _chats(
                 kept.append((f"# {time[:10]} {title}".rstrip() + "\n", asked + words))
         contents.wrote("messages", len(kept))
         contents.skip("messages", "they repeat an earlier one", len(lines) - len(kept))
-        contents.skip("messages", "they have no new words of the user's to quote", others)
-        contents.skip("conversations", "they have no new words of the user's to quote", not kept)
+        contents.skip("messages", "the digest holds only your own new words", others)
+        contents.skip("conversations", "the digest holds only your own new words", not kept)
         contents.wrote("conversations", bool(kept))
         yield kept
 

@@ -20,7 +20,7 @@ MODEL_PARTS_FAILED = Rule(
     "model-parts-failed",
     "warning",
     summary="The model gave no answer for some of the chats. The other answers are in the result.",
-    hint="Run `extract` on the result again. If the time ran out, filter the bundle by date first.",
+    hint="Run `extract` again on the result. If the time ran out, filter the bundle by date first.",
 )
 MODEL_CONTEXT = Rule(
     "model-context",

@@ -57,7 +57,7 @@ def take_answers(source: Source, options: ImportOptions) -> list[tuple[str, str]
     answers = sorted(answer for some in found.values() for answer in some)
     if answers and not source.members:
         raise InvalidOption(
-            "Send the answers with the bundle or export that the digest was made of."
+            "Only answers were given. Add the bundle or export that the digest was made from."
         )
     if not answers and source.runtime.model is None:
         raise ModelNotConfigured(

@@ -139,8 +139,8 @@ class Loader:
             if bundle.removals.has_words and words is None:
                 raise RedactionWordsNeeded(
                     f"Words were redacted in {quoted(bundle.name)}, and the other inputs may still "
-                    "hold them. They are stored nowhere, so give them again as `redact_words`, or "
-                    "give an empty list for none. If version 0.1 made it, give `redact` again too."
+                    "hold them. They are not stored, so give them again with `redact_words`. An "
+                    "empty list means none. If version 0.1 made the bundle, repeat `redact` too."
                 )
         return Redaction(kinds, words or (), self._task.runtime.limits)
 

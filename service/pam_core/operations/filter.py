@@ -9,6 +9,7 @@ from pam_core.documents.layout import resolve_ref
 from pam_core.documents.spooled import editing
 from pam_core.editing import warnings
 from pam_core.editing.period import Period
+from pam_core.editing.short_ids import ShortIds
 from pam_core.editing.snapshots import mark_incomplete
 from pam_core.editing.withdrawing import is_exportable, withdraw
 from pam_core.leaving_out import leave_out
@@ -25,7 +26,7 @@ from pam_schemas.filtering import Filter
 from pam_schemas.options import FilterOptions
 from pam_schemas.report import Report
 
-_OTHER_TYPE = "not of `types`"
+_OTHER_TYPE = "its type is not among `types`"
 
 
 def run(task: Task[FilterOptions]) -> Report:
@@ -83,7 +84,7 @@ class _Selection:
     def __init__(self, bundle: Bundle, options: FilterOptions) -> None:
         self._bundle, self._options, self._chats = bundle, options, chats_of(bundle)
         chat_ids = {chat.id for chat in self._chats}
-        ids = chat_ids | {memory["id"] for memory in (bundle.memories() if options.drop else ())}
+        memory_ids = {memory["id"] for memory in (bundle.memories() if options.drop else ())}
 
         def present(names: Iterable[str], among: set[str]) -> dict[str, str | None]:
             """Uniting several inputs may have redacted an id or a path that the person named."""
@@ -93,7 +94,15 @@ class _Selection:
                 for name, new in now.items()
             }
 
-        drop, keep = present(options.drop, ids), present(options.keep or (), chat_ids)
+        drop, keep = (
+            present(options.drop, chat_ids | memory_ids),
+            present(options.keep or (), chat_ids),
+        )
+        # `memories` lists short ids. An id that was dropped before must not pass for one.
+        short = ShortIds(memory_ids)
+        for name, found in drop.items():
+            if not found and (own := short.resolve(name)) and short.short(own) == name:
+                drop[name] = None if id_key(name) in bundle.removals.dropped else own
         self._drop = set(filter(None, drop.values()))
         self._keep = None if options.keep is None else set(keep.values())
         platforms = {chat.entry["platform"] for chat in self._chats}
@@ -128,17 +137,17 @@ class _Selection:
         platforms, reasons = {name.lower() for name in self._options.platforms}, {}
         for chat in self._chats:
             if self._keep is not None and chat.id not in self._keep:
-                reasons[chat.id] = "not in `keep`"
+                reasons[chat.id] = "it is not listed in `keep`"
             elif platforms and chat.entry["platform"] not in platforms:
-                reasons[chat.id] = "not from `platforms`"
+                reasons[chat.id] = "its platform is not among `platforms`"
         period = Period.between(self._options.since, self._options.until)
         if period.start or period.end:
             chats = [chat for chat in self._chats if chat.id not in reasons]
             for chat, (first, last) in zip(chats, self._spans(chats), strict=True):
                 if period.begins_after(last):
-                    reasons[chat.id] = "ended before `since`"
+                    reasons[chat.id] = "it ended before `since`"
                 elif period.ends_before(first):
-                    reasons[chat.id] = "began after `until`"
+                    reasons[chat.id] = "it began after `until`"
         return reasons
 
     def _spans(self, chats: list[Chat]) -> Iterator[tuple[str | None, str | None]]:

@@ -49,7 +49,9 @@ def format_remarks(result: Any, reword: Reword = str) -> str:
     report, lead = Report(True, "bundle", [], result.warnings, [], counts, Summary()), ""
     if isinstance(result, Rendering):
         report.conversion = result.conversion
-        reasons = ", ".join(f"{each.count:,} {each.reason}" for each in result.skip_reasons)
+        held = {each.reason: each.count for each in result.skip_reasons}
+        held[reword("beyond `max_chars`")] = result.left_out
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in held.items() if count)
         lead = reasons and f"These memories were not passed on: {reasons}."
     return format_outcome(report, lead, "", reword, HEIGHT // 2)
 
@@ -96,7 +98,8 @@ def _kinds(report: Report, reword: Reword) -> list[tuple[str, list[str]]]:
             count = report.counts.get(code, 1)
             label = f"{code} ({count:,} times)" if count > 1 else code
             where = place(finding) or next(iter(places.get(code, ())), "")
-            where = where and f"See {'…' * (len(where) > 80)}{where[-80:]}. "
+            where = where and f"{'…' * (len(where) > 80)}{where[-80:]}. "
+            where = where and ("See " if finding.file else "One is ") + where
             lines = wrapped(f"{severity.capitalize()} {label}: {reword(finding.message)}", 4)
             kinds[code] = label, lines + wrapped(where + reword(finding.hint), 3, "  ")
     last = [kinds.pop(code) for code in _LEAST_URGENT if code in kinds]
@@ -142,7 +145,7 @@ def _losses(report: Report, reword: Reword) -> Iterator[Fact]:
         yield "Not converted:", listed(conversion.skip_reasons)
         yield "Skipped lines:", [line.text for line in conversion.skipped_lines]
         unread = counted(conversion.files_left_alone_total, "file")
-        yield f"Nothing was taken from {unread}:", conversion.files_left_alone
+        yield f"Nothing was taken from {unread}, such as", conversion.files_left_alone[:1]
     if report.export:
         yield "Not exported:", listed(report.export.skip_reasons)
 
@@ -159,7 +162,7 @@ def _extraction(account: Extraction, reword: Reword) -> Iterator[Fact]:
     ]
     yield "Refused:", refused
     yield "Refused lines:", [line.text for line in account.refused if line.text]
-    if day := min(account.next_since.values(), default=None):
+    if account.proposed and (day := min(account.next_since.values(), default=None)):
         yield reword(f"With your next export, make the digest with `since={day}`.")
 
 

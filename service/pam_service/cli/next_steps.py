@@ -20,6 +20,8 @@ def mending(report: Report, sources: Sources, name: str | None = None) -> str:
         return ""
     if report.counts.keys() & {"bundle-store-missing", "document-unknown"}:
         return _step("convert it, if it is an export", "convert", path, *_to("mine", ".zip"))
+    if not report.summary.files or (report.kind == "unknown" and path.suffix != ".json"):
+        return ""
     out = _to("repaired", ".json" if path.suffix == ".json" else ".zip")
     return _step("mend what has one obvious answer", "repair", path, *out)
 

@@ -22,7 +22,7 @@ PROGRAM = os.environ.get("_PAM_PROGRAM", "pam-service")
 _SHAPES = [each.offline_options or each.options for each in OPERATIONS.values()]
 _OPTIONS = {"format", *(name for shape in _SHAPES for name in shape.__struct_fields__)}
 # Messages write an option as `name` or `name=value`. What stands in single quotes is the user's.
-_OPTION = re.compile(r"\B'[^']*'\B|`(\w+)(?:=([^`]+))?`")
+_OPTION = re.compile(r"\B'[^']*'\B|`(\w+)(?:=([^`]+))?`|\bupload\b(?!-)")
 
 
 def as_flags(text: str, options: Container[str] = _OPTIONS) -> str:
@@ -31,11 +31,11 @@ def as_flags(text: str, options: Container[str] = _OPTIONS) -> str:
     def flag(found: re.Match[str]) -> str:
         name, value = found.groups()
         if name not in options:
-            return found[0]
+            return "input" if found[0] == "upload" else found[0]
         name = "no-" * (value == "false") + name.replace("_", "-")
         return f"--{name}" if value in (None, "true", "false") else f"--{name} {value}"
 
-    return _OPTION.sub(flag, text) if "`" in text else text
+    return _OPTION.sub(flag, text)
 
 
 def _read_sources(_context: object, _parameter: object, paths: tuple[Path, ...]) -> Sources:

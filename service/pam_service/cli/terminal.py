@@ -40,6 +40,8 @@ def perform(
     if form == "json":
         click.echo(format_json(result))
         return
+    if name == "render" and not result.included:  # The text then holds only our own advice.
+        result.text = as_flags(result.text)
     lines = _hits(result, options["offset"]) if name == "search" else _memories(result)
     click.echo((result.text if name == "render" else joined(lines)).encode(), nl=False)
     click.echo(format_remarks(result, as_flags), nl=False, err=True)

@@ -34,7 +34,7 @@ def relations_by_memory(contents: Contents, notes: dict[str, Note]) -> dict[str,
             related[end].append((backwards, notes[start]))
             contents.wrote("relations")
         else:
-            contents.skip("relations", "one of their memories does not leave")
+            contents.skip("relations", "a memory that they link is not exported")
     return related
 
 

@@ -87,7 +87,9 @@ class Bubbles:
             if bubble.role == "system":  # which is drawn as a reply
                 bubble.model, bubble.done = "System", True
             if calls := run[0].tool_calls:
-                self._contents.skip("tool calls", "only a reply can hold them", len(calls))
+                self._contents.skip(
+                    "tool calls", "Open WebUI shows them only in replies", len(calls)
+                )
         cited = 0
         for message in run:
             cited += len(message.citations)
@@ -95,7 +97,7 @@ class Bubbles:
                 bubble.files = bubble.files or []
                 bubble.files += [self._files.entry(file, bubble.role) for file in files]
         if cited and bubble.role == "user":
-            self._contents.skip("citations", "a user's message shows none", cited)
+            self._contents.skip("citations", "Open WebUI shows them only in replies", cited)
         elif cited:
             bubble.sources = sources_of(run)
             self._contents.wrote("citations", cited)

@@ -88,7 +88,7 @@ def _items(export: Export, page: Member, number: int) -> Iterator[tuple[str | No
         for fields in take.objects(record, "value") if "value" in record else [record]:
             with export.guard("messages"):
                 if not ("body" in fields or "attachments" in fields or "interactionType" in fields):
-                    raise BrokenRecord("it is not an interaction")
+                    raise BrokenRecord("it is neither a prompt nor a reply")
                 session, id = take.id(fields, "sessionId"), take.id(fields, "id")
                 time = take.time(fields, "createdDateTime")
                 yield session, _Item(number, id, peek.text(fields, "requestId"), time, fields)

@@ -71,7 +71,7 @@ class Chats:
                 self._spool(entry)
         for number in doubtful:
             if knows_the_language:  # A prompt would have had the label that the others have.
-                self._export.skip("activities", "it has no label, reply or file, like an event")
+                self._export.skip("activities", "it looks like an event, with no reply or file")
             else:
                 self._spool(*doubtful[number])
 

@@ -136,7 +136,7 @@ def _record(card: str) -> Fields:
         else:
             bodies.append(html)
     if not any(bodies):
-        raise BrokenRecord("the card has no text")
+        raise BrokenRecord("the activity has no text")
     return record | _body("<br>".join(bodies))
 
 

@@ -152,7 +152,7 @@ def _explain_lone_file(sample: Sample, name: str) -> PamError | None:
     if PASTED_TEXT.kinds[0].matches(sample):
         return ExportUnrecognised(
             f"The file {name} is plain text. If it is an assistant's list of what it remembers "
-            "about you, say which assistant with `text_provider`."
+            "about you, name that assistant with `text_provider`, as in `text_provider=chatgpt`."
         )
     return None
 

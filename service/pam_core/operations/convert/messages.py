@@ -36,7 +36,7 @@ def build_messages(chat: Chat) -> BuiltMessages:
     first_time, lender = next(filter(None, known), None), "a neighbour's"
     if first_time is None:
         first_time = chat.created or chat.updated or UNDATED
-        lender = "the upload's latest, or today's" if first_time is UNDATED else "their chat's"
+        lender = "the export's latest time or today's" if first_time is UNDATED else "the chat's"
     built = messages, times, files, warnings = BuiltMessages([], [], [], [])
     guessed = 0
     # For each node, the position of the message to which its children attach.
@@ -86,7 +86,7 @@ def _warnings(cut_loose: int, guessed: int, lender: str) -> Iterator[tuple[Rule,
     if cut_loose:
         yield LINK_REPAIRED, f"{counted(cut_loose, 'message')} lacked a usable parent."
     if guessed:
-        yield TIME_GUESSED, f"{counted(guessed, 'message')} had no time, and took {lender}."
+        yield TIME_GUESSED, f"{counted(guessed, 'message')} had no time, so {lender} was used."
 
 
 def _piece_id(node_id: str, index: int, chat: Chat) -> str:

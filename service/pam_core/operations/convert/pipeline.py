@@ -152,8 +152,8 @@ class Converter:
         for collector in collectors:
             collector.date_the_rest(latest)
         if undated := sum(each.memories.undated for each in collectors):
-            message = f"{counted(undated, 'memory', 'memories')} had no date, and took "
-            message += "the export's latest, or today's."
+            message = f"{counted(undated, 'memory', 'memories')} had no date, so "
+            message += "the export's latest date or today's was used."
             self._log.warn(None, TIME_GUESSED, message)
         if not any(c.index or c.bundle.attachments or c.dated_memories for c in collectors):
             raise self._nothing_found(assignments)

@@ -38,7 +38,7 @@ class TeamConverter(Converter):
 
     def __init__(self, task: Task[ConvertOptions], log: ConversionLog) -> None:
         if task.options.account or task.options.owner_id:
-            raise InvalidOption("`each_account` goes with neither `account` nor `owner_id`.")
+            raise InvalidOption("`each_account` cannot be used with `account` or `owner_id`.")
         if not isinstance(task.out, FolderWriter) or task.out.is_one_document:
             raise InvalidOption("`each_account` writes many files, so name a folder as the output.")
         super().__init__(task.source, task.options, log, lambda _: Bundle("", task.source))

@@ -72,9 +72,7 @@ class UnreadUploads:
                 unread = [(_name(sent, members), _as_sent(sent, members))]
             for name, files in unread:
                 if cause := self._cause_alone(files, may_be_empty=sent in of_read_exports):
-                    message = (
-                        f"Nothing was taken from this file. Sent alone, it would fail: {cause}"
-                    )
+                    message = f"Nothing was taken from this file. {cause}"
                     yield UPLOAD_UNREAD.at(message=shown(message), file=shown(name))
 
     def _meant(self) -> set[Member]:

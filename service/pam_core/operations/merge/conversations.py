@@ -35,7 +35,7 @@ CONVERSATION_MERGED = ChangeKind(
 )
 
 _WRITTEN_BY_PEOPLE = ("title", "system_instruction")
-_UNITED = "It was united with an earlier export of it."
+_UNITED = "The conversation was merged with an earlier export of it."
 _LAST_FIELD = re.compile(rb"[^{}]*+}}")
 
 

@@ -183,7 +183,7 @@ def _log_ids(groups: list[Group]) -> None:
         for item in group.occurrences:
             if item is not group.newest and item.key == group.id:
                 # Two exports share most memories, so these many changes share their text.
-                item.log.add(MEMORY_MERGED, "It was merged with a duplicate.", *item.path)
+                item.log.add(MEMORY_MERGED, "The memory was merged with a duplicate.", *item.path)
             elif item is not group.newest:
                 old, new = quoted(item.key), quoted(group.id)
                 message = f"Memory {old} has the same content as another. They are now {new}."
@@ -200,7 +200,7 @@ def unite(group: Group, states: dict[LocatedItem, Json]) -> Json:
     memory = _united(newest_first) if len(newest_first) > 1 else states[item]
     for older in group.occurrences[:-1]:
         for path in _replaced(states[older], memory):
-            message = f"A newer state of memory {quoted(group.id)} overrules this value."
+            message = f"A newer copy of memory {quoted(group.id)} replaced this value."
             older.log.add(FIELD_REPLACED, message, *older.path, *path)
     memory = memory | {"id": group.id}
     if group.reworded_as:
@@ -214,7 +214,7 @@ def unite(group: Group, states: dict[LocatedItem, Json]) -> Json:
             retire(memory, "person", "reworded", group.reworded_as.id, at)
         memory["status"] = "superseded"
         memory["temporal"] = memory["temporal"] | {"superseded_by": group.reworded_as.id}
-        message = f"A later export rewords it, as {quoted(group.reworded_as.id)}."
+        message = f"A later export rewords this memory as {quoted(group.reworded_as.id)}."
         item.log.add(STATUS_CHANGED, f"{message} It is kept as superseded.", *item.path, "status")
     return memory
 

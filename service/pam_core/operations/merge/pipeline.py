@@ -88,7 +88,7 @@ def merge(bundles: list[Bundle], redaction: Redaction, owner_id: str | None) -> 
     for source in inputs:
         _note_new_names(source, conversations, result.new_names)
         if source.store.get("signature"):
-            message = "The signature was for this export alone."
+            message = "The signature was removed, since it covered only this input."
             source.log.add(SIGNATURE_REMOVED, message, "signature")
     account = Merge(
         inputs=[source.contribution.input for source in inputs],

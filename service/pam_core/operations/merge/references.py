@@ -77,11 +77,11 @@ def gather_relations(lineages: list[Lineage]) -> Iterator[Json]:
             start, end = (lineage.merged_id(relation[key]) for key in ("from", "to"))
             key = (start, end, relation["type"]) if len(lineages) > 1 else item.key
             if start is None or end is None:
-                log.add(RELATION_REMOVED, "It names a memory that no input holds.", *path)
+                log.add(RELATION_REMOVED, "The relation names a memory that no input has.", *path)
             elif start == end and relation["from"] != relation["to"]:
-                log.add(RELATION_REMOVED, "Its two memories are now one.", *path)
+                log.add(RELATION_REMOVED, "The relation's two memories are now one.", *path)
             elif key in kept:
-                message = f"It says the same as relation {quoted(kept[key])}."
+                message = f"The relation is the same as {quoted(kept[key])}."
                 log.add(RELATION_MERGED, message, *path)
             else:
                 own = kept[key] = free.claim([item.key], "relation", key)
@@ -100,7 +100,7 @@ def gather_embeddings(
         found = (s.source.lineage.embeddings.pop(s.key, None) for s in reversed(group.occurrences))
         for item in filter(None, found):
             if group.id in ids:
-                item.log.add(EMBEDDING_REMOVED, "Its memory has an embedding already.", *item.path)
+                item.log.add(EMBEDDING_REMOVED, "The memory has another embedding.", *item.path)
                 continue
             embedding = item.read()
             own = ids[group.id] = free.claim([embedding["id"]], "embedding", group.id)
@@ -111,5 +111,5 @@ def gather_embeddings(
             gathered.append(embedding | {"id": own, "memory_id": group.id})
     for lineage in lineages:
         for orphan in lineage.embeddings.values():
-            orphan.log.add(EMBEDDING_REMOVED, "No input holds its memory.", *orphan.path)
+            orphan.log.add(EMBEDDING_REMOVED, "No input has the embedding's memory.", *orphan.path)
     return ids

@@ -30,12 +30,12 @@ class Embeddings:
             orphans = embeddings.drop(
                 lambda embedding: outcomes.is_gone(embedding.get("memory_id")),
                 EMBEDDING_REMOVED,
-                "The embedding's memory is not in the store.",
+                "The embedding was removed, since its memory is not in the store.",
             )
             stale = embeddings.drop(
                 lambda embedding: text(embedding, "memory_id") in outcomes.edited,
                 EMBEDDING_REMOVED,
-                "The embedding's memory was edited, so it no longer fits.",
+                "The embedding was removed, since its memory was edited.",
             )
             self._dropped_files.update(map(stored_file, chain(orphans, stale)))
         embeddings.settle_ids()

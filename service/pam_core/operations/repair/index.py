@@ -88,7 +88,7 @@ def _follow_files(index: ItemList, contents: BundleContents) -> None:
             continue
         if (count := found.get("message_count")) not in (None, entry["message_count"]):
             entry["message_count"] = count
-            index.log.add(MESSAGE_COUNT, f"The count is now {count}.", *path, "message_count")
+            index.log.add(MESSAGE_COUNT, f"message_count is now {count}.", *path, "message_count")
 
 
 def _add_unlisted(store: Json, index: ItemList, contents: BundleContents) -> list[Json]:

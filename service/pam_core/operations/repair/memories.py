@@ -109,7 +109,7 @@ def mend_relations(
             outcomes.is_gone(relation.get("from")) or outcomes.is_gone(relation.get("to"))
         ),
         RELATION_REMOVED,
-        "The relation names a memory that is not in the store.",
+        "The relation was removed, since one of its memories is not in the store.",
     )
     relations.settle_ids()
     for path, relation in relations:

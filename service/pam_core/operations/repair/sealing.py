@@ -29,16 +29,16 @@ def reseal(store: Json, runtime: Runtime, log: ChangeLog, *, has_every_id: bool)
     if new and old | {"canonicalization": old.get("canonicalization", "RFC8785")} != new:
         store["integrity"] = new
         if old.get("total_memories") != new["total_memories"]:
-            message = f"The count is now {new['total_memories']}."
+            message = f"total_memories is now {new['total_memories']}."
             log.add(INTEGRITY_TOTAL, message, "integrity", "total_memories")
         log.add(INTEGRITY_CHECKSUM, "The checksum was recomputed.", "integrity", "checksum")
     checksum_changed = bool(new) and old.get("checksum") != new["checksum"]
     if store.get("signature") is not None and _is_broken(store, checksum_changed, runtime):
         del store["signature"]
-        log.add(SIGNATURE_REMOVED, "The signature no longer holds. Sign again.", "signature")
+        log.add(SIGNATURE_REMOVED, "The outdated signature was removed.", "signature")
     if checksum_changed and old and text(store, "export_id") and not store.get("signature"):
         renew(store, new["checksum"])
-        log.add(EXPORT_RENEWED, "The memories have changed, so it is another export.", "export_id")
+        log.add(EXPORT_RENEWED, "The changed store was given a new export_id.", "export_id")
     return bool(new)
 
 

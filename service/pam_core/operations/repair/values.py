@@ -113,7 +113,7 @@ def _mend(document: Json, violation: Violation, log: ChangeLog) -> None:
 
 def _obvious_mend(value: Any, keyword: str, rules: Schema) -> tuple[Any, ChangeKind, str] | None:
     mended: Any = None
-    kind, message = VALUE_RESPELT, "The value is now spelt as the schema has it."
+    kind, message = VALUE_RESPELT, "The value was respelt to match the schema."
     if keyword == "type":
         mended, message = _retyped(value, rules["type"]), "The value now has the right JSON type."
     elif keyword == "uniqueItems" and all(isinstance(item, str) for item in value):

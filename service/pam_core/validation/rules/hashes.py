@@ -65,8 +65,8 @@ def checksum_last(fault: Fault) -> Fault:
     if fault.code == CHECKSUM.code:
         fault.diagnose = None
         fault.hint = (
-            "Do the checksum last, since mending the other errors in the memories changes it. "
-            "Validate again for its value then, or use /v1/repair."
+            "Correct this last, since correcting the other errors changes it. Then validate again "
+            "to get its value, or let repair do it."
         )
     return fault
 
@@ -76,7 +76,7 @@ def _content_hash_hint(content: str, declared: str, right: str | None) -> str:
         return "Half a surrogate pair has no UTF-8, and so no hash. Remove it, and hash again."
     if mistake := content_hash_mistake(content, declared):
         return f"It is wrong because {mistake}. {CONTENT_HASH.hint} That gives {right}."
-    return f"If you edited the content, set content_hash to {right} or use /v1/repair."
+    return f"If you edited the content, set content_hash to {right}, or let repair do it."
 
 
 class IntegrityCheck:
@@ -161,6 +161,6 @@ class IntegrityCheck:
         if mistake := checksum_mistake(ids.in_order, self._forms, self._memories, declared):
             return f"It is wrong because {mistake}. The right checksum is {right}. {_LAST}"
         return (
-            f"If you edited the memories, set the checksum to {right} or use /v1/repair. "
+            f"If you edited the memories, set the checksum to {right}, or let repair do it. "
             f"{_LAST} To compute it: {CHECKSUM.hint[0].lower()}{CHECKSUM.hint[1:]}"
         )

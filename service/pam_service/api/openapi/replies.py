@@ -35,7 +35,7 @@ _INVALID_REPORT = Report(
         Finding(
             code="content-hash",
             message="The hash of memory 'm1' does not match its content.",
-            hint="If you edited the content, use /v1/repair.",
+            hint="If you edited the content, let repair correct the hash.",
             file="memory-store.json",
             pointer="/memories/1/content_hash",
             line=31,
