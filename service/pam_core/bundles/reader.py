@@ -8,8 +8,9 @@ from msgspec import structs
 from pam_core.bundles.receipts import read_receipt
 from pam_core.documents.grouping import FileGroup
 from pam_core.documents.layout import REMOVALS_FILE
-from pam_core.documents.lenient_reading import Json, read_pam
+from pam_core.documents.lenient_reading import read_pam
 from pam_core.errors import InvalidInput
+from pam_core.model import Json
 from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.rules import encodable, quoted
 from pam_core.sources import Member, Source

@@ -1,8 +1,8 @@
 """Mends the messages of one conversation: their ids, times and links."""
 
-from pam_core.documents.lenient_reading import Json
 from pam_core.editing.changes import FIELD_ADDED
 from pam_core.editing.items import ItemList, block, text
+from pam_core.model import Json
 from pam_core.reporting.changes import ChangeKind, ChangeLog
 
 PARENT_RELINKED = ChangeKind(

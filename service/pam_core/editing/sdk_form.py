@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from pam_core.documents.lenient_reading import Json
 from pam_core.editing.items import block
+from pam_core.model import Json
 from pam_core.reporting.changes import ChangeKind, ChangeLog
 from pam_core.reporting.rules import JsonPath
 from pam_core.spec.canonical import MAX_SAFE_INTEGER

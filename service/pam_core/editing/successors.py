@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
-from pam_core.documents.lenient_reading import Json
 from pam_core.editing.changes import REFERENCE_REMOVED, STATUS_CHANGED
 from pam_core.editing.life import life_of, note
+from pam_core.model import Json
 from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.rules import JsonPath
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import msgspec
 
-from pam_core.documents.lenient_reading import Json
 from pam_core.exporter_kit import JSON_LINES, Contents, RecordExporter
+from pam_core.model import Json
 from pam_schemas.catalogue import ExporterInfo
 
 # What the server's suggested system prompt calls the user.

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from pam_core.documents.lenient_reading import Json
 from pam_core.editing.evidence import evidence_of
 from pam_core.editing.items import text
 from pam_core.editing.life import status_of
@@ -16,6 +15,7 @@ from pam_core.inference.known import Known
 from pam_core.inference.locating import may_be_quoted
 from pam_core.inference.requests import digest_request
 from pam_core.inference.user_words import GAP, one_line, user_words
+from pam_core.model import Json
 from pam_core.redaction import Redactor
 from pam_core.redaction.spans import merged
 from pam_core.spec.instants import epoch_seconds

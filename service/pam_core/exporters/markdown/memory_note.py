@@ -3,12 +3,12 @@
 from collections import defaultdict
 from functools import partial
 
-from pam_core.documents.lenient_reading import Json
 from pam_core.exporter_kit import Contents
 from pam_core.exporter_kit.markdown_text import one_line, plain
 from pam_core.exporters.markdown.names import Attachments
 from pam_core.exporters.markdown.notes import Note, as_tags, front_matter, platform_name
 from pam_core.exporters.markdown.text import isolated
+from pam_core.model import Json
 
 _TO_ROOT = "../"
 # As each end of a relation reads it.

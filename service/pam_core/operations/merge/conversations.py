@@ -10,11 +10,11 @@ from pam_core.bundles.bundle import Bundle, with_progress
 from pam_core.bundles.encoding import Encoded, encode
 from pam_core.bundles.paths import FreePaths, conversation_place
 from pam_core.documents.layout import stored_file
-from pam_core.documents.lenient_reading import Json
 from pam_core.editing.changes import ID_RENAMED, REFERENCE_REMOVED
 from pam_core.editing.free_ids import FreeIds
 from pam_core.editing.leap_seconds import remove_leap_seconds
 from pam_core.editing.messages import mend_messages
+from pam_core.model import Json
 from pam_core.model.conversation import Conversation, Message, as_plain, as_typed
 from pam_core.operations.merge.contributions import count
 from pam_core.operations.merge.files import follow_attachments, follow_file

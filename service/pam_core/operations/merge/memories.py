@@ -8,13 +8,13 @@ from operator import attrgetter, itemgetter
 from typing import Any
 
 from pam_core.bundles.fragment import note_in
-from pam_core.documents.lenient_reading import Json
 from pam_core.editing.changes import ID_RENAMED, STATUS_CHANGED
 from pam_core.editing.evidence import evidence_of, origins_in, set_evidence, sources_of
 from pam_core.editing.free_ids import FreeIds
 from pam_core.editing.life import LIFE, Life, Sighting, date_of, decider_of, is_ours, life_of, note
 from pam_core.editing.retiring import retire
 from pam_core.editing.snapshots import united
+from pam_core.model import Json
 from pam_core.operations.merge.inputs import instant, last_change
 from pam_core.operations.merge.items import LocatedItem
 from pam_core.operations.merge.lineages import Lineage

@@ -9,7 +9,6 @@ from pam_core.bundles.opening import log_left_out
 from pam_core.bundles.paths import FreePaths
 from pam_core.bundles.saving import save
 from pam_core.documents.layout import EMBEDDINGS_FILE, REMOVALS_FILE, STORE_FILE
-from pam_core.documents.lenient_reading import Json
 from pam_core.documents.spooled import SpooledList
 from pam_core.editing.changes import REFERENCE_REMOVED, SIGNATURE_REMOVED
 from pam_core.editing.forgetting import note_forgotten, requests_in
@@ -19,6 +18,7 @@ from pam_core.leaving_out import leave_out
 from pam_core.leaving_out.account import Account, warn_of_dropped_words
 from pam_core.leaving_out.accounts import strip_accounts
 from pam_core.leaving_out.redaction import Redaction
+from pam_core.model import Json
 from pam_core.operations import Task
 from pam_core.operations.merge.contributions import count_memory
 from pam_core.operations.merge.conversations import Conversations

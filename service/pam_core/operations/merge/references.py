@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from pam_core.documents.lenient_reading import Json
 from pam_core.documents.spooled import SpooledList
 from pam_core.editing.changes import (
     EMBEDDING_REMOVED,
@@ -13,6 +12,7 @@ from pam_core.editing.changes import (
 from pam_core.editing.evidence import sources_of
 from pam_core.editing.free_ids import FreeIds
 from pam_core.editing.successors import drop_successor
+from pam_core.model import Json
 from pam_core.operations.merge.conversations import Conversations
 from pam_core.operations.merge.files import follow_file
 from pam_core.operations.merge.items import LocatedItem

@@ -3,9 +3,9 @@
 from itertools import chain
 
 from pam_core.documents.layout import stored_file
-from pam_core.documents.lenient_reading import Json
 from pam_core.editing.changes import EMBEDDING_REMOVED, REFERENCE_REMOVED
 from pam_core.editing.items import ItemList, text
+from pam_core.model import Json
 from pam_core.operations.repair.index import REFERENCE_CORRECTED
 from pam_core.operations.repair.memories import MemoryOutcomes
 from pam_core.reporting.changes import ChangeLog

@@ -4,11 +4,11 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from pam_core.documents.layout import stored_file
-from pam_core.documents.lenient_reading import Json
 from pam_core.editing.changes import CONVERSATION_LISTED, REFERENCE_REMOVED
 from pam_core.editing.index import derived_memories
 from pam_core.editing.items import ItemList, block, text
 from pam_core.editing.messages import in_known_order
+from pam_core.model import Json
 from pam_core.operations.repair.memories import MemoryOutcomes
 from pam_core.reporting.changes import ChangeKind, ChangeLog
 from pam_core.reporting.rules import JsonPath, quoted

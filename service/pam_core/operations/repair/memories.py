@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from pam_core.documents.lenient_reading import Json
 from pam_core.documents.spooled import Items
 from pam_core.editing.changes import FIELD_ADDED, RELATION_REMOVED
 from pam_core.editing.items import ItemList, block, text
@@ -10,6 +9,7 @@ from pam_core.editing.life import Decision, is_ours, life_of, note, status_of
 from pam_core.editing.retiring import after
 from pam_core.editing.sdk_form import write_sdk_form
 from pam_core.editing.successors import drop_successor
+from pam_core.model import Json
 from pam_core.reporting.changes import ChangeKind, ChangeLog
 from pam_core.reporting.rules import JsonPath
 from pam_core.spec.instants import as_datetime, earliest

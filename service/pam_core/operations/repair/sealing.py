@@ -4,9 +4,9 @@ from contextlib import suppress
 
 from pam_core.bundles.saving import renew
 from pam_core.documents.checksums import checksum_of
-from pam_core.documents.lenient_reading import Json
 from pam_core.editing.changes import SIGNATURE_REMOVED
 from pam_core.editing.items import block, text
+from pam_core.model import Json
 from pam_core.reporting.changes import ChangeKind, ChangeLog
 from pam_core.runtime import Runtime
 from pam_core.spec.canonical import NotCanonical
