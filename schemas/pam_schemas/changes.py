@@ -40,6 +40,7 @@ class Contribution(Struct):
     input: str
     conversations: Overlap
     memories: Overlap
+    is_export: Annotated[bool, Meta(description="It is a provider's export, not PAM.")] = False
 
 
 class Merge(Struct, dict=True):

@@ -51,6 +51,13 @@ def edited(files, *edits, **options):
     return result
 
 
+def test_an_edit_may_name_what_an_earlier_one_adds():
+    addition = {"type": "fact", "content": BEES}
+    own = edited(MINE, addition).memories[BEES]["id"]
+
+    assert is_pinned(edited(MINE, addition, {"id": own, "pinned": True}).memories[BEES])
+
+
 def test_each_kind_of_edit():
     result = edited(MINE, *EVERY_KIND)
     bees, porto = result.memories[BEES], result.memories[PORTO]

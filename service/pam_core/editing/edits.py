@@ -91,6 +91,8 @@ class _Editor:
         return added, retired
 
     def _named(self, start: str) -> Json:
+        if start in self._drafts:  # An earlier edit may have added it.
+            return self._drafts[start]
         found = self._short.matches(self._bundle.new_names.get(start, start))
         if len(found) > 1:
             raise BadEdit("has an id with which several memories begin; give more of it")

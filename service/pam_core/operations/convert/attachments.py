@@ -58,12 +58,14 @@ class Attachments:
         firsts: dict[Member | None, File] = {}
         return [self._find(firsts.setdefault(f.member, f) if f.member else f) for f in files]
 
-    def carry(self, file: File, found: Found, place: Place, bundle: Bundle) -> Found:
-        """Put the file into the bundle, and tell what it counts as."""
+    def carry(
+        self, file: File, found: Found, place: Place, bundle: Bundle, chat: str = ""
+    ) -> Found:
+        """Put the file of the `chat` with that id into the bundle, and tell what it counts as."""
         if file.member in self.handled:
             found = self.handled[file.member]
         else:
-            self._count(file, found, file.place or place, bundle)
+            self._count(file, found, file.place or place, bundle, chat)
         if found.ref:
             bundle.attachments[found.ref] = self._written[found.ref]
         return found
@@ -103,12 +105,15 @@ class Attachments:
         ref = f"attachments/{derived_id(digest, identity)}{media.suffix}"
         return Found(media, member.size if member else len(data), ref)
 
-    def _count(self, file: File, found: Found, place: Place, bundle: Bundle) -> None:
+    def _count(
+        self, file: File, found: Found, place: Place, bundle: Bundle, chat: str = ""
+    ) -> None:
         log, ref = self._log, found.ref
         if found.damage:
             log.warn(place, ATTACHMENT_MISSING, "An attached file is damaged.", found.damage)
         elif found.reason == _NOT_IN_THE_EXPORT:
             named = f" {file.provider_id[:100]!r}" if file.provider_id else ""
+            named += f" of conversation {chat!r}" if chat else ""
             log.warn(place, ATTACHMENT_MISSING, f"The attached file{named} is not in the export.")
         if ref is None:
             log.skip("attachments", found.reason)

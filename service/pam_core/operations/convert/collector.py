@@ -43,7 +43,7 @@ class Collector:
 
     def add(self, chat: Prepared, built: Built, place: Place) -> None:
         carried = [
-            self._attachments.carry(file, found, place, self.bundle)
+            self._attachments.carry(file, found, place, self.bundle, built.encoded.facts.id)
             for file, found in zip(chat.files, chat.found, strict=True)
         ]
         if carried != chat.found:  # An earlier chat named one of its files in another way.

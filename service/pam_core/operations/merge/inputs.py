@@ -69,7 +69,9 @@ class MergeInput:
 
     def __post_init__(self) -> None:
         bundle = self.bundle
-        self.contribution = Contribution(encodable(bundle.name), Overlap(), Overlap())
+        self.contribution = Contribution(
+            encodable(bundle.name), Overlap(), Overlap(), self.is_export
+        )
         # Each input has a log of its own, so the report does not depend on the order of upload.
         self.store, self.log = bundle.store, bundle.store_log
         remove_leap_seconds(self.store, self.log)
