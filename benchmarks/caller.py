@@ -82,9 +82,9 @@ def _require_success(answer: httpx.Response) -> None:
 def use_page(caller: Caller, export: Path, out: Path, to: str, **choices: object) -> None:
     """Make the page's requests from an export to a download. Keep them in step with web/work/."""
     if export.stat().st_size > _PIECE_BYTES:
-        job = caller.run("filter", input=[caller.upload(export)])
+        job = caller.run("filter", input=[caller.upload(export)], explain=True)
     else:
-        job = caller.run("filter", export)
+        job = caller.run("filter", export, explain=True)
     caller.report(job)
     caller.listed(job, "memories")
     chats = caller.listed(job, "conversations")

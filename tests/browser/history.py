@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 
 from tests.support import chatgpt, moving
 from tests.support.conversion import zipped
@@ -48,6 +49,15 @@ def export(chats=4):
         ]
         made.append(chatgpt.chat(*said, id=f"c{number}", title=title, create_time=start))
     return json.dumps(made)
+
+
+def short_id(request, words):
+    """The id under which a digest or a cleanup request lists a memory."""
+    return re.search(rf"^(\S+) \|.*{re.escape(words)}", request, re.MULTILINE)[1]
+
+
+def statuses(store):
+    return {memory["content"]: memory["status"] for memory in store["memories"]}
 
 
 def rich_bundle():

@@ -13,6 +13,7 @@ from tests.support.conversion import unzipped
 PATIENCE_MILLISECONDS = 30_000
 # Loopback under a name that the browser does not trust, as it would not trust plain HTTP elsewhere.
 PLAIN_HOST = "pam.test"
+PHONE = {"viewport": {"width": 320, "height": 640}, "color_scheme": "dark"}
 ROOT = Path(__file__).parents[2]
 STORE = ROOT / "examples/memory-store.json"
 EXPORT = ROOT / "examples/chatgpt-export.json"
@@ -138,9 +139,39 @@ class Tab:
         self.page.get_by_label("Which assistant").select_option(writer)
         self.page.locator("form", has=box).locator(".primary").click()
 
-    def paste_answer(self, text):
-        self.page.get_by_label("Its answer to the digest").fill(text)
-        self.press("Check and add")
+    def paste_answer(self, text, to="digest"):
+        box = self.page.get_by_label(f"Its answer to the {to}")
+        box.fill(text)
+        self.page.locator("form", has=box).locator(".primary").click()
+
+    def add(self, *files):
+        self.step("Bring")
+        self.page.locator("[data-step=bring][aria-current]").wait_for()
+        self.choose(*files)
+        self.press("Convert and review")
+
+    def unfold(self, *labels):
+        for label in labels:
+            self.page.locator("main:not([aria-busy]) summary", has_text=label).first.click()
+
+    def edit(self, memory, action, words=None):
+        self.press(f"Edit: {memory}")
+        if words:
+            self.page.get_by_label("The memory’s words").fill(words)
+        self.finish_editing(action)
+
+    def add_memory(self, words):
+        self.press("Add a memory")
+        self.page.get_by_label("What should your assistants know").fill(words)
+        self.finish_editing("Add it")
+
+    def finish_editing(self, action):
+        editor = self.page.locator(".editor")
+        editor.get_by_role("button", name=action, exact=True).click()
+        expect(editor).to_have_count(0)
+
+    def expect_memories(self, *words, are="memory:not(.retired)"):
+        expect(self.page.locator(f"main:not([aria-busy]) .{are} .words")).to_have_text(words)
 
     def hide(self, words):
         self.press("Private details")

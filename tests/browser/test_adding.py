@@ -20,16 +20,14 @@ def chats_with_pictures(name, amount):
     return json.dumps([chat(f"file-{name}{number}") for number in range(amount)])
 
 
-def add(tab, *files):
-    tab.step("Bring")
-    tab.choose(*files)
-    tab.press("Convert and review")
-
-
 def test_a_later_part_of_an_export_is_read_with_the_first(tab):
-    add(tab, file("part-1.zip", zipped({"conversations.json": chats_with_pictures("a", 1)})))
+    tab.add(file("part-1.zip", zipped({"conversations.json": chats_with_pictures("a", 1)})))
     tab.expect_verdict("warn", "1 chat")
-    add(tab, file("part-2.zip", zipped({"file-a0-mint.gif": history.PIXEL})))
+    tab.unfold("not in the export")
+    tab.expect_text("Test: The attached file 'file-a0' is not in the export.", ".particulars")
+    tab.press("Test")
+    tab.expect_text("Look at file-a0")
+    tab.add(file("part-2.zip", zipped({"file-a0-mint.gif": history.PIXEL})))
     tab.expect_verdict("good", "1 chat")
     tab.step("Take")
     assert history.PIXEL in tab.bundle().values()
@@ -37,11 +35,11 @@ def test_a_later_part_of_an_export_is_read_with_the_first(tab):
 
 @pytest.mark.parametrize("reloads", [False, True])
 def test_the_losses_of_two_additions_add_up(tab, reloads):
-    add(tab, file("a.json", chats_with_pictures("a", 200)))
+    tab.add(file("a.json", chats_with_pictures("a", 200)))
     tab.expect_text("(200 cases)", ".losses")
     if reloads:
         tab.page.reload()
-    add(tab, file("b.json", chats_with_pictures("b", 80)))
+    tab.add(file("b.json", chats_with_pictures("b", 80)))
     tab.expect_text("That added 80 chats and 80 messages.")
     tab.expect_text("(280 cases)", ".losses")
 
@@ -49,9 +47,9 @@ def test_the_losses_of_two_additions_add_up(tab, reloads):
 @pytest.mark.parametrize("name", ["cut.json", "cut.zip"])
 def test_a_good_file_is_read_after_one_that_was_cut_off(tab, name):
     whole = history.export() if name == "cut.json" else zipped({"a.json": history.export()})
-    add(tab, file(name, whole[:300]))
+    tab.add(file(name, whole[:300]))
     tab.expect_verdict("bad")
-    add(tab, file("good.json", history.export()))
+    tab.add(file("good.json", history.export()))
     tab.expect_verdict("warn", "4 chats")
     tab.expect_text(f"Nothing was taken from {name}.", ".losses")
     tab.step("Bring")
@@ -62,10 +60,10 @@ def test_a_good_file_is_read_after_one_that_was_cut_off(tab, name):
 def test_an_export_that_was_deleted_after_it_was_read_need_not_be_found_again(tab, tmp_path):
     path = tmp_path / "chatgpt.json"
     path.write_text(history.export())
-    add(tab, path)
+    tab.add(path)
     tab.expect_verdict("good", "4 chats")
     path.unlink()
-    add(tab, file("b.json", chats_with_pictures("b", 1)))
+    tab.add(file("b.json", chats_with_pictures("b", 1)))
     tab.expect_problem("file-changed")
     tab.press("Go on with what was read before")
     tab.expect_text("You brought 5 chats")
@@ -75,14 +73,14 @@ def test_repeats_and_empty_lists_are_no_loss(tab):
     chats = json.loads(history.export())
     viewer = f"<html><script>var jsonData = {json.dumps(chats)};</script></html>"
     export = {"conversations.json": chats * 2, "chat.html": viewer, "message_feedback.json": []}
-    add(tab, file("export.zip", zipped(export)))
+    tab.add(file("export.zip", zipped(export)))
     tab.expect_verdict("good", "4 chats")
     tab.page.get_by_text("Details that need no attention").click()
     tab.expect_text("the same conversation was already written")
 
 
 def test_a_saved_login_page_is_called_that(tab):
-    add(tab, file("export.zip", "<!DOCTYPE html><html><body>Log in</body></html>"))
+    tab.add(file("export.zip", "<!DOCTYPE html><html><body>Log in</body></html>"))
     tab.expect_text("sign in")
     expect(tab.page.locator("main")).not_to_contain_text("as it came")
     tab.expect_sound_page()

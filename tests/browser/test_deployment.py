@@ -88,8 +88,7 @@ def test_the_operators_model_reads_only_what_is_kept(open_tab, root, model):
     tab.press("Memories", "Find memories in my chats")
     tab.expect_text("That added 1 memory")
     tab.expect_text("I grow mint on my balcony", ".ticks q")
-    [request] = model.requests
-    assert "Gaspar" not in str(request.body)
+    assert "Gaspar" not in str([request.body for request in model.requests])
     tab.step("On the server")
     tab.erase("Erase everything")
     assert tab.page.request.get(f"{root}/v1/jobs").json()["jobs"] == []
@@ -103,12 +102,17 @@ def test_choices_and_the_models_memories_outlast_an_edit_of_a_pasted_text(tab, m
     tab.press("Accept", "Mint <img")
     tab.box("Keep mint.gif").uncheck()
     tab.press("Back to the list")
-    tab.hide("balcony")
+    tab.hide("balcony, Sundays")
     asked_before = len(model.requests)
     line = {"type": "fact", "content": "Grows mint.", "quote": "I grow mint on my [REDACTED] in"}
-    model.answer = json.dumps(line)
-    tab.press("Memories", "Find memories in my chats")
-    tab.expect_text("That added 1 memory")
+    tab.press("Memories", "Show the cleanup request")
+    sails = history.short_id(tab.copied("Copy the cleanup request"), "Sails on [REDACTED]")
+    invented = line | {"content": "Keeps goats.", "quote": "I keep goats on a hill"}
+    model.answer = "\n".join(map(json.dumps, [line, invented, {"ended": sails}]))
+    tab.press("Find memories in my chats")
+    tab.expect_text("That added 1 memory, and retired 1 memory.")
+    tab.unfold("left out")
+    tab.expect_text("Keeps goats.", ".particulars")
     tab.step("Bring")
     tab.press("Edit")
     tab.paste(f"{history.LIST}\n[2026-02-02] - Rows.", "claude")
@@ -117,8 +121,9 @@ def test_choices_and_the_models_memories_outlast_an_edit_of_a_pasted_text(tab, m
     bundle = tab.bundle()
     assert not any(path.startswith("attachments/") for path in bundle)
     assert b"Rows." in bundle["memory-store.json"] and b"Grows mint." in bundle["memory-store.json"]
-    [request] = model.requests[asked_before:]
-    assert "balcony" not in str(request.body)
+    statuses = history.statuses(json.loads(bundle["memory-store.json"]))
+    assert statuses["Sails on [REDACTED]."] == "archived"
+    assert "balcony" not in str([request.body for request in model.requests[asked_before:]])
 
 
 def test_the_api_docs_work_offline_and_upload_a_file(open_tab, root):

@@ -7,12 +7,11 @@ from playwright.sync_api import expect
 
 from tests.browser import history
 from tests.browser.history import MARKUP
-from tests.browser.tab import EXPORT, PLAIN_HOST, ROOT, file, team_chats
+from tests.browser.tab import EXPORT, PHONE, PLAIN_HOST, ROOT, file, team_chats
 from tests.support import moving
 from tests.support.conversion import unzipped, zipped
 
 CHATS = file("chatgpt.json", history.export())
-PHONE = {"viewport": {"width": 320, "height": 640}, "color_scheme": "dark"}
 
 
 def test_an_export_without_memories_gains_some_and_reaches_every_destination(tab, service):
@@ -163,7 +162,7 @@ def test_chats_are_chosen_by_date_platform_and_search(open_tab, service):
     tab.expect_text("Keeping 12 of 73 chats")
     tab.expect_sound_page()
     tab.page.get_by_role("searchbox").fill("gaspar")
-    tab.press("Search", "Untick the chats found")
+    tab.press("Search", "Untick them")
     tab.expect_text("Keeping 9 of 73 chats")
     tab.press("Sourdough")
     tab.expect_text("Gaspar", ".message:focus")
@@ -213,7 +212,7 @@ def test_what_a_choice_could_not_remove_is_pointed_out(tab):
 def test_a_long_text_is_copied_over_plain_http_by_keyboard_alone(open_tab, service):
     tab = open_tab(service.url.replace("127.0.0.1", PLAIN_HOST))
     assert tab.page.evaluate("navigator.clipboard") is None
-    memories = (moving.memory(f"m{n}", f"Fact {n}: {'so ' * 60}") for n in range(60))
+    memories = (moving.memory(f"m{n}", f"Fact {n}: {'so ' * 150}") for n in range(20))
     with tab.page.expect_file_chooser() as chooser:
         tab.reach("Choose files")
     chooser.value.set_files(file("mine.json", json.dumps(moving.store(*memories))))
@@ -310,9 +309,12 @@ def test_each_hidden_word_has_its_count_and_one_that_matches_nothing_is_said(tab
     expect(rows).to_have_text(["“Lisbon” not found"])
     expect(tab.page.locator(".next-bar p")).to_have_text("Keeping 8 chats")
     tab.hide("Gaspar, Lisbon,Porto")
-    expect(rows).to_have_text(
+    expect(rows).to_contain_text(
         ["“Gaspar” hidden in 2 places", "“Lisbon” not found", "“Porto” hidden in 2 places"]
     )
+    tab.unfold("See where", "See how it reads")
+    expect(rows.first.locator("mark")).to_have_text(["Gaspar"] * 2)
+    tab.expect_text("starter is called [REDACTED] and lives", ".matches > details")
     tab.expect_text("with details hidden")
     tab.expect_sound_page()
     tab.step("Take")
@@ -362,11 +364,13 @@ def test_each_destination_keeps_its_own_settings_and_says_what_to_look_out_for(o
     tab.press("Back")
     tab.choose(file("mine.zip", zipped(moving.bundle(moving.store(expired, *memories), chat))))
     tab.press("Convert and review")
-    tab.expect_text("Expired on Jan", ".ticks li")
-    tab.expect_text("Claude · no date", ".ticks li")
+    tab.expect_text("Expired on Jan", ".retired")
+    tab.expect_text("Claude · no date", ".retired")
     tab.press("Next: Take", "Claude")
     tab.page.get_by_label("Length").select_option("1500")
-    tab.expect_text("no room at this length")
+    tab.unfold("no room at this length")
+    text = tab.page.get_by_label("The text for").input_value()
+    expect(tab.page.locator(".particulars li")).to_have_count(20 - text.count("Fact "))
     tab.press("All destinations", "Gemini")
     tab.expect_text("20 memories to take")
     tab.press("All destinations", "Open WebUI")

@@ -60,9 +60,9 @@ async function draw() {
   left.addEventListener("abort", () => cancel.abort());
   const progress = progressView(doing, () => cancel.abort(CANCELLED));
   markStep(step);
-  showWhileWaiting(progress.view);
   const isInBundle = step === "review" || step === "take";
   const isBrowsing = wasInBundle && isInBundle;
+  showWhileWaiting(progress.view, isBrowsing);
   wasInBundle = false;
   let view, failure;
   try {

@@ -25,13 +25,15 @@ export async function contentsOf(job, watcher) {
 
 export const memoriesOf = async (job, watcher) => (await everyPage(job, "memories", watcher)).items;
 
-/** A quote without a source of its own is from the message in the memory's provenance. */
-export function quotesOf({ metadata, provenance }) {
-  if (typeof metadata?.evidence !== "string") return [];
-  const quotes = metadata.evidence.split("\n");
-  return quotes
-    .map((quote, at) => ({ ...(metadata.evidence_sources?.[at] ?? provenance), quote }))
-    .filter(({ quote }) => quote.trim());
+/** What the service has noted about a memory: its `decision`, `pinned` and `date_guessed`. */
+export const lifeOf = (memory) => memory.metadata?.pam_service ?? {};
+
+/** Only such a memory reaches an assistant. */
+export function isCurrent({ status = "active", temporal }) {
+  const { valid_from: from, valid_until: until } = temporal;
+  const isOver = until && dateOf(until) < Date.now();
+  const isToCome = from && dateOf(from) > Date.now();
+  return ["active", "deprecated"].includes(status) && !isOver && !isToCome;
 }
 
 async function everyPage(job, list, watcher) {
@@ -49,20 +51,22 @@ async function everyPage(job, list, watcher) {
 /** JavaScript knows no leap second. */
 export const dateOf = (time) => new Date(time.toUpperCase().replace(/:60(?=[.Z+-])/, ":59"));
 
-function asChat({ id, title, platform, message_count: length, temporal }) {
+function asChat({ id, title, platform, message_count: length, temporal, storage }) {
   const began = dateOf(temporal.created_at);
   return {
     id,
     title,
     platform,
     length,
+    path: storage?.ref,
     began,
     ended: dateOf(temporal.updated_at ?? temporal.created_at),
   };
 }
 
-export function search(job, query, offset, limit, signal) {
-  const body = JSON.stringify({ query, offset, limit, match: "all" });
+/** `asked` is the request's body. */
+export function search(job, asked, signal) {
+  const body = JSON.stringify(asked);
   const headers = { "Content-Type": "application/json" };
   return getJson(`v1/jobs/${job}/search`, { method: "POST", body, headers, signal });
 }
@@ -71,8 +75,9 @@ export function transcript(job, chat, query, signal) {
   return getJson(`v1/jobs/${job}/transcripts/${encodeURIComponent(chat)}`, { query, signal });
 }
 
-export function digestPart(job, part, signal) {
-  return getJson(`v1/jobs/${job}/digest`, { query: { part }, signal });
+/** `query` is `{to, part, since}`. */
+export function digestPart(job, query, signal) {
+  return getJson(`v1/jobs/${job}/digest`, { query, signal });
 }
 
 export const filePath = (path) => `files/${path.split("/").map(encodeURIComponent).join("/")}`;

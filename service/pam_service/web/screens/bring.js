@@ -2,10 +2,12 @@
 
 import { importers } from "../api/catalogues.js";
 import { go, redraw } from "../navigation.js";
+import { choose } from "../state/choices.js";
 import { filesOf, keepBoth, leavesSomethingOut, remove } from "../state/items.js";
 import { ledger } from "../state/ledger.js";
 import { save, state } from "../state/state.js";
 import { receive, start } from "../views/adding.js";
+import { isConfirmed } from "../views/confirming.js";
 import { actions, button, h, link, name, quiet, tickBox } from "../views/dom.js";
 import { guide } from "../views/guide.js";
 import { icon } from "../views/icons.js";
@@ -73,6 +75,7 @@ function itemsCard() {
       "ul",
       { class: "files" },
       items.map(itemRow),
+      editsRow(),
     ),
     h(
       "p",
@@ -140,21 +143,38 @@ function itemRow(item) {
             ? "an earlier one with this name"
             : name(item.replaced.name),
           ". ",
-          button("Keep both", change(keepBoth), "link"),
+          button("Keep both", change(() => keepBoth(item, isRead(item.replaced))), "link"),
         ),
     ),
     isText && link("Edit", `paste/${item.id}`),
-    h(
-      "button",
-      {
-        type: "button",
-        class: "bare",
-        "aria-label": `Remove ${item.name}`,
-        onclick: change(remove),
-      },
-      icon("close"),
-    ),
+    remover(item.name, change(remove)),
   );
+}
+
+/** The edits outlast the files that they were made on, so the list shows that they are there. */
+function editsRow() {
+  const { length } = state.choices.edits;
+  async function onclick() {
+    const what = "What you added, reworded, retracted, restored and pinned here is undone.";
+    if (await isConfirmed("Erase your changes to memories?", what)) choose({ edits: [] });
+    redraw();
+  }
+  const label = `Your ${length > 1 ? count(length, "changes") : "change"} to memories`;
+  return (
+    length > 0 &&
+    h(
+      "li",
+      {},
+      icon("text"),
+      h("span", {}, label, h("small", {}, "Made under Review, and applied to all that you bring")),
+      remover(label, onclick),
+    )
+  );
+}
+
+function remover(what, onclick) {
+  const attributes = { type: "button", class: "bare", "aria-label": `Remove ${what}`, onclick };
+  return h("button", attributes, icon("close"));
 }
 
 function options() {

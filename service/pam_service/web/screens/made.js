@@ -56,7 +56,7 @@ async function madeView(items, { job, result: report, expiresAt }) {
   const lines = [
     hasChoices() &&
       line(
-        "What you unticked or hid under Review is still in this bundle.",
+        "What you unticked, edited or hid under Review is unchanged in this bundle.",
         "Those choices apply under Take.",
       ),
     isStoreAlone(report) &&

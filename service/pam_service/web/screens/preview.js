@@ -9,7 +9,7 @@ import { state } from "../state/state.js";
 import { copyable } from "../views/copying.js";
 import { actions, button, h, link, quiet } from "../views/dom.js";
 import { lossLines, lossList } from "../views/losses.js";
-import { memoryBox } from "../views/memories.js";
+import { memoryBox } from "../views/memory-row.js";
 import { pagedList } from "../views/pager.js";
 import { writerField } from "../views/paste-form.js";
 import { verdictCard } from "../views/verdict.js";
@@ -17,12 +17,11 @@ import { amounts, count } from "../words.js";
 import { release, run } from "../work/slots.js";
 
 const ASK_AGAIN =
-  "Give your answer again as the request asks: one line of JSON for each memory, " +
-  'with "type", "content" and "quote", and nothing else.';
+  "Give your answer again as the request asks: one JSON object on each line, and nothing else.";
 
 export async function previewScreen(item, watcher) {
   if (item.isMeantAsAnswer) return uncheckable(item);
-  const options = { text_provider: item.writer || "other" };
+  const options = { text_provider: item.writer || "other", explain: true };
   const request = { operation: "convert", items: [item], options };
   const { job, result } = await run("preview", request, watcher).catch((error) => {
     throw error.status === 422 ? Object.assign(error, { items: [item] }) : error;
@@ -36,7 +35,8 @@ export async function previewScreen(item, watcher) {
     ),
   );
   list.show(memories);
-  const { losses, notes } = await lossLines([result]);
+  const warnings = result.warnings.filter(({ code }) => code !== "time-guessed");
+  const { losses, notes } = await lossLines([{ ...result, warnings }]);
   const held = amounts({ memories: memories.length, chats: result.summary.conversations });
   let { writer } = item;
 
@@ -84,7 +84,7 @@ function uncheckable(item) {
     h(
       "p",
       {},
-      "No line of it has the form that the digest asks for, so its quotes cannot be looked up in your chats. It gave no memories. Put this to the assistant in the same chat:",
+      "No line of it has the form that the request asks for, so it changed no memory. Put this to the assistant in the same chat:",
     ),
     copyable(ASK_AGAIN, { label: "The request", copyLabel: "Copy the request" }),
     actions(waysOut(item)),

@@ -1,7 +1,8 @@
 // Step 2: what was read and what was not, and choosing what to keep.
 
 import { capabilities, platformNames, providers } from "../api/catalogues.js";
-import { redirect } from "../navigation.js";
+import { isCurrent } from "../api/contents.js";
+import { currentAddress, redirect } from "../navigation.js";
 import { keptOf } from "../state/choices.js";
 import { idsOf } from "../state/items.js";
 import { draft, state } from "../state/state.js";
@@ -9,7 +10,8 @@ import { chatList } from "../views/chats.js";
 import { fill, h, link, quiet, section } from "../views/dom.js";
 import { lossList, noteList, providerGaps } from "../views/losses.js";
 import { memoryList } from "../views/memories.js";
-import { panel } from "../views/panel.js";
+import { newsSummary } from "../views/news.js";
+import { panel, shortcut } from "../views/panel.js";
 import { readingAccount, unreachedLines } from "../views/reading-account.js";
 import { redactionForm } from "../views/redaction.js";
 import { verdictCard } from "../views/verdict.js";
@@ -29,7 +31,7 @@ export const reviewScreen = withContents(async (contents, watcher, tab = "") => 
   const tabs = {
     "": {
       label: "Memories",
-      amount: memories.length,
+      amount: memories.filter(isCurrent).length,
       draw: () => memoriesTab(contents, platformName, onChange, watcher),
     },
     chats: {
@@ -40,6 +42,11 @@ export const reviewScreen = withContents(async (contents, watcher, tab = "") => 
     hide: { label: "Private details", draw: () => redactionForm(contents, onChange, watcher) },
   };
   if (!Object.hasOwn(tabs, tab)) return redirect("review");
+  const unmade = contents.unmade.at(-1)?.at;
+  if (unmade > (state.drafts["unmade edit"] ?? 0)) {
+    draft("unmade edit", unmade);
+    return redirect(currentAddress(), "A change of yours could not be made. The reason is below.");
+  }
   const tabLink = ([name, { label, amount }]) =>
     h(
       "a",
@@ -52,11 +59,11 @@ export const reviewScreen = withContents(async (contents, watcher, tab = "") => 
       amount !== undefined && [" ", h("small", {}, number(amount))],
     );
   onChange();
-  const news = newsOf(contents);
+  const notice = noticeOf(contents);
   return h(
     "div",
     { "data-title": "Review" },
-    news && h("p", { class: "notice", role: "alert" }, news),
+    notice && h("p", { class: "notice", role: "alert" }, notice),
     await account(contents),
     h("nav", { class: "tabs", "aria-label": "What to review" }, Object.entries(tabs).map(tabLink)),
     await tabs[tab].draw(),
@@ -65,11 +72,12 @@ export const reviewScreen = withContents(async (contents, watcher, tab = "") => 
 });
 
 /** What the latest addition has brought, said once. */
-function newsOf({ memories, chats }) {
+function noticeOf({ memories, chats }) {
   const before = state.drafts.seen;
   const now = {
     items: idsOf(state.items),
     memories: memories.length,
+    retired: memories.filter((memory) => !isCurrent(memory)).length,
     chats: chats.length,
     messages: chats.reduce((sum, chat) => sum + (chat.length ?? 0), 0),
   };
@@ -79,20 +87,23 @@ function newsOf({ memories, chats }) {
   if (!before.items.every((id) => now.items.includes(id))) return null;
   const kinds = ["memories", "chats", "messages"];
   const gain = amounts(Object.fromEntries(kinds.map((kind) => [kind, now[kind] - before[kind]])));
-  return gain ? `That added ${gain}.` : "That added no new memory, chat or message.";
+  const retired = amounts({ memories: now.retired - before.retired });
+  const deeds = [gain && `added ${gain}`, retired && `retired ${retired}`].filter(Boolean);
+  return `That ${deeds.join(", and ") || "added no new memory, chat or message"}.`;
 }
 
 async function account(contents) {
   const { memories, chats } = contents;
   const { losses, notes } = await readingAccount(contents);
   const lines = [...unreachedLines(state.items), ...losses];
-  const held = amounts({ memories: memories.length, chats: chats.length });
+  const held = amounts({ memories: memories.filter(isCurrent).length, chats: chats.length });
   return verdictCard(
     {
       tone: lines.length > 0 || !held ? "warn" : "good",
       heading: held ? `You brought ${held}` : "There are no memories or chats in this",
       names: nameList(state.items),
     },
+    newsSummary(contents),
     lossList("Not everything came over as it was", lines),
     noteList(notes),
     await providerGaps(contents.reports),
@@ -100,12 +111,14 @@ async function account(contents) {
 }
 
 async function memoriesTab(contents, platformName, onChange, watcher) {
-  const { length } = contents.memories;
+  const { length } = contents.memories.filter(isCurrent);
   const offer = { providers: await providers(), model: (await capabilities()).model };
   const ways = waysToMemories(contents, offer, watcher);
-  const list = length > 0 && memoryList(contents, platformName, onChange);
-  if (length >= FEW_MEMORIES) {
-    return [list, section("Is something missing?", panel("ways", "Find more memories", ways))];
+  const onward = length >= FEW_MEMORIES && shortcut("ways", "Find more, or tidy up");
+  const list = memoryList(contents, platformName, onChange, onward);
+  if (onward) {
+    const more = panel("ways", "Find more memories, or tidy them up", ways);
+    return [list, section("Is something missing or out of date?", more)];
   }
   return [
     list,
@@ -122,7 +135,8 @@ async function memoriesTab(contents, platformName, onChange, watcher) {
 function tallyOf(contents) {
   const kept = keptOf(contents);
   const part = (kind) => {
-    const [some, all] = [kept[kind].length, contents[kind].length];
+    const counted = (list) => (kind === "memories" ? list.filter(isCurrent) : list).length;
+    const [some, all] = [counted(kept[kind]), counted(contents[kind])];
     return all > 0 && (some < all ? `${number(some)} of ${count(all, kind)}` : count(all, kind));
   };
   const parts = ["memories", "chats"].map(part).filter(Boolean).join(" and ");

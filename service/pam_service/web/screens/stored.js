@@ -91,7 +91,7 @@ function jobRow(job, signal) {
   const isInUse = prune().has(id);
   const isStep = readingSlots().some((slot) => slot.input.includes(id));
   const title = isBrought
-    ? `What you brought in this tab${isStep ? ", before you added to it" : ""}`
+    ? `What you brought in this tab${isStep ? ", before your later changes" : ""}`
     : (KINDS[kind] ?? (isInUse && kind === "filter" ? "What you chose to keep" : "A bundle"));
   const condition = STATUSES[status] ?? (links.bundle && !job.result_valid && "has errors");
   const content = h("small", {});

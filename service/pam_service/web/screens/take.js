@@ -1,8 +1,10 @@
 // Step 3: where are you going?
 
 import { exporters, targets } from "../api/catalogues.js";
+import { isCurrent } from "../api/contents.js";
+import { keptOf } from "../state/choices.js";
 import { bundleOffer } from "../views/bundle.js";
-import { choicesSentence, privacyLines } from "../views/choices-made.js";
+import { choicesSentence, leftOutList, privacyLines } from "../views/choices-made.js";
 import { h, link, quiet, section } from "../views/dom.js";
 import { lossList } from "../views/losses.js";
 import { readingAccount } from "../views/reading-account.js";
@@ -20,13 +22,14 @@ const PURPOSES = {
   chatgpt: "Chats, for Gemini and other tools that read it",
   jsonl: "Chats, for your own programs",
   "mcp-memory": "Memories",
-  "memory-list": "Memories",
+  "memory-list": "Memories, for mem0 or your own programs",
 };
 
 export const takeScreen = withContents(async (contents, watcher) => {
   const chosen = await chosenBundle(contents, watcher);
   const all = { memories: contents.memories.length, conversations: contents.chats.length };
-  const { memories, conversations } = (chosen.hidden ?? chosen.kept)?.kept ?? all;
+  const { conversations, memories: withRetired } = (chosen.hidden ?? chosen.kept)?.kept ?? all;
+  const memories = withRetired - keptOf(contents).memories.filter((each) => !isCurrent(each)).length;
   const held = amounts({ memories, conversations });
   const card = (address, title, purpose) =>
     h("li", {}, link([h("strong", {}, title), purpose && h("small", {}, purpose)], address));
@@ -46,6 +49,7 @@ export const takeScreen = withContents(async (contents, watcher) => {
         ? link("See what did not come over, or change your choices", "review")
         : link("Change your choices", "review"),
     ),
+    leftOutList(contents),
     lossList("Before you pass this on", privacyLines(contents, chosen), { showsAll: true }),
     section(
       "To an assistant",
@@ -53,7 +57,7 @@ export const takeScreen = withContents(async (contents, watcher) => {
         ? quiet("It gets your memories, as a text to paste.")
         : quiet(
             "It gets memories as a text to paste, and you have ",
-            contents.memories.length > 0
+            contents.memories.some(isCurrent)
               ? ["unticked them all. ", link("Tick some", "review")]
               : ["none yet. ", link("Get some", "review")],
           ),

@@ -1,13 +1,14 @@
 // Memories as text for one assistant, and how to give it the text.
 
 import { targets } from "../api/catalogues.js";
+import { isCurrent, memoriesOf } from "../api/contents.js";
 import { redirect, redraw } from "../navigation.js";
 import { keptOf } from "../state/choices.js";
 import { draft, state } from "../state/state.js";
 import { copyable } from "../views/copying.js";
 import { destinationView, steps } from "../views/destination.js";
-import { actions, field, h, link, quiet, select } from "../views/dom.js";
-import { line, lossLines, lossList, noteList } from "../views/losses.js";
+import { actions, field, h, link, name, quiet, select } from "../views/dom.js";
+import { listOf, lossLines, lossList, noteList, opening } from "../views/losses.js";
 import { count, number } from "../words.js";
 import { chosenBundle } from "../work/choosing.js";
 import { run } from "../work/slots.js";
@@ -29,10 +30,12 @@ export const textScreen = withContents(async (contents, watcher, target) => {
   );
   const { text, included, left_out: leftOut } = result;
   const { losses, notes } = await lossLines([result]);
+  const lead = [
+    h("strong", {}, `${count(leftOut, "memories")} left out:`),
+    " there is no room at this length.",
+  ];
   const lines = [
-    ...(leftOut > 0
-      ? [line(`${count(leftOut, "memories")} left out:`, "there is no room at this length.")]
-      : []),
+    ...(leftOut > 0 ? [opening(lead, () => missingFrom(text, chosen.job, watcher))] : []),
     ...losses,
   ];
   const length = [...text].length;
@@ -70,7 +73,7 @@ export const textScreen = withContents(async (contents, watcher, target) => {
         h(
           "p",
           {},
-          contents.memories.length > 0 && kept.memories.length === 0
+          contents.memories.some(isCurrent) && !kept.memories.some(isCurrent)
             ? "You have unticked them all. You can tick some again, or get others."
             : "You can ask your old assistant what it remembers, or have memories found in your chats.",
         ),
@@ -90,6 +93,17 @@ export const textScreen = withContents(async (contents, watcher, target) => {
           )),
   );
 });
+
+/** A text may space and escape a memory's words in its own way. */
+async function missingFrom(text, job, watcher) {
+  const bare = (words) => words.replaceAll(/[^\p{L}\p{N}]/gu, "");
+  const [written, memories] = [bare(text), await memoriesOf(job, watcher)];
+  const missing = memories.filter(isCurrent).filter((each) => !written.includes(bare(each.content)));
+  return [
+    listOf(missing, (memory) => name(memory.content)),
+    h("p", {}, "To keep one in the text, edit it under ", link("Review", "review"), " and pin it."),
+  ];
+}
 
 function lengthField(target, most) {
   const options = [

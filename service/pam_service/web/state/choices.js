@@ -15,6 +15,7 @@ export function choose(changes) {
   Object.assign(state.choices, changes);
   save();
   shareChoices();
+  dispatchEvent(new Event("choicechange"));
 }
 
 export function setTicked(kind, keys, isTicked) {
@@ -67,7 +68,7 @@ export function straysOf({ chats, memories }) {
   return { chats: missing("chats"), memories: hasMarks ? missing("memories") : [] };
 }
 
-/** Whether anything is unticked, limited or to be replaced. */
+/** Whether anything is unticked, edited, limited or to be replaced. */
 export function hasChoices() {
   const { settled, ...choices } = state.choices;
   return Object.values(choices).some((choice) => choice.length > 0);

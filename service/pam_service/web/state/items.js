@@ -1,5 +1,5 @@
-// What a person has brought. An item is `{id, name, size, batch}` and one of: the files of a folder
-// or a single file, which a reload loses; pasted `text`; or the `job` of a valid bundle.
+// What a person has brought. An item is `{id, name, size, batch, at}` and one of: the files of a
+// folder or a single file, which a reload loses; pasted `text`; or the `job` of a valid bundle.
 //
 // Whatever is chosen or edited gets a new id, so no result that was made earlier can stand for it.
 // The files of one `batch` were chosen without a reload in between, and so can be sent together.
@@ -13,6 +13,7 @@
 // - `report`: what went wrong when the operator's model wrote this text.
 // - `replaced`: the item whose place it took, for as long as that can be undone.
 
+import { nextTime } from "./edits.js";
 import { newId, save, state } from "./state.js";
 
 const filesById = new Map();
@@ -90,7 +91,7 @@ export function addJob({ job, name }, instead = []) {
 }
 
 function put(item, old) {
-  item.batch = state.batch;
+  Object.assign(item, { batch: state.batch, at: old?.at ?? nextTime() });
   if (old) state.items[state.items.indexOf(old)] = item;
   else state.items.push(item);
   delete old?.replaced;
@@ -116,9 +117,14 @@ function retrySetAside() {
   for (const item of state.items) if (filesOf(item)) delete item.isSetAside;
 }
 
-/** Providers use the same names, so two files called conversations.json may both be wanted. */
-export function keepBoth(item) {
-  state.items.splice(state.items.indexOf(item), 0, item.replaced);
+/**
+ * Providers use the same names, so two files called conversations.json may both be wanted. If the
+ * first was read, the second is merged into its bundle, and the report then says what is new.
+ */
+export function keepBoth(item, wasRead) {
+  const { replaced } = item;
+  state.items.splice(state.items.indexOf(item), 0, replaced);
+  if (wasRead) item.batch = state.batch = Math.max(state.batch, replaced.batch + 1);
   update(item, { replaced: undefined });
 }
 

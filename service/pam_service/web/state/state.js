@@ -5,7 +5,7 @@
 
 import { stored } from "./storage.js";
 
-const VERSION = 3;
+const VERSION = 4;
 const storage = stored("sessionStorage", "state");
 
 export const newId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
@@ -37,7 +37,13 @@ const fresh = (caller) => ({
     dropsUnsearched: false,
     // What is unticked and the bundle no longer has, as the person knows.
     settled: [],
+    // What was added, reworded, retracted, restored and pinned. See `edits.js`.
+    edits: [],
   },
+  // Why the server refused an edit, by the job that it was tried on. See `work/editing.js`.
+  refusals: {},
+  // The ids of memories, by the ids that they had in a digest. See `work/model.js`.
+  plainIds: {},
   // The jobs that were started, by name. See `work/slots.js`.
   slots: {},
   // Unsent text, open panels and page numbers, by name.

@@ -16,5 +16,6 @@ export const titleOf = (chat) => h("bdi", {}, chat.title || "Untitled chat");
 /** `place` makes the link's id, by which the focus returns to it. */
 export function chatLink(label, id, { message, place }) {
   const onclick = () => draft("reader", { id, message, from: location.hash.slice(2) });
-  return h("a", { href: `#/chat/${chatNumber(id)}`, id: `open-${place}`, onclick }, label);
+  const href = `#/chat/${chatNumber(id)}`;
+  return h("a", { href, id: place !== undefined && `open-${place}`, onclick }, label);
 }

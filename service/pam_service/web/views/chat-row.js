@@ -4,9 +4,10 @@ import { setTicked } from "../state/choices.js";
 import { count, day } from "../words.js";
 import { chatLink, titleOf } from "./chat-link.js";
 import { h } from "./dom.js";
+import { newsTag } from "./news.js";
 
 /** `isTicked` is null for a chat that the dates or platforms leave out. */
-export function chatRow(chat, { isTicked, place, platformName, onChange, message }, ...more) {
+export function chatRow(chat, { isTicked, place, platformName, onChange, message, mark }, ...more) {
   const onchange = ({ target }) => {
     setTicked("chats", [chat.id], target.checked);
     onChange();
@@ -35,7 +36,7 @@ export function chatRow(chat, { isTicked, place, platformName, onChange, message
       "div",
       {},
       chatLink(titleOf(chat), chat.id, { message, place }),
-      h("small", {}, remarks.filter(Boolean).join(" · ")),
+      h("small", {}, newsTag(mark), remarks.filter(Boolean).join(" · ")),
       more,
     ),
   );

@@ -12,12 +12,13 @@ import { draft, state } from "../state/state.js";
 import { count, month, number } from "../words.js";
 import { chatRow } from "./chat-row.js";
 import { button, field, fill, h, link, quiet, tickBox } from "./dom.js";
+import { shownOf } from "./news.js";
 import { pagedList } from "./pager.js";
 import { searchPanel } from "./search.js";
 import { timeline } from "./timeline.js";
 
 export function chatList(contents, platformName, onChange, watcher) {
-  const { chats } = contents;
+  const { chats, news } = contents;
   if (!state.options.conversations) {
     return quiet(
       "You chose to leave out all chats. You can change that under ",
@@ -50,6 +51,7 @@ export function chatList(contents, platformName, onChange, watcher) {
         place: page.indexOf(chat),
         platformName,
         onChange: changed,
+        mark: news.chats.get(chat.id),
       });
     return [...Map.groupBy(page, (chat) => month(chat.began))].map(([title, group]) => [
       h("h2", { class: "month" }, title),
@@ -58,10 +60,12 @@ export function chatList(contents, platformName, onChange, watcher) {
   }
 
   function drawList() {
-    inRange = chatsInRange(chats);
-    const left = chats.length - inRange.length;
+    const shown = shownOf(chats, news, "chats");
+    inRange = chatsInRange(shown);
+    const left = shown.length - inRange.length;
     fill(
       outside,
+      shown.length === 0 && "No chat is new or was continued.",
       isPeriodReversed() && "The first date is after the second. ",
       left > 0 && `The dates and platforms leave out ${count(left, "chats")}.`,
     );

@@ -5,12 +5,10 @@ import { choose, keptOf, setTicked, straysOf } from "../state/choices.js";
 import { state } from "../state/state.js";
 import { amounts, count, listed, number, singular } from "../words.js";
 import { titleOf } from "./chat-link.js";
-import { button, link, name } from "./dom.js";
-import { fewOf, line } from "./losses.js";
+import { button, h, link, name } from "./dom.js";
+import { line, someOf } from "./losses.js";
 import { unreachedLines } from "./reading-account.js";
 import { matchesIn } from "./redaction.js";
-
-const MOST_LISTED = 100;
 
 export function choicesSentence({ kept, hidden, withoutUnsearched }) {
   const steps = [kept, hidden, withoutUnsearched].filter(Boolean);
@@ -19,8 +17,8 @@ export function choicesSentence({ kept, hidden, withoutUnsearched }) {
   const removed = amounts(Object.fromEntries(kinds.map((kind) => [kind, total(kind)])));
   const found = matchesIn(hidden)
     .filter(({ amount }) => amount > 0)
-    .map(({ label, amount, isWord }) => {
-      return `${isWord ? label : label.toLowerCase()} (${number(amount)})`;
+    .map(({ label, amount, word }) => {
+      return `${word ? label : label.toLowerCase()} (${number(amount)})`;
     });
   return [
     removed && ` You left out ${removed}.`,
@@ -28,6 +26,17 @@ export function choicesSentence({ kept, hidden, withoutUnsearched }) {
       " The signature no longer holds, and was removed.",
     found.length > 0 && ` Hidden: ${listed(found)}.`,
   ].filter(Boolean);
+}
+
+/** Opens to what the person has unticked, or left out by its date or platform. */
+export function leftOutList(contents) {
+  const kept = new Set(Object.values(keptOf(contents)).flat());
+  const gone = (kind) => contents[kind].filter((each) => !kept.has(each));
+  const entries = [
+    ...gone("memories").map((memory) => name(memory.content)),
+    ...gone("chats").map((chat) => ["The chat ", h("q", {}, titleOf(chat))]),
+  ];
+  return entries.length > 0 && someOf(entries, "See what you left out");
 }
 
 /** Gives list items, about those of "memories", "chats" and "files" that are `taken`. */
@@ -94,11 +103,10 @@ export function privacyLines(contents, chosen, taken = ["memories", "chats", "fi
   ].filter(Boolean);
 }
 
-const someOf = (entries) => fewOf(entries.slice(0, MOST_LISTED), entries.length);
 const fileName = (path) => name(path.split("/").at(-1));
 
 function unmatchedLine(hidden) {
-  const words = matchesIn(hidden).filter(({ amount, isWord }) => isWord && amount === 0);
+  const words = matchesIn(hidden).filter(({ amount, word }) => word && amount === 0);
   return (
     words.length > 0 &&
     line(

@@ -2,10 +2,12 @@
 
 import { importers, rules } from "../api/catalogues.js";
 import { amounts, count, nameList, number } from "../words.js";
-import { disclosure, facts, h, name } from "./dom.js";
+import { chatLink, titleOf } from "./chat-link.js";
+import { button, disclosure, facts, h, name } from "./dom.js";
 import { prose } from "./prose.js";
 
 const SHOWN_AT_FIRST = 3;
+const LISTED_AT_ONCE = 100;
 // Whole files come first, since they are the largest losses.
 const GRAVEST = ["upload-unread", "part-missing", "record-skipped", "secret-found"];
 // With these warnings, every word came over.
@@ -26,9 +28,11 @@ const HARMLESS_CODES = [
 const HARMLESS_REASON = new RegExp(
   [
     "the same |already|repeats|copied from|shared copy|preview of",
-    "empty|blank|no value|no message|nothing is stored|only points|an index of",
+    "empty|blank|nothing is stored|only points|an index of|itself a memory",
+    "no (value|message|text|readable text|description|instructions|observations)",
     "bookkeeping|an event|remark|heading|names the columns|provider's (example|own)",
-    "to forget|forgotten|you removed|not asked for",
+    "statistic|front matter|another Google product",
+    "to forget|forgotten|you removed|not asked for|retired|marked as deleted|did not save it",
   ].join("|"),
 );
 // The server's hints for these speak of options and commands.
@@ -43,15 +47,8 @@ const HINTS = {
 };
 // The warning `attachment-missing` says the same, and names the files.
 const FILE_MISSING = "the file is not in the export";
-const REJECTIONS = {
-  unreadable: "the line could not be read",
-  "too-long": "it is too long",
-  "quote-too-short": "the quote is too short to show anything",
-  "quote-not-found": "the quote is in none of your messages",
-  secret: "it holds what looks like a key or a password",
-  duplicate: "a memory says it already",
-  withdrawn: "you removed it before",
-};
+// The reasons for which a destination gets no retired memory, as it should not.
+const RETIRED = /^(superseded|archived|retracted|no longer valid|not yet valid)$/;
 // The changes of a repair or a merge by which something is gone: what, and why.
 const LOSING_CHANGES = {
   "file-left-out": ["files", "it is a link, or no part of the bundle"],
@@ -61,23 +58,28 @@ const LOSING_CHANGES = {
   "relation-removed": ["relations", "its memory is gone, or its two memories became one"],
   "embedding-removed": ["embeddings", "its memory is gone, was reworded or has another"],
   "reference-removed": ["references", "it leads to something that is not in your files"],
-  "field-replaced": ["older details", "a memory came twice, and its newer kind or summary was kept"],
+  "field-replaced": ["older details", "the same memory came twice, and its newer state was kept"],
 };
 
 export const line = (lead, ...rest) => h("li", {}, h("strong", {}, lead), " ", rest);
 
-/** Resolves to list items, as `{losses, notes}`. Any report will do, and so will a rendering. */
-export async function lossLines(reports) {
+/**
+ * Resolves to list items, as `{losses, notes}`. Any report will do, and so will a rendering.
+ * Findings name their chat if it is among `chats`. `more` holds further reasons, each
+ * `{kind, reason, count}` and perhaps `isHarmless`, its `things` and how to `draw` one.
+ */
+export async function lossLines(reports, { chats = [], more = [] } = {}) {
   const summaries = new Map((await rules()).map((rule) => [rule.code, rule.summary]));
   const named = new Set(reports.flatMap((report) => (report.warnings ?? []).map((w) => w.file)));
   const groups = warningGroups(reports);
   const isSaid = ({ reason }) => reason === FILE_MISSING && groups.has("attachment-missing");
-  const reasons = reports.flatMap(reasonsIn).filter((each) => !isSaid(each));
+  const reasons = [...more, ...reports.flatMap(reasonsIn)].filter((each) => !isSaid(each));
+  const isCalm = (each) => each.isHarmless ?? HARMLESS_REASON.test(each.reason);
   const lines = (isHarmless) => [
     ...[...groups]
       .filter(([code]) => HARMLESS_CODES.includes(code) === isHarmless)
-      .map(([code, group]) => warningLine(code, group, reports, summaries)),
-    ...reasonLines(reasons.filter(({ reason }) => HARMLESS_REASON.test(reason) === isHarmless)),
+      .map(([code, group]) => warningLine(code, group, reports, summaries, chats)),
+    ...reasonLines(reasons.filter((each) => isCalm(each) === isHarmless)),
   ];
   const leftAlone = reports.flatMap((report) => leftAloneLine(report.conversion, named));
   return { losses: lines(false), notes: [...lines(true), ...leftAlone] };
@@ -104,7 +106,7 @@ function warningGroups(reports) {
   return Map.groupBy(sorted, (each) => each.code);
 }
 
-function warningLine(code, group, reports, summaries) {
+function warningLine(code, group, reports, summaries, chats) {
   const total = totalOf(code, group, reports);
   const files = [...new Set(group.map(({ file }) => file))];
   const namesFiles = code === "upload-unread" && files.every(Boolean);
@@ -113,49 +115,59 @@ function warningLine(code, group, reports, summaries) {
     : prose(summaries.get(code) ?? code);
   const hints = [...new Set(group.map(({ hint }) => HINTS[code] ?? hint))].slice(0, SHOWN_AT_FIRST);
   const more = () => [
-    listOf(group.map(particular), total),
+    listOf(group, (finding) => particular(finding, chats), total),
     hints.map((hint) => h("p", {}, prose(hint))),
   ];
   const isCounted = namesFiles ? total > group.length : total > 1;
   return opening([h("strong", {}, lead), isCounted && ` (${count(total, "cases")})`], more);
 }
 
-const particular = ({ file, message }) => [file && [name(file), ": "], prose(message)];
+/** A finding tells its chat by the chat's file, or by its id in the message. */
+function particular({ file, message }, chats = []) {
+  const [naming, named] = message.match(/ of conversation '(.+?)'/) ?? [];
+  const chat = chats.find(({ id, path }) => id === named || (file && path === file));
+  const place = chat ? chatLink(titleOf(chat), chat.id, {}) : file && name(file);
+  return [place && [place, ": "], prose(chat && naming ? message.replace(naming, "") : message)];
+}
 
 /** A line that opens to its particulars. */
-function opening(label, makeContent) {
-  const content = () => h("div", { class: "particulars" }, makeContent());
+export function opening(label, makeContent) {
+  const content = async () => h("div", { class: "particulars" }, await makeContent());
   return h("li", {}, disclosure(h("span", {}, label), content));
 }
 
+const quoted = ({ text }) => name(text);
+
 function reasonsIn(report) {
-  const { conversion, merge, repair, filter, extraction, export: written } = report;
+  const { conversion, merge, repair, filter, export: written } = report;
   // Adding inferred memories tells of the signature in a note.
   const changes = {
     "signature-removed": report.counts?.["signature-removed"],
     ...(merge ?? repair)?.counts,
   };
-  const fromCounts = (counts, reasonOf) =>
-    Object.entries(counts ?? {}).map(([key, amount]) => ({ ...reasonOf(key), count: amount }));
   return [
     report.skip_reasons,
     Object.entries(LOSING_CHANGES).map(([code, [kind, reason]]) => ({
       kind,
       reason,
       count: changes[code],
+      things: (merge ?? repair)?.changes.filter((change) => change.code === code),
+      draw: particular,
     })),
     written?.skip_reasons,
-    conversion?.skip_reasons,
+    conversion?.skip_reasons.map((each) => {
+      const things = conversion.skipped_lines?.filter(({ reason }) => reason === each.reason);
+      return things?.length > 0 ? { ...each, kind: "lines", things, draw: quoted } : each;
+    }),
     filter?.reasons,
-    fromCounts(merge?.kept_away, (kind) => ({
+    Object.entries(merge?.kept_away ?? {}).map(([kind, amount]) => ({
       kind,
       reason: "you removed it from this bundle before",
+      count: amount,
     })),
-    fromCounts(extraction?.rejected, (key) => ({
-      kind: "proposed memories",
-      reason: REJECTIONS[key] ?? key,
-    })),
-  ].flatMap((reasons) => reasons ?? []);
+  ]
+    .flatMap((reasons) => reasons ?? [])
+    .map((each) => (RETIRED.test(each.reason) ? { ...each, reason: "they are retired" } : each));
 }
 
 function reasonLines(reasons) {
@@ -164,7 +176,11 @@ function reasonLines(reasons) {
     const byKind = {};
     for (const { kind, count: amount } of group) byKind[kind] = (byKind[kind] ?? 0) + amount;
     const isOne = group.length === 1 && group[0].count === 1;
-    return line(`${amounts(byKind)} left out:`, prose(`${inNumber(reason, isOne)}.`));
+    const [lead, why] = [`${amounts(byKind)} left out:`, prose(`${inNumber(reason, isOne)}.`)];
+    const things = group.flatMap((each) => each.things?.map((one) => () => each.draw(one)) ?? []);
+    if (things.length === 0) return line(lead, why);
+    const total = group.reduce((sum, each) => sum + each.count, 0);
+    return opening([h("strong", {}, lead), " ", why], () => listOf(things, (draw) => draw(), total));
   });
 }
 
@@ -181,20 +197,30 @@ function leftAloneLine(conversion, named) {
   const total = (conversion?.files_left_alone_total ?? 0) - (listed.length - files.length);
   if (total === 0) return [];
   const lead = `${count(total, "other files")} gave no memory or chat.`;
-  return opening(h("strong", {}, lead), () => listOf(files.map(name), total));
+  return opening(h("strong", {}, lead), () => listOf(files, name, total));
 }
 
-function listOf(entries, total) {
-  return h(
-    "ul",
-    { class: "paths" },
-    entries.map((entry) => h("li", {}, entry)),
-    total > entries.length && h("li", {}, `and ${number(total - entries.length)} more`),
-  );
+/** `total` also counts the things that the report does not list. */
+export function listOf(things, draw, total = things.length) {
+  const list = h("ul", { class: "paths", tabindex: -1 });
+  function showFrom(start) {
+    const end = Math.min(start + LISTED_AT_ONCE, things.length);
+    function more() {
+      rest.remove();
+      showFrom(end);
+      list.focus({ preventScroll: true });
+    }
+    const label = `and ${number(total - end)} more`;
+    const rest = h("li", {}, end < things.length ? button(label, more, "link") : label);
+    list.append(...things.slice(start, end).map((thing) => h("li", {}, draw(thing))));
+    if (total > end) list.append(rest);
+  }
+  showFrom(0);
+  return list;
 }
 
-export function fewOf(entries, total) {
-  return disclosure("See which", () => listOf(entries, total), { class: "more" });
+export function someOf(entries, label = "See which") {
+  return disclosure(label, () => listOf(entries, (entry) => entry), { class: "more" });
 }
 
 export function noteList(notes) {

@@ -1,94 +1,62 @@
-// The memories, as a list to untick.
+// The memories, as a list to untick and to edit, with the retired ones apart.
 
-import { dateOf, quotesOf } from "../api/contents.js";
+import { isCurrent, lifeOf } from "../api/contents.js";
 import { setTicked, untickedOf } from "../state/choices.js";
+import { isManual } from "../state/edits.js";
 import { draft, state } from "../state/state.js";
-import { capitalised, count, day } from "../words.js";
-import { chatLink, titleOf } from "./chat-link.js";
-import { button, fill, h, name, quiet, select, tickBox } from "./dom.js";
+import { capitalised, count, number } from "../words.js";
+import { button, fill, h, quiet, select } from "./dom.js";
+import { ADDING, editor, editorButton, isEditing } from "./memory-editor.js";
+import { isInferred, memoryBox, memoryRow } from "./memory-row.js";
+import { shownOf } from "./news.js";
 import { pagedList } from "./pager.js";
+import { panel, shortcut } from "./panel.js";
 
 const FEW = 8;
-const isInferred = (memory) =>
-  memory.tags?.includes("inferred") || memory.provenance.extraction_method === "llm_inference";
 
-export function memoryBox(memory, unticked = untickedOf("memories"), onChange) {
-  const { content, content_hash: key } = memory;
-  const words = h("span", { class: "words", dir: "auto" }, content);
-  return tickBox(words, !unticked.has(key), (isTicked) => {
-    setTicked("memories", [key], isTicked);
-    onChange?.(isTicked);
-  });
-}
-
-export function memoryList({ memories, chats }, platformName, onChange) {
-  const chatsById = new Map(chats.map((chat) => [chat.id, chat]));
-  const list = pagedList("memory page", rows);
+/** `onward` leads to the ways to get more. */
+export function memoryList(contents, platformName, onChange, onward) {
+  const { memories, chats, news } = contents;
+  const byId = (list) => new Map(list.map((each) => [each.id, each]));
+  const context = { chatsById: byId(chats), memoriesById: byId(memories), news, platformName };
+  const ordered = shownOf(inOrder(memories, context.memoriesById), news, "memories");
+  const current = pagedList("memory page", (page) => rows(page, "current"));
+  const retired = pagedList("retired page", (page) => rows(page, "retired"));
   const found = h("span", { class: "quiet", role: "status" });
-  let matching = memories;
+  const retiredLabel = h("span", {});
+  let matching;
 
-  function rows(page) {
+  function rows(page, list) {
     const unticked = untickedOf("memories");
     const items = page.map((memory, at) => {
       const box = memoryBox(memory, unticked, (isTicked) => {
         // Memories with the same words stay or go together.
         for (const [other, item] of items.entries()) {
-          if (page[other].content_hash !== memory.content_hash) continue;
-          item.querySelector("input").checked = isTicked;
+          const input = item.querySelector("[type=checkbox]");
+          if (input && page[other].content_hash === memory.content_hash) input.checked = isTicked;
         }
         onChange();
       });
-      return h("li", {}, box, about(memory, at));
+      return memoryRow(memory, box, `${list}-${at}`, context);
     });
-    return items.length > 0 ? h("ul", { class: "ticks" }, items) : quiet("No memory matches.");
-  }
-
-  function about(memory, at) {
-    const { type, custom_type: customType, status = "active", provenance, temporal } = memory;
-    const source = ({ conversation_ref: id, message_ref: message }, number) =>
-      chatsById.has(id) &&
-      chatLink(titleOf(chatsById.get(id)), id, { message, place: `${at}-${number}` });
-    const quotes = quotesOf(memory);
-    // A memory that came twice keeps its earliest provenance, which may not be the chat's.
-    const origins = [provenance, memory.metadata?.origins].flat();
-    const inChat = origins.find((each) => chatsById.has(each?.conversation_ref));
-    const origin = quotes.length === 0 && inChat && source(inChat, 0);
-    const project = projectOf(memory);
-    const marks = [status !== "active" && capitalised(status), validity(temporal)].filter(Boolean);
-    const remarks = [
-      capitalised(customType ?? type),
-      platformName(provenance.platform),
-      memory.metadata?.pam_service?.date_guessed ? "no date" : day(dateOf(temporal.created_at)),
-    ];
-    return h(
-      "div",
-      { class: "about" },
-      h(
-        "p",
-        {},
-        isInferred(memory) && h("span", { class: "tag warnings" }, "Inferred"),
-        marks.map((mark) => h("span", { class: "tag notes" }, mark)),
-        remarks.join(" · "),
-        project && [" · in the project ", name(project)],
-        origin && [" · from ", origin],
-      ),
-      quotes.map(({ quote, ...refs }, number) => {
-        const chat = source(refs, number);
-        return h("blockquote", {}, h("q", { dir: "auto" }, quote), chat && [" in ", chat]);
-      }),
-    );
+    if (items.length > 0) return h("ul", { class: "ticks" }, items);
+    return matching.length < memories.length && quiet(`No ${list} memory matches.`);
   }
 
   function narrow() {
     const { "memory words": words = "", "memory kind": kind = "" } = state.drafts;
     const wanted = words.toLowerCase().split(/\s+/);
-    matching = memories.filter(
+    matching = ordered.filter(
       (memory) =>
         (kind === "inferred" ? isInferred(memory) : !kind || memory.type === kind) &&
         wanted.every((word) => memory.content.toLowerCase().includes(word)),
     );
-    fill(found, matching.length < memories.length && `${count(matching.length, "memories")} found`);
-    list.show(matching);
+    const past = matching.filter((memory) => !isCurrent(memory));
+    const retiredAt = (memory) => `${lifeOf(memory).decision?.at ?? 0}`;
+    fill(found, matching.length < ordered.length && `${count(matching.length, "memories")} found`);
+    fill(retiredLabel, `Retired memories (${number(past.length)})`);
+    current.show(matching.filter(isCurrent));
+    retired.show(past.sort((one, other) => retiredAt(other).localeCompare(retiredAt(one))));
   }
 
   function change(key, value) {
@@ -98,12 +66,9 @@ export function memoryList({ memories, chats }, platformName, onChange) {
   }
 
   function tickAll(isTicked) {
-    setTicked(
-      "memories",
-      matching.map((memory) => memory.content_hash),
-      isTicked,
-    );
-    list.show(matching);
+    const hashes = matching.map((memory) => memory.content_hash);
+    setTicked("memories", hashes, isTicked);
+    narrow();
     onChange();
   }
 
@@ -116,22 +81,29 @@ export function memoryList({ memories, chats }, platformName, onChange) {
   const isNarrowed = Boolean(state.drafts["memory words"] || state.drafts["memory kind"]);
   if (!kinds.some(([kind]) => kind === state.drafts["memory kind"])) draft("memory kind", "");
   narrow();
+  const apart = [
+    quiet("No assistant gets these. They stay in your archive, unless you untick them."),
+    retired.element,
+  ];
+  const isOnlyNews = ordered.length < memories.length;
+  const hasTools = memories.length > FEW || isNarrowed;
   return h(
     "div",
     { class: "stack tight" },
-    quiet(
-      "Untick what is wrong or private. ",
-      hasInferred &&
-        "A model inferred the marked ones: the quote shows that you wrote those words, not that it understood them.",
-    ),
-    (memories.length > FEW || isNarrowed) && [
+    memories.length > 0 &&
+      quiet(
+        "Untick what is private. Edit what is wrong or out of date. ",
+        hasInferred &&
+          "A model inferred the marked ones: the quote shows that you wrote those words, not that it understood them.",
+      ),
+    hasTools &&
       h(
         "div",
         { class: "search" },
         h("input", {
           type: "search",
           "aria-label": "Search the memories",
-          placeholder: "Search the memories",
+          placeholder: "Search",
           spellcheck: "false",
           value: state.drafts["memory words"],
           oninput: ({ target }) => change("memory words", target.value),
@@ -140,27 +112,33 @@ export function memoryList({ memories, chats }, platformName, onChange) {
           "aria-label": "Kind of memory",
         }),
       ),
-      h(
-        "p",
-        { class: "bulk" },
+    h(
+      "p",
+      { class: "bulk" },
+      !isEditing(ADDING) && editorButton("Add a memory", ADDING, undefined, { class: "link" }),
+      hasTools && [
+        onward,
+        !memories.every(isCurrent) && shortcut("retired", "See retired ones"),
         button("Tick all", () => tickAll(true), "link"),
         button("Untick all", () => tickAll(false), "link"),
         found,
-      ),
-    ],
-    list.element,
+      ],
+    ),
+    isEditing(ADDING) && editor(ADDING),
+    current.element,
+    !memories.every(isCurrent) && panel("retired", retiredLabel, apart, isOnlyNews),
   );
 }
 
-/** No assistant is given a memory outside the time for which it holds. */
-function validity({ valid_from: from, valid_until: until }) {
-  if (until && dateOf(until) < new Date()) return `Expired on ${day(dateOf(until))}`;
-  return from && dateOf(from) > new Date() && `Holds from ${day(dateOf(from))}`;
-}
-
-/** The project that the text for an assistant names too. */
-function projectOf({ metadata, provenance }) {
-  const project = metadata?.raw_metadata?.project;
-  const written = provenance.platform === "grok" ? project : project?.name;
-  return typeof written === "string" && written !== "" && written;
+/** What the person added comes first, and new words stand where the old ones stood. */
+function inOrder(memories, byId) {
+  const rewordingOf = (memory) =>
+    lifeOf(memory).decision?.reason === "reworded" && byId.get(memory.temporal.superseded_by);
+  const rewordings = new Set(memories.map(rewordingOf));
+  const added = memories.filter((memory) => isManual(memory) && !rewordings.has(memory));
+  const ordered = new Set();
+  for (let memory of [...added.reverse(), ...memories]) {
+    for (; memory && !ordered.has(memory); memory = rewordingOf(memory)) ordered.add(memory);
+  }
+  return [...ordered];
 }

@@ -2,6 +2,7 @@
 
 import { addText } from "../state/items.js";
 import { draft, state } from "../state/state.js";
+import { unhidden } from "../work/model.js";
 import { copyable } from "./copying.js";
 import { actions, field, h, select } from "./dom.js";
 
@@ -25,10 +26,11 @@ export function writerField(providers, chosen, onchange, required = false) {
 
 /**
  * Makes a new item, or one in place of `item`. What is typed is kept until it is submitted. A text
- * that `isMeantAsAnswer` to the digest is never read as a list.
+ * that `isMeantAsAnswer` to a `request` is never read as a list.
  */
-export function pasteForm({ providers, item, isMeantAsAnswer, label, onDone }, ...otherActions) {
-  const name = isMeantAsAnswer ? "Answer to the digest" : "Pasted text";
+export function pasteForm(form, ...otherActions) {
+  const { providers, item, isMeantAsAnswer, request = "the digest", label, onDone } = form;
+  const name = isMeantAsAnswer ? `Answer to ${request}` : "Pasted text";
   const key = `paste ${item?.id ?? name}`;
   const typed = { text: item?.text ?? "", writer: item?.writer ?? "", ...state.drafts[key] };
   const note = (changes) => draft(key, Object.assign(typed, changes));
@@ -42,7 +44,8 @@ export function pasteForm({ providers, item, isMeantAsAnswer, label, onDone }, .
     const { text, writer } = typed;
     if (!text.trim()) return box.focus();
     if (text !== item?.text || writer !== (item.writer ?? "")) {
-      addText({ name, text, writer, isMeantAsAnswer }, item);
+      const words = isMeantAsAnswer ? unhidden(text) : text;
+      addText({ name, text: words, writer, isMeantAsAnswer }, item);
     }
     draft(key, undefined);
     onDone();
@@ -51,7 +54,7 @@ export function pasteForm({ providers, item, isMeantAsAnswer, label, onDone }, .
   return h(
     "form",
     { class: "stack", onsubmit },
-    field(isMeantAsAnswer ? "Its answer to the digest" : "The assistant’s list", box),
+    field(isMeantAsAnswer ? `Its answer to ${request}` : "The assistant’s list", box),
     !isMeantAsAnswer && writerField(providers, typed.writer, (writer) => note({ writer })),
     actions(h("button", { class: "primary" }, label), otherActions),
   );

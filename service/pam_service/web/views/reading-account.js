@@ -5,11 +5,16 @@ import { count, listed, nameList } from "../words.js";
 import { name } from "./dom.js";
 import { line, lossLines } from "./losses.js";
 import { prose } from "./prose.js";
+import { refusedLines, unmadeLine } from "./refusals.js";
 
 /** Resolves to the list items for real `losses`, and for `notes` that need no attention. */
-export async function readingAccount({ chatsWithoutFile, reports }) {
+export async function readingAccount(contents) {
+  const { chatsWithoutFile, reports, unmade, memories, chats } = contents;
   const ofModel = state.items.flatMap((item) => item.report ?? []);
-  const { losses, notes } = await lossLines([...reports, ...ofModel]);
+  const all = [...reports, ...ofModel];
+  const extractions = all.flatMap((report) => report.extraction ?? []);
+  const refused = extractions.flatMap((extraction) => refusedLines(extraction, memories));
+  const { losses, notes } = await lossLines(all, { chats, more: refused });
   const setAside = state.items
     .filter((item) => item.isSetAside)
     .map((item) => line(["Nothing was taken from ", name(item.name), "."], prose(item.fault)));
@@ -19,7 +24,8 @@ export async function readingAccount({ chatsWithoutFile, reports }) {
       `The messages of ${count(chatsWithoutFile, "chats")} are not in your files.`,
       "A memory file only lists its chats. Bring the whole bundle, as a ZIP or a folder, in its place.",
     );
-  return { losses: [...setAside, onlyListed, ...losses].filter(Boolean), notes };
+  const lines = [...unmade.map(unmadeLine), ...setAside, onlyListed, ...losses];
+  return { losses: lines.filter(Boolean), notes };
 }
 
 /** Chats and attached files are taken out of exports only. */

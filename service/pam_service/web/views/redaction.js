@@ -1,15 +1,18 @@
-// What to replace wherever it stands, and how often the server found each.
+// What to replace wherever it stands, and what the server found of each.
 
+import { search } from "../api/contents.js";
 import { choose, hidingOptions } from "../state/choices.js";
 import { state } from "../state/state.js";
 import { count } from "../words.js";
 import { chosenBundle } from "../work/choosing.js";
 import { sweep } from "../work/sweeping.js";
-import { field, fill, h, name, quiet, tickBox } from "./dom.js";
+import { disclosure, field, fill, h, name, quiet, tickBox } from "./dom.js";
 import { explanation } from "./explanations.js";
+import { snippet } from "./hits.js";
 import { prose } from "./prose.js";
 
 const TYPING_MILLISECONDS = 700;
+const MOST_PASSAGES = 10;
 const KINDS = {
   emails: "E-mail addresses",
   phones: "Phone numbers",
@@ -17,7 +20,7 @@ const KINDS = {
   secrets: "Passwords and keys",
 };
 
-/** Gives `{label, amount, isWord}` for each kind and each word that the filter was asked to hide. */
+/** Gives `{label, amount, word}` for each kind and each word that the filter was asked to hide. */
 export function matchesIn(hidden) {
   if (!hidden) return [];
   const { redact = [], redact_words: words = [] } = hidingOptions();
@@ -26,7 +29,7 @@ export function matchesIn(hidden) {
     ...words.map((word, at) => ({
       label: `“${word}”`,
       amount: hidden.word_counts[at],
-      isWord: true,
+      word,
     })),
   ];
 }
@@ -53,11 +56,16 @@ export function redactionForm(contents, onCounted, watcher) {
 
   async function countMatches(signal) {
     try {
-      const { hidden } = await chosenBundle(contents, { signal, tell() {} });
+      const { hidden, job, plainJob } = await chosenBundle(contents, { signal, tell() {} });
       signal.throwIfAborted();
       const matches = matchesIn(hidden);
-      fill(results, h("ul", { class: "rows" }, matches.map(matchRow)));
-      onCounted(matches.some(({ amount }) => amount > 0));
+      const isHiding = matches.some(({ amount }) => amount > 0);
+      fill(
+        results,
+        h("ul", { class: "rows" }, matches.map((match) => matchRow(match, plainJob, signal))),
+        isHiding && passages("See how it reads afterwards", job, "REDACTED", null, signal),
+      );
+      onCounted(isHiding);
     } catch (error) {
       if (signal.aborted) return;
       const { heading, advice } = explanation(error);
@@ -102,10 +110,43 @@ export function redactionForm(contents, onCounted, watcher) {
   );
 }
 
-function matchRow({ label, amount, isWord }) {
+function matchRow({ label, amount, word }, job, signal) {
   const found =
     amount > 0
       ? h("span", {}, `hidden in ${count(amount, "places")}`)
-      : h("span", { class: isWord ? "caution" : "quiet" }, "not found");
-  return h("li", {}, name(label), " ", found);
+      : h("span", { class: word ? "caution" : "quiet" }, "not found");
+  return h(
+    "li",
+    {},
+    name(label),
+    " ",
+    found,
+    word && amount > 0 && passages("See where", job, word, amount, signal),
+  );
+}
+
+/** Search finds whole words. Hiding also reaches into longer ones, ids and the names of files. */
+function passages(label, job, words, amount, signal) {
+  const asked = { query: `"${words.replaceAll('"', " ")}"`, match: "all", limit: MOST_PASSAGES };
+  const source = (hit) => (hit.kind === "memory" ? "A memory" : hit.title || "Untitled chat");
+
+  async function list() {
+    try {
+      const { hits, total } = await search(job, asked, signal);
+      const marked = hits.reduce((sum, hit) => sum + hit.marks.length, 0);
+      const rest =
+        total > hits.length
+          ? `And ${count(total - hits.length, "more messages")}.`
+          : marked < amount && "It is also hidden elsewhere, such as in titles or longer words.";
+      return h(
+        "ul",
+        { class: "passages" },
+        hits.map((hit) => h("li", {}, h("small", {}, name(source(hit))), snippet(hit))),
+        rest && h("li", {}, quiet(rest)),
+      );
+    } catch (error) {
+      return signal.aborted ? "" : h("p", { class: "refusal" }, `${explanation(error).heading}.`);
+    }
+  }
+  return disclosure(label, list, { class: "more" });
 }

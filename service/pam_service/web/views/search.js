@@ -1,12 +1,13 @@
 // Searches the words of every chat, on the server.
 
-import { search } from "../api/contents.js";
+import { isCurrent, search } from "../api/contents.js";
 import { chatsInRange, setTicked, untickedOf } from "../state/choices.js";
 import { draft, state } from "../state/state.js";
 import { count } from "../words.js";
 import { chatRow } from "./chat-row.js";
 import { fill, h, link } from "./dom.js";
 import { explanation } from "./explanations.js";
+import { snippet } from "./hits.js";
 import { focusTop, PAGE_SIZE, pager } from "./pager.js";
 import { patientButton } from "./patient-button.js";
 
@@ -15,14 +16,16 @@ const MOST_HITS_AT_ONCE = 1000;
 let last = null;
 
 /** Gives `{element, refresh}`. `onSearching` is told whether hits stand in place of the list. */
-export function searchPanel({ job, chats }, { platformName, onChange, onSearching }, { signal }) {
+export function searchPanel(contents, { platformName, onChange, onSearching }, { signal }) {
+  const { job, chats, memories, news } = contents;
+  const retired = new Set(memories.flatMap((memory) => (isCurrent(memory) ? [] : memory.id)));
   const chatsById = new Map(chats.map((chat) => [chat.id, chat]));
   const results = h("div", { tabindex: -1, class: "paged" });
   const status = h("p", { class: "quiet", role: "status" });
   const input = h("input", {
     type: "search",
     "aria-label": "Search the chats",
-    placeholder: "Search the chats",
+    placeholder: "Words or a question",
     spellcheck: "false",
     maxlength: 1000,
     value: state.drafts.search?.query,
@@ -42,7 +45,8 @@ export function searchPanel({ job, chats }, { platformName, onChange, onSearchin
     fill(status, "Searching…");
     try {
       if (last?.asked !== asked || last.job !== job) {
-        last = { asked, job, ...(await search(job, asked.query, asked.offset, PAGE_SIZE, signal)) };
+        const found = await search(job, { ...asked, by: "chat", limit: PAGE_SIZE }, signal);
+        last = { asked, job, ...found };
       }
       if (asked === state.drafts.search) draw(last);
     } catch (error) {
@@ -54,28 +58,26 @@ export function searchPanel({ job, chats }, { platformName, onChange, onSearchin
 
   function draw({ asked: { query, offset }, hits, total }) {
     const [unticked, inRange] = [untickedOf("chats"), new Set(chatsInRange(chats))];
-    const rows = [
-      ...Map.groupBy(hits, (hit) => (hit.kind === "message" ? hit.conversation_id : null)),
-    ].map(([id, group], place) => {
-      const snippets = group
-        .slice(0, 2)
-        .map((hit) => h("p", { class: "snippet", dir: "auto" }, hit.snippet));
-      const chat = chatsById.get(id);
-      if (!chat)
-        return h("li", { class: "about" }, "In your ", link("memories", "review"), snippets);
-      const isTicked = inRange.has(chat) ? !unticked.has(id) : null;
-      const options = {
-        isTicked,
-        place: `hit-${place}`,
-        platformName,
-        onChange,
-        message: group[0].message_id,
-      };
+    // Such hits come first, and only they can be ticked all at once.
+    const hasFull = offset > 0 || hits.some((hit) => hit.has_all_words);
+    const rows = hits.map((hit, place) => {
+      const chat = hit.kind === "message" && chatsById.get(hit.conversation_id);
+      if (!chat) {
+        const list = retired.has(hit.memory_id) ? "retired memories" : "memories";
+        return h("li", { class: "about" }, "In your ", link(list, "review"), snippet(hit));
+      }
+      const isTicked = inRange.has(chat) ? !unticked.has(chat.id) : null;
+      const remarks = [
+        hit.count > 1 && `${count(hit.count, "messages")} match.`,
+        hasFull && !hit.has_all_words && "Only some of the words match.",
+        isTicked === null && "Left out by the dates or platforms.",
+      ];
+      const [message, mark] = [hit.message_id, news.chats.get(chat.id)];
       return chatRow(
         chat,
-        options,
-        snippets,
-        isTicked === null && h("small", {}, "Left out by the dates or platforms."),
+        { isTicked, place: `hit-${place}`, platformName, onChange, message, mark },
+        snippet(hit),
+        h("small", {}, remarks.filter(Boolean).join(" ")),
       );
     });
     const tickFound = (label, isTicked) =>
@@ -83,28 +85,34 @@ export function searchPanel({ job, chats }, { platformName, onChange, onSearchin
         label,
         "One moment…",
         async () => {
-          setTicked("chats", await chatsFound(job, query, signal), isTicked);
+          const ids = await chatsWithAll(job, query, signal);
+          setTicked("chats", ids, isTicked);
           await refresh();
+          fill(
+            status,
+            ids.length > 0
+              ? `${isTicked ? "Ticked" : "Unticked"} ${count(ids.length, "chats")}. Looser matches stay as they were.`
+              : "No message holds all these words exactly, so nothing changed. Try fewer words.",
+          );
           results.focus();
         },
         "link",
       );
     const turn = (to) => ask(query, to).then(() => focusTop(results));
-    fill(
-      status,
-      total > 0
-        ? `${count(total, "matches")}, the best first.`
-        : "Nothing has all these words. Only whole words match.",
-    );
+    const found = `${count(total, "results")}, the best first.`;
+    if (total === 0) fill(status, "Nothing was found.");
+    else fill(status, found, !hasFull && " None has all your words.");
     fill(
       results,
       total > 0 && [
-        h(
-          "p",
-          { class: "bulk" },
-          tickFound("Tick the chats found", true),
-          tickFound("Untick the chats found", false),
-        ),
+        hasFull &&
+          h(
+            "p",
+            { class: "bulk" },
+            h("span", { class: "quiet" }, "Chats with exactly these words:"),
+            tickFound("Tick them", true),
+            tickFound("Untick them", false),
+          ),
         h("ul", { class: "ticks" }, rows),
         pager(offset, total, turn),
       ],
@@ -125,11 +133,13 @@ export function searchPanel({ job, chats }, { platformName, onChange, onSearchin
   return { element: h("div", { class: "stack tight" }, form, status, results), refresh };
 }
 
-async function chatsFound(job, query, signal) {
-  const ids = new Set();
+/** A loose match may be about something else, and must never tick a private chat. */
+async function chatsWithAll(job, query, signal) {
+  const ids = [];
   for (let offset = 0, total = 1; offset < total; offset += MOST_HITS_AT_ONCE) {
-    const page = await search(job, query, offset, MOST_HITS_AT_ONCE, signal);
-    for (const hit of page.hits) if (hit.kind === "message") ids.add(hit.conversation_id);
+    const asked = { query, match: "all", by: "chat", offset, limit: MOST_HITS_AT_ONCE };
+    const page = await search(job, asked, signal);
+    for (const hit of page.hits) if (hit.kind === "message") ids.push(hit.conversation_id);
     total = page.total;
   }
   return ids;

@@ -6,6 +6,8 @@ import { h } from "./dom.js";
 const SITE = document.title;
 // Quicker work shows no progress, which would only flash.
 const QUIET_MILLISECONDS = 250;
+// A screen that is drawn again after a small change stays in sight for longer, and fades.
+const PATIENT_MILLISECONDS = 3000;
 const stage = document.getElementById("stage");
 // The scroll position and focus with which each address was left.
 const places = new Map();
@@ -13,17 +15,18 @@ let shown = null;
 let timer;
 let hasChangedSinceClick = false;
 
-export function showWhileWaiting(view) {
+export function showWhileWaiting(view, isBrowsing) {
   if (!stage.ariaBusy && shown !== null) {
     places.set(shown, { top: scrollY, focus: document.activeElement.id });
   }
   stage.ariaBusy = "true";
+  const isInPlace = isBrowsing && shown === currentAddress();
   clearTimeout(timer);
   timer = setTimeout(() => {
     put(view);
     stage.ariaBusy = "false";
     focusHeading();
-  }, QUIET_MILLISECONDS);
+  }, isInPlace ? PATIENT_MILLISECONDS : QUIET_MILLISECONDS);
 }
 
 export function show(view, notice) {

@@ -1,13 +1,14 @@
-// Reads the items into one bundle on the server. The bundle follows from the list alone: `plan`
-// gives the steps, each reads the bundle of the one before, and a step whose request is unchanged is
-// not run again. All files are read in one step, so the server accounts for them as a whole.
+// Reads the items into one bundle on the server. The bundle follows from the list and the edits:
+// `plan` gives the steps, each reads the bundle of the one before, and a step whose request is
+// unchanged is not run again. All files are read in one step, so the server accounts for them whole.
 
 import { Problem } from "../api/problem.js";
 import { answersFor } from "../state/answers.js";
 import { addJob, isAnswer, isList, itemsOf, leavesSomethingOut, update } from "../state/items.js";
 import { state } from "../state/state.js";
 import { findCulprit, identify, isNamedIn } from "./checking.js";
-import { requireUnchanged, run } from "./slots.js";
+import { runEdits } from "./editing.js";
+import { release, requireUnchanged, run } from "./slots.js";
 
 const SLOT = "reading";
 const NAMED_LIKE_TEXT = /\.(txt|md)$/i;
@@ -19,8 +20,8 @@ export const isRead = (item) =>
   readingSlots().some((slot) => slot.isDone && slot.items.includes(item.id));
 
 /**
- * Resolves to the `job` that holds everything and the `reports` of the steps; or to an item that is
- * `unaccepted` or `invalid`.
+ * Resolves to the `job` that holds everything, the `steps` with their `result`s, and the `unmade`
+ * edits; or to an item that is `unaccepted` or `invalid`.
  */
 export async function readItems(watcher) {
   await useRepair();
@@ -49,54 +50,80 @@ async function useRepair() {
   addJob({ job, name: `${item.name} (repaired)` }, [item]);
 }
 
-/** Files come first, then each assistant's lists, and last the answers, which need their chats. */
+/** Files come first, then each assistant's lists, and last the answers and edits. */
 function plan() {
   const files = state.items.filter((item) => !isText(item) && !item.isSetAside);
   const batches = [...Map.groupBy(files, (item) => item.batch)].sort(([a], [b]) => a - b);
   const lists = Map.groupBy(state.items.filter(isList), (item) => item.writer);
-  const answers = state.items.filter(isAnswer);
   return [
     ...batches.map(([batch, items], at) =>
       // Merging rewrites a bundle and ends its signature. A filter without options does not.
       at === 0 && items.length === 1 && !leavesSomethingOut()
-        ? { name: batch, operation: "filter", items }
-        : { name: batch, operation: "merge", items, options: state.options },
+        ? { name: batch, operation: "filter", items, holdsFiles: true }
+        : { name: batch, operation: "merge", items, options: state.options, holdsFiles: true },
     ),
     ...[...lists].map(([writer, items]) => {
       const options = { ...state.options, text_provider: writer };
       return { name: `by ${writer}`, operation: "merge", items, options };
     }),
-    ...(answers.length > 0 ? [{ name: "answers", operation: "extract", items: answers }] : []),
+    ...answersAndEdits(),
   ];
+}
+
+/** Each may speak of what an earlier one has made, so they keep their order. */
+function answersAndEdits() {
+  const steps = [];
+  const all = [...state.items.filter(isAnswer), ...state.choices.edits];
+  for (const each of all.sort((one, other) => one.at - other.at)) {
+    const operation = each.change ? "edit" : "extract";
+    if (steps.at(-1)?.operation !== operation) {
+      steps.push({ name: `${operation} ${steps.length}`, operation, items: [], edits: [] });
+    }
+    steps.at(-1)[each.change ? "edits" : "items"].push(each);
+  }
+  return steps;
 }
 
 /** Resolves to nothing if a step has shown that the plan must change. */
 async function runSteps(watcher) {
-  const [united, reports] = [[], []];
+  const [united, steps, unmade] = [[], [], []];
   let job;
-  for (const { name, operation, items, options } of plan()) {
+  for (const step of plan()) {
+    const { operation, items, edits } = step;
     united.push(...items);
     if (operation === "filter" && items[0].job) {
       job = items[0].job;
       continue;
     }
-    if (operation === "extract" && !job) {
+    if (edits && !job) {
+      if (operation === "edit") continue;
       const detail = "An answer to the digest is checked against the chats. Bring those too.";
       throw new Problem({ code: "chats-needed", detail, items });
     }
-    const input = job ? [job] : [];
-    const request = { operation, items, input, options: { ...options, ...answersFor(united) } };
-    let result;
-    try {
-      ({ job, result } = await run(`${SLOT} ${name}`, request, watcher));
-    } catch (error) {
-      if (error.status !== 422 && error.code !== "parameter-invalid") throw error;
-      return afterRefusal(Object.assign(error, { united, items }), watcher);
+    const [name, options] = [`${SLOT} ${step.name}`, { ...step.options, ...answersFor(united) }];
+    let outcome;
+    if (operation === "edit") {
+      outcome = await runEdits(name, { edits, input: job, options }, watcher);
+      unmade.push(...outcome.unmade);
+      if (!outcome.job) continue;
+    } else {
+      const input = job ? [job] : [];
+      const request = { operation, items, input, options: { ...options, explain: true } };
+      try {
+        outcome = await run(name, request, watcher);
+      } catch (error) {
+        if (error.status !== 422 && error.code !== "parameter-invalid") throw error;
+        return afterRefusal(Object.assign(error, { united, items }), watcher);
+      }
+      if (await findsText(items, outcome.result, watcher)) return null;
     }
-    if (await findsText(items, result, watcher)) return null;
-    reports.push(result);
+    job = outcome.job;
+    steps.push({ ...step, name, result: outcome.result });
   }
-  return { job, reports };
+  watcher.signal.throwIfAborted();
+  const isSpent = (slot) => slot.startsWith(SLOT) && !steps.some(({ name }) => name === slot);
+  Object.keys(state.slots).filter(isSpent).forEach(release);
+  return { job, steps, unmade };
 }
 
 /** A file that gave nothing may be a list or an answer, which gets a step of its own. */
