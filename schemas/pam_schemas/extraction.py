@@ -37,6 +37,8 @@ REJECTIONS: dict[Rejection, str] = {
 
 
 class RefusedLine(Struct):
+    """A line of an answer that neither added nor retired a memory."""
+
     file: str
     line: int
     reason: Annotated[str, Meta(description="One of the reasons in `rejected`.")]
