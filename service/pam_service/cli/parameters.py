@@ -3,8 +3,8 @@
 import os
 import re
 import sys
-from collections.abc import Container, Sequence
-from functools import partial
+from collections.abc import Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -13,24 +13,25 @@ from msgspec import Struct, inspect
 
 from pam_core.dispatch.option_types import Option, bare_type, options_in
 from pam_core.dispatch.table import OPERATIONS
-from pam_schemas.options import ImportOptions, ReportFormat
+from pam_schemas.options import ImportOptions, InputOptions, ReportFormat
 
 Sources = Sequence[Path | bytes]
 
 # `./run` gives its own path, since `pam-service` is then not on the user's PATH.
 PROGRAM = os.environ.get("_PAM_PROGRAM", "pam-service")
 _SHAPES = [each.offline_options or each.options for each in OPERATIONS.values()]
-_OPTIONS = {"format", *(name for shape in _SHAPES for name in shape.__struct_fields__)}
+# In a message, `all` is the value of `match`.
+_OPTIONS = {"format", *(name for shape in _SHAPES for name in shape.__struct_fields__)} - {"all"}
 # Messages write an option as `name` or `name=value`. What stands in single quotes is the user's.
 _OPTION = re.compile(r"\B'[^']*'\B|`(\w+)(?:=([^`]+))?`|\bupload\b(?!-)")
 
 
-def as_flags(text: str, options: Container[str] = _OPTIONS) -> str:
+def as_flags(text: str) -> str:
     """Name options as flags, in a sentence that was written for every interface."""
 
     def flag(found: re.Match[str]) -> str:
         name, value = found.groups()
-        if name not in options:
+        if name not in _OPTIONS:
             return "input" if found[0] == "upload" else found[0]
         name = "no-" * (value == "false") + name.replace("_", "-")
         return f"--{name}" if value in (None, "true", "false") else f"--{name} {value}"
@@ -79,13 +80,15 @@ def format_flag(*offered: str, is_report: bool = False) -> click.Option:
 
 def flags_for(options: type[Struct]) -> list[click.Option]:
     """List a command's own flags before those that choose among exports."""
-    fields = options_in(options)
-    names = sorted(fields, key=ImportOptions.__struct_fields__.__contains__)
-    return [_flag(name.replace("_", "-"), fields[name], fields) for name in names]
+    names = sorted(options.__struct_fields__, key=ImportOptions.__struct_fields__.__contains__)
+    shared = InputOptions.__struct_fields__
+    return [_flag(InputOptions if name in shared else options, name) for name in names]
 
 
-def _flag(name: str, option: Option, siblings: Container[str]) -> click.Option:
-    flag, text = f"--{name}", as_flags(option.description.partition(" Over HTTP")[0], siblings)
+@cache  # Most commands share the flags for their inputs, and every start waits for all of them.
+def _flag(options: type[Struct], field: str) -> click.Option:
+    option, name = options_in(options)[field], field.replace("_", "-")
+    flag, text = f"--{name}", as_flags(option.description.partition(" Over HTTP")[0])
     # To Click, even a default of None satisfies `required`.
     settings: dict[str, Any] = (
         {"required": True} if option.required else {"default": option.default}
@@ -99,12 +102,9 @@ def _flag(name: str, option: Option, siblings: Container[str]) -> click.Option:
         case inspect.VarTupleType(item_type=item):
             choices = getattr(bare_type(item), "values", ())
             text += f" Choose from: {', '.join(choices)}." if choices else ""
-            split = partial(
-                _split_commas, option, click.Choice(choices) if choices else click.STRING
-            )
+            kind = click.Choice(choices) if choices else click.STRING
+            split = partial(_split_commas, option, kind)
             settings |= {"multiple": True, "callback": split, "metavar": "A,B,..."}
         case inspect.IntType(ge=least, le=most):
             settings |= {"type": click.IntRange(least, most), "show_default": True}
-        case inspect.FloatType():
-            settings |= {"type": float, "show_default": True}
     return click.Option([flag], help=text, **settings)
