@@ -18,8 +18,9 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from pam_core import api, catalogue
-from pam_core.report_formats.outcome import format_outcome
+from pam_core.report_formats.outcome import format_outcome, format_remarks
 from pam_schemas.changes import Merge
+from pam_schemas.listing import MemoryListing
 from pam_schemas.report import Finding, Report, Summary
 from pam_service.cli import STAGES, main
 from pam_service.cli.parameters import as_flags
@@ -171,6 +172,12 @@ def test_a_report_with_every_warning_at_once_fits_one_screen():
         assert kinds > 20 or all(text.count(code) == 1 for code in counts)
 
 
+def test_a_result_without_counts_does_not_pass_its_listed_warnings_for_all():
+    listing = MemoryListing([], [Finding("record-skipped", "It is broken.", "Look.")] * 100)
+
+    assert "record-skipped (100 or more times)" in format_remarks(listing)
+
+
 def test_a_warning_has_its_count_one_place_and_what_to_do():
     Path("a.txt").write_text("Keeps bees.")
 
@@ -315,7 +322,11 @@ main()
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "phase", "result"),
-    [("validate mine.zip", "Validating", "Valid"), ("convert claude.zip -o a.zip", "%", "Wrote")],
+    [
+        ("validate mine.zip", "Validating", "Valid"),
+        ("convert claude.zip -o a.zip", "%", "Wrote"),
+        ("search mine.zip --query mint", "Indexing 100%", "20"),
+    ],
 )
 def test_long_work_shows_progress_which_is_erased_at_the_end(command, phase, result):
     *progress, last = in_a_terminal(sys.executable, "-c", SLOWED, *command.split()).split("\x1b[K")

@@ -10,7 +10,6 @@ from pam_service.api.routes import DOCUMENTED_ROUTES
 
 ROOT = Path(__file__).parents[2]
 SECTIONS: dict[str, Callable[[], str]] = {
-    "changes": operations.changes_section,
     "destinations": catalogues.destinations_section,
     "functions": operations.functions_section,
     "operations": operations.operations_section,

@@ -7,8 +7,7 @@ from docs.references.markdown import table
 from pam_core import api
 from pam_core.dispatch.operation import Operation
 from pam_core.dispatch.option_types import Option, bare_type, options_in
-from pam_core.dispatch.table import OPERATIONS, SERVED
-from pam_core.reporting.changes import ChangeKind
+from pam_core.dispatch.table import SERVED
 
 
 def operations_section() -> str:
@@ -55,12 +54,3 @@ def _meaning(option: Option) -> str:
     if not isinstance(kind, inspect.LiteralType):
         return option.description
     return f"{option.description} Values: {', '.join(f'`{value}`' for value in kind.values)}."
-
-
-def changes_section() -> str:
-    makers: defaultdict[ChangeKind, list[str]] = defaultdict(list)
-    for operation in OPERATIONS.values():
-        for kind in getattr(operation.load(), "CHANGES", ()):
-            makers[kind].append(operation.name)
-    rows = [(f"`{kind.code}`", ", ".join(names), kind.summary) for kind, names in makers.items()]
-    return table(("Code", "Made by", "Change"), sorted(rows))

@@ -25,10 +25,10 @@ def rules() -> list[RuleInfo]:
     from pam_core.exporter_kit import warnings as exporting
     from pam_core.importer_kit import warnings as importing
     from pam_core.inference import warnings as inference
-    from pam_core.reporting.rules import Rule, declared_in
+    from pam_core.reporting.rules import declared_in
     from pam_core.validation.table import RULES
 
-    others = declared_in(Rule, importing, exporting, editing, paths, inference)
+    others = declared_in(importing, exporting, editing, paths, inference)
     return [RuleInfo(r.code, r.severity, r.summary, r.hint, r.spec) for r in RULES + others]
 
 

@@ -1,7 +1,9 @@
 """What follows from the table of operations agrees, whichever way an operation is called."""
 
 import pkgutil
-from importlib import import_module
+import re
+from pathlib import Path
+from typing import get_args
 
 import pytest
 
@@ -10,7 +12,7 @@ from pam_core import api, operations
 from pam_core.dispatch.option_types import options_in
 from pam_core.dispatch.table import OPERATIONS, SERVED
 from pam_core.errors import InvalidOption
-from pam_core.reporting.changes import ChangeKind
+from pam_core.reporting.changes import ChangeCode
 from pam_service.api.openapi.document import build_document
 from pam_service.api.queries import upload_query
 from pam_service.api.routes import DOCUMENTED_ROUTES
@@ -47,11 +49,11 @@ def test_http_the_command_and_python_take_the_same_options(name, tmp_path):
     assert all(option.description and flags[name].help for name, option in options.items())
 
 
-def test_every_kind_of_change_is_declared_once_and_listed_by_an_operation():
-    names = (module.name for module in pkgutil.walk_packages(pam_core.__path__, "pam_core."))
-    values = (value for name in names for value in vars(import_module(name)).values())
-    declared = {id(value): value for value in values if isinstance(value, ChangeKind)}.values()
-    listed = {kind for row in OPERATIONS.values() for kind in getattr(row.load(), "CHANGES", ())}
+def test_every_change_code_is_made_somewhere_and_explained_in_the_manual():
+    source = "".join(path.read_text() for path in Path(pam_core.__path__[0]).rglob("*.py"))
+    manual = (
+        (Path(__file__).parents[2] / "docs/moving.md").read_text().partition("# Change codes")[2]
+    )
 
-    assert set(declared) == listed
-    assert len({kind.code for kind in declared}) == len(declared)
+    assert re.findall(r"^\| `(.+?)` \|", manual, re.MULTILINE) == sorted(get_args(ChangeCode))
+    assert [code for code in get_args(ChangeCode) if source.count(f'"{code}"') < 2] == []

@@ -33,6 +33,4 @@ def written_by(name, inputs, runtime=DEFAULT_RUNTIME, **options):
     stream = io.BytesIO()
     with ZipWriter(stream) as out:
         report = result_of(name, inputs, runtime, out, **options)
-    if section := report.repair or (name == "merge" and report.merge):
-        assert set(section.counts) <= {kind.code for kind in OPERATIONS[name].load().CHANGES}
     return report, stream.getvalue()

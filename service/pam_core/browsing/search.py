@@ -15,11 +15,11 @@ from pam_core.browsing.listing import Listing
 from pam_core.browsing.query import Phrase, month_in, terms_of
 from pam_core.browsing.ranking import Ranking
 from pam_core.browsing.snippets import Snippets
+from pam_core.bundles.bundle import with_progress
 from pam_core.editing.items import block, text
 from pam_core.editing.period import Period
 from pam_core.exporter_kit.memories import may_leave
 from pam_core.model import Json
-from pam_core.processes import map_in_order
 from pam_core.spec.instants import Instant
 from pam_schemas.contents import Hit, SearchResult
 from pam_schemas.options import SearchRequest
@@ -40,9 +40,8 @@ class Search:
         # Encoded, with whether each is current. Their entries follow those of the chats.
         self._memories: list[tuple[bytes, bool]] = []
         self._index = Index()
-        paths, files = listing.conversation_paths.values(), listing.conversation_files
-        processes = self._bundle.source.runtime.processes
-        for entry in map_in_order(self._entry, paths, lambda path: files[path].size, processes):
+        sizes = {path: listing.conversation_files[path].size for _, path in self._chats}
+        for entry in with_progress(self._entry, sizes, "indexing", self._bundle.source):
             self._index.add(entry)
         self.set_memories(self._bundle.items("memories") if memories is None else memories)
 

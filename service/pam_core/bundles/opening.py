@@ -15,14 +15,10 @@ from pam_core.documents.syntax_errors import NotJson
 from pam_core.errors import InvalidOption
 from pam_core.limits import Limits
 from pam_core.model import Json
-from pam_core.reporting.changes import ChangeKind, ChangeLog
+from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.rules import quoted
 from pam_core.sources import Member, Source
 from pam_schemas.official import DocumentKind
-
-FILE_LEFT_OUT = ChangeKind(
-    "file-left-out", "A link, or a file outside every bundle, is not in the result."
-)
 
 
 class Opened(NamedTuple):
@@ -42,7 +38,7 @@ def open_bundles(source: Source) -> Opened:
 
 def log_left_out(paths: list[str], log: ChangeLog) -> None:
     for path in paths:
-        log.of(path).add(FILE_LEFT_OUT, "The file is a link, or lies outside the bundle.")
+        log.of(path).add("file-left-out", "The file is a link, or lies outside the bundle.")
 
 
 def _split(group: FileGroup, source: Source) -> list[BundleReader]:

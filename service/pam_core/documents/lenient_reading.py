@@ -11,20 +11,12 @@ from pam_core.documents.syntax_errors import NotJson
 from pam_core.documents.syntax_mending import mend_syntax
 from pam_core.limits import Limits
 from pam_core.model import Json as Json
-from pam_core.reporting.changes import ChangeKind, ChangeLog
+from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.rules import Fault, encodable
 from pam_core.sources import Member
 from pam_core.sources.scratch import Scratch
 from pam_core.sources.text import MARKED_UTF8, UTF8, as_utf8, decode_text
 from pam_schemas.official import SCHEMA_NAMES, DocumentKind
-
-REENCODED = ChangeKind(
-    "json-encoding", "A file in another encoding, or with a byte-order mark, is now plain UTF-8."
-)
-SURROGATE_REPLACED = ChangeKind("json-surrogate", "Half of a surrogate pair became U+FFFD.")
-REPEATED_KEY_REMOVED = ChangeKind(
-    "json-duplicate-key", "A key repeated with the same value is kept once."
-)
 
 
 def read_pam(
@@ -109,7 +101,7 @@ def _read(member: Member, limits: Limits, log: ChangeLog) -> Any:
             raise
         text = decode_text(data)
         if text.doubt:
-            log.add(REENCODED, text.doubt)
+            log.add("json-encoding", text.doubt)
         data = mend_syntax(text.content, log).encode()
         value, faults = decode_json(data, limits)
     return _without_faults(data or _as_utf8(member, log), faults, log) if faults else value
@@ -124,16 +116,16 @@ def _open_as_utf8(member: Member, log: ChangeLog) -> BinaryIO:
     stream, encoding = as_utf8(member.open())
     if encoding != UTF8:
         was = "had a byte-order mark" if encoding == MARKED_UTF8 else f"was {encoding}"
-        log.add(REENCODED, f"The file {was}, and is now plain UTF-8.")
+        log.add("json-encoding", f"The file {was}, and is now plain UTF-8.")
     return stream
 
 
 def _log_faults(faults: list[Fault], log: ChangeLog) -> None:
     for fault in faults:
         if fault.code == DUPLICATE_KEY.code:
-            log.add(REPEATED_KEY_REMOVED, REPEATED_KEY_REMOVED.summary, *fault.path)
+            log.add("json-duplicate-key", "A repeated key is now written once.", *fault.path)
         elif fault.code == SURROGATE.code:
-            log.add(SURROGATE_REPLACED, SURROGATE_REPLACED.summary, *fault.path)
+            log.add("json-surrogate", "Half of a surrogate pair became U+FFFD.", *fault.path)
 
 
 def _without_faults(data: bytes, faults: list[Fault], log: ChangeLog) -> Any:

@@ -4,11 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from pam_core.reporting.changes import ChangeKind, ChangeLog
-
-SYNTAX_MENDED = ChangeKind(
-    "json-syntax", "A slip in the JSON was mended, such as a comma, a comment or curly quotes."
-)
+from pam_core.reporting.changes import ChangeLog
 
 _TOKEN = re.compile(
     r"""
@@ -105,4 +101,4 @@ class _Mender:
         return inside
 
     def _note(self, what: str, line: int | None = None) -> None:
-        self._log.add(SYNTAX_MENDED, f"Line {line or self._line}: {what}.")
+        self._log.add("json-syntax", f"Line {line or self._line}: {what}.")

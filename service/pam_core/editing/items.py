@@ -10,13 +10,10 @@ from typing import Any
 import msgspec
 
 from pam_core.documents.spooled import Items, SpooledList, editing, take_out
-from pam_core.editing.changes import FIELD_ADDED, ID_RENAMED
 from pam_core.editing.free_ids import FreeIds
 from pam_core.model import Json
-from pam_core.reporting.changes import ChangeKind, ChangeLog
+from pam_core.reporting.changes import ChangeCode, ChangeLog
 from pam_core.reporting.rules import JsonPath, quoted
-
-COPY_REMOVED = ChangeKind("copy-removed", "An exact copy of an earlier entry was removed.")
 
 
 def block(holder: Json, field: str) -> Json:
@@ -69,7 +66,7 @@ class ItemList:
     def ids(self) -> set[str]:
         return set(filter(None, self._ids))
 
-    def drop(self, is_unwanted: Callable[[Json], bool], kind: ChangeKind, message: str) -> Items:
+    def drop(self, is_unwanted: Callable[[Json], bool], kind: ChangeCode, message: str) -> Items:
         unwanted = [
             place
             for place, item in enumerate(self._list)
@@ -84,7 +81,7 @@ class ItemList:
             for place in self._with_shared_id()
             if firsts.setdefault(sha256(_sorted_form(self._list[place])).digest(), place) != place
         ]
-        self._drop_at(copies, COPY_REMOVED, "An exact copy of an earlier entry was removed.")
+        self._drop_at(copies, "copy-removed", "An exact copy of an earlier entry was removed.")
 
     def settle_ids(self, is_original: Callable[[Json], bool] = bool) -> list[str]:
         """Give each object an id of its own, and return the new ones.
@@ -116,12 +113,12 @@ class ItemList:
         self._list[place] = item
         if old:
             message = f"The id {quoted(old)} is taken, so this entry is now {quoted(new)}."
-            self.log.add(ID_RENAMED, message, *path, "id")
+            self.log.add("id-renamed", message, *path, "id")
         else:
-            self.log.add(FIELD_ADDED, f"The entry was given the id {quoted(new)}.", *path)
+            self.log.add("field-added", f"The entry was given the id {quoted(new)}.", *path)
         return new
 
-    def _drop_at(self, places: list[int], kind: ChangeKind, message: str) -> Items:
+    def _drop_at(self, places: list[int], kind: ChangeCode, message: str) -> Items:
         if not places:
             return []
         for place in places:

@@ -6,7 +6,6 @@ import msgspec
 
 from pam_core.documents.decoding import walk
 from pam_core.documents.spooled import SpooledList
-from pam_core.editing.changes import TIME_RESPELT
 from pam_core.editing.items import value_at
 from pam_core.model import Json
 from pam_core.reporting.changes import ChangeLog
@@ -39,4 +38,4 @@ def _respell(document: Json, start: JsonPath, log: ChangeLog) -> None:
         is_time = path and path[-1] in TIME_FIELDS and _FREE_FORM.isdisjoint(path)
         if is_time and isinstance(value, str) and value[17:19] == "60" and in_utc(value):
             value_at(document, path[:-1])[path[-1]] = in_utc(value)
-            log.add(TIME_RESPELT, "A leap second became the microsecond before it.", *path)
+            log.add("time-respelt", "A leap second became the microsecond before it.", *path)

@@ -1,16 +1,8 @@
 """Mends the messages of one conversation: their ids, times and links."""
 
-from pam_core.editing.changes import FIELD_ADDED
 from pam_core.editing.items import ItemList, block, text
 from pam_core.model import Json
-from pam_core.reporting.changes import ChangeKind, ChangeLog
-
-PARENT_RELINKED = ChangeKind(
-    "parent-relinked", "A message whose parent is gone follows its nearest ancestor."
-)
-CHILDREN_REBUILT = ChangeKind(
-    "children-rebuilt", "`children_ids` was rebuilt from the messages' parents."
-)
+from pam_core.reporting.changes import ChangeLog
 
 
 def mend_messages(conversation: Json, log: ChangeLog) -> None:
@@ -26,7 +18,7 @@ def _add_times(messages: ItemList, time: str) -> None:
     for path, message in messages:
         if "created_at" not in message and time:
             message["created_at"] = time
-            messages.log.add(FIELD_ADDED, "created_at was set to the last known time.", *path)
+            messages.log.add("field-added", "created_at was set to the last known time.", *path)
         time = text(message, "created_at") or time
 
 
@@ -59,7 +51,7 @@ def _mend_parents(messages: ItemList) -> None:
             if adopter != parent:
                 message["parent_id"] = adopter
                 what = "The message now follows its nearest known ancestor, if it has one."
-                messages.log.add(PARENT_RELINKED, what, *path, "parent_id")
+                messages.log.add("parent-relinked", what, *path, "parent_id")
             if parent is not None and adopter:
                 listed_by.setdefault(parent, adopter)
         if not ids.issuperset(message.get("children_ids", ())):
@@ -103,7 +95,7 @@ def rebuild_children(messages: ItemList) -> None:
         if listed != actual and sorted(listed) != sorted(actual):
             message["children_ids"] = in_known_order(actual, listed)
             what = "children_ids was rebuilt from the messages' parents."
-            messages.log.add(CHILDREN_REBUILT, what, *path, "children_ids")
+            messages.log.add("children-rebuilt", what, *path, "children_ids")
 
 
 def in_known_order(ids: list[str], known: list[str]) -> list[str]:

@@ -4,12 +4,10 @@ from typing import Any
 
 from pam_core.editing.items import block
 from pam_core.model import Json
-from pam_core.reporting.changes import ChangeKind, ChangeLog
+from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.rules import JsonPath
 from pam_core.spec.canonical import MAX_SAFE_INTEGER
 from pam_core.spec.instants import TIME_FIELDS, in_utc
-
-SDK_FORM = ChangeKind("sdk-form", "A memory is now in the form that the official SDK accepts too.")
 
 _DATED_BLOCKS = ("temporal", "confidence", "provenance")
 _BLOCKS = (*_DATED_BLOCKS, "access", "metadata")
@@ -23,7 +21,7 @@ def write_sdk_form(memory: Json, path: JsonPath, log: ChangeLog) -> None:
         "integers beyond 2^53 as strings": _quote_large_integers(memory.get("metadata")),
     }
     if steps := "; ".join(step for step, was_needed in done.items() if was_needed):
-        log.add(SDK_FORM, f"The memory was rewritten for the official SDK: {steps}.", *path)
+        log.add("sdk-form", f"The memory was rewritten for the official SDK: {steps}.", *path)
 
 
 def _drop_nulls(memory: Json) -> bool:

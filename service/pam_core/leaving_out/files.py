@@ -15,7 +15,6 @@ from pam_core.documents.layout import (
     resolve_ref,
     stored_file,
 )
-from pam_core.editing.changes import KEPT_AWAY
 from pam_core.leaving_out.account import DROPPED, Account
 from pam_core.leaving_out.chats import Chat
 from pam_core.leaving_out.redaction import Redaction
@@ -117,7 +116,7 @@ class Files:
 
     def _drop(self, path: str) -> None:
         self.gone[path] = DROPPED
-        self._bundle.log_of(self.place(path)).add(KEPT_AWAY, "A filter dropped this file.")
+        self._bundle.log_of(self.place(path)).add("kept-away", "A filter dropped this file.")
 
     def _named_by(self, chat: Chat) -> list[str | None]:
         outline = self._bundle.conversations[chat.path].outline if chat.path else None

@@ -8,7 +8,6 @@ from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.removals import content_key, id_key, memory_keys, provider_key
 from pam_core.documents.layout import stored_file
 from pam_core.documents.spooled import Items, editing, take_out
-from pam_core.editing.changes import KEPT_AWAY
 from pam_core.editing.evidence import evidence_of, forget_conversations
 from pam_core.editing.successors import drop_successor
 from pam_core.editing.withdrawing import withdraw_words
@@ -88,7 +87,7 @@ def _dropped_memories(bundle: Bundle, redaction: Redaction, account: Account) ->
         if not removals.has_dropped(keys):
             continue
         account.kept_away.append(("memories", keys))
-        log.add(KEPT_AWAY, "A filter dropped this memory.", "memories", index)
+        log.add("kept-away", "A filter dropped this memory.", "memories", index)
         withdraw_words(memory, removals)
         # In the chats, parts of its text may be marks by now.
         text = memory["content"]
@@ -127,7 +126,7 @@ def _dropped_chats(
         dropped[chat.id] = reason
         account.kept_away.append(("conversations", keys[chat.id]))
         path = ("conversations_index", index[chat.id]) if chat.id in index else ()
-        bundle.store_log.add(KEPT_AWAY, "A filter dropped this conversation.", *path)
+        bundle.store_log.add("kept-away", "A filter dropped this conversation.", *path)
         if reason != DROPPED:
             removals.dropped.update([id_key(chat.id), *chat.keys])
         waiting += (

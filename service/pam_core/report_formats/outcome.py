@@ -1,13 +1,13 @@
 """Tells on one screen what an operation made, and what needs attention. JSON has the rest."""
 
 import textwrap
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from unicodedata import east_asian_width
 
 from pam_core.report_formats.text import Reword, by_severity, joined, place
 from pam_core.reporting.controls import escaped
+from pam_core.reporting.findings import LISTED_PER_CODE
 from pam_core.reporting.rules import counted
 from pam_schemas.changes import Merge, Repair
 from pam_schemas.conversion import SkipReason
@@ -45,7 +45,7 @@ def format_outcome(
 
 def format_remarks(result: Any, reword: Reword = str) -> str:
     """Tell the warnings beside a result that is itself a text, and what a rendering left out."""
-    counts = getattr(result, "counts", Counter(finding.code for finding in result.warnings))
+    counts = getattr(result, "counts", {})
     report, lead = Report(True, "bundle", [], result.warnings, [], counts, Summary()), ""
     if isinstance(result, Rendering):
         report.conversion = result.conversion
@@ -95,8 +95,9 @@ def _kinds(report: Report, reword: Reword) -> list[tuple[str, list[str]]]:
     kinds: dict[str, tuple[str, list[str]]] = {}
     for severity, finding in by_severity(report):
         if (code := finding.code) not in kinds:
-            count = report.counts.get(code, 1)
-            label = f"{code} ({count:,} times)" if count > 1 else code
+            count = report.counts.get(code) or sum(each.code == code for each in report.warnings)
+            more = " or more" * (code not in report.counts and count == LISTED_PER_CODE)
+            label = f"{code} ({count:,}{more} times)" if count > 1 else code
             where = place(finding) or next(iter(places.get(code, ())), "")
             where = where and f"{'…' * (len(where) > 80)}{where[-80:]}. "
             where = where and ("See " if finding.file else "One is ") + where

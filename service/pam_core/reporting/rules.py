@@ -4,14 +4,12 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from types import ModuleType
-from typing import TypeVar
 
 from msgspec import Struct
 
 from pam_schemas.catalogue import Severity
 
 JsonPath = tuple[str | int, ...]
-Declared = TypeVar("Declared")
 
 _LONGEST_NAME = 80
 _LONGEST_STEP = 200
@@ -68,12 +66,12 @@ class Fault(Struct):
         return self
 
 
-def declared_in(kind: type[Declared], *modules: ModuleType) -> list[Declared]:
-    """List the rules, or kinds of change, that these modules declare or import.
+def declared_in(*modules: ModuleType) -> list[Rule]:
+    """List the rules that these modules declare or import.
 
     One that several modules share takes the last of its places.
     """
-    found = [each for module in modules for each in vars(module).values() if isinstance(each, kind)]
+    found = [each for module in modules for each in vars(module).values() if isinstance(each, Rule)]
     return list(dict.fromkeys(reversed(found)))[::-1]
 
 

@@ -1,7 +1,7 @@
 """Lists every validation rule, in the order in which a file meets them."""
 
 from pam_core.documents import decoding, kinds, reading, syntax_errors
-from pam_core.reporting.rules import Rule, declared_in
+from pam_core.reporting.rules import declared_in
 from pam_core.validation import facts, pipeline, rules
 from pam_core.validation.rules import (
     bundle,
@@ -16,7 +16,6 @@ from pam_core.validation.rules import (
 )
 
 RULES = declared_in(
-    Rule,
     *(pipeline, syntax_errors, reading, decoding, kinds, schema),
     *(hashes, facts, references, lifecycle, signature),
     *(conversation, embeddings, bundle, sdk_form, rules),

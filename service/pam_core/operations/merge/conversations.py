@@ -10,7 +10,6 @@ from pam_core.bundles.bundle import Bundle, with_progress
 from pam_core.bundles.encoding import Encoded, encode
 from pam_core.bundles.paths import FreePaths, conversation_place
 from pam_core.documents.layout import stored_file
-from pam_core.editing.changes import ID_RENAMED, REFERENCE_REMOVED
 from pam_core.editing.free_ids import FreeIds
 from pam_core.editing.leap_seconds import remove_leap_seconds
 from pam_core.editing.messages import mend_messages
@@ -24,15 +23,11 @@ from pam_core.operations.merge.matching import Copy, beginning, same_conversatio
 from pam_core.operations.merge.messages import unite_messages, words_of
 from pam_core.operations.merge.overlay import overlay, overlay_records
 from pam_core.operations.merge.regrouping import Place, regroup
-from pam_core.reporting.changes import ChangeKind, ChangeLog
+from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.rules import quoted
 from pam_core.spec.instants import earliest, latest
 from pam_schemas import PAM_VERSION
 from pam_schemas.changes import Change
-
-CONVERSATION_MERGED = ChangeKind(
-    "conversation-merged", "Two exports of one conversation were united."
-)
 
 _WRITTEN_BY_PEOPLE = ("title", "system_instruction")
 _UNITED = "The conversation was merged with an earlier export of it."
@@ -84,7 +79,7 @@ class Conversations:
         for own in dict.fromkeys(own for own, _ in self.moved):
             chat = groups[own][0][1]
             message = "Exchanges that another conversation holds were taken out of it."
-            chat.source.log.add(CONVERSATION_MERGED, message, *chat.path)
+            chat.source.log.add("conversation-merged", message, *chat.path)
 
     def _with_ids(self, groups: list[list[Copy]]) -> dict[str, list[Copy]]:
         """Give each group its id in the result, and put its oldest copy first."""
@@ -97,7 +92,7 @@ class Conversations:
                 self.destinations.setdefault((lineage, chat.entry["id"]), Destination(own))
                 if chat.entry["id"] != own:
                     message = f"Conversation {quoted(chat.entry['id'])} is now {quoted(own)}."
-                    chat.source.log.add(ID_RENAMED, message, *chat.path)
+                    chat.source.log.add("id-renamed", message, *chat.path)
             by_id[own] = sorted(copies, key=lambda copy: instant(last_change(copy[1].entry)))
         return by_id
 
@@ -144,7 +139,7 @@ class Conversations:
         elif name and not chat.file and not self._result.loose:
             del chat.entry["storage"]
             message = "The conversation's file was not sent with this store."
-            chat.source.log.add(REFERENCE_REMOVED, message, *chat.path, "storage")
+            chat.source.log.add("reference-removed", message, *chat.path, "storage")
 
 
 def _unite(own: str, copies: list[ConversationCopy]) -> tuple[Encoded | int, list[_Joining]]:
@@ -153,7 +148,7 @@ def _unite(own: str, copies: list[ConversationCopy]) -> tuple[Encoded | int, lis
     logs = [ChangeLog(chat.source.bundle.log_of(chat.file or "").file) for chat in copies]
     if all(_stays_as_it_is(chat, own) for chat in copies) and _are_alike(copies):
         for log in logs[1:]:
-            log.add(CONVERSATION_MERGED, _UNITED)
+            log.add("conversation-merged", _UNITED)
         return len(copies) - 1, [_Joining(log.changes) for log in logs]
     united = latest_copy = None
     for chat, log in zip(copies, logs, strict=True):
@@ -162,7 +157,7 @@ def _unite(own: str, copies: list[ConversationCopy]) -> tuple[Encoded | int, lis
             united = conversation
             joinings.append(_Joining(log.changes))
             continue
-        log.add(CONVERSATION_MERGED, _UNITED)
+        log.add("conversation-merged", _UNITED)
         known = united.messages
         messages, renamed, undoes_redaction = unite_messages(known, conversation.messages)
         has_extended = messages != known and _amount(messages) != _amount(known)

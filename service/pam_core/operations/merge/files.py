@@ -9,7 +9,6 @@ from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.paths import FreePaths
 from pam_core.documents.layout import resolve_ref
 from pam_core.documents.portable_names import portable_path
-from pam_core.editing.changes import FILE_RENAMED
 from pam_core.model import Json
 from pam_core.model.conversation import Message
 from pam_core.operations.merge.inputs import MergeInput
@@ -44,7 +43,7 @@ def carry_files(inputs: list[MergeInput], paths: FreePaths, result: Bundle) -> N
                 result.attachments[path] = member
             source.carried[name] = path
             if path != name:
-                source.bundle.log_of(name).add(FILE_RENAMED, f"The file is now {quoted(path)}.")
+                source.bundle.log_of(name).add("file-renamed", f"The file is now {quoted(path)}.")
 
 
 def follow_file(storage: Json, source: MergeInput) -> None:

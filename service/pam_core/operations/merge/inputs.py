@@ -15,7 +15,6 @@ from pam_core.documents.layout import stored_file
 from pam_core.documents.lenient_reading import Json
 from pam_core.documents.spooled import editing
 from pam_core.editing.account_ids import accounts_in
-from pam_core.editing.changes import CONVERSATION_LISTED
 from pam_core.editing.index import entry_for
 from pam_core.editing.leap_seconds import remove_leap_seconds
 from pam_core.editing.sdk_form import write_sdk_form
@@ -146,7 +145,7 @@ class MergeInput:
                 chat = ConversationCopy(self, entry, ("conversations_index",))
                 chats.append(chat)
                 self.bundle.log_of(name).add(
-                    CONVERSATION_LISTED, "The file was added to the index."
+                    "conversation-listed", "The file was added to the index."
                 )
             chat.file, chat.opening = name, outline.opening
             chat.provider_id = head["provider"].get("conversation_id")

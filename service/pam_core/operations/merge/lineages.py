@@ -3,16 +3,10 @@
 import heapq
 
 from pam_core.bundles.fragment import note_in
-from pam_core.editing.changes import EMBEDDING_REMOVED
 from pam_core.errors import BaseMismatch
 from pam_core.operations.merge.inputs import MergeInput, instant
 from pam_core.operations.merge.items import LocatedItem
-from pam_core.reporting.changes import ChangeKind
 from pam_core.reporting.rules import quoted
-
-MEMORY_REPLACED = ChangeKind(
-    "memory-replaced", "An incremental export replaced a memory's earlier state."
-)
 
 
 class Lineage:
@@ -52,7 +46,7 @@ class Lineage:
                 if is_behind:
                     continue
                 message = f"Memory {quoted(item.key)} replaces its earlier state."
-                item.log.add(MEMORY_REPLACED, message, *item.path)
+                item.log.add("memory-replaced", message, *item.path)
                 if known.read()["content_hash"] != item.read()["content_hash"]:
                     self._drop_embedding(item.key)
             self.memories[item.key] = item
@@ -78,7 +72,7 @@ class Lineage:
     def _drop_embedding(self, memory_id: str) -> None:
         if stale := self.embeddings.pop(memory_id, None):
             message = "A later export reworded the embedding's memory, so it no longer fits."
-            stale.log.add(EMBEDDING_REMOVED, message, *stale.path)
+            stale.log.add("embedding-removed", message, *stale.path)
 
 
 def find_lineages(inputs: list[MergeInput]) -> list[Lineage]:

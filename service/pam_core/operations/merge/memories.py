@@ -8,7 +8,6 @@ from operator import attrgetter, itemgetter
 from typing import Any
 
 from pam_core.bundles.fragment import note_in
-from pam_core.editing.changes import ID_RENAMED, STATUS_CHANGED
 from pam_core.editing.evidence import evidence_of, origins_in, set_evidence, sources_of
 from pam_core.editing.free_ids import FreeIds
 from pam_core.editing.life import LIFE, Life, Sighting, date_of, decider_of, is_ours, life_of, note
@@ -19,13 +18,9 @@ from pam_core.operations.merge.inputs import instant, last_change
 from pam_core.operations.merge.items import LocatedItem
 from pam_core.operations.merge.lineages import Lineage
 from pam_core.operations.merge.overlay import fingerprint
-from pam_core.reporting.changes import ChangeKind
 from pam_core.reporting.rules import quoted
 from pam_core.spec.ids import derived_id
 from pam_core.spec.instants import as_datetime, is_before, latest
-
-MEMORY_MERGED = ChangeKind("memory-merged", "Memories with the same content became one.")
-FIELD_REPLACED = ChangeKind("field-replaced", "A newer state of a memory overruled a value.")
 
 _FILLED_FROM_OTHERS = ("summary", "confidence", "embedding_ref")
 _KEPT_OR_DERIVED = {
@@ -183,14 +178,14 @@ def _log_ids(groups: list[Group]) -> None:
         for item in group.occurrences:
             if item is not group.newest and item.key == group.id:
                 # Two exports share most memories, so these many changes share their text.
-                item.log.add(MEMORY_MERGED, "The memory was merged with a duplicate.", *item.path)
+                item.log.add("memory-merged", "The memory was merged with a duplicate.", *item.path)
             elif item is not group.newest:
                 old, new = quoted(item.key), quoted(group.id)
                 message = f"Memory {old} has the same content as another. They are now {new}."
-                item.log.add(MEMORY_MERGED, message, *item.path)
+                item.log.add("memory-merged", message, *item.path)
             elif item.key != group.id:
                 message = f"Memory {quoted(item.key)} is now {quoted(group.id)}."
-                item.log.add(ID_RENAMED, message, *item.path, "id")
+                item.log.add("id-renamed", message, *item.path, "id")
 
 
 def unite(group: Group, states: dict[LocatedItem, Json]) -> Json:
@@ -201,7 +196,7 @@ def unite(group: Group, states: dict[LocatedItem, Json]) -> Json:
     for older in group.occurrences[:-1]:
         for path in _replaced(states[older], memory):
             message = f"A newer copy of memory {quoted(group.id)} replaced this value."
-            older.log.add(FIELD_REPLACED, message, *older.path, *path)
+            older.log.add("field-replaced", message, *older.path, *path)
     memory = memory | {"id": group.id}
     if group.reworded_as:
         if is_ours(memory):
@@ -215,7 +210,7 @@ def unite(group: Group, states: dict[LocatedItem, Json]) -> Json:
         memory["status"] = "superseded"
         memory["temporal"] = memory["temporal"] | {"superseded_by": group.reworded_as.id}
         message = f"A later export rewords this memory as {quoted(group.reworded_as.id)}."
-        item.log.add(STATUS_CHANGED, f"{message} It is kept as superseded.", *item.path, "status")
+        item.log.add("status-changed", f"{message} It is kept as superseded.", *item.path, "status")
     return memory
 
 

@@ -5,13 +5,8 @@ from collections import Counter
 from pam_core.errors import OwnerAmbiguous
 from pam_core.model import Json
 from pam_core.operations.merge.inputs import MergeInput
-from pam_core.reporting.changes import ChangeKind
 from pam_core.reporting.rules import quoted
 from pam_core.spec.instants import earliest
-
-OWNER_CHANGED = ChangeKind(
-    "owner-changed", "An input's owner gave way to `owner_id`, or an export's to the bundle's."
-)
 
 
 def choose_owner(inputs: list[MergeInput], chosen: str | None) -> Json:
@@ -33,7 +28,7 @@ def choose_owner(inputs: list[MergeInput], chosen: str | None) -> Json:
     for source in inputs:
         if source.store["owner"]["id"] != own:
             message = "The owner is now the one that was chosen." if chosen else adopted
-            source.log.add(OWNER_CHANGED, message, "owner", "id")
+            source.log.add("owner-changed", message, "owner", "id")
     same = [source.store["owner"] for source in inputs if source.store["owner"]["id"] == own]
     owner = {
         "id": own,

@@ -10,7 +10,6 @@ from pam_core.bundles.paths import FreePaths
 from pam_core.bundles.saving import save
 from pam_core.documents.layout import EMBEDDINGS_FILE, REMOVALS_FILE, STORE_FILE
 from pam_core.documents.spooled import SpooledList
-from pam_core.editing.changes import REFERENCE_REMOVED, SIGNATURE_REMOVED
 from pam_core.editing.forgetting import note_forgotten, requests_in
 from pam_core.editing.snapshots import settle
 from pam_core.editing.warnings import NOT_REDACTED
@@ -89,7 +88,7 @@ def merge(bundles: list[Bundle], redaction: Redaction, owner_id: str | None) -> 
         _note_new_names(source, conversations, result.new_names)
         if source.store.get("signature"):
             message = "The signature was removed, since it covered only this input."
-            source.log.add(SIGNATURE_REMOVED, message, "signature")
+            source.log.add("signature-removed", message, "signature")
     account = Merge(
         inputs=[source.contribution.input for source in inputs],
         changes=[change for source in inputs for change in source.log.changes],
@@ -207,4 +206,4 @@ def _follow_embedding(group: Group, memory: Json, embedding_ids: dict[str, str])
     else:
         del memory["embedding_ref"]
         item, message = group.newest, "No embedding that fits this memory was sent."
-        item.log.add(REFERENCE_REMOVED, message, *item.path, "embedding_ref")
+        item.log.add("reference-removed", message, *item.path, "embedding_ref")

@@ -3,12 +3,6 @@
 from collections.abc import Iterator
 
 from pam_core.documents.spooled import SpooledList
-from pam_core.editing.changes import (
-    EMBEDDING_REMOVED,
-    ID_RENAMED,
-    REFERENCE_REMOVED,
-    RELATION_REMOVED,
-)
 from pam_core.editing.evidence import sources_of
 from pam_core.editing.free_ids import FreeIds
 from pam_core.editing.successors import drop_successor
@@ -18,10 +12,7 @@ from pam_core.operations.merge.files import follow_file
 from pam_core.operations.merge.items import LocatedItem
 from pam_core.operations.merge.lineages import Lineage
 from pam_core.operations.merge.memories import Group, origins_of
-from pam_core.reporting.changes import ChangeKind
 from pam_core.reporting.rules import quoted
-
-RELATION_MERGED = ChangeKind("relation-merged", "Relations that say the same became one.")
 
 
 class References:
@@ -49,7 +40,7 @@ class References:
             memory.setdefault("metadata", {})["origins"] = origins_of(memory)
             memory["provenance"] = {k: v for k, v in provenance.items() if not k.endswith("_ref")}
             message = "No input lists that conversation. The reference is now in metadata.origins."
-            log.add(REFERENCE_REMOVED, message, *path, "provenance", "conversation_ref")
+            log.add("reference-removed", message, *path, "provenance", "conversation_ref")
         item.write(memory)
 
     def _follow_conversation(self, lineage: Lineage, provenance: Json) -> bool:
@@ -77,16 +68,16 @@ def gather_relations(lineages: list[Lineage]) -> Iterator[Json]:
             start, end = (lineage.merged_id(relation[key]) for key in ("from", "to"))
             key = (start, end, relation["type"]) if len(lineages) > 1 else item.key
             if start is None or end is None:
-                log.add(RELATION_REMOVED, "The relation names a memory that no input has.", *path)
+                log.add("relation-removed", "The relation names a memory that no input has.", *path)
             elif start == end and relation["from"] != relation["to"]:
-                log.add(RELATION_REMOVED, "The relation's two memories are now one.", *path)
+                log.add("relation-removed", "The relation's two memories are now one.", *path)
             elif key in kept:
                 message = f"The relation is the same as {quoted(kept[key])}."
-                log.add(RELATION_MERGED, message, *path)
+                log.add("relation-merged", message, *path)
             else:
                 own = kept[key] = free.claim([item.key], "relation", key)
                 if own != item.key:
-                    log.add(ID_RENAMED, f"The relation is now {quoted(own)}.", *path, "id")
+                    log.add("id-renamed", f"The relation is now {quoted(own)}.", *path, "id")
                 yield relation | {"id": own, "from": start, "to": end}
 
 
@@ -100,16 +91,18 @@ def gather_embeddings(
         found = (s.source.lineage.embeddings.pop(s.key, None) for s in reversed(group.occurrences))
         for item in filter(None, found):
             if group.id in ids:
-                item.log.add(EMBEDDING_REMOVED, "The memory has another embedding.", *item.path)
+                item.log.add("embedding-removed", "The memory has another embedding.", *item.path)
                 continue
             embedding = item.read()
             own = ids[group.id] = free.claim([embedding["id"]], "embedding", group.id)
             if own != embedding["id"]:
-                item.log.add(ID_RENAMED, f"The embedding is now {quoted(own)}.", *item.path, "id")
+                item.log.add("id-renamed", f"The embedding is now {quoted(own)}.", *item.path, "id")
             if (embedding.get("storage") or {}).get("type") == "file":
                 follow_file(embedding["storage"], item.source)
             gathered.append(embedding | {"id": own, "memory_id": group.id})
     for lineage in lineages:
         for orphan in lineage.embeddings.values():
-            orphan.log.add(EMBEDDING_REMOVED, "No input has the embedding's memory.", *orphan.path)
+            orphan.log.add(
+                "embedding-removed", "No input has the embedding's memory.", *orphan.path
+            )
     return ids

@@ -3,10 +3,8 @@
 from itertools import chain
 
 from pam_core.documents.layout import stored_file
-from pam_core.editing.changes import EMBEDDING_REMOVED, REFERENCE_REMOVED
 from pam_core.editing.items import ItemList, text
 from pam_core.model import Json
-from pam_core.operations.repair.index import REFERENCE_CORRECTED
 from pam_core.operations.repair.memories import MemoryOutcomes
 from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.rules import quoted
@@ -29,12 +27,12 @@ class Embeddings:
         if outcomes := self._outcomes:
             orphans = embeddings.drop(
                 lambda embedding: outcomes.is_gone(embedding.get("memory_id")),
-                EMBEDDING_REMOVED,
+                "embedding-removed",
                 "The embedding was removed, since its memory is not in the store.",
             )
             stale = embeddings.drop(
                 lambda embedding: text(embedding, "memory_id") in outcomes.edited,
-                EMBEDDING_REMOVED,
+                "embedding-removed",
                 "The embedding was removed, since its memory was edited.",
             )
             self._dropped_files.update(map(stored_file, chain(orphans, stale)))
@@ -60,8 +58,8 @@ class Embeddings:
             if own:
                 memory["embedding_ref"] = own[0]
                 message = f"This memory's embedding is {quoted(own[0])}."
-                memories.log.add(REFERENCE_CORRECTED, message, *path, "embedding_ref")
+                memories.log.add("reference-corrected", message, *path, "embedding_ref")
             elif memory_id in self._outcomes.edited or (all_were_sent and self.are_readable):
                 del memory["embedding_ref"]
                 message = "There is no embedding that fits this memory."
-                memories.log.add(REFERENCE_REMOVED, message, *path, "embedding_ref")
+                memories.log.add("reference-removed", message, *path, "embedding_ref")

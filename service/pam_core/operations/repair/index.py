@@ -4,27 +4,13 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from pam_core.documents.layout import stored_file
-from pam_core.editing.changes import CONVERSATION_LISTED, REFERENCE_REMOVED
 from pam_core.editing.index import derived_memories
 from pam_core.editing.items import ItemList, block, text
 from pam_core.editing.messages import in_known_order
 from pam_core.model import Json
 from pam_core.operations.repair.memories import MemoryOutcomes
-from pam_core.reporting.changes import ChangeKind, ChangeLog
+from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.rules import JsonPath, quoted
-
-CONVERSATION_REMOVED = ChangeKind(
-    "conversation-removed", "An index entry whose file is not in the bundle was removed."
-)
-MESSAGE_COUNT = ChangeKind(
-    "message-count", "An index entry's `message_count` is now that of its file."
-)
-DERIVED_REBUILT = ChangeKind(
-    "derived-rebuilt", "`derived_memories` was rebuilt from the memories' `conversation_ref`."
-)
-REFERENCE_CORRECTED = ChangeKind(
-    "reference-corrected", "A reference now names the file or embedding that it meant."
-)
 
 
 class BundleContents(NamedTuple):
@@ -49,7 +35,7 @@ def mend_index(
     _follow_files(index, contents)
     deleted = index.drop(
         lambda entry: contents.is_complete and _lacks_file(entry, contents.paths),
-        CONVERSATION_REMOVED,
+        "conversation-removed",
         "The conversation's file is not in the bundle, so its index entry was removed.",
     )
     added = _add_unlisted(store, index, contents)
@@ -82,13 +68,13 @@ def _follow_files(index: ItemList, contents: BundleContents) -> None:
         if same_id and _lacks_file(entry, contents.paths):
             entry["storage"]["ref"] = same_id
             message = f"The conversation was found in {quoted(same_id)}."
-            index.log.add(REFERENCE_CORRECTED, message, *path, "storage", "ref")
+            index.log.add("reference-corrected", message, *path, "storage", "ref")
         found = contents.entries.get(stored_file(entry) or same_id or "", {})
         if found.get("id") != entry.get("id") or entry.get("message_count") is None:
             continue
         if (count := found.get("message_count")) not in (None, entry["message_count"]):
             entry["message_count"] = count
-            index.log.add(MESSAGE_COUNT, f"message_count is now {count}.", *path, "message_count")
+            index.log.add("message-count", f"message_count is now {count}.", *path, "message_count")
 
 
 def _add_unlisted(store: Json, index: ItemList, contents: BundleContents) -> list[Json]:
@@ -103,7 +89,7 @@ def _add_unlisted(store: Json, index: ItemList, contents: BundleContents) -> lis
             added.append(entry)
             entries.append(entry)
             message = f"The file {quoted(path)} was not listed, and now is."
-            index.log.add(CONVERSATION_LISTED, message, "conversations_index")
+            index.log.add("conversation-listed", message, "conversations_index")
     return added
 
 
@@ -115,7 +101,7 @@ def _forget_conversations(
         del provenance["conversation_ref"]
         provenance.pop("message_ref", None)
         message = "The conversation that this memory came from is not in the index."
-        log.add(REFERENCE_REMOVED, message, *path, "provenance", "conversation_ref")
+        log.add("reference-removed", message, *path, "provenance", "conversation_ref")
 
 
 def _rebuild_derived(
@@ -130,4 +116,4 @@ def _rebuild_derived(
     if rebuilt != given:
         entry["derived_memories"] = rebuilt
         message = "derived_memories was rebuilt from the memories' conversation_ref."
-        log.add(DERIVED_REBUILT, message, *path, "derived_memories")
+        log.add("derived-rebuilt", message, *path, "derived_memories")

@@ -3,20 +3,16 @@
 from dataclasses import dataclass
 
 from pam_core.documents.spooled import Items
-from pam_core.editing.changes import FIELD_ADDED, RELATION_REMOVED
 from pam_core.editing.items import ItemList, block, text
 from pam_core.editing.life import Decision, is_ours, life_of, note, status_of
 from pam_core.editing.retiring import after
 from pam_core.editing.sdk_form import write_sdk_form
 from pam_core.editing.successors import drop_successor
 from pam_core.model import Json
-from pam_core.reporting.changes import ChangeKind, ChangeLog
+from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.rules import JsonPath
 from pam_core.spec.instants import as_datetime, earliest
 from pam_core.spec.integrity import content_hash
-
-CONTENT_HASH = ChangeKind("content-hash", "A memory's hash was recomputed.")
-NOT_EXPORTABLE = ChangeKind("not-exportable", "A memory marked as not exportable was left out.")
 
 
 @dataclass(frozen=True)
@@ -40,7 +36,7 @@ class MemoryOutcomes:
 def mend_memories(memories: ItemList, export_time: str, *, is_incremental: bool) -> MemoryOutcomes:
     left_out = memories.drop(
         lambda memory: block(memory, "access").get("exportable") is False,
-        NOT_EXPORTABLE,
+        "not-exportable",
         "The memory is marked as not exportable, and was left out.",
     )
     edited = set(memories.settle_ids(_is_as_hashed))
@@ -78,7 +74,7 @@ def _rehash(memory: Json, path: JsonPath, log: ChangeLog) -> None:
     content = text(memory, "content")
     if content and memory.get("content_hash") != (digest := content_hash(content)):
         memory["content_hash"] = digest
-        log.add(CONTENT_HASH, "The content hash was recomputed.", *path, "content_hash")
+        log.add("content-hash", "The content hash was recomputed.", *path, "content_hash")
 
 
 def _complete(memory: Json, export_time: str, path: JsonPath, log: ChangeLog) -> None:
@@ -88,12 +84,12 @@ def _complete(memory: Json, export_time: str, path: JsonPath, log: ChangeLog) ->
         later = temporal.get("updated_at"), block(memory, "confidence").get("last_reinforced")
         temporal["created_at"] = earliest(later) or export_time
         message = "created_at was taken from the memory's other times, or from the export's."
-        log.add(FIELD_ADDED, message, *path, "temporal", "created_at")
+        log.add("field-added", message, *path, "temporal", "created_at")
     provenance = memory.setdefault("provenance", {})
     if isinstance(provenance, dict) and "platform" not in provenance:
         provenance["platform"] = "manual"
         provenance.setdefault("extraction_method", "manual")
-        log.add(FIELD_ADDED, "The platform was set to 'manual'.", *path, "provenance", "platform")
+        log.add("field-added", "The platform was set to 'manual'.", *path, "provenance", "platform")
 
 
 def mend_relations(
@@ -108,11 +104,11 @@ def mend_relations(
         lambda relation: (
             outcomes.is_gone(relation.get("from")) or outcomes.is_gone(relation.get("to"))
         ),
-        RELATION_REMOVED,
+        "relation-removed",
         "The relation was removed, since one of its memories is not in the store.",
     )
     relations.settle_ids()
     for path, relation in relations:
         if "created_at" not in relation:
             relation["created_at"] = export_time
-            log.add(FIELD_ADDED, "created_at was taken from the export.", *path, "created_at")
+            log.add("field-added", "created_at was taken from the export.", *path, "created_at")

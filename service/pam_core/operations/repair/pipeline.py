@@ -7,7 +7,6 @@ from pam_core.bundles.paths import places_in_bundle
 from pam_core.bundles.removals import content_key, read_removals
 from pam_core.bundles.writer import BundleWriter
 from pam_core.documents.spooled import Items
-from pam_core.editing.changes import EMBEDDING_REMOVED, FILE_RENAMED
 from pam_core.editing.index import entry_for
 from pam_core.editing.items import ItemList, block, text
 from pam_core.editing.messages import mend_messages
@@ -19,7 +18,7 @@ from pam_core.operations.repair.index import BundleContents, mend_index
 from pam_core.operations.repair.memories import mend_memories, mend_relations
 from pam_core.operations.repair.sealing import reseal
 from pam_core.operations.repair.values import mend_values
-from pam_core.reporting.changes import ChangeKind, ChangeLog
+from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.rules import encodable, quoted
 from pam_core.runtime import Signer
 from pam_core.spec.instants import in_utc, utc_now
@@ -27,9 +26,8 @@ from pam_core.spec.integrity import content_hash
 from pam_core.validation.facts import DocumentFacts
 from pam_schemas.changes import Repair
 from pam_schemas.options import RepairOptions
+from pam_schemas.progress import Progress
 from pam_schemas.report import Report
-
-SIGNATURE_ADDED = ChangeKind("signature-added", "The store was signed, as `sign` asked.")
 
 
 def run(task: Task[RepairOptions]) -> Report:
@@ -50,6 +48,7 @@ class _Repair:
 
     def run(self) -> Report:
         bundle, signer = self._bundle, self._task.signer
+        self._runtime.on_progress(Progress("repairing"))
         if bundle.store_path:
             self._repair_with_store(bundle.store_path, signer)
         elif bundle.loose and bundle.kinds:
@@ -61,7 +60,7 @@ class _Repair:
             raise bundle.no_store()
         report = self._writer.validate()
         for old, new in self._writer.renames.items():
-            self._log.of(old).add(FILE_RENAMED, f"The file is now {quoted(new)}.")
+            self._log.of(old).add("file-renamed", f"The file is now {quoted(new)}.")
         report.repair = Repair(self._log.changes, self._log.counts)
         if signer and (not report.valid or report.summary.signature != "verified"):
             raise InvalidInput(
@@ -79,13 +78,13 @@ class _Repair:
         if store is None:
             raise bundle.no_store()
         if not bundle.loose and name != self._places[name]:
-            log.add(FILE_RENAMED, f"The store is now named {self._places[name]}.")
+            log.add("file-renamed", f"The store is now named {self._places[name]}.")
         dropped_files, has_every_id = self._mend_contents(store, log)
         self._remember_not_exportable(store)
         is_sealed = reseal(store, self._runtime, log, has_every_id=has_every_id)
         if signer and is_sealed and text(block(store, "owner"), "id"):
             signer.sign(store)
-            log.add(SIGNATURE_ADDED, "The store was signed.", "signature")
+            log.add("signature-added", "The store was signed.", "signature")
         self._write(name, store, any(change.file == log.file for change in log.changes))
         self._copy_the_rest(dropped_files)
 
@@ -158,7 +157,7 @@ class _Repair:
             if place in self._writer.files:
                 continue
             if place in dropped_files and name not in self._bundle.kinds:
-                self._log.of(name).add(EMBEDDING_REMOVED, "The file held a removed embedding.")
+                self._log.of(name).add("embedding-removed", "The file held a removed embedding.")
             else:
                 self._writer.add(place, self._bundle.files[name])
 

@@ -4,18 +4,13 @@ from contextlib import suppress
 
 from pam_core.bundles.saving import renew
 from pam_core.documents.checksums import checksum_of
-from pam_core.editing.changes import SIGNATURE_REMOVED
 from pam_core.editing.items import block, text
 from pam_core.model import Json
-from pam_core.reporting.changes import ChangeKind, ChangeLog
+from pam_core.reporting.changes import ChangeLog
 from pam_core.runtime import Runtime
 from pam_core.spec.canonical import NotCanonical
 from pam_core.spec.integrity import seal
 from pam_core.validation.pipeline import check_decoded
-
-INTEGRITY_TOTAL = ChangeKind("integrity-total", "The count of memories was corrected.")
-EXPORT_RENEWED = ChangeKind("export-renewed", "A store whose memories changed has a new id.")
-INTEGRITY_CHECKSUM = ChangeKind("integrity-checksum", "The checksum was recomputed.")
 
 
 def reseal(store: Json, runtime: Runtime, log: ChangeLog, *, has_every_id: bool) -> bool:
@@ -30,15 +25,15 @@ def reseal(store: Json, runtime: Runtime, log: ChangeLog, *, has_every_id: bool)
         store["integrity"] = new
         if old.get("total_memories") != new["total_memories"]:
             message = f"total_memories is now {new['total_memories']}."
-            log.add(INTEGRITY_TOTAL, message, "integrity", "total_memories")
-        log.add(INTEGRITY_CHECKSUM, "The checksum was recomputed.", "integrity", "checksum")
+            log.add("integrity-total", message, "integrity", "total_memories")
+        log.add("integrity-checksum", "The checksum was recomputed.", "integrity", "checksum")
     checksum_changed = bool(new) and old.get("checksum") != new["checksum"]
     if store.get("signature") is not None and _is_broken(store, checksum_changed, runtime):
         del store["signature"]
-        log.add(SIGNATURE_REMOVED, "The outdated signature was removed.", "signature")
+        log.add("signature-removed", "The outdated signature was removed.", "signature")
     if checksum_changed and old and text(store, "export_id") and not store.get("signature"):
         renew(store, new["checksum"])
-        log.add(EXPORT_RENEWED, "The changed store was given a new export_id.", "export_id")
+        log.add("export-renewed", "The changed store was given a new export_id.", "export_id")
     return bool(new)
 
 

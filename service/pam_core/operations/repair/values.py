@@ -10,11 +10,10 @@ import msgspec
 from pam_core.documents.kinds import document_kind
 from pam_core.documents.reading import Batch
 from pam_core.documents.spooled import SpooledList, in_batches, spooled_lists
-from pam_core.editing.changes import TIME_RESPELT
 from pam_core.editing.items import value_at
 from pam_core.editing.leap_seconds import remove_leap_seconds
 from pam_core.model import Json
-from pam_core.reporting.changes import ChangeKind, ChangeLog
+from pam_core.reporting.changes import ChangeCode, ChangeLog
 from pam_core.reporting.rules import JsonPath, quoted
 from pam_core.runtime import Runtime
 from pam_core.spec.instants import from_iso_8601
@@ -23,16 +22,6 @@ from pam_core.spec.tags import as_tags
 from pam_core.spec.urls import encode_url
 from pam_core.validation.engines import Schema, Violation
 from pam_core.validation.schema_pass import SchemaPass
-
-FIELD_REMOVED = ChangeKind("field-removed", "A field without a value was removed.")
-FIELD_RENAMED = ChangeKind("field-renamed", "A field is now named as the schema has it.")
-VALUE_RESPELT = ChangeKind(
-    "value-respelt", "A value now has the spelling or JSON type that the schema asks for."
-)
-TAGS_RESPELT = ChangeKind(
-    "tags-respelt", "Tags are now in lower case, hyphenated, and listed once."
-)
-URL_ENCODED = ChangeKind("url-encoded", "A URL was percent-encoded.")
 
 _TAG = re.compile(r"[a-z0-9][a-z0-9_-]*")
 _PLATFORM_PATTERN = "^[a-z0-9_-]{2,32}$"
@@ -105,15 +94,16 @@ def _mend(document: Json, violation: Violation, log: ChangeLog) -> None:
         is_blank = value is None or (value == "" and violation.keyword in ("format", "enum"))
         if is_blank and isinstance(holder, dict):
             del holder[path[-1]]
-            log.add(FIELD_REMOVED, "A field without a value was removed.", *path)
+            log.add("field-removed", "A field without a value was removed.", *path)
         elif (mend := _obvious_mend(value, violation.keyword, rules)) and mend[0] != value:
             holder[path[-1]], kind, message = mend
             log.add(kind, message, *path)
 
 
-def _obvious_mend(value: Any, keyword: str, rules: Schema) -> tuple[Any, ChangeKind, str] | None:
+def _obvious_mend(value: Any, keyword: str, rules: Schema) -> tuple[Any, ChangeCode, str] | None:
     mended: Any = None
-    kind, message = VALUE_RESPELT, "The value was respelt to match the schema."
+    kind: ChangeCode = "value-respelt"
+    message = "The value was respelt to match the schema."
     if keyword == "type":
         mended, message = _retyped(value, rules["type"]), "The value now has the right JSON type."
     elif keyword == "uniqueItems" and all(isinstance(item, str) for item in value):
@@ -127,9 +117,9 @@ def _obvious_mend(value: Any, keyword: str, rules: Schema) -> tuple[Any, ChangeK
     elif keyword == "pattern" and rules["pattern"].startswith(_LANGUAGE_PATTERN):
         mended = _as_language(value, rules["pattern"])
     elif keyword == "format" and rules["format"] == "uri":
-        mended, kind, message = encode_url(value), URL_ENCODED, "The URL was percent-encoded."
+        mended, kind, message = encode_url(value), "url-encoded", "The URL was percent-encoded."
     elif keyword == "format":
-        mended, kind = from_iso_8601(value), TIME_RESPELT
+        mended, kind = from_iso_8601(value), "time-respelt"
         message = "The time is now RFC 3339. If it had no zone, it was taken as UTC."
     return None if mended is None else (mended, kind, message)
 
@@ -162,7 +152,7 @@ def _respell_keys(fields: Json, rules: Schema, path: JsonPath, log: ChangeLog) -
     for key in [key for key in fields if key not in known]:
         if (meant := _named_alike(key, list(known))) and meant not in fields:
             fields[meant] = fields.pop(key)
-            log.add(FIELD_RENAMED, f"The field is now named {quoted(meant)}.", *path, key)
+            log.add("field-renamed", f"The field is now named {quoted(meant)}.", *path, key)
 
 
 def _mend_tags(holder: Json, path: JsonPath, log: ChangeLog) -> None:
@@ -174,7 +164,7 @@ def _mend_tags(holder: Json, path: JsonPath, log: ChangeLog) -> None:
     tags = list(dict.fromkeys(_as_tag(label) or label for label in labels))
     if tags != given:
         holder["tags"] = tags
-        log.add(TAGS_RESPELT, "Tags are now in lower case, hyphenated, and listed once.", *path)
+        log.add("tags-respelt", "Tags are now in lower case, hyphenated, and listed once.", *path)
 
 
 def _as_tag(label: str) -> str | None:
