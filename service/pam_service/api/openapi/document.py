@@ -19,7 +19,7 @@ from pam_schemas.official import SCHEMA_NAMES
 from pam_schemas.problem import PROBLEM_JSON, PROBLEM_TYPES, Problem, ProblemType
 from pam_service.api.openapi.contract import Contract, Header, Reply
 from pam_service.api.openapi.replies import JSON
-from pam_service.api.openapi.schemas import Schema, Schemas, pam_components, query_parameters
+from pam_service.api.openapi.schemas import Schema, Schemas, pam_components
 from pam_service.api.uploads.parts import OPTIONS_PART
 from pam_service.api.uploads.submission import IDEMPOTENCY_KEY
 
@@ -164,7 +164,7 @@ def _operation(
         for name in re.findall("{(.+?)}", path)
     ]
     for shape in filter(None, (contract.options, contract.query)):
-        parameters += query_parameters(shape)
+        parameters += schemas.query_parameters(shape)
     parameters += [
         {"name": name, "in": "header"} | _header(meaning)
         for name, meaning in contract.request_headers.items()

@@ -28,10 +28,24 @@ class Schemas:
         self.components |= components
         return schema
 
-    def of_request(self, body: type[Struct]) -> Schema:
+    def of_request(self, body: Any) -> Schema:
         (schema,), components = msgspec.json.schema_components([body], ref_template=_REFERENCE)
         self.components |= components
         return schema
+
+    def query_parameters(self, query: type[Struct]) -> list[Schema]:
+        parameters = []
+        for field in msgspec.structs.fields(query):
+            schema = _without_null(self.of_request(field.type))
+            # Not marked as required, since it may stand in the form's options instead.
+            description = "Required. " * field.required + schema.pop("description")
+            parameter = {"name": field.name, "in": "query", "description": description}
+            if schema.get("type") == "array":
+                parameter |= {"style": "form", "explode": False}
+            elif not field.required and field.default is not None:
+                schema["default"] = field.default
+            parameters.append(parameter | {"schema": schema})
+        return parameters
 
 
 def pam_components() -> dict[str, Schema]:
@@ -62,21 +76,6 @@ def pam_components() -> dict[str, Schema]:
     for name in ("MemoryObject", "ConversationIndexEntry", "Conversation"):
         reference(name)
     return components
-
-
-def query_parameters(query: type[Struct]) -> list[Schema]:
-    parameters = []
-    for field in msgspec.structs.fields(query):
-        schema = _without_null(msgspec.json.schema(field.type))
-        # Not marked as required, since it may stand in the form's options instead.
-        description = "Required. " * field.required + schema.pop("description")
-        parameter = {"name": field.name, "in": "query", "description": description}
-        if schema.get("type") == "array":
-            parameter |= {"style": "form", "explode": False}
-        elif not field.required and field.default is not None:
-            schema["default"] = field.default
-        parameters.append(parameter | {"schema": schema})
-    return parameters
 
 
 def _require_written_fields(schema: Schema, struct: inspect.StructType) -> None:
