@@ -40,7 +40,7 @@ def test_the_losses_of_two_additions_add_up(tab, reloads):
     if reloads:
         tab.page.reload()
     tab.add(file("b.json", chats_with_pictures("b", 80)))
-    tab.expect_text("That added 80 chats and 80 messages.")
+    tab.expect_text("80 new chats" if reloads else "That added 80 chats and 80 messages.")
     tab.expect_text("(280 cases)", ".losses")
 
 

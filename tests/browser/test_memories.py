@@ -130,6 +130,9 @@ def test_what_a_newer_export_brings_is_marked_and_can_be_shown_alone(tab, way):
     tab.page.reload()
     rows = [re.compile("Tiles.*New"), re.compile("Recipes.*Continued")]
     expect(tab.page.locator(".chat-row")).to_have_text(rows)
+    tab.box("Keep Tiles").uncheck()
+    tab.step("Take")
+    tab.expect_text("You kept 1 memory from chats that you left out.")
 
 
 def test_a_cleanup_retires_memories_between_edits_and_with_words_hidden(tab):

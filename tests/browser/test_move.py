@@ -55,8 +55,7 @@ def test_an_export_without_memories_gains_some_and_reaches_every_destination(tab
         tab.page.go_back()
     for name in ["Open WebUI", "MCP memory"]:
         tab.press(name)
-        tab.expect_verdict("warn")
-        tab.expect_text("left out", ".losses")
+        tab.expect_text("has no place for them", ".losses.calm")
         taken.append(tab.download(re.compile("Download (?!your archive)")).decode())
         tab.page.go_back()
     assert not re.search("Porto|rui@|Keeps bees|Gaspar", "".join(taken))

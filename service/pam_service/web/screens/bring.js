@@ -143,7 +143,11 @@ function itemRow(item) {
             ? "an earlier one with this name"
             : name(item.replaced.name),
           ". ",
-          button("Keep both", change(() => keepBoth(item, isRead(item.replaced))), "link"),
+          button(
+            isRead(item.replaced) ? "Keep both, and see what is new" : "Keep both",
+            change(() => keepBoth(item, isRead(item.replaced))),
+            "link",
+          ),
         ),
     ),
     isText && link("Edit", `paste/${item.id}`),

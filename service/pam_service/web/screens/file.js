@@ -16,6 +16,7 @@ import { withContents } from "./with-contents.js";
 
 // The first fits through the 25 MB that LibreChat's own gateway allows.
 const SIZES = [10e6, 100e6];
+const MAIN_KINDS = ["memories", "conversations", "messages"];
 const NOTHING = "nothing-exported";
 const SECRETS = "secrets-exported";
 
@@ -29,7 +30,11 @@ export const fileScreen = withContents(async (contents, watcher, to) => {
   const { written, skipped, file_name: fileName } = result.export;
   const isEmpty = NOTHING in result.counts;
   const warnings = result.warnings.filter(({ code }) => code !== NOTHING && code !== SECRETS);
-  const { losses, notes } = await lossLines([{ ...result, warnings }]);
+  // A file for chats was never meant to hold memories, nor the other way round.
+  const isForeign = ({ kind }) => MAIN_KINDS.includes(kind) && !written[kind];
+  const { true: foreign = [], false: own } = Object.groupBy(result.export.skip_reasons, isForeign);
+  const { losses, notes } = await lossLines([{ warnings, counts: result.counts, skip_reasons: own }]);
+  const apart = await lossLines([{ skip_reasons: foreign }]);
   const held = amounts({ memories: written.memories, chats: written.conversations });
   const particulars = () =>
     facts({
@@ -52,6 +57,7 @@ export const fileScreen = withContents(async (contents, watcher, to) => {
       ],
     },
     lossList("Not in the file", losses, { showsAll: true }),
+    lossList("Only in your archive", apart.losses, { isCalm: true }),
     noteList(notes),
     isEmpty
       ? actions(

@@ -10,7 +10,7 @@ import { chatList } from "../views/chats.js";
 import { fill, h, link, quiet, section } from "../views/dom.js";
 import { lossList, noteList, providerGaps } from "../views/losses.js";
 import { memoryList } from "../views/memories.js";
-import { newsSummary } from "../views/news.js";
+import { hasNews, newsSummary } from "../views/news.js";
 import { panel, shortcut } from "../views/panel.js";
 import { readingAccount, unreachedLines } from "../views/reading-account.js";
 import { redactionForm } from "../views/redaction.js";
@@ -72,7 +72,7 @@ export const reviewScreen = withContents(async (contents, watcher, tab = "") => 
 });
 
 /** What the latest addition has brought, said once. */
-function noticeOf({ memories, chats }) {
+function noticeOf({ memories, chats, news }) {
   const before = state.drafts.seen;
   const now = {
     items: idsOf(state.items),
@@ -83,6 +83,9 @@ function noticeOf({ memories, chats }) {
   };
   draft("seen", now);
   if (!before || now.items.every((id) => before.items.includes(id))) return null;
+  // What a newer export has brought stands in the account below.
+  const added = state.items.filter(({ id }) => !before.items.includes(id));
+  if (hasNews(news) && added.some((item) => !item.text)) return null;
   // After a replacement, the difference is not what was added.
   if (!before.items.every((id) => now.items.includes(id))) return null;
   const kinds = ["memories", "chats", "messages"];

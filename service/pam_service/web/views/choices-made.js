@@ -50,8 +50,8 @@ export function privacyLines(contents, chosen, taken = ["memories", "chats", "fi
     return ticked[kind].filter(({ id }) => ids.has(id));
   };
   const chats = listedIn("conversations_with_dropped_words", "chats");
-  const memoryOffer = (field, leadFor) => {
-    const memories = listedIn(field, "memories");
+  const memoryOffer = (field, leadFor, isMeant = () => true) => {
+    const memories = listedIn(field, "memories").filter(isMeant);
     return untickOffer(
       leadFor(count(memories.length, "memories")),
       "memories",
@@ -59,6 +59,10 @@ export function privacyLines(contents, chosen, taken = ["memories", "chats", "fi
       memories.map((memory) => name(memory.content)),
     );
   };
+  // ChatGPT repeats its whole list in every chat, which makes no such chat a memory's source.
+  const tickedIds = new Set(ticked.chats.map(({ id }) => id));
+  const isFromGone = ({ provenance, metadata }) =>
+    metadata?.evidence || !tickedIds.has(provenance.conversation_ref);
   const loose = kept?.removed.conversations > 0 ? kept.unlinked_attachments : [];
   const about = {
     memories: [
@@ -70,6 +74,7 @@ export function privacyLines(contents, chosen, taken = ["memories", "chats", "fi
       memoryOffer(
         "memories_of_removed_conversations",
         (some) => `You kept ${some} from chats that you left out.`,
+        isFromGone,
       ),
     ],
     chats: [

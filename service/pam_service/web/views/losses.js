@@ -40,6 +40,7 @@ const HINTS = {
   "part-missing":
     "Add every part of the export under Bring. If you have reloaded the page since, add the earlier parts again too, so that all are read together.",
   "secret-found": "Before you pass it on, tick “Passwords and keys” under “Private details”.",
+  "attachment-missing": "Providers often leave files out. If the export has more parts, add them.",
   "dropped-words-remain": "Under Take, you are offered to leave those out too.",
   "not-redacted": "Under Bring, choose “Ask me again”, and give every word that you hid before.",
   "model-parts-failed": "Ask it again, perhaps with fewer chats ticked.",
@@ -157,6 +158,7 @@ function reasonsIn(report) {
     written?.skip_reasons,
     conversion?.skip_reasons.map((each) => {
       const things = conversion.skipped_lines?.filter(({ reason }) => reason === each.reason);
+      if (each.reason.startsWith("the same content")) return { ...each, kind: "repeats" };
       return things?.length > 0 ? { ...each, kind: "lines", things, draw: quoted } : each;
     }),
     filter?.reasons,

@@ -9,7 +9,7 @@ const TAGS = { new: "New", continued: "Continued", retired: "Newly retired", res
 
 export const newsTag = (mark) => mark && h("span", { class: "tag good" }, TAGS[mark]);
 
-const hasNews = ({ memories, chats }) => memories.size + chats.size > 0;
+export const hasNews = ({ memories, chats }) => memories.size + chats.size > 0;
 
 /** `kind` is "memories" or "chats". */
 export function shownOf(list, news, kind) {

@@ -4,9 +4,8 @@ import { h } from "./dom.js";
 
 // What a caller does with a route or an option, and what a person does here.
 const REWORDINGS = [
-  [/,? or use \/v1\/repair/g, ", or let Repair do it"],
-  [/ \((POST \/v1\/|PAM_)[^)]*\)/g, ""],
-  ["Nothing was taken from this file. Sent alone, it would fail: ", ""],
+  [/ \(PAM_[^)]*\)/g, ""],
+  ["Nothing was taken from this file. ", ""],
   ["pick one person with `account`", "you will be asked which account is yours"],
   [/xport again with `max_bytes`( at (about )?\d+( or less)?)?/g, "xport again in smaller files"],
   ["`max_bytes`", "the size you chose"],
@@ -17,7 +16,9 @@ const REWORDINGS = [
 const OPTIONS =
   "account|drop|explain|extract|filter[.\\w]*|importer|input|keep|max_chars|owner_id|provider|" +
   "redact|redact_words|sign|text_provider|to";
-const FOR_CALLERS = new RegExp(`/v1/|\\bcurl\\b|\\bPAM_[A-Z]|\`(${OPTIONS})(=[\\w,-]+)?\``);
+const FOR_CALLERS = new RegExp(
+  `/v1/|JSON report|\\bcurl\\b|\\bPAM_[A-Z]|\`(${OPTIONS})(=[\\w,-]+)?\``,
+);
 const CODE = /`([^`]+)`|(sha256:[0-9a-f]{64})/;
 
 export function prose(text) {
