@@ -38,7 +38,8 @@ class Sighting(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
 
     platform: Annotated[str, Meta(pattern="^[a-z0-9_-]{0,32}$")]
     scope: str = ""
-    kind: SnapshotKind = "list"
+    # No text can be the default, since msgspec omits a default only if it is that very object.
+    kind: SnapshotKind | None = None
     account: Annotated[str, Meta(pattern="^[0-9a-f]{0,4}$")] = ""
     # Its number among the export's files of that name.
     file: int = 0
