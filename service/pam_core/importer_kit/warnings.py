@@ -1,14 +1,10 @@
 """What a conversion tells about the input that it could not carry over as it was."""
 
+from functools import partial
+
 from pam_core.reporting.rules import Rule
 
-RULES: list[Rule] = []
-
-
-def _warning(code: str, *, summary: str, hint: str) -> Rule:
-    RULES.append(rule := Rule(code, "warning", summary=summary, hint=hint))
-    return rule
-
+_warning = partial(Rule, severity="warning")
 
 RECORD_SKIPPED = _warning(
     "record-skipped",
