@@ -12,12 +12,12 @@ from pam_core.bundles.bundle import Bundle, StoredConversation
 from pam_core.bundles.fragment import note_in
 from pam_core.documents.encoding import digest_of
 from pam_core.documents.layout import stored_file
-from pam_core.documents.lenient_reading import Json
 from pam_core.documents.spooled import editing
 from pam_core.editing.account_ids import accounts_in
 from pam_core.editing.index import entry_for
 from pam_core.editing.leap_seconds import remove_leap_seconds
 from pam_core.editing.sdk_form import write_sdk_form
+from pam_core.model import Json
 from pam_core.operations.merge.items import InputList, LocatedItem
 from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.rules import JsonPath, encodable
