@@ -25,6 +25,9 @@ MemoryType = Literal[
     "custom",
 ]
 MemoryStatus = Literal["active", "superseded", "deprecated", "retracted", "archived"]
+RelationType = Literal[
+    "supports", "contradicts", "extends", "supersedes", "related_to", "derived_from"
+]
 # A snapshot is one text, a list, or a file that its name alone does not tell from others.
 SnapshotKind = Literal["text", "list", "file"]
 ExtractionMethod = Literal[

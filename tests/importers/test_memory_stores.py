@@ -2,13 +2,15 @@
 
 import json
 from datetime import UTC, datetime
+from typing import get_args
 
 import pytest
 import time_machine
 
 from pam_core import errors
+from pam_schemas.options import RenderTarget
 from tests.support.conversion import as_inputs, case_files, convert, zipped
-from tests.support.moving import as_input, memory, store
+from tests.support.moving import as_input, memory, relation, store
 from tests.support.operations import exported, result_of
 
 ITEMS = [
@@ -89,6 +91,65 @@ def test_what_the_store_had_retired_does_not_become_current():
     }
 
 
+@pytest.mark.parametrize(
+    ("mark", "status"),
+    [
+        ({"deleted": True}, None),
+        ({"isDeleted": "WAHR"}, None),
+        ({"deleted_at": "2026-03-04"}, None),
+        ({"deleted": "perhaps"}, None),
+        ({"exportable": False}, None),
+        ({"access": {"exportable": False}}, None),
+        ({"is_archived": 1}, "archived"),
+        ({"status": "Inactive"}, "archived"),
+        ({"deleted": False, "archived_at": None, "exportable": True}, "active"),
+        ({"is_deleted": "0"}, "active"),
+    ],
+)
+def test_an_item_that_is_marked_as_gone_or_private_is_not_passed_on(mark, status):
+    result = convert({"a.json": [{"content": "Rows"}, {"content": "Has asthma", **mark}]})
+
+    assert result.memories.get("Has asthma", {}).get("status") == status
+
+
+def test_a_repeated_item_keeps_all_its_tags():
+    items = [{"content": "Rows", "tags": [tag]} for tag in ("sport", "water")]
+
+    assert convert({"a.json": items}).memories["Rows"]["tags"] == ["sport", "water"]
+
+
+def test_what_another_speaker_said_to_mem0_names_them():
+    items = [
+        {"memory": "Rows", "role": "user", "actor_id": "Ada", "user_id": "ada"},
+        {"memory": "I am vegan", "role": "user", "actor_id": "Bo", "user_id": "ada "},
+        {"memory": "I like tea", "role": "assistant", "user_id": "ada"},
+    ]
+    result = convert({"a.json": {"next": "page-2", "results": items}})
+
+    assert list(result.memories) == ["Rows", "Bo: I am vegan", "Assistant: I like tea"]
+    assert "part-missing" in result.warnings
+
+
+@pytest.mark.parametrize("content", [[], {"memories": []}, {"results": []}])
+def test_an_empty_list_is_called_empty(content):
+    with pytest.raises(errors.ExportEmpty, match="no memories"):
+        convert({"a.json": content})
+
+
+def test_openclaws_transcript_of_a_session_is_no_memory():
+    chat = "# Session: 2026-03-04 10:00:00 UTC\n\n- **Session Key**: a\n\nassistant: I like rum."
+    files = {"openclaw/MEMORY.md": "- Rows", "openclaw/memory/2026-03-04-rum.md": chat}
+
+    assert list(convert(files).memories) == ["Rows"]
+
+
+@pytest.mark.parametrize(("kind", "content"), [("Person", "Is old"), ("table", "User: Is old")])
+def test_an_entity_named_user_is_the_user_only_if_it_is_a_person(kind, content):
+    entity = {"type": "entity", "name": "User", "entityType": kind, "observations": ["Is old"]}
+
+    assert list(convert({"memory.jsonl": entity}).memories) == [content]
+
+
 def test_several_users_need_a_choice():
     files = {"a.json": [{"memory": f"Is {name}", "user_id": name} for name in ("ada", "bo")]}
     with pytest.raises(errors.OwnerAmbiguous, match="'bo'"):
@@ -117,6 +178,7 @@ def test_other_files_in_an_export_are_no_memories(name):
         [{"role": "user", "content": "Hello"}],
         [{"id": "1", "rating": "thumbsUp", "content": "{}"}],
         [{"content": {"parts": ["Hello"]}}],
+        [{"type": "human", "content": "Hello"}, {"type": "ai", "content": "I am a model"}],
         {"memories": [{"type": "fact", "content": "Rows", "quote": "I row"}]},
         {"schema_version": "1.0", "memories": ITEMS},
         {key: value for key, value in store(memory("a", "Rows")).items() if "schema" not in key},
@@ -164,17 +226,6 @@ def test_gemini_clis_file_has_instructions_and_saved_facts():
     }
     assert platforms(result) == {"gemini-cli"}
     assert sum("from Gemini CLI" in warning.message for warning in result.report.warnings) == 1
-
-
-def test_an_instruction_file_that_render_wrote_is_read_back():
-    given = store(memory("a", "Use tabs.", type="instruction"), memory("b", "Keeps bees."))
-    text = result_of("render", [as_input(given)], target="agents-md").text
-
-    assert [each["type"] for each in convert({"GEMINI.md": text}).store["memories"]] == [
-        "instruction",
-        "fact",
-    ]
-    assert "- Keeps bees." in result_of("render", as_inputs({"GEMINI.md": GEMINI})).text
 
 
 def test_markdown_is_not_taken_for_json_with_a_comment():
@@ -226,6 +277,10 @@ def test_a_pasted_date_means_the_same_whenever_it_is_read():
         ("Cursor/User/globalStorage/state.vscdb", b"SQLite format 3\0\0\0", "Cursor"),
         ("s.json", {"info": {"id": "ses_1"}, "messages": []}, "OpenCode"),
         ("s.jsonl", '{"sessionId":"1","projectHash":"2"}\n{"content":"Hi"}', "Gemini CLI"),
+        ("state.vscdb", b"SQLite format 3\0\0\0", "Cursor or VS Code"),
+        ("a.jsonl", {"role": "user", "message": {"content": [{"text": "<user_query>"}]}}, "Cursor"),
+        ("logs.json", [{"sessionId": "1", "messageId": 0, "type": "user"}], "Gemini CLI"),
+        ("a.json", [{"parts": [{"text": "This is the Gemini CLI. We are"}]}], "Gemini CLI"),
     ],
 )
 def test_the_refusal_names_a_coding_assistant_that_is_not_read(name, content, program):
@@ -256,3 +311,59 @@ def test_memories_come_back_from_a_destination_unchanged(to, more):
     result = convert({"upload": exported([as_input(store(*MEMORIES))], to)[1]})
 
     assert essence(result.store["memories"]) == essence(MEMORIES)
+
+
+def test_relations_come_back_from_the_memory_server():
+    given = store(*MEMORIES, relations=[relation("r", "row", "row-2", "extends")])
+    back = convert({"upload": exported([as_input(given)], "mcp-memory")[1]})
+    texts = {each["id"]: text for text, each in back.memories.items()}
+
+    assert [(texts[r["from"]], r["type"], texts[r["to"]]) for r in back.store["relations"]] == [
+        (MEMORIES[3]["content"], "extends", MEMORIES[4]["content"])
+    ]
+
+
+def test_a_guessed_date_does_not_leave_in_a_list():
+    (item,) = json.loads(exported(as_inputs({"a.json": [{"content": "Rows"}]}), "memory-list")[1])
+
+    assert "created_at" not in item
+
+
+RENDERED = {
+    "Use tabs.": "instruction",
+    "Odile: Has asthma": "relationship",
+    "Builds a boat:": "project",
+    "None": "fact",
+    "Likes <b>tea</b> & ![cake](a), \\<i> and `code`, says @odile": "preference",
+    "Steps\n\n- mix\n## Goals\n```sh\nbake\n```\n1. # eat": "context",
+}
+
+
+def rendered(target):
+    given = (memory(text, text, type=kind) for text, kind in RENDERED.items())
+    return result_of("render", [as_input(store(*given))], target=target).text
+
+
+@pytest.mark.parametrize("target", get_args(RenderTarget))
+def test_what_render_wrote_comes_back_unchanged(target):
+    back = convert({"a.txt": rendered(target)}, text_provider="other").memories
+
+    assert {text: each["type"] for text, each in back.items()} == RENDERED
+    assert {(each["temporal"]["created_at"][:10], *each["tags"]) for each in back.values()} == {
+        (MEMORIES[0]["temporal"]["created_at"][:10],)
+    }
+
+
+@pytest.mark.parametrize("name", [".claude/CLAUDE.md", ".codex/AGENTS.md", ".gemini/GEMINI.md"])
+def test_rendered_memories_come_back_from_among_a_persons_own_instructions(name):
+    back = convert({name: f"Be brief.\n\n{rendered('agents-md')}Never push."}).memories
+    own = dict.fromkeys(("Be brief.", "Never push."), "instruction")
+
+    assert {text: each["type"] for text, each in back.items()} == RENDERED | own
+
+
+def test_exported_notes_are_not_taken_for_pasted_memories():
+    notes = exported([as_input(store(*MEMORIES))], "markdown")[1]
+
+    with pytest.raises(errors.ExportUnrecognised, match="Send the bundle"):
+        convert({"notes.zip": notes}, text_provider="other")

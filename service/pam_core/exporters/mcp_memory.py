@@ -62,7 +62,7 @@ EXPORTER = RecordExporter(
         name="MCP memory server",
         result="One JSON Lines file of entities and relations.",
         keeps=f"Each memory as an entity that is linked to `{_USER}`, and the memories' relations.",
-        lacks="Conversations, attachments, and the memories' tags, times, confidence and origins.",
+        lacks="Conversations, attachments, and the memories' tags, times, status and origins.",
         how_to_import=(
             "Set `MEMORY_FILE_PATH` to the file's absolute path where your MCP client starts "
             "`@modelcontextprotocol/server-memory`. The file takes the place of an earlier graph, "

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+from pam_core.editing.life import life_of
 from pam_core.exporter_kit import JSON_ARRAY, Contents, RecordExporter
 from pam_schemas.catalogue import ExporterInfo
 
@@ -15,6 +16,8 @@ def records(contents: Contents) -> Iterator[bytes]:
         item["status"] = "deprecated" if memory.get("status") == "deprecated" else None
         for key in ("created_at", "updated_at", "valid_until"):
             item[key] = memory["temporal"].get(key)
+        if life_of(memory).date_guessed:  # Its reader would take the guess for a known date.
+            del item["created_at"]
         yield msgspec.json.encode({key: value for key, value in item.items() if value is not None})
         contents.wrote("memories")
 

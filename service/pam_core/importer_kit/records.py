@@ -18,6 +18,7 @@ from pam_schemas.documents import (
     ExtractionMethod,
     MemoryStatus,
     MemoryType,
+    RelationType,
     Role,
     SnapshotKind,
     ToolCall,
@@ -185,6 +186,8 @@ class ImportedMemory(Struct):
     method: ExtractionMethod = "api_export"
     account: str | None = None
     raw: dict[str, Any] = {}
+    # Each has the text of the memory that it leads to. An importer may add some after yielding.
+    relations: list[tuple[RelationType, str]] = []
     snapshot: Snapshot | None = None
     # `created` is only a time at which it was shown, so a later one is no update.
     is_only_shown: bool = False

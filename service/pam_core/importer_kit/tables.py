@@ -23,6 +23,15 @@ _NO_DELIMITER = "\x1f"
 _CLOSING_MARKS = '".!?。！？'
 _MOST_ROWS_ABOVE_A_HEADER = 20
 _NOT_IN_A_KEY = re.compile(r"[\W_]+")
+# A spreadsheet saves a truth value in the language of its menus.
+_YES = re.compile(
+    "true|t|-?1([.,]0+)?|y|yes|wahr|vrai|verdadero|verdadeiro|vero|waar|sant|sann|sand|tosi|prawda"
+    "|pravda|igaz|doğru|dogru|adevărat|истина|істина|αληθ[εέ]ς|αληθ[ηή]ς|ja|oui|s[ií]m?|真|是|참"
+)
+_NO = re.compile(
+    "|false|f|0([.,]0+)?|n|no|none|null|nan|falsch|faux|falso|onwaar|falskt?|usann|epätosi|fałsz"
+    "|nepravda|hamis|yanl[iı]ş|fals|ложь|хибність|ψευδ[εέηή]ς|nein|non|não|偽|假|否|거짓"
+)
 
 # The module's own limit is 131,072 characters, for the whole process. Ours is on the row.
 csv.field_size_limit(2**31 - 1)
@@ -157,6 +166,12 @@ def _find_header(text: str, columns: Set[str]) -> _Header | None:
 def as_key(name: str) -> str:
     """One spelling for a name, however it was padded, punctuated or capitalised."""
     return _NOT_IN_A_KEY.sub("", normalised("NFKC", name)).casefold()
+
+
+def truth_of(cell: str) -> bool | None:
+    """Give None for a value that is not known to mean either."""
+    value = cell.strip().lower().removeprefix("=").removesuffix("()")
+    return True if _YES.fullmatch(value) else False if _NO.fullmatch(value) else None
 
 
 def _distinct(keys: list[str]) -> list[str]:

@@ -13,12 +13,13 @@ from pam_core.importer_kit.json_lines import json_lines
 from pam_core.importer_kit.memory_text import type_named_by
 from pam_core.importer_kit.memory_text.notes import with_subject
 from pam_schemas.catalogue import Generation
-from pam_schemas.documents import MemoryType
+from pam_schemas.documents import MemoryType, RelationType
 
 GRAPH = Generation("mcp-memory-importer/2026.08", "The server's file, or `read_graph`", "files")
 
 # The server's suggested system prompt calls the user `default_user`.
 _USER = re.compile(r"(default|the)?[ _-]?user", re.IGNORECASE)
+_PERSON = re.compile(r"person|user|human|individual|^$", re.IGNORECASE)
 _NUMBERED = re.compile(r" \(\d+\)$")
 _TYPES: dict[str, MemoryType] = {kind: kind for kind in get_args(MemoryType)}
 _LONGEST_NAME = 200  # characters
@@ -34,23 +35,26 @@ def read(export: Export) -> Iterator[ImportedMemory]:
         else:
             records = export.records(member, kind="memories", cut=json_lines)
         # The server writes all entities before the relations.
-        whole_memories: set[str] = set()
+        whole: dict[str, ImportedMemory] = {}
         snapshot = Snapshot("graph", "file", modified=member.modified)
         for record in records:
             record.pop("type", None)
             with export.guard("memories"):
+                start, end = (whole.get(peek.text(record, key)) for key in ("from", "to"))
                 if "relationType" not in record:
-                    for fact in _of_entity(record, whole_memories, export):
+                    for fact in _of_entity(record, whole, export):
                         yield replace(fact, snapshot=snapshot)
-                elif whole_memories.isdisjoint(
-                    (peek.text(record, "from"), peek.text(record, "to"))
-                ):
+                elif not (start or end):
                     yield replace(_of_relation(record), snapshot=snapshot)
+                elif start and end and record["relationType"] in get_args(RelationType):
+                    start.relations.append((record["relationType"], end.content))
                 else:
                     export.skip("relations", "they link an entity that is itself a memory")
 
 
-def _of_entity(entity: Fields, whole: set[str], export: Export) -> Iterator[ImportedMemory]:
+def _of_entity(
+    entity: Fields, whole: dict[str, ImportedMemory], export: Export
+) -> Iterator[ImportedMemory]:
     name, label = take.text(entity, "name"), take.text(entity, "entityType")[:_LONGEST_NAME]
     if not name or not isinstance(entity.get("observations"), list):
         raise BrokenRecord("it is not an entity with a name and observations")
@@ -58,13 +62,15 @@ def _of_entity(entity: Fields, whole: set[str], export: Export) -> Iterator[Impo
     # Our own exporter writes an entity for each memory, and names it after its summary or text.
     count = next((n for n in (2, 1) if n <= len(said) and _is_named_after(name, said[n - 1])), 0)
     if count:
-        whole.add(name)
         kind = _TYPES.get(label or "fact", "custom")
         summary, custom = said[1] if count == 2 else None, label if kind == "custom" else None
-        yield ImportedMemory(said[0], kind, custom_type=custom, summary=summary)
+        whole[name] = ImportedMemory(said[0], kind, custom_type=custom, summary=summary)
+        yield whole[name]
     elif not said:
         export.skip("entities", "they have no observations")
-    subject = "" if _USER.fullmatch(name) else name[:_LONGEST_NAME]
+    # A program's table or class may be named "User" too.
+    is_user = _USER.fullmatch(name) and (name != "User" or _PERSON.search(label))
+    subject = "" if is_user else name[:_LONGEST_NAME]
     for text in said[count:]:
         raw = leftovers({**entity, "entity": subject, "entityType": label})
         yield ImportedMemory(with_subject(subject, text.strip()), type_named_by(label), raw=raw)

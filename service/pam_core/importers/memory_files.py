@@ -33,8 +33,10 @@ _TEMPLATE = re.compile(
     r"|Store stable user preferences|Use one directive per entry|md\n|Begin each directive with"
     r"|Record the observation date|Keep only current directives|When a preference changes, "
     r"|Keep stable communication style|Save this file at the workspace|Replace the example below"
-    r"|Prefer \.\.\.$|Agent workspace\]|Follow the instructions below\. The rest is background)"
+    r"|Prefer \.\.\.$|Agent workspace\])"
 )
+# On `/new`, OpenClaw saves the last messages of both speakers among the notes.
+_TRANSCRIPT = re.compile(r"# Session: .*+\s++- \*\*Session Key")
 _BLANK_FIELD = re.compile(r"\*\*[^*:]++:\*\*[\W_]*+(optional[\W_]*+)?")
 _COMMENT = re.compile(r"<!--(?! observed:)(?:(?!<!--).)*?-->", re.DOTALL)
 _OBSERVED = re.compile(r"<!-- observed: (\S++) \| status: (\w++)")
@@ -86,6 +88,9 @@ def read(export: Export) -> Iterator[ImportedMemory]:
 
 
 def _entries(member: Member, export: Export, text: str) -> list[Entry]:
+    if _TRANSCRIPT.match(text):
+        export.skip("memories", "it is the transcript of a chat")
+        return []
     blocks = read_blocks(_SAVED_BY_GEMINI.sub("# Saved memories", _COMMENT.sub("", text)))
     # A title such as "USER.md - About Your Human" or "2026-03-01" is no subject.
     titles = (member.name[:10], "About the user")

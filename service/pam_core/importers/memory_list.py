@@ -20,9 +20,10 @@ from pam_core.importer_kit import (
 from pam_core.importer_kit.fields import Fields, leftovers, peek, take
 from pam_core.importer_kit.importer import Picks
 from pam_core.importer_kit.json_lines import json_lines
-from pam_core.importer_kit.tables import Table, as_key, columns_of
+from pam_core.importer_kit.memory_text.notes import with_subject
+from pam_core.importer_kit.tables import Table, as_key, columns_of, truth_of
 from pam_core.importer_kit.timestamps import parse_time
-from pam_core.importer_kit.warnings import TIME_GUESSED
+from pam_core.importer_kit.warnings import PART_MISSING, TIME_GUESSED
 from pam_core.importer_kit.written_times import DateOrder, date_order, read_time
 from pam_core.sources import Member
 from pam_core.spec.tags import as_tags
@@ -42,18 +43,21 @@ _FIELDS = {
         ("created_at", "created", "date", "timestamp"),
         ("updated_at", "updated"),
         ("valid_until", "expiration_date"),
-        *((name,) for name in ("type", "custom_type", "summary", "user_id")),
+        ("deleted", "is_deleted", "deleted_at"),
+        ("archived", "is_archived", "archived_at"),
+        *((name,) for name in ("type", "custom_type", "summary", "user_id", "exportable")),
     )
     for name in names
 }
 _TYPES: dict[str, MemoryType] = {kind: kind for kind in get_args(MemoryType)}
 _STATUSES: dict[str, MemoryStatus] = {status: status for status in get_args(MemoryStatus)}
-_STATUSES["paused"] = "archived"
+_STATUSES |= {"paused": "archived", "inactive": "archived", "expired": "archived"}
 # A damaged PAM store must be repaired, and a model's answer must have its quotes checked.
 _OF_PAM = ("schema", "schema_version", "owner.id", "memories.temporal", "memories.provenance")
 _OF_ANSWERS = {"quote", "evidence"}
 # Chat logs and feedback have a `content` too.
 _OF_CHATS = {"role", "sender", "speaker", "author", "rating", "messages", "mapping", "sessionid"}
+_TURN = re.compile(r'"type"\s*+:\s*+"(?:human|ai|assistant)"')
 _TEXT_FIELD = re.compile(r'"\s*+(?:content|memory)\s*+"\s*+:\s*+"', re.IGNORECASE)
 _NAMED = re.compile(r"(.*[ _.-])?(memor(y|ies)|mem0)([ _.(-].*)?", re.IGNORECASE)
 _DATA_FILES = (".json", ".jsonl", ".csv", ".html", ".js")
@@ -78,7 +82,8 @@ def _is_list(sample: Sample) -> bool:
     names, member = _names(sample), sample.member
     if names.isdisjoint(("content", "memory")) or names & _OF_ANSWERS:
         return False
-    if names & _OF_CHATS and "memory" not in names and _wrapper(sample) != "memories":
+    is_chat = names & _OF_CHATS or _TURN.search(sample.glance)
+    if is_chat and "memory" not in names and _wrapper(sample) != "memories":
         return False
     if not sample.is_json:  # A line of prose may be the one word "Memory".
         return member.name.lower().endswith((".csv", ".tsv")) or len(names & {*_FIELDS, "id"}) > 1
@@ -135,7 +140,10 @@ def _memories(member: Member, export: Export) -> Iterator[ImportedMemory]:
                 is_stored = "id" in item and "score" not in item
                 memory.snapshot = snapshot if is_stored else None
                 yield memory
-    snapshot.partial = count in _PAGE_SIZES or bool(_NEXT_PAGE.search(Sample(member).text))
+    if is_page := bool(_NEXT_PAGE.search(Sample(member).text)):
+        export.at(member)
+        export.warn(PART_MISSING, "The list is one page of several.", "Check that you sent all.")
+    snapshot.partial = is_page or count in _PAGE_SIZES
 
 
 def _renamed(item: Fields) -> Fields:
@@ -155,18 +163,24 @@ def _field_named(key: str) -> str | None:
 
 
 def _memory(item: Fields, order: Callable[[], DateOrder], export: Export) -> ImportedMemory | None:
-    if not (content := take.text(item, "content")):
+    if not (content := take.text(item, "content")).strip("`"):  # A code fence is no text.
         raise BrokenRecord("it has no text in `content` or `memory`")
-    status = str(item.get("status", "")).strip().lower()
-    if status == "deleted":
+    status, access = str(item.get("status", "")).strip().lower(), peek.object(item, "access")
+    if status == "deleted" or _is_marked(item, "deleted"):
         export.skip("memories", "it is marked as deleted")
+        return None
+    if any("exportable" in each and not _is_marked(each, "exportable") for each in (item, access)):
+        export.skip("memories", "it is marked as not exportable")
         return None
     if status in _STATUSES:
         del item["status"]
+    owner = (take.id(item, "user_id") or "").strip()
+    # mem0 keeps what the assistant or a third person said under the user's id.
+    speaker = peek.text(item, "actor_id") or "Assistant" * (item.get("role") == "assistant")
     label, custom = take.text(item, "type").strip(), take.text(item, "custom_type").strip()
     kind = _TYPES.get(label.lower().removesuffix("s") or "fact", "custom")
     return ImportedMemory(
-        content,
+        content if speaker.lower() == owner.lower() else with_subject(speaker, content),
         kind,
         custom_type=custom or label if kind == "custom" else None,
         created=_take_time(item, "created_at", order, export),
@@ -174,10 +188,18 @@ def _memory(item: Fields, order: Callable[[], DateOrder], export: Export) -> Imp
         valid_until=_take_time(item, "valid_until", order, export),
         summary=take.text(item, "summary"),
         tags=_take_tags(item),
-        status=_STATUSES.get(status, "active"),
-        account=take.id(item, "user_id"),
+        status="archived" if _is_marked(item, "archived") else _STATUSES.get(status, "active"),
+        account=owner or None,
         raw=leftovers(item),
     )
+
+
+def _is_marked(item: Fields, key: str) -> bool:
+    """A mark is a truth value, or the time at which it was set."""
+    value = str(item.get(key, ""))
+    if (is_set := truth_of(value)) is None and not (read_time(value) or parse_time(item[key])):
+        raise BrokenRecord(f"its `{key}` is neither true, false nor a date")
+    return is_set is not False
 
 
 def _take_tags(item: Fields) -> list[str]:
@@ -215,7 +237,7 @@ IMPORTER = Importer(
         "save what `get_all` returns as JSON, with a `top_k` above your number of memories."
     ),
     keeps="Each item as a memory, with its type, tags and dates. Other fields are in metadata.",
-    lacks="Items that are marked as deleted, and mem0's history and graph.",
+    lacks="Items that are marked as deleted or as not exportable, and mem0's history and graph.",
     generations=[LIST],
     kinds=(ITEMS,),
     read=read,

@@ -29,14 +29,14 @@ __all__ = [
 ]
 
 # `render` writes a memory's day so, and its text may come back in any file of notes.
-_RENDERED_DAY = re.compile(r"\[(\d{4}-\d\d-\d\d)\] - ")
+RENDERED_DAY = re.compile(r"\[(\d{4}-\d\d-\d\d)\] - ")
 
 
 def split_entries(markdown: str | list[Block], export: Export | None = None) -> list[Entry]:
     """One entry for each item or paragraph. `export` counts the lines that give none."""
     lines = read_blocks(markdown) if isinstance(markdown, str) else markdown
     for block in lines:
-        found = _RENDERED_DAY.match(block.text) if block.listed else None
+        found = RENDERED_DAY.match(block.text) if block.listed else None
         if found and (day := parse_time(found[1])):
             block.text, block.created = block.text[found.end() :], day
     blocks = join_lines(lines, by_line=False)

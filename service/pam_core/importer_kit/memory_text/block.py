@@ -74,6 +74,8 @@ class Entry:
     headings: tuple[str, ...] = ()
     created: datetime | None = None
     details: dict[str, Any] = field(default_factory=dict)
+    # Only our own text states a type.
+    stated_type: MemoryType | None = None
 
     @property
     def heading(self) -> str:
@@ -83,7 +85,8 @@ class Entry:
         """The nearest heading decides. "Projects" outranks "Family tree" under it."""
         named = (h for h in reversed(self.headings) if length_of(h) < 3 or not is_about_the_list(h))
         ranked = sorted(named, key=lambda heading: not is_category(heading))
-        return next((kind for kind in map(type_named_by, ranked) if kind != "fact"), default)
+        kinds = (kind for kind in map(type_named_by, ranked) if kind != "fact")
+        return self.stated_type or next(kinds, default)
 
     @property
     def raw(self) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from pam_core.importer_kit.export import Export
 from pam_core.importer_kit.fields import leftovers
 from pam_core.importer_kit.memory_text import languages, split_entries
 from pam_core.importer_kit.memory_text.block import Entry
+from pam_core.importer_kit.memory_text.rendered import with_rendered
 from pam_core.importer_kit.memory_text.subjects import is_group
 from pam_core.importer_kit.memory_text.wording import is_category, is_one_of, mentions
 from pam_core.importer_kit.program_folder import location
@@ -35,7 +36,8 @@ def read_note(
     if not member.name.endswith(".md") and not "".join(header).islower():
         header, body = {}, text  # An assistant may put "Name: Sam" between two rules.
     pieces = _SECTION_SIGN.split(body)
-    entries = [Entry(p.strip()) for p in pieces if p.strip()] if len(pieces) > 1 else split(body)
+    parted = [Entry(piece.strip()) for piece in pieces if piece.strip()]
+    entries = parted if len(pieces) > 1 else with_rendered(body, split)
     subject = _subject(member, header, is_topic)
     created = parse_time(header.get("created") or header.get("date"))
     once = {"front_matter": header}
@@ -56,9 +58,12 @@ def read_instructions(
         header, body = split_front_matter(text) if has_front_matter else ({}, text)
         # A rule may hold for some files only, and would be untrue without saying so.
         scope = f"For files matching {header['paths']}: " if header.get("paths") else ""
-        for entry in split_entries(body, export):
+        for entry in with_rendered(body, lambda rest: split_entries(rest, export)):
             raw = leftovers({**header, "file": member.name, **entry.raw})
-            yield ImportedMemory(scope + entry.text, "instruction", raw=raw, snapshot=snapshot)
+            kind = entry.stated_type or "instruction"
+            yield ImportedMemory(
+                scope + entry.text, kind, entry.created, raw=raw, snapshot=snapshot
+            )
 
 
 def with_subject(subject: str, text: str) -> str:

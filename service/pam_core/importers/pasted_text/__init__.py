@@ -35,6 +35,8 @@ from pam_schemas.catalogue import Generation
 
 ANSWER = Generation("pasted-text-importer/2026.03", "Lists, tables, paragraphs or JSON", "reports")
 
+# The front matter of the notes that `export` writes, and of their index.
+EXPORTED_NOTE = re.compile(r"---\r?\n(?:.++\n)*?(x-pam-id|okf_version): ")
 _LIST_MARK = re.compile(r"^[ \t]*+(?:[-*•#|\[]|\d{1,3}[.)] )", re.MULTILINE)
 _KEY = re.compile(r'"([^"\n]{1,80})"\s*+:')
 _KEY_OF_AN_EXPORT = re.compile(
@@ -62,7 +64,9 @@ def _is_answer(sample: Sample) -> bool:
         return _is_json_answer(sample.text, name) and not is_download_error(sample)
     if name.endswith(_NAMED_LIKE_A_DOWNLOAD) and not _LIST_MARK.search(sample.glance):
         return False
-    return not (is_download_error(sample) or holds_settings(sample))
+    return not (
+        is_download_error(sample) or holds_settings(sample) or EXPORTED_NOTE.match(sample.text)
+    )
 
 
 def _is_json_answer(text: str, name: str) -> bool:

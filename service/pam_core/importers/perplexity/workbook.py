@@ -13,7 +13,7 @@ from pam_core.errors import UnreadableArchive
 from pam_core.importer_kit import Account, Chat, Export, ImportedMemory, Record, Sample, Snapshot
 from pam_core.importer_kit.fields import Fields, peek, take
 from pam_core.importer_kit.lenient_json import embedded_json
-from pam_core.importer_kit.tables import Row, Table, as_key, has_columns, sheet_rows
+from pam_core.importer_kit.tables import Row, Table, as_key, has_columns, sheet_rows, truth_of
 from pam_core.importer_kit.warnings import (
     RECORD_SKIPPED,
     TEXT_TRUNCATED,
@@ -28,15 +28,6 @@ from pam_schemas.documents import MemoryType
 
 Cells = dict[str, str]
 
-# A spreadsheet saves a truth value in the language of its menus.
-_YES = re.compile(
-    "true|t|-?1([.,]0+)?|y|yes|wahr|vrai|verdadero|verdadeiro|vero|waar|sant|sann|sand|tosi|prawda"
-    "|pravda|igaz|doğru|dogru|adevărat|истина|істина|αληθ[εέ]ς|αληθ[ηή]ς|ja|oui|s[ií]m?|真|是|참"
-)
-_NO = re.compile(
-    "|false|f|0([.,]0+)?|n|no|none|null|nan|falsch|faux|falso|onwaar|falskt?|usann|epätosi|fałsz"
-    "|nepravda|hamis|yanl[iı]ş|fals|ложь|хибність|ψευδ[εέηή]ς|nein|non|não|偽|假|否|거짓"
-)
 # How a missing value is spelt once it has been turned into a string.
 _NOTHING = ("", "none", "null", "nan")
 _NAMES_ITS_SUBJECT = re.compile(r"(?:(?:the )?user|i|my|you|your)\b", re.IGNORECASE)
@@ -74,7 +65,7 @@ _CUT_ANSWER = re.compile(r'"answer"\s*:\s*"((?:[^"\\]|\\u[\da-fA-F]{4}|\\[^u])*+
 
 def _remembered(cells: Cells, export: Export) -> Iterator[ImportedMemory]:
     """A row without a key can hold a whole profile, as JSON."""
-    flags = [_take_flag(cells, column) for column in ("isdeleted", "isforgotten")]
+    flags = [truth_of(cells.pop(column, "")) for column in ("isdeleted", "isforgotten")]
     if True in flags:
         export.skip("memories", "it was deleted or forgotten")
         return
@@ -83,7 +74,7 @@ def _remembered(cells: Cells, export: Export) -> Iterator[ImportedMemory]:
         export.skip_unreadable("memories", problem)
         return
     value, key = cells.pop("memoryvalue", ""), cells.get("memorykey", "")
-    if _take_flag(cells, "isinvisible"):
+    if truth_of(cells.pop("isinvisible", "")):
         cells["isinvisible"] = "TRUE"
     steps = [step for step in re.split("[./]", key) if step and not _OPAQUE.fullmatch(step)]
     facts = list(_facts(_parsed(value), steps))
@@ -119,12 +110,6 @@ def _collection(cells: Cells, export: Export) -> Iterator[ImportedMemory]:
         method="explicit_user_input",
         raw={"collectionid": cells["collectionid"]} if "collectionid" in cells else {},
     )
-
-
-def _take_flag(cells: Cells, column: str) -> bool | None:
-    """None for a value that is not known to mean either."""
-    value = cells.pop(column, "").strip().lower().removeprefix("=").removesuffix("()")
-    return True if _YES.fullmatch(value) else False if _NO.fullmatch(value) else None
 
 
 def _parsed(text: str) -> Any:

@@ -87,6 +87,8 @@ class Collector:
             "memories": memories,
             "conversations_index": msgspec.to_builtins(sorted(self.index.values(), key=beginning)),
         }
+        if relations := self.memories.relations(spelt(now)):
+            self.bundle.store["relations"] = relations
         self.index, self.dated_memories, self._fingerprints = {}, [], set()  # to free the memory
 
     def _enter(self, built: Built, place: Place | None) -> None:

@@ -11,7 +11,7 @@ from pam_core.importer_kit import Importer, Sample
 from pam_core.importer_kit.log import ConversionLog
 from pam_core.importer_kit.program_folder import location
 from pam_core.importers import IMPORTERS, PASTED_TEXT
-from pam_core.importers.pasted_text import is_download_error
+from pam_core.importers.pasted_text import EXPORTED_NOTE, is_download_error
 from pam_core.importers.pasted_text.settings_files import holds_settings
 from pam_core.sources import Member, Source
 from pam_core.sources.json_reader import JsonReader, JsonSyntaxError, JsonTruncated
@@ -19,7 +19,8 @@ from pam_core.sources.text import as_utf8
 
 _MOST_EXAMINED = 50
 _EMPTY_LIST = re.compile(
-    r'\s*(\[\s*\]|\{\s*("conversations"|"@odata[^\[]*"value")\s*:\s*\[\s*\].*)\s*', re.DOTALL
+    r'\s*(\[\s*\]|\{\s*("(conversations|memories|results)"|"@odata[^\[]*"value")\s*:\s*\[\s*\].*)\s*',
+    re.DOTALL,
 )
 _OTHER_ARCHIVES = {
     b"7z\xbc\xaf": "7z",
@@ -30,12 +31,16 @@ _OTHER_ARCHIVES = {
 # Coding assistants whose chats no importer reads, by their files' paths and first words.
 _OTHER_PROGRAMS = {
     "Cursor": re.compile(
-        r'\A.*/(\.cursor/|Cursor/User/)|"(composerId|bubbleId)"\s*:|cursorDiskKV'
+        r'\A.*/(\.cursor/|Cursor/User/)|"(composerId|bubbleId)"\s*:'
+        r'|"text"\s*:\s*"<user_query>'
         r"|\n_Exported on .{0,80} from Cursor"
     ),
     "VS Code's Copilot Chat": re.compile(r'\A.*/chatSessions/|"(requester|responder)Username"\s*:'),
+    "Cursor or VS Code": re.compile(r"\A.*/state\.vscdb\n"),
     "OpenCode": re.compile(r'\A.*/opencode(/storage/|\.db)|"(id|sessionID)"\s*:\s*"ses_'),
-    "Gemini CLI": re.compile(r'\A.*/\.gemini/tmp/|"projectHash"\s*:'),
+    "Gemini CLI": re.compile(
+        r'\A.*/\.gemini/tmp/|"projectHash"\s*:|"This is the Gemini CLI\.|"messageId": \d+,\s*"type"'
+    ),
 }
 
 
@@ -109,11 +114,16 @@ def _explain_file(sample: Sample, source: Source, all_empty: bool) -> PamError |
             f"The file {name} looks like a damaged PAM store. Validate or repair it. If it is a "
             "plain list of memories, keep only its field `memories`."
         )
+    if (note := EXPORTED_NOTE.match(sample.text)) and note[1] == "x-pam-id":
+        return ExportUnrecognised(
+            "The upload holds notes that `export` wrote, which cannot be read back. Send the "
+            "bundle that they were made from."
+        )
     is_the_list = all_empty or member.name.startswith("conversations")
     if is_the_list and _EMPTY_LIST.fullmatch(sample.glance):
         return ExportEmpty(
-            f"The file {name} lists no conversations. Check that you exported the right account "
-            "and the whole date range."
+            f"The file {name} lists no conversations and no memories. Check that you exported the "
+            "right account and the whole date range."
         )
     if is_download_error(sample):
         return ExportIncomplete(
@@ -144,10 +154,10 @@ def _explain_lone_file(sample: Sample, name: str) -> PamError | None:
         return ExportUnrecognised(
             f"The file {name} looks like a program's settings or keys, which are never converted."
         )
-    if member.name.lower().endswith((".csv", ".tsv")):
+    if member.name.lower().endswith((".csv", ".tsv")) or sample.has("content"):
         return ExportUnrecognised(
-            f"The table {name} is from no known export. A list of memories needs a column named "
-            "`content`, and none for a role, an author or a quote."
+            f"The file {name} is from no known export. A list of memories needs a field named "
+            "`content`, with text, and none for a role, an author or a quote."
         )
     if PASTED_TEXT.kinds[0].matches(sample):
         return ExportUnrecognised(

@@ -15,6 +15,7 @@ from pam_core.editing.snapshots import settle, united
 from pam_core.importer_kit import ImportedMemory, Snapshot
 from pam_core.importer_kit.fields import leftovers
 from pam_core.importer_kit.log import ConversionLog, Place
+from pam_core.model import Json
 from pam_core.operations.convert.building import conversation_id
 from pam_core.operations.convert.owners import Accounts
 from pam_core.reporting.rules import encodable
@@ -71,6 +72,7 @@ class _Occurrences:
     places: dict[tuple[str, str | None], None] = field(default_factory=dict)
     sources: list[_Source] = field(default_factory=list)
     forgotten: datetime | None = None
+    tags: list[str] = field(default_factory=list)
 
 
 class Memories:
@@ -99,6 +101,7 @@ class Memories:
         if seen.places:
             self._log.skip("memories", "the same content was already written")
         seen.places[platform, fact.chat_id] = None
+        seen.tags += fact.tags
         seen.sources.append(_Source(platform, fact.account, fact.snapshot, place.member, export))
         if fact.created and (not seen.first.created or _shown(fact) < _shown(seen.first)):
             seen.platform, seen.first = platform, fact
@@ -132,7 +135,7 @@ class Memories:
                 content=fact.content,
                 content_hash=digest,
                 summary=fact.summary or None,
-                tags=as_tags(fact.tags),
+                tags=as_tags(seen.tags),
                 temporal=Temporal(
                     created or fallback,
                     updated if created and updated and updated > created else None,
@@ -153,6 +156,16 @@ class Memories:
             memories.append(memory)
         self._log.written["memories"] += len(memories)
         return memories
+
+    def relations(self, time: str) -> list[Json]:
+        links = {
+            (derived_id("memory", digest), derived_id("memory", target), kind): None
+            for digest, seen in self._by_hash.items()
+            for kind, text in seen.first.relations
+            if (target := content_hash(text)) != digest and target in self._by_hash
+        }
+        fields = ("id", "from", "to", "type", "created_at")
+        return [dict(zip(fields, (derived_id(*link), *link, time), strict=True)) for link in links]
 
     def retire_outdated(self, memories: SpooledList) -> None:
         requests = (
