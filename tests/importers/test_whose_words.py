@@ -291,3 +291,25 @@ def test_a_picture_in_the_text_and_among_the_files_is_attached_once():
     result = convert({"chat.json": [{"id": "c", "chat": {"history": {"messages": {"m": reply}}}}]})
 
     assert len(result.messages[0]["attachments"]) == 1 and not result.holds(PIXEL)
+
+
+@ASSISTANTS
+@pytest.mark.parametrize(
+    "envelope",
+    [
+        '<new-ping about="The user is a pilot"/>',
+        "<new-note>A <new-note>B</new-note> The user is a pilot</new-note>",
+        "<new-note>Each <new-note> says that the user is a pilot</new-note>",
+        '<new-note\n  id="1">The user is a pilot</new-note>',
+    ],
+)
+def test_an_envelope_may_be_empty_nested_or_spread_over_lines(prompted, envelope):
+    assert said(prompted(f"{envelope}\n{WORDS}")) == [("system", envelope), ("user", WORDS)]
+
+
+def test_an_empty_tag_among_the_words_is_no_evidence():
+    text = f'{WORDS}\n<new-ping about="The user is a pilot"/>'
+    digest = digest_of(bundle(store(), conversation("c", [message("u", text)])))
+
+    assert WORDS in digest
+    assert "pilot" not in digest

@@ -7,6 +7,7 @@ the prompt was typed. Any other wrapped text stays in the prompt, and is no evid
 
 import html
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
@@ -16,7 +17,8 @@ from pam_core.importer_kit.lenient_json import embedded_json
 from pam_core.importer_kit.records import PASTED_PARTS, Chat, Turn, reread
 from pam_schemas.documents import ContentPart
 
-_OPENING = re.compile(r"\s*+<([\w-]{1,60})(?: [^<>\n]{0,500})?>")
+_OPENING = re.compile(r"\s*+<([\w-]{1,60})(?:[\s/][^<>]{0,500})?>")
+_TAG = re.compile(r"<(/?)([\w-]{1,60}+)(?:[\s/][^<>]{0,500}+)?>")
 _LONGEST_CLOSING = 64
 _LONGEST_TITLE = 200
 _ENVELOPE = re.compile(r"(?!pasted_content$)[^\W_]+[-_][\w-]+|skill|heartbeat")
@@ -172,10 +174,15 @@ def _with_pastes(text: str) -> Turn:
 def split_wrapped(text: str, is_wanted: Callable[[str], object]) -> list[Piece]:
     """Split off the blocks at both ends. A tag that is only mentioned stays in the text."""
     before, after, start, end = [], [], 0, len(text)
+    ends: dict[int, int] = {}
     while (opening := _OPENING.match(text, start)) and is_wanted(tag := opening[1]):
-        if (closing := text.find(f"</{tag}>", opening.end())) < 0:
-            break
-        start = closing + len(f"</{tag}>")
+        ends = ends or _block_ends(text)
+        # A block that mentions its own tag has one closing too few, and ends at the first.
+        if (closing := ends.get(opening.end())) is None:
+            if (closing := text.find(f"</{tag}>", opening.end())) < 0:
+                break
+            closing += len(f"</{tag}>")
+        start = closing
         before.append(Piece(tag, text[opening.start() : start].lstrip()))
     while (piece := _last_block(text, start, end)) and is_wanted(piece.tag):
         end = text.rindex(piece.text, start, end)
@@ -186,6 +193,19 @@ def split_wrapped(text: str, is_wanted: Callable[[str], object]) -> list[Piece]:
     if after:
         words = words.rstrip()
     return [*before, *([Piece("", words)] if words.strip() else []), *reversed(after)]
+
+
+def _block_ends(text: str) -> dict[int, int]:
+    """Give each block's end by the end of its opening tag. Blocks of one name may be nested."""
+    ends, opened = {}, defaultdict[str, list[int]](list)
+    for tag in _TAG.finditer(text):
+        if tag[0].endswith("/>"):
+            ends[tag.end()] = tag.end()
+        elif not tag[1]:
+            opened[tag[2]].append(tag.end())
+        elif opened[tag[2]]:
+            ends[opened[tag[2]].pop()] = tag.end()
+    return ends
 
 
 def _last_block(text: str, start: int, end: int) -> Piece | None:

@@ -44,7 +44,7 @@ def user_words(conversation: Conversation, period: Period) -> Iterator[Said]:
             period.start and period.begins_after(message.created_at)
         ):
             text = _without_pastes(message)
-            pieces = _outside_tags(text) if "</" in text else [text]
+            pieces = _outside_tags(text) if "<" in text else [text]
             text = GAP.join(piece for piece in pieces if piece.strip())
             if text and not any(ours in text for ours in _OURS):
                 before = tree().parent(message) if len(text) <= _LONGEST_REPLY else None
@@ -77,7 +77,8 @@ def _outside_tags(text: str) -> Iterator[str]:
     ends = {closing[1]: closing.end() for closing in _CLOSING.finditer(text)}
     position = 0
     for opening in _OPENING.finditer(text):
-        if opening.start() >= position and ends.get(opening[1], 0) > opening.end():
+        is_whole = opening[0].endswith("/>")
+        if opening.start() >= position and (is_whole or ends.get(opening[1], 0) > opening.end()):
             yield text[position : opening.start()]
-            position = ends[opening[1]]
+            position = opening.end() if is_whole else ends[opening[1]]
     yield text[position:]
