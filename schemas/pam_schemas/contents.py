@@ -58,6 +58,9 @@ class Hit(Struct, kw_only=True):
         Meta(description="The start and end of each word in `snippet`, in code points."),
     ] = []
     has_all_words: Annotated[bool, Meta(description="False if it holds only some.")] = True
+    is_current: Annotated[bool, Meta(description="False for a memory that is not passed on.")] = (
+        True
+    )
     count: Annotated[int, Meta(description="How many hits its conversation has.")] = 1
 
 

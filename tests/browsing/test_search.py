@@ -276,3 +276,41 @@ def test_dates_and_platforms_narrow_a_search():
 @pytest.mark.parametrize("query", ['* " \0 ;', "\ud800", "NEAR(a OR", "9999-99 0000", "ß" * 1000])
 def test_no_query_is_syntax(query):
     assert search(query, bundle(store())).total == search(query, chats("tea")).total == 0
+
+
+@pytest.mark.parametrize("match", ["best", "all"])
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [("C++", {"0": ["C++"], "4": []}), ("c#?", {"1": ["C#"]}), ("c", {"2": ["C"], "3": ["c"]})],
+)
+def test_a_language_s_signs_belong_to_its_name(query, found, match):
+    given = chats("I write C++, café", "I write C#.", "Vitamin C", "See a.c#top, abc++", "C++17")
+
+    hits = search(query, given, match=match).hits
+
+    assert {hit.conversation_id: marked(hit) for hit in hits} == found
+
+
+@pytest.mark.parametrize(("query", "text"), [("برمجة", "البرمجة"), ("المدرسة", "مدرسة")])
+def test_an_arabic_word_is_found_with_and_without_its_article(query, text):
+    (hit,) = search(query, chats(f"أنا في {text} مع أخي")).hits
+
+    assert marked(hit) == [text]
+
+
+def test_a_chat_is_found_by_the_name_of_its_attachment():
+    given = chats("Sum this up", attachments=[{"type": "document", "name": "tenancy-2025.pdf"}])
+
+    assert [marked(hit) for hit in search("tenancy", given).hits] == [["tenancy"]]
+
+
+def test_a_hit_tells_that_its_memory_is_retired_and_gives_no_guess_as_a_date():
+    guessed = {"pam_service": {"date_guessed": True}}
+    given = store(memory("a", "Rows"), memory("b", "Rowed", status="archived", metadata=guessed))
+
+    hits = search("row", given).hits
+
+    assert [(hit.is_current, bool(hit.created_at)) for hit in hits] == [
+        (True, True),
+        (False, False),
+    ]

@@ -11,6 +11,10 @@ SEPARATOR = r"[\x00-/:-@\[-`{-\x7f]"
 WORD_CHARACTER = f"[^{SEPARATOR[1:]}"
 UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 
+# These names are words with their signs, or each would be found as a mere letter.
+_WORD = re.compile(rf"c\+\+|[cf]#(?!{WORD_CHARACTER})|{WORD_CHARACTER}+")
+_PLUSES = re.compile(rf"\+\+(?<=(?<!{WORD_CHARACTER})c\+\+)")
+_SHARP = re.compile(rf"#(?<=(?<!{WORD_CHARACTER})[cf]#)(?!{WORD_CHARACTER})")
 _ASCII = bytes(range(128))
 # These Korean letters and Japanese marks join the character before them.
 _JOINING = re.compile("[\u1160-\u11ff\u3099\u309a\uff9e\uff9f]")
@@ -34,7 +38,13 @@ def fold(text: str) -> str:
 
 
 def words_in(text: str) -> list[str]:
-    return re.findall(f"{WORD_CHARACTER}+", fold(text))
+    return _WORD.findall(fold(text))
+
+
+def indexed(folded: str) -> str:
+    """Write the signs of C++ and C# as ones that SQLite keeps, and that folding never gives."""
+    folded = _PLUSES.sub("± ", folded) if "+" in folded else folded
+    return _SHARP.sub("¤", folded) if "#" in folded else folded
 
 
 def _fold_character(character: str) -> str:

@@ -9,6 +9,7 @@ from string import ascii_lowercase
 
 import msgspec
 
+from pam_core.browsing.folding import indexed
 from pam_core.browsing.languages import LANGUAGES
 from pam_core.browsing.passages import Entry
 from pam_core.browsing.query import Phrase
@@ -71,7 +72,7 @@ class Index:
     def holding(self, phrases: Iterable[Phrase], weight: float = 1) -> dict[int, float]:
         """Give each passage that holds any of the phrases, with what that counts there."""
         # Folded words hold no quotation mark, so nothing in them is syntax.
-        match = " OR ".join(f'"{" ".join(phrase)}"' for phrase in phrases) or '""'
+        match = " OR ".join(f'"{indexed(" ".join(phrase))}"' for phrase in phrases) or '""'
         rows = msgspec.json.decode(self._database.execute(_ROWS, (match,)).fetchone()[0])
         weights = weight, weight * ASIDE
         return {row >> 1: weights[row & 1] for row in reversed(rows)}

@@ -22,12 +22,17 @@ class Language:
         self.common = frozenset(words_in(facts["common"]))
         self._stemmer = Stemmer(facts["stemmer"], 0) if "stemmer" in facts else None
         self._endings = {fold(ending): ending for ending in facts.get("endings", "").split()}
+        self._beginnings = [*facts.get("beginnings", "").split(), ""]
         self._irregular = list(map(words_in, facts.get("irregular", "").split(",")))
 
     def forms(self, word: str, starting_with: Callable[[str], list[str]]) -> Iterator[str]:
         """Give the word's forms among those that `starting_with` knows."""
         related = next((forms for forms in self._irregular if word in forms), [])
         yield from related
+        # Arabic joins its article to the word, so those forms begin with other letters.
+        bare = next(word.removeprefix(each) for each in self._beginnings if word.startswith(each))
+        if len(bare) >= _SHORTEST_STEM and not bare.isascii():
+            yield from (beginning + bare for beginning in self._beginnings)
         for base in {word, *related[:1]} if self._stemmer else ():
             stems = self._stems(base)
             start = commonprefix([base, *stems])  # noqa: RUF071 (these are words)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from pam_core.browsing.folding import fold
+from pam_core.browsing.folding import fold, indexed
 from pam_core.browsing.languages import languages_of
 from pam_core.browsing.listing import Listing
 from pam_core.bundles.bundle import Bundle
@@ -67,16 +67,18 @@ def memory_entry(memory: Json, is_current: bool) -> Entry:
 
 
 def _folded(passages: list[Passage], platform: str, opening: int) -> Entry:
-    folded = [Passage(fold(p.said), fold(p.aside), p.time, p.is_system) for p in passages]
+    folded = [Passage(indexed(fold(p.said)), indexed(fold(p.aside)), *p[2:]) for p in passages]
     said = [passage.said for passage in folded if passage.said]
     sample = " ".join(words[:_SAMPLE_CHARACTERS] for words in said[:: len(said) // _SAMPLES + 1])
     return Entry(folded, platform, languages_of(set(sample.split())), opening)
 
 
-def aside_of(message: Message, read_file: Callable[[str], str]) -> str:
-    """Give the output of the message's tools, and the text of its files."""
+def aside_of(message: Message, read_file: Callable[[str], str], *, with_names: bool = True) -> str:
+    """Give the output of the message's tools, and the names and text of its files."""
     outputs = [call.output for call in message.tool_calls]
-    return "\n".join(filter(None, outputs + [read_file(f.ref) for f in message.files if f.ref]))
+    for file in message.files:
+        outputs += file.name if with_names else None, file.ref and read_file(file.ref)
+    return "\n".join(filter(None, outputs))
 
 
 def file_text(bundle: Bundle, ref: str) -> str:

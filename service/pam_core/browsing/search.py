@@ -17,6 +17,7 @@ from pam_core.browsing.ranking import Ranking
 from pam_core.browsing.snippets import Snippets
 from pam_core.bundles.bundle import with_progress
 from pam_core.editing.items import block, text
+from pam_core.editing.life import life_of
 from pam_core.editing.period import Period
 from pam_core.exporter_kit.memories import may_leave
 from pam_core.model import Json
@@ -133,10 +134,8 @@ class Search:
         """Each hit has its whole text in place of a snippet."""
         first = self._index.starts[entry]
         if entry >= len(self._chats):
-            yield (
-                first,
-                _memory_hit(msgspec.json.decode(self._memories[entry - len(self._chats)][0])),
-            )
+            data, is_current = self._memories[entry - len(self._chats)]
+            yield first, _memory_hit(msgspec.json.decode(data), is_current)
             return
         own, path = self._chats[entry]
         chat = passages.read_conversation(self._listing, path)
@@ -165,11 +164,13 @@ def _is_current(memory: Json) -> bool:
         return False
 
 
-def _memory_hit(memory: Json) -> Hit:
+def _memory_hit(memory: Json, is_current: bool) -> Hit:
+    created = "" if life_of(memory).date_guessed else text(block(memory, "temporal"), "created_at")
     return Hit(
         kind="memory",
         memory_id=text(memory, "id"),
         title=text(memory, "summary") or None,
-        created_at=text(block(memory, "temporal"), "created_at") or None,
+        created_at=created or None,
+        is_current=is_current,
         snippet=text(memory, "content"),
     )

@@ -56,6 +56,7 @@ class Snippets:
 
 
 def _pattern(phrase: Phrase) -> str:
+    phrase = tuple(map(re.escape, phrase))
     # The look back comes second, since a pattern that begins with letters is sought faster.
     first = f"{phrase[0]}(?<!{WORD_CHARACTER}{phrase[0]})"
     return f"{SEPARATOR}+".join([first, *phrase[1:]]) + f"(?!{WORD_CHARACTER})"

@@ -51,7 +51,6 @@ class Result(TypedDict):
     title: str
     url: str
     text: str
-    # For a memory.
     date: NotRequired[str | None]
 
 

@@ -130,7 +130,7 @@ class History:
     def _body(self, message: Message) -> str:
         files = (f"[attached: {file.name or file.type}]" for file in message.files)
         calls = (f"[called the tool {call.name}]" for call in message.tool_calls)
-        aside = aside_of(message, partial(file_text, self.bundle))
+        aside = aside_of(message, partial(file_text, self.bundle), with_names=False)
         return _hide("\n".join(filter(None, (message.text, *files, *calls, aside))))
 
     def _title_of(self, own: str, listed_title: str | None) -> str:
@@ -145,7 +145,8 @@ class History:
         title = self._title_of(hit.conversation_id, None)
         # A hit in the title shows the title, which may end in part of a key.
         is_title = hit.snippet.split() == _hide(hit.title or "").split()
-        return _result(own, title, title if is_title else hit.snippet)
+        found = _result(own, title, title if is_title else hit.snippet)
+        return {**found, "date": (hit.created_at or "")[:10] or None}
 
 
 def listed(memory: Json) -> answers.Memory:
