@@ -65,6 +65,32 @@ def test_a_record_without_an_owner_reaches_nobody(tmp_path):
     assert not any("Stray" in text_of(tmp_path / row["file"]) for row in listed)
 
 
+def test_a_record_without_an_owner_is_not_picked_when_the_list_of_users_was_not_sent(tmp_path):
+    files = team_export() | {"projects/0.json": {"uuid": "0", "prompt_template": "Stray"}}
+    del files["users.json"]
+
+    api.convert(zipped(dict(sorted(files.items()))), out=tmp_path / "bob.zip", account="bob")
+
+    assert "Rule of bob" in text_of(tmp_path / "bob.zip")
+    assert "Stray" not in text_of(tmp_path / "bob.zip")
+
+
+def test_each_author_of_a_shared_design_gets_their_own_part(tmp_path):
+    rows = []
+    for number, who in enumerate(("ann", "bob", "ann")):
+        asked = {"content": f"Wish {number} of {who}", "authorAccountUuid": who}
+        answer = {"content": f"Reply {number} of {who}"}
+        rows += [{"role": "user", "content": asked}, {"role": "assistant", "content": answer}]
+    files = team_export() | {"design_chats/shared.json": {"uuid": "shared", "messages": rows}}
+
+    _, listed = split(files, tmp_path)
+
+    ann, bob = (text_of(tmp_path / row["file"]) for row in listed)
+    assert all(f"{said} of ann" in ann for said in ("Wish 0", "Reply 0", "Wish 2", "Reply 2"))
+    assert "Wish 1 of bob" in bob and "Reply 1 of bob" in bob
+    assert "of bob" not in ann and "of ann" not in bob
+
+
 def test_an_account_id_cannot_choose_its_file(tmp_path):
     ids = ("../../up", "Alice", "alice", "accounts.json", "a,b")
     chats = [chat(message("human", f"Said by {who}."), id=who, account=who) for who in ids]

@@ -4,8 +4,10 @@ In a chat of Claude Design, a message's `content` is an object, with blocks of i
 """
 
 from collections.abc import Iterator
+from copy import deepcopy
 
 import msgspec
+from msgspec.structs import replace
 
 from pam_core.importer_kit import Chat, Export, Turn
 from pam_core.importer_kit.fields import Fields, leftovers, peek, take
@@ -89,8 +91,9 @@ def _holds_blocks(message: Fields) -> bool:
 
 
 def read_design_chat(record: Fields, export: Export, projects: Projects) -> Iterator[Chat]:
+    """Colleagues can share a design. Each gets a chat of their own messages and the replies."""
     project = peek.object(record, "project")
-    chat = Chat(
+    blank = Chat(
         id=take.id(record, "uuid"),
         # Its own title is the same for all.
         title=peek.text(project, "name") or take.text(record, "title"),
@@ -98,10 +101,16 @@ def read_design_chat(record: Fields, export: Export, projects: Projects) -> Iter
         updated=take.time(record, "updated_at"),
         tags=["design"],
     )
+    chat = first = deepcopy(blank)
+    by_author: dict[str, Chat] = {}
     previous = None
     for message in take_messages(record, "messages", export):
         content = take.object(message, "content") or {"content": message.pop("content", None)}
-        chat.account = chat.account or peek.text(content, "authorAccountUuid") or None
+        if author := peek.text(content, "authorAccountUuid"):
+            if by_author and author not in by_author:
+                chat = replace(deepcopy(blank), id=blank.id and f"{blank.id}:{author}")
+            chat = by_author.setdefault(author, chat)
+            chat.account = author
         identity = (peek.text(content, "id"), message.get("role"), peek.text(content, "content"))
         if identity == previous and identity[0] and identity[1] == "user":
             export.skip("messages", "it repeats the message before it")
@@ -110,9 +119,10 @@ def read_design_chat(record: Fields, export: Export, projects: Projects) -> Iter
         message_id = take.id(message, "uuid")
         time = take.time(message, "created_at") or take.time(content, "timestamp")
         chat.add(*_design_turns(message, content, export), id=message_id, time=time)
-    chat.account = chat.account or projects.owners.get(peek.text(project, "uuid"))
-    chat.raw = leftovers(record)
-    yield chat
+    first.account = first.account or projects.owners.get(peek.text(project, "uuid"))
+    for chat in by_author.values() or [first]:
+        chat.raw = leftovers(record)
+        yield chat
 
 
 def _design_turns(message: Fields, content: Fields, export: Export) -> list[Turn]:

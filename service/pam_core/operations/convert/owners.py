@@ -63,8 +63,8 @@ class Accounts:
         """Whether a record of this account belongs in the bundle."""
         if account is None:
             # In a team's export, a record without an owner may be anyone's.
-            is_team = assignment.importer.holds_teams and len(self._known[assignment.platform]) > 1
-            return not (self._chosen and is_team)
+            is_team = len(self._known[assignment.platform]) > 1 or _lacks_its_users(assignment)
+            return not (self._chosen and assignment.importer.holds_teams and is_team)
         self.name(assignment, account)
         owners = self._owners[assignment.platform]
         owners[account] += 1
@@ -147,6 +147,12 @@ def warn_of_unknown_accounts(of_exports: Sequence[Accounts], log: ConversionLog)
     for position in sorted(set.intersection(*unmatched)) if unmatched else ():
         message = f"Value {position} of `account` names nobody in the upload."
         log.warn(None, ACCOUNT_UNKNOWN, message)
+
+
+def _lacks_its_users(assignment: Assignment) -> bool:
+    """Without the list of users, nothing tells in time whether the export is a team's."""
+    lists = [kind for kind in assignment.importer.kinds if kind.companion]
+    return bool(lists) and not any(kind in lists for kind in assignment.claims.values())
 
 
 def _listed_users(assignments: Sequence[Assignment], source: Source) -> _Users:
