@@ -3,7 +3,7 @@ from dataclasses import Field
 from typing import Any
 
 from docs.references.markdown import table
-from pam_service.settings import SETTING_FIELDS, variable_of
+from pam_service.settings import GROWS_WITH, SETTING_FIELDS, variable_of
 
 # Each setting is listed under the first heading whose pattern begins its name.
 _GROUPS = {
@@ -40,8 +40,14 @@ def settings_section() -> str:
 
 
 def _table(settings: list[Field[Any]]) -> str:
-    rows = [(f"`{variable_of(s)}`", _default(s), s.metadata["meaning"]) for s in settings]
+    rows = [(f"`{variable_of(s)}`", _default(s), _meaning(s)) for s in settings]
     return table(("Variable", "Default", "Meaning"), rows)
+
+
+def _meaning(setting: Field[Any]) -> str:
+    leader = GROWS_WITH.get(setting.name)
+    more = f" The default grows with `PAM_{leader.upper()}`." if leader else ""
+    return f"{setting.metadata['meaning']}{more}"
 
 
 def _default(setting: Field[Any]) -> str:

@@ -31,7 +31,7 @@ class Model:
     total_seconds: float = float("inf")
 
 
-def _ignore_progress(progress: Progress) -> None:
+def _ignore(news: object) -> None:
     pass
 
 
@@ -44,9 +44,11 @@ class Runtime:
     limits: Limits = field(default_factory=Limits)
     schema_engine: SchemaEngine = "jsonschema-rs"
     # Called often; a listener that does real work should skip most calls.
-    on_progress: Callable[[Progress], None] = _ignore_progress
+    on_progress: Callable[[Progress], None] = _ignore
     # It is given the receipt of a valid bundle that was written, for `InputFile.receipt`.
     on_receipt: Callable[[bytes], None] | None = None
+    # It is given the provider's id of each account that `account` picks from a team's export.
+    on_account: Callable[[str], None] = _ignore
     # Where encrypted working files go. None is the system's temporary folder.
     scratch_dir: Path | None = None
     # How many forked processes may share an operation's work, or 1 for none. It is asked again and

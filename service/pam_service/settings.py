@@ -3,6 +3,7 @@
 # ruff: noqa: RUF009 (_setting only wraps dataclasses.field)
 
 import os
+import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import Field, dataclass, field, fields, replace
 from difflib import get_close_matches
@@ -19,6 +20,19 @@ from pam_service import setting_values as values
 AuthMode = Literal["none", "keys", "oidc", "gateway"]
 # Each of these may instead be in the file that `PAM_<FIELD>_FILE` names.
 SECRETS = ("api_keys", "encryption_keys", "redis_url", "model_key", "mcp_token")
+# Where a main setting is raised, the defaults that it leads grow in proportion.
+GROWS_WITH = {
+    "max_unpacked_bytes": "max_upload_bytes",
+    "max_entries": "max_upload_bytes",
+    "max_upload_files": "max_upload_bytes",
+    "max_job_seconds": "max_upload_bytes",
+    "max_document_bytes": "max_job_memory_bytes",
+    "max_record_bytes": "max_job_memory_bytes",
+    "max_report_bytes": "max_job_memory_bytes",
+    "reader_cache_bytes": "max_job_memory_bytes",
+    "reader_processes": "max_job_memory_bytes",
+    "max_queue_length": "conversion_workers",
+}
 
 
 class SettingsError(Exception):
@@ -161,9 +175,7 @@ class Settings:
     reader_processes: int = _setting(
         8, "The most processes that one API process keeps for reading and searching bundles."
     )
-    reader_cache_bytes: int = _setting(
-        GIB, "The memory of idle readers. Unset, a quarter of a job's if that is more."
-    )
+    reader_cache_bytes: int = _setting(GIB, "The memory of idle readers.")
     schema_engine: SchemaEngine = _setting(
         "jsonschema-rs",
         "`jsonschema-rs`, or the much slower reference, `jsonschema`.",
@@ -231,34 +243,25 @@ class Settings:
     def from_env(cls, environ: Mapping[str, str] = os.environ) -> Self:
         """An empty variable counts as unset."""
         faults: list[str] = []
-
-        def read(declared: list[Field[Any]]) -> dict[str, Any]:
-            given = {}
-            for setting in declared:
-                variable = variable_of(setting)
-                try:
-                    text = environ.get(variable, "").strip()
-                    if setting.name in SECRETS and (file := environ.get(f"{variable}_FILE")):
-                        variable += "_FILE"
-                        text = values.secret_in(file, is_also_set=bool(text))
-                    if text:
-                        given[setting.name] = setting.metadata.get("parse", values.positive)(text)
-                except ValueError as error:
-                    faults.append(f"{variable} {error}.")
-            return given
-
-        own, limits = read(_OWN_FIELDS), read(_LIMIT_FIELDS)
+        given: dict[str, Any] = {}
+        for setting in SETTING_FIELDS:
+            variable = variable_of(setting)
+            try:
+                text = environ.get(variable, "").strip()
+                if setting.name in SECRETS and (file := environ.get(f"{variable}_FILE")):
+                    variable += "_FILE"
+                    text = values.secret_in(file, is_also_set=bool(text))
+                if text:
+                    given[setting.name] = setting.metadata.get("parse", values.positive)(text)
+            except ValueError as error:
+                faults.append(f"{variable} {error}.")
         if faults:
             raise SettingsError("\n".join(faults))
-        main = cls(**own)
-        # These defaults follow the main settings, so that an operator need not know of them.
-        job_memory = main.max_job_memory_bytes
-        own.setdefault("reader_cache_bytes", max(main.reader_cache_bytes, job_memory // 4))
-        helper_memory = min(max(job_memory // 16, 128 * MIB), main.max_helper_memory_bytes)
-        own.setdefault("max_helper_memory_bytes", helper_memory)
-        own.setdefault("sweep_seconds", min(main.sweep_seconds, main.retention_seconds))
-        unpacked = max(Limits().max_unpacked_bytes, 5 * main.max_upload_bytes)
-        return cls(**own, limits=Limits(**{"max_unpacked_bytes": unpacked} | limits))
+        chosen = _derived_defaults(given) | given
+        limits = {
+            each.name: chosen.pop(each.name) for each in fields(Limits) if each.name in chosen
+        }
+        return cls(**chosen, limits=Limits(**limits))
 
     @property
     def unused_access_settings(self) -> list[str]:
@@ -299,8 +302,12 @@ class Settings:
 
     def runtime(self) -> Runtime:
         """What operations run with. This reads the signing key, so call it once."""
-        if self.scratch_dir and not os.access(self.scratch_dir, os.W_OK | os.X_OK):
-            raise SettingsError("PAM_SCRATCH_DIR must be a folder that this user can write to.")
+        try:
+            if self.scratch_dir:
+                tempfile.TemporaryFile(dir=self.scratch_dir).close()
+        except OSError:
+            detail = "PAM_SCRATCH_DIR must be a folder that this user can write to."
+            raise SettingsError(detail) from None
         signer = _load_signer(self.signing_key_file) if self.signing_key_file else None
         return replace(self.reading_runtime(), signer=signer, model=self._model())
 
@@ -318,9 +325,23 @@ class Settings:
         )
 
 
-_OWN_FIELDS = [setting for setting in fields(Settings) if setting.name != "limits"]
-_LIMIT_FIELDS = list(fields(Limits))
-SETTING_FIELDS = _OWN_FIELDS + _LIMIT_FIELDS
+SETTING_FIELDS = [each for each in (*fields(Settings), *fields(Limits)) if each.name != "limits"]
+
+
+def _derived_defaults(given: Mapping[str, Any]) -> dict[str, Any]:
+    """These defaults follow the main settings, so that an operator need not know of them."""
+    usual: dict[str, Any] = {setting.name: setting.default for setting in SETTING_FIELDS}
+    main = usual | dict(given)
+    derived = {
+        name: max(usual[name], usual[name] * main[leader] // usual[leader])
+        for name, leader in GROWS_WITH.items()
+    }
+    return derived | {
+        "max_helper_memory_bytes": min(
+            max(main["max_job_memory_bytes"] // 16, 128 * MIB), usual["max_helper_memory_bytes"]
+        ),
+        "sweep_seconds": min(usual["sweep_seconds"], main["retention_seconds"]),
+    }
 
 
 def variable_of(setting: Field[Any]) -> str:

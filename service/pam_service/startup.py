@@ -10,6 +10,7 @@ import click
 import structlog
 
 from pam_schemas import VERSION
+from pam_service.audit import always_on
 from pam_service.logs import configure_logging
 from pam_service.settings import Settings, SettingsError, misspelt_variables
 
@@ -38,7 +39,7 @@ def checked_settings(**flags: object) -> Iterator[Settings]:
 
 
 def log_start(part: str, settings: Settings, **fields: object) -> None:
-    structlog.get_logger().info(
+    always_on.info(
         "starting",
         version=VERSION,
         part=part,

@@ -1,5 +1,6 @@
 """Each deed leaves one event that names its caller, request and trace, and no content."""
 
+import hashlib
 import json
 import secrets
 
@@ -13,7 +14,9 @@ from tests.support.calls import (
     ended_job,
     read_response,
 )
+from tests.support.claude import chat, message, team_export
 from tests.support.contract import DOCUMENT, checking_client
+from tests.support.conversion import zipped
 from tests.support.issuers import MockIssuer, bearer, settings_for
 from tests.support.service import running_service
 from tests.support.tus import TUS, uploaded
@@ -181,12 +184,29 @@ def test_a_refused_input_is_named(client_of):
     ]
 
 
-def test_the_account_that_a_job_takes_from_a_teams_export_is_named(client_of):
+def test_the_account_that_a_job_takes_is_named_by_its_id_and_never_by_an_address(
+    client_of, service
+):
+    address = f"{PRIVATE}@example.org"
+    files = team_export() | {"users.json": [{"uuid": "bob", "email_address": address}]}
+    files["conversations.json"].append(chat(message("human", "Hi"), id="c", account=f"x{address}"))
     ana = client_of("ana")
-    ended_job(ana, account="ben@example.org")
-    ana.post("/v1/export?to=jsonl", files={"options": '{"account": "id-7"}', "file": EXPORT})
-    ended_job(ana)
-    assert [account for _, account in ana.trail("account")] == ["ben@example.org", "id-7", None]
+
+    def taken(route, **options):
+        query = {"wait": 60, **options}
+        job = ana.post(f"/v1/{route}", params=query, content=zipped(files)).json()
+        events = service.events("account taken", audit=True, job=job["id"][:12])
+        return [event["account"] for event in events]
+
+    assert taken("convert", account=address) == ["bob"]
+    assert taken("export", account=f"ann,{PRIVATE}", to="jsonl") == ["ann"]
+    assert taken("convert", account=PRIVATE) == taken("convert") == []
+    digest = hashlib.sha256(f"x{address}".encode()).hexdigest()
+    assert taken("convert", account=f"x{address}") == [f"sha256:{digest}"]
+
+
+def test_the_start_is_logged_at_every_level(service):
+    assert {event["part"] for event in service.events("starting")} == {"api", "workers"}
 
 
 def test_a_token_without_the_scope_is_refused_by_name(issuer, tmp_path):

@@ -103,6 +103,8 @@ async def test_each_family_of_signatures_passes_with_one_fetch(issuer):
         # Keycloak, then Cognito
         ({"typ": "ID", "azp": "page"}, ID_TOKEN),
         ({"typ": "Bearer", "azp": "page", "nonce": "n"}, "ana"),
+        ({"typ": "Refresh", "scope": "pam"}, "401 The token is not an access token"),
+        ({"typ": "Logout"}, "401 The token is not an access token"),
         ({"token_use": "id"}, ID_TOKEN),
         ({"token_use": "access"}, "ana"),
         # Entra ID, whose ID tokens have the audience and the roles of its access tokens

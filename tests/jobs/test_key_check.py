@@ -65,3 +65,26 @@ def test_each_step_of_a_rotation_works_beside_the_step_before(with_keys):
     for before, after in pairwise(steps):
         assert all(is_ready(with_keys(*keys)) for keys in (before, after, before, after))
     assert not is_ready(with_keys(OLD))
+
+
+@pytest.mark.parametrize("has_ended", [False, True])
+async def test_going_back_to_the_old_key_alone_is_noticed(with_keys, has_ended):
+    for keys, ends in (((OLD,), True), ((NEW, OLD), has_ended)):
+        store = JobStore(with_keys(*keys))
+        async with Jobs(with_keys(*keys)) as jobs:
+            await jobs.probe.readiness()
+            job = await submit(jobs)
+        if ends:
+            succeed(store, store.claim(job.id, 1))
+    stop_all(with_keys(OLD))
+
+    assert not is_ready(with_keys(OLD))
+    assert is_ready(with_keys(NEW))
+
+
+def test_a_process_with_another_storage_than_the_others_is_not_ready(with_keys):
+    assert is_ready(with_keys(OLD))
+    elsewhere = JobStore(with_keys(OLD))
+    elsewhere.storage.place = b"bucket/prefix/"
+    assert "use another); check PAM_STORAGE_URL" in storage_fault(elsewhere)
+    assert is_ready(with_keys(OLD))

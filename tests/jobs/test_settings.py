@@ -159,3 +159,14 @@ def test_other_defaults_follow_the_main_settings_unless_they_are_set():
     assert read(max_upload_bytes=100 * GIB).limits.max_unpacked_bytes == 500 * GIB
     assert read(max_upload_bytes=1).limits == Limits()
     assert read(retention_seconds=5).sweep_seconds == 5
+    assert read(max_upload_bytes=20 * GIB).max_job_seconds == 7200
+    assert read(max_job_memory_bytes=8 * GIB).limits.max_record_bytes == GIB
+    assert read(max_job_memory_bytes=8 * GIB, max_record_bytes=7).limits.max_record_bytes == 7
+    assert read(conversion_workers=8).max_queue_length == 4000
+    assert read(conversion_workers=0).max_queue_length == 1000
+
+
+@pytest.mark.parametrize("folder", ["/proc", "/dev/null", "/no/such/folder"])
+def test_a_scratch_folder_that_takes_no_file_stops_the_start(folder):
+    with pytest.raises(SettingsError, match="PAM_SCRATCH_DIR"):
+        Settings.from_env({"PAM_SCRATCH_DIR": folder}).runtime()

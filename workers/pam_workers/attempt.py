@@ -21,6 +21,7 @@ from pam_core.runtime import Runtime
 from pam_core.sources import InputFile
 from pam_schemas import problem_types
 from pam_schemas.progress import Progress
+from pam_service import audit
 from pam_service.jobs.errors import (
     QueueUnavailable,
     ServiceError,
@@ -145,7 +146,9 @@ class Attempt:
         options = msgspec.convert(request.options, operation.options)
         may_convert = record.queue == "conversions"
         receipts: list[bytes] = []
-        runtime = dataclasses.replace(self._runtime, on_receipt=receipts.append)
+        runtime = dataclasses.replace(
+            self._runtime, on_receipt=receipts.append, on_account=audit.record_account
+        )
         run = partial(perform, operation, inputs, options, runtime, may_convert=may_convert)
         try:
             if not operation.writes:

@@ -236,9 +236,8 @@ class Upload:
         if record is None:
             return self._earlier_job(fingerprint)
         self._queued = True
-        # In a team's export, `account` says whose chats the caller asks for.
-        inputs, account = list(map(audit.short_id, request.inputs)), request.options.get("account")
-        audit.record("job queued", **record.log_fields, inputs=inputs, account=account)
+        inputs = list(map(audit.short_id, request.inputs))
+        audit.record("job queued", **record.log_fields, inputs=inputs)
         return record
 
     def _earlier_job(self, fingerprint: str | None) -> JobRecord:

@@ -89,6 +89,8 @@ class Accounts:
             if len(team) > 1 and not self._chosen:
                 problem = f"The export holds the data of {len(team):,} people"
                 raise _ambiguous(problem, team, names_in(assignments, source))
+            for account in sorted(self._chosen.intersection(team)):
+                source.runtime.on_account(account)
 
     def warn_if_several(self, assignments: Sequence[Assignment], log: ConversionLog) -> None:
         # A team's list of users also names people of whom nothing was taken.

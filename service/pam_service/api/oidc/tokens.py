@@ -24,6 +24,8 @@ _REASONS: dict[type[Exception], str] = {
 }
 # Entra ID has only the second.
 _MARKS_OF_VERIFICATION = ("email_verified", "xms_edov")
+_OTHER_KEYCLOAK_TYPES = ("refresh", "offline", "logout")
+_NO_ACCESS_TOKEN = "is not an access token, as its 'typ' says"
 _MALFORMED = "is not a well-formed, signed JWT. Opaque and encrypted tokens cannot be checked"
 
 
@@ -68,13 +70,15 @@ class TokenChecker:
             raise _invalid(f"must be signed with one of {', '.join(ALGORITHMS)}")
         kind = str(header.get("typ")).lower().removeprefix("application/")
         if kind.endswith("+jwt") and kind != "at+jwt":  # such as the notice of a logout
-            raise _invalid("is not an access token, as its 'typ' says")
+            raise _invalid(_NO_ACCESS_TOKEN)
         if (claims := self._verified(token, header)) is None:
             await self.keys.look_for_new_keys()
             claims = self._verified(token, header)
-        if claims is not None and kind != "at+jwt" and _is_id_token(claims):
-            raise _invalid("is an ID token. Send the access token that came with it")
         if claims is not None:
+            if str(claims.get("typ")).lower() in _OTHER_KEYCLOAK_TYPES:
+                raise _invalid(_NO_ACCESS_TOKEN)
+            if kind != "at+jwt" and _is_id_token(claims):
+                raise _invalid("is an ID token. Send the access token that came with it")
             return claims
         known_ids = {key.key_id for key in self.keys.published.keys} - {None}
         if self.keys.fault and header.get("kid") not in known_ids:

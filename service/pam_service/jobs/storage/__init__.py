@@ -20,6 +20,7 @@ class Storage:
     def __init__(self, backend: Backend, keyring: Keyring) -> None:
         self._backend = backend
         self.keyring = keyring
+        self.place = backend.place.encode()
         # These touch no content, so the backend's own serve.
         self.delete, self.has_room, self.check = backend.delete, backend.has_room, backend.check
 

@@ -23,6 +23,8 @@ class Sink(Protocol):
 
 
 class Backend(Protocol):
+    place: str  # the same in all processes that share the files
+
     def create(self, job_id: str, file: str) -> Sink: ...
 
     def open(self, job_id: str, file: str) -> Blob: ...

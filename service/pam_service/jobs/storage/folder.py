@@ -38,6 +38,8 @@ def _has_room(disk: os.statvfs_result, size: int) -> bool:
 
 
 class FolderBackend:
+    place = "folder"  # each machine may mount it under another path
+
     def __init__(self, root: Path) -> None:
         self._root = root
         make_folder(root)

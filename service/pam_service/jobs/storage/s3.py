@@ -70,6 +70,7 @@ class S3Backend:
         parts = urlsplit(url)
         self._bucket = parts.netloc
         self._prefix = f"{parts.path.strip('/')}/".lstrip("/")
+        self.place = f"{self._bucket}/{self._prefix}"
         try:
             self._client = boto3.session.Session().client("s3", config=_CONFIG)
         except (BotoCoreError, ValueError) as error:
