@@ -11,6 +11,7 @@ from pam_core import api
 from pam_core.editing.life import date_of, life_of
 from pam_core.editing.retiring import retire
 from pam_core.sources import InputFile
+from pam_schemas.edits import Edit
 from tests.support.conversion import Converted, convert, unzipped, zipped
 from tests.support.moving import (
     STORE,
@@ -77,6 +78,21 @@ def test_newer_custom_instructions_supersede_the_old_ones():
     assert old["temporal"]["superseded_by"] == result.memories[PORTO]["id"]
     assert (decision.by, decision.reason, decision.at.month) == ("provider", "unlisted", 2)
     assert in_every_order(*map(of_chatgpt, chats)) == statuses(result)
+
+
+def test_instructions_that_were_cleared_are_archived():
+    chats = [chat_in(1, instructions(OSLO)), chat_in(2, instructions(OSLO, how=""))]
+
+    assert in_every_order(*map(of_chatgpt, chats)) == {OSLO: "active", BRIEFLY: "archived"}
+
+
+@pytest.mark.parametrize(
+    "stamp", ["2025-06-01-08-30-00", "0b7e6c1a-52d4-4c39-a8f1-9d3e2b4c5a00-1748766600-0a1b2c3d"]
+)
+def test_a_claude_export_with_only_older_chats_is_dated_by_its_name(stamp):
+    newer = InputFile.of_bytes(f"data-{stamp}-batch-0000.zip", zipped(of_claude(1, PORTO)))
+
+    assert current(run("merge", [as_input(of_claude(3, OSLO), "old"), newer])) == {PORTO}
 
 
 def test_a_projects_instructions_replace_nothing_and_keep_nothing():
@@ -204,6 +220,11 @@ SAVED = [
         ("Forget that the user has a cat.", []),
         ("Forget that the user is a runner.", []),
         ("Forget that.", []),
+        ("The user asked to forget that they are vegetarian.", [0]),
+        ("Remove the memory that the user has a dog named Rex.", [2]),
+        ("Has a dog named Rex. Forget that the user is vegetarian.", [0]),
+        ("Olvida que el usuario es vegetariano.", []),
+        ("ユーザーがベジタリアンであることを忘れてください。", []),
     ],
 )
 def test_a_request_to_forget_retracts_what_it_names(request_, named):
@@ -212,6 +233,53 @@ def test_a_request_to_forget_retracts_what_it_names(request_, named):
 
     assert statuses(convert(of_chatgpt(*chats), conversations=False)) == expected
     assert statuses(merge(*(bundle_of(of_chatgpt(chat)).files for chat in chats))) == expected
+
+
+@pytest.mark.parametrize(
+    ("saved", "request_"),
+    [
+        ("Mieszka w Krakowie.", "Zapomnij, że użytkownik mieszka w Krakowie."),
+        ("Der Nutzer ist Vegetarier.", "Vergiss, dass der Nutzer Vegetarier ist."),
+        ("Mora no Porto.", "Esqueça que o usuário mora no Porto."),
+        ("用户是素食者。", "请忘记用户是素食者。"),
+    ],
+)
+def test_a_request_to_forget_may_be_in_another_language(saved, request_):
+    chats = [chat_in(1, bio(saved)), chat_in(2, bio(request_))]
+
+    assert statuses(convert(of_chatgpt(*chats))) == {saved: "retracted"}
+
+
+@pytest.mark.parametrize(
+    "fact",
+    ["Forget-me-nots grow there.", "Oublie ses clés.", "Sings. Forget You is her song."],
+)
+def test_a_fact_about_forgetting_is_no_request(fact):
+    assert current(convert(of_chatgpt(chat_in(1, bio(fact))))) == {fact}
+
+
+def test_a_request_to_forget_reaches_other_spellings_and_the_keeper_of_a_repeat():
+    def unite(memories):
+        retire(memories[BEES], "model", "same", "m1")
+
+    said = {"temporal": {"created_at": month(1).isoformat()}}
+    others = store(memory("m1", "Hält Bienen.") | said, memory("m2", "The user keeps bees") | said)
+    saved = bundle_of(of_chatgpt(chat_in(1, bio(BEES)))).files
+    mine = as_input(changed(merge(saved, repair(others).files, owner_id="ada"), unite), "mine")
+    asked = of_chatgpt(chat_in(2, bio("Forget that the user keeps bees.")))
+
+    assert not current(run("merge", [mine, as_input(asked)]))
+
+
+def test_a_retracted_memory_stays_away_in_another_spelling_unless_the_person_kept_that():
+    first = bundle_of(of_claude(1, BEES, "User keeps bees."))
+    edits = [Edit(id=first.memories[BEES]["id"], status="retracted")]
+    mine = as_input(run("edit", [as_input(first.files)], edits=edits).files, "mine")
+    pasted = InputFile.of_bytes("list.txt", b"- Keeps bees\n- Rows")
+
+    assert current(run("merge", [mine, pasted], text_provider="claude")) == {
+        *("User keeps bees.", "Rows")
+    }
 
 
 def test_what_is_saved_again_after_a_request_to_forget_is_current():
@@ -236,6 +304,22 @@ def test_a_file_is_dated_by_its_archive_and_known_by_what_it_keeps():
     ]
     for again in (old, new, other):
         assert run("merge", [as_input(result.files), again]).memories == result.memories
+
+
+def test_two_months_of_a_store_or_of_notes_keep_their_own_dates_in_one_upload():
+    def items(number, home):
+        time = month(number).isoformat()
+        listed = [{"id": text, "memory": text, "updated_at": time} for text in (BEES, home)]
+        return InputFile.of_bytes(f"month-{number}.json", json.dumps(listed).encode())
+
+    def notes(number, home):
+        files = {"USER.md": f"- {BEES}\n- {home}", f"memory/2025-0{number}-01.md": f"- {BEES}"}
+        return InputFile.of_bytes(f"month-{number}.zip", zipped(files))
+
+    for export in (items, notes):
+        both = run("merge", [export(1, OSLO), export(2, PORTO)], owner_id="ada")
+
+        assert current(both) == {BEES, PORTO}
 
 
 def test_a_file_on_disk_has_its_own_date(tmp_path):
@@ -279,6 +363,14 @@ def test_a_bundle_that_was_filtered_by_type_retires_no_other_type():
 
     assert current(some) == {tea["content"]}
     assert current(merge(some.files, old.files)) == current(old)
+
+
+def test_filtering_by_type_brings_no_retired_memory_back():
+    old = of_chatgpt(chat_in(1, instructions(OSLO), listing(BEES)))
+    both = run("merge", [as_input(old, "a"), as_input(of_chatgpt(chat_in(2, instructions(PORTO))))])
+    some = as_input(filtered(both.files, types=["identity"]).files, "mine")
+
+    assert current(run("merge", [some, as_input(old)])) == {PORTO, BRIEFLY, BEES}
 
 
 def test_two_bundles_that_each_kept_the_other_wording_keep_one():

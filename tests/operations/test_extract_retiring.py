@@ -9,6 +9,7 @@ import pytest
 from pam_core.editing.life import is_current
 from pam_core.runtime import Model, Runtime
 from pam_core.sources import InputFile
+from pam_schemas.edits import Edit
 from tests.support.model_server import completion, scripted_model
 from tests.support.moving import (
     as_input,
@@ -213,3 +214,11 @@ def test_the_operator_s_model_ends_with_the_cleanup_and_its_lines_can_be_replaye
     account = result.report.extraction
     assert [(each.file, each.line) for each in account.refused] == [("digest-001", 3)]
     assert successors(result) == successors(extract(history(), account.answer)) == {OSLO: PORTO}
+
+
+def test_what_the_person_reworded_is_not_inferred_again_in_other_words():
+    first = extract(history(), [says(PORTO, 10)])
+    edits = [Edit(id=first.memories[PORTO]["id"], content="Lives in Gaia.")]
+    mine = run("edit", [as_input(first.files)], edits=edits)
+
+    assert current(extract(mine.files, [says("Mora no Porto.", 10)])) == {"Lives in Gaia."}

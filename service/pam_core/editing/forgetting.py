@@ -14,38 +14,29 @@ from pam_core.spec.instants import as_datetime
 
 # The scope of ChatGPT's saved memories.
 SAVED = "saved memories"
-FORGET = re.compile(r"\s*(please )?forget\b", re.IGNORECASE)
+# The start of a request. Where a verb could also state a habit, it needs its "that".
+_FORGET = re.compile(
+    r"(?:please )?(?:forget\b(?!-)|(?:remove|delete) (?=the memory (?:that|about))"
+    r"|(?:the )?user (?:has )?(?:(?:asked|requested)(?: me)? to forget|wants to forget that)\b"
+    r"|(?:olvidar?|esque[çc](?:a|er)|oublie[rz]?) que\b|dimentica che\b|vergeet dat\b"
+    r"|(?:vergiss|zapomnij|забудь)\b(?! (?:nicht|nie|не)\b)|请?忘[记掉](?=用户|关于)"
+    r"|(?=.{1,300}(?:忘れて(?:ください)?|잊어 ?(?:주세요|줘))\W{0,3}$))",
+    re.IGNORECASE,
+)
 
 _ALL_ABOUT = re.compile(
     r"\W*(?:everything|anything|(?:all|any)(?: the)? (?:information|details|memories))"
     r" (?:about|regarding|related to) (.+)",
     re.IGNORECASE,
 )
-_LEAD = re.compile(r"\W*(?:about |the (?:fact|memory|information) )?", re.IGNORECASE)
+_LEAD = re.compile(r"\W*(?:the (?:fact|memory|information) )?(?:about )?", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=\w\w)[.;]\s+(?=[A-Z])|\n")
 _ANOTHER_FACT = re.compile(r"[,;\n]|\.\s|\b(?:and|but|or|because|while|when|except|unless)\b")
 _WORD = re.compile(r"\w+[+#]*")
-_FILLERS = frozenset(
-    [
-        "the",
-        "a",
-        "an",
-        "that",
-        "user",
-        "s",
-        "they",
-        "their",
-        "he",
-        "his",
-        "she",
-        "her",
-        "is",
-        "are",
-        "has",
-        "have",
-        "in",
-        "at",
-    ]
+_FILLER = re.compile(
+    "the|an?|that|user|s|they|their|he|his|she|her|is|are|has|have|in|at"
+    "|el|o|usu[aá]ri[oa]|l|utilisateur|utente|dass|der|de|(?:be)?nutzer(?:in)?|ist|hat|gebruiker"
+    "|że|użytkownik|что|пользователь"
 )
 _MOST_COMPARED = 1000
 
@@ -59,7 +50,17 @@ class Request(NamedTuple):
 def telling_words(text: str) -> tuple[str, ...]:
     """Leave out what differs between "Likes tea." and "that they like tea"."""
     words = _WORD.findall(text.casefold())
-    return tuple(word.removesuffix("s") for word in words if word not in _FILLERS)
+    return tuple(word.removesuffix("s") for word in words if not _FILLER.fullmatch(word))
+
+
+def parted(write: str) -> tuple[str, str]:
+    """Part a call to `bio` into its fact and its request to forget. Either may be empty."""
+    if _FORGET.match(write.lstrip()):
+        return "", write
+    # Further on, the verb alone may begin a title or an instruction.
+    later = (end.end() for end in _SENTENCE_END.finditer(write))
+    start = next((at for at in later if write.startswith("Forget that ", at)), len(write))
+    return write[:start], write[start:]
 
 
 def requests_in(bundle: Bundle) -> Iterator[Request]:
@@ -71,11 +72,11 @@ def requests_in(bundle: Bundle) -> Iterator[Request]:
         conversation = bundle.conversation(path)
         account = tag_of(conversation.provider.account_id)
         return [
-            Request(call.input, as_datetime(message.created_at), account)
+            Request(text, as_datetime(message.created_at), account)
             for message in conversation.messages
             for call in message.tool_calls
             if call.name.partition(".")[0] == "bio"
-            if isinstance(call.input, str) and FORGET.match(call.input)
+            if isinstance(call.input, str) and (text := parted(call.input)[1])
         ]
 
     outlines = bundle.outlines().items()
@@ -86,13 +87,15 @@ def requests_in(bundle: Bundle) -> Iterator[Request]:
 
 def note_forgotten(memories: SpooledList, requests: Iterable[Request]) -> None:
     """`requests` are read only if there is a saved memory. `settle` retracts what is noted here."""
-    saved = {i: memories[i] for i, data in enumerate(memories.encoded) if SAVED.encode() in data}
+    indexes = [i for i, data in enumerate(memories.encoded) if SAVED.encode() in data]
+    requests = list(requests) if indexes else []
+    saved = {index: memories[index] for index in indexes} if requests else {}
     words = {index: telling_words(memory["content"]) for index, memory in saved.items()}
     by_word: defaultdict[str, list[int]] = defaultdict(list)
     for index in saved:
         for word in set(words[index]):
             by_word[word].append(index)
-    for request in requests if saved else ():
+    for request in requests:
         for text in _named_by(request.text):
             named = telling_words(about[1] if (about := _ALL_ABOUT.match(text)) else text)
             rarest = min((by_word[word] for word in named), key=len, default=[])[:_MOST_COMPARED]
@@ -117,8 +120,8 @@ def forget(memory: Json, at: datetime) -> None:
 def _named_by(request: str) -> Iterator[str]:
     """A later sentence may say what is true now, unless it asks to forget too."""
     sentences = _SENTENCE_END.split(request)
-    for text in dict.fromkeys([request, *sentences]):
-        if asked := FORGET.match(text):
+    for text in dict.fromkeys(map(str.lstrip, [request, *sentences])):
+        if asked := _FORGET.match(text):
             yield _LEAD.sub("", text[asked.end() :], count=1)
 
 

@@ -136,6 +136,12 @@ def is_set_by_hand(memory: Json) -> bool:
     return is_pinned(memory) or decider_of(memory) == "person"
 
 
+def was_reworded(memory: Json) -> bool:
+    """The person has put other words in its place."""
+    decision = life_of(memory).decision if is_retired(memory) else None
+    return bool(decision and decision.reason == "reworded")
+
+
 def date_of(memory: Json) -> str | None:
     """Give the last time at which it was said or changed, unless that is a guess."""
     temporal: dict[str, str] = memory["temporal"]

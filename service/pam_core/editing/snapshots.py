@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cache
-from itertools import permutations
+from itertools import chain, islice, permutations
 from operator import itemgetter
 
 from msgspec.structs import replace
@@ -40,11 +40,12 @@ def united(sightings: Iterable[Sighting]) -> tuple[Sighting, ...]:
     """Give each once, in a fixed order, with the first time at which it was missed."""
     if len(given := tuple(sightings)) < 2:
         return given
-    missed: dict[Sighting, list[datetime]] = {}
+    copies: dict[Sighting, Sighting] = {}
     for each in given:
-        missed.setdefault(replace(each, gone=None), []).extend(filter(None, [each.gone]))
-    distinct = (replace(each, gone=min(times, default=None)) for each, times in missed.items())
-    return tuple(sorted(distinct, key=repr))
+        other = copies.setdefault(key := replace(each, gone=None, partial=False), each)
+        gone = min(filter(None, [each.gone, other.gone]), default=None)
+        copies[key] = replace(key, gone=gone, partial=each.partial and other.partial)
+    return tuple(sorted(copies.values(), key=repr))
 
 
 def settle(memories: SpooledList) -> bool:
@@ -56,7 +57,8 @@ def settle(memories: SpooledList) -> bool:
     forgotten = {keeper: time for repeat, keeper in repeats if (time := _forgotten_at(repeat))}
     # Two bundles may each have kept the other wording, which would leave neither.
     in_a_circle = {keeper for repeat, keeper in repeats if keeper == repeat["id"]}
-    for index, memory in _noted(memories):
+    # A keeper may have no note of its own yet.
+    for index, memory in enumerate(memories) if forgotten else _noted(memories):
         own, before, decision = memory["id"], status_of(memory), life_of(memory).decision
         if decision and own in in_a_circle:
             decide(memory, "active", decision.by, "restored", after(decision.at, decision.at))
@@ -83,7 +85,7 @@ def _follow_providers(memory: Json, history: "_History", *, must_last: bool) -> 
     elif gone and last and not is_held and as_datetime(date_of(memory)) <= gone:
         successor = memory["temporal"].get("superseded_by")
         if not (life.decision and life.decision.at == gone):
-            successor = history.successor(last, memory["id"])
+            successor = history.successor(last, memory)
         retire(memory, "provider", "unlisted", successor, gone)
     elif decider == "provider":
         memory["status"] = "active"
@@ -214,10 +216,11 @@ class _History:
         contents = (self._memories[index]["content"] for indexes in newest for index in indexes)
         return {word for content in contents for word in telling_words(content)}
 
-    def successor(self, sighting: Sighting, own: str) -> str | None:
-        """Only a text that stands alone, such as a profile, has one."""
+    def successor(self, sighting: Sighting, memory: Json) -> str | None:
+        """Only a text that stands alone among its type, such as a profile, has one."""
         members = self._members[self._series(sighting)]
         groups = members.get(sighting.gone, []) if sighting.gone and sighting.kind == "text" else []
-        if [len(indexes) for indexes in groups] != [1]:
-            return None
-        return found if (found := self._memories[groups[0][0]]["id"]) != own else None
+        # ChatGPT's profile and instructions share a scope, and no scope of texts has more.
+        later = (self._memories[index] for index in islice(chain.from_iterable(groups), 3))
+        found = [each["id"] for each in later if each["type"] == memory["type"]]
+        return found[0] if len(found) == 1 and found != [memory["id"]] else None

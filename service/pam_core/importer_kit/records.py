@@ -148,8 +148,8 @@ class Snapshot(Struct):
     partial: bool = False
     # It may show more or less than its scope, so it counts only where no other does.
     is_echo: bool = False
-    # For a file that is edited in place: its date, in case the export has no other.
     is_edited_in_place: bool = False
+    # A file's date, in case nothing else dates it; or the time that an export's name gives.
     modified: datetime | None = None
 
     def __post_init__(self) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import partial
+from operator import attrgetter
 
 from pam_core.importer_kit import Export, FileKind, ImportedMemory, Importer, Snapshot
 from pam_core.importer_kit.importer import Picks
@@ -68,10 +69,11 @@ NOTES = FileKind(lambda sample: sample.member.name.endswith(".md") and bool(samp
 
 def read(export: Export) -> Iterator[ImportedMemory]:
     days = {member: parse_time(member.name[:10]) for member in export.files(NOTES)}
-    last_day = max(filter(None, days.values()), default=None)
+    dated = sorted(filter(days.get, days), key=attrgetter("name"))
+    last_days = {member.origin: days[member] for member in dated}
     for member, day in days.items():
         snapshot = Snapshot.of_file(member)
-        snapshot.taken = last_day
+        snapshot.taken = last_days.get(member.origin)
         found = _PATH.fullmatch(location(member))
         is_topic = bool(found and found["note"])
         usual = _USUAL_TYPES.get(member.name, "context" if day else "fact")

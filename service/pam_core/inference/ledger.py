@@ -9,9 +9,9 @@ from pam_core.bundles.removals import united
 from pam_core.editing.evidence import Evidence, evidence_of, set_evidence
 from pam_core.editing.free_ids import FreeIds
 from pam_core.editing.index import entry_for
-from pam_core.editing.life import date_of, is_current, is_retired, note, status_of
+from pam_core.editing.life import date_of, is_current, is_retired, note, status_of, was_reworded
 from pam_core.editing.retiring import restore
-from pam_core.editing.withdrawing import withdraw
+from pam_core.editing.withdrawing import withdraw, withdraw_words
 from pam_core.exporter_kit.memories import is_repeat
 from pam_core.inference.locating import UserMessage
 from pam_core.model import Json
@@ -57,6 +57,8 @@ class Ledger:
                 self._by_words[words] = memory["id"]
             if status_of(memory) == "retracted":
                 withdraw(memory, self.withdrawn)
+            elif was_reworded(memory):
+                withdraw_words(memory, self.withdrawn)
         self._free = FreeIds(self._indexes)
         self._drafts: dict[str, Json] = {}
         self._quotes: dict[str, _Quotes] = {}

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from pam_core.bundles.bundle import Bundle
 from pam_core.editing.evidence import origins_in
-from pam_core.editing.forgetting import SAVED, note_forgotten, requests_in
+from pam_core.editing.forgetting import SAVED, note_forgotten, parted, requests_in
 from pam_core.editing.items import block, text
 from pam_core.editing.life import LIFE, Sighting, note, tag_of
 from pam_core.editing.snapshots import settle, united
@@ -48,6 +48,8 @@ def bring_up_to_date(bundle: Bundle) -> bool:
             if scope == SAVED:
                 listed = _listed_in_chats(bundle, in_projects) if listed is None else listed
                 found += listed[memory["content_hash"]]
+                # Only "Forget" was known to begin a request, so others became memories.
+                note(memory, forgotten=None if parted(memory["content"])[0] else seen)
             others = {text(origin, "platform") for origin in origins_in(memory)} - {platform}
             note(memory, sightings=united([*found, *map(Sighting, others)]))
         is_guess = (scope and not is_dated) or as_datetime(temporal["created_at"]) in guesses
@@ -84,7 +86,7 @@ def _source_of(memory: Json) -> tuple[str, SnapshotKind, bool]:
         case _, "manual":
             return "", "list", False
         case "chatgpt", "explicit_user_input":
-            return source, "text", True
+            return "custom instructions", "text", True
         case "chatgpt", _ if source != "conversation_summaries":
             return SAVED, "list", True
         case "claude", "explicit_user_input":

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from pam_core.editing.forgetting import FORGET, SAVED
+from pam_core.editing.forgetting import SAVED, parted
 from pam_core.importer_kit import Chat, ImportedMemory, Snapshot
 from pam_core.importer_kit.fields import Fields, leftovers, peek, take
 from pam_core.importer_kit.lenient_json import embedded_json
 from pam_core.importer_kit.timestamps import parse_time
 from pam_schemas.documents import MemoryType
 
+CUSTOM = "custom instructions"
 _RECEIPT = "Model set context updated"
 _NOT_SAVED = re.compile(r"\b(?:not (?:been )?saved|is full|is disabled)\b", re.IGNORECASE)
 _BETWEEN_ENTRIES = re.compile(r"\r?\n\r?\n|\n(?=\d+\. \[)")
@@ -23,14 +24,14 @@ _CITED_MEMORIES = ("user_memory", "general_memory")
 _NOT_A_SUMMARY = re.compile(r"(^|_)(id|at|time|version|reason|confidence)$")
 
 
-def written(text: str) -> ImportedMemory:
-    """The fact in a call to the `bio` tool, or its request to forget one."""
-    return ImportedMemory(
-        text,
-        raw={"source": "bio"},
-        snapshot=Snapshot(SAVED, partial=True),
-        forgotten="what it names" if FORGET.match(text) else None,
-    )
+def written(text: str) -> list[ImportedMemory]:
+    """The fact in a call to the `bio` tool, and its request to forget one."""
+    fact, request = parted(text)
+    facts = [ImportedMemory(fact)] if fact or not request else []
+    facts += [ImportedMemory(request, forgotten="what it names")] if request else []
+    for each in facts:
+        each.raw, each.snapshot = {"source": "bio"}, Snapshot(SAVED, partial=True)
+    return facts
 
 
 def refused_writes(chat: Chat) -> set[str | None]:
@@ -70,7 +71,8 @@ def take_custom_instructions(content: Fields, metadata: Fields) -> Iterator[Impo
                 kind,
                 method="explicit_user_input",
                 raw={"source": wrapped_key},
-                snapshot=Snapshot(wrapped_key, "text"),
+                # One message shows both texts, and leaves out one that was cleared.
+                snapshot=Snapshot(CUSTOM, "text"),
                 is_only_shown=True,
             )
 

@@ -125,7 +125,7 @@ class MessageReader:
         make_call(turn, tool)
         if tool.startswith("canmore.") and has_markers(turn.text):
             resolve_markers(turn, metadata)
-        return [memories.written(turn.text)] if tool.partition(".")[0] == "bio" else []
+        return memories.written(turn.text) if tool.partition(".")[0] == "bio" else []
 
     def _note(self, facts: Iterable[ImportedMemory], node_id: str, time: datetime | None) -> None:
         chat = self._chat

@@ -5,6 +5,7 @@ An account's memory is a summary, a summary for each project, and memory files.
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from textwrap import shorten
 
 from pam_core.importer_kit import Export, ImportedMemory, Snapshot
@@ -25,9 +26,13 @@ from pam_core.importer_kit.memory_text.notes import (
 )
 from pam_core.importer_kit.memory_text.subjects import is_group, names_someone
 from pam_core.importer_kit.memory_text.wording import has_word, is_category
+from pam_core.importer_kit.timestamps import parse_time
 from pam_core.reporting.rules import counted
 
 _LONGEST_SUMMARY = 100  # characters, after the project's name
+_STAMP = re.compile(
+    r"data-(?:[0-9a-f-]{36}-(\d{10})-[0-9a-f]{8}|(\d{4}-\d\d-\d\d)-(\d\d)-(\d\d)-(\d\d))\b"
+)
 _TAG = re.compile(r"\[([a-z]{2,20})\]\s(\s*)")
 _SOURCE = re.compile(r" ?\[s:([^\[\]]{1,200})\]")
 _LONGEST_DESCRIPTION = 200
@@ -73,7 +78,8 @@ class Projects:
         ]
         facts = [fact for fact in facts if fact.content.strip()]
         for fact in facts if project_id else ():
-            fact.snapshot = Snapshot(f"{fact.type} of {project_id}", "text")
+            scope = f"{fact.type} of {project_id}"
+            fact.snapshot = Snapshot(scope, "text", modified=_exported(self._export))
         for doc in take.objects(project, "docs"):
             warn_if_renamed(doc, self._export, "content", beside="filename")
             text, time = take.text(doc, "content"), take.time(doc, "created_at") or created
@@ -108,6 +114,7 @@ def read_memories(record: Fields, export: Export, projects: Projects) -> Iterato
 
 def _in_summary(markdown: str, export: Export, project_id: str = "") -> Iterator[ImportedMemory]:
     snapshot = Snapshot.of_prose(f"summary {project_id}".strip(), markdown)
+    snapshot.modified = _exported(export)
     for entry in split_entries(markdown, export):
         yield ImportedMemory(
             entry.text,
@@ -116,6 +123,13 @@ def _in_summary(markdown: str, export: Export, project_id: str = "") -> Iterator
             raw=entry.raw,
             snapshot=snapshot,
         )
+
+
+def _exported(export: Export) -> datetime | None:
+    """An export may lack the latest chats, but the name of its ZIP tells when it was made."""
+    member = export.place.member
+    found = _STAMP.search(f"{member.origin.path}/{member.folder}")
+    return found and parse_time(found[1] or "{}T{}:{}:{}Z".format(*found.groups()[1:]))
 
 
 def _of_project(fact: ImportedMemory, project_id: str, projects: Projects) -> ImportedMemory:

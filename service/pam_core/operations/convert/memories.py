@@ -33,13 +33,12 @@ class ExportFacts:
     """What one export tells of whose its snapshots are, and of their age."""
 
     accounts: set[str] = field(default_factory=set)
-    chat_times: list[datetime] = field(default_factory=list)
-    last_memory: datetime | None = None
+    # The latest chat of each archive or folder, and the latest memory of each file.
+    _latest: dict[Origin | Member, datetime] = field(default_factory=dict)
     _files: dict[tuple[Origin, str], dict[Member, int]] = field(default_factory=dict)
 
-    @cached_property
-    def last_chat(self) -> datetime | None:
-        return max(self.chat_times, default=None)
+    def note_time(self, holder: Origin | Member, time: datetime) -> None:
+        self._latest[holder] = max(time, self._latest.get(holder, time))
 
     def account_of(self, fact_account: str | None) -> str:
         return tag_of(fact_account or (min(self.accounts) if len(self.accounts) == 1 else None))
@@ -48,10 +47,17 @@ class ExportFacts:
         numbers = self._files.setdefault((member.origin, snapshot.scope), {})
         return numbers.setdefault(member, len(numbers))
 
-    def time_of(self, snapshot: Snapshot) -> datetime | None:
+    def time_of(self, member: Member, snapshot: Snapshot) -> datetime | None:
         """The clock is no evidence, and a date within a file may be older than its last edit."""
-        times = self.last_chat, None if snapshot.is_edited_in_place else self.last_memory
-        return snapshot.taken or max(filter(None, times), default=snapshot.modified)
+        if snapshot.is_edited_in_place or snapshot.kind == "file":
+            # Two months' copies pass for one export, so only what lies with a file may date it.
+            holder = member.origin if snapshot.is_edited_in_place else member
+            return snapshot.taken or self._latest.get(holder, snapshot.modified)
+        return snapshot.taken or max(filter(None, (self._end, snapshot.modified)), default=None)
+
+    @cached_property
+    def _end(self) -> datetime | None:
+        return max(self._latest.values(), default=None)
 
 
 class _Source(NamedTuple):
@@ -110,7 +116,7 @@ class Memories:
         if time and is_change and (not latest or time >= latest or seen.last.is_only_shown):
             seen.last = fact
         if time:
-            export.last_memory = max(time, export.last_memory or time)
+            export.note_time(place.member, time)
         if fact.forgotten:
             time = time or self._log.export_date
             seen.forgotten = max(time, seen.forgotten or time)
@@ -186,7 +192,7 @@ class Memories:
             snapshot.kind,
             export.account_of(account),
             export.number_of(member, snapshot) if snapshot.kind == "file" else 0,
-            None if snapshot.is_echo else export.time_of(snapshot),
+            None if snapshot.is_echo else export.time_of(member, snapshot),
             # A snapshot in a chat is whole even if another chat in that file is damaged.
             snapshot.partial or (not snapshot.taken and member in self._log.damaged),
         )

@@ -90,7 +90,7 @@ class Converter:
         self.read_from.add(place.member)
         assert isinstance(record, Prepared | ImportedMemory | File)
         if isinstance(record, Prepared) and record.last_active:
-            export.chat_times.append(record.last_active)
+            export.note_time(place.member.origin, record.last_active)
         if not self.accounts.admits(assignment, record.account):
             self._leave_out(record, _ANOTHER_ACCOUNT)
         elif isinstance(record, ImportedMemory):

@@ -28,6 +28,7 @@ from pam_core.operations.merge.memories import Group, group_memories, unite
 from pam_core.operations.merge.news import add_news
 from pam_core.operations.merge.owners import choose_owner
 from pam_core.operations.merge.references import References, gather_embeddings, gather_relations
+from pam_core.operations.merge.retractions import retract_other_spellings
 from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.findings import with_findings
 from pam_core.reporting.rules import Fault
@@ -183,6 +184,7 @@ def _add_contents(result: Bundle, lineages: list[Lineage], conversations: Conver
         if entry := conversations.index.get(memory["provenance"].get("conversation_ref")):
             entry.setdefault("derived_memories", []).append(group.id)
     note_forgotten(memories, requests_in(result))
+    retract_other_spellings(groups, memories)
     result.has_changed |= settle(memories) and len(lineages) == 1
     if embeddings:
         head = {"schema": SCHEMA_NAMES["embeddings"], "schema_version": PAM_VERSION}
