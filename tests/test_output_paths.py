@@ -94,6 +94,17 @@ def test_an_output_that_would_lose_something_is_refused(command, out, says):
     assert everything() == before
 
 
+@pytest.mark.parametrize("command", ["convert dl", "export pam dl"])
+def test_a_bundle_does_not_lose_its_record_of_what_was_left_out(command):
+    api.filter("bundle.zip", out="mine.zip", redact=["emails"])
+    before = everything()
+
+    with pytest.raises(InvalidOption, match="remembers what you dropped"):
+        call(command, "mine.zip")
+
+    assert everything() == before
+
+
 def test_an_export_does_not_replace_the_file_that_came_on_standard_input():
     call("export librechat dl", "chats.json")
 

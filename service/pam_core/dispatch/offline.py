@@ -14,6 +14,7 @@ from pam_core.dispatch.running import perform
 from pam_core.dispatch.table import OPERATIONS
 from pam_core.documents.layout import STORE_FILE
 from pam_core.documents.writers.paths import write_one_file, write_to_path
+from pam_core.documents.writers.replacing import is_filtered
 from pam_core.errors import InvalidOption, UnusableFile
 from pam_core.runtime import Runtime
 from pam_core.sources import Input, InputFile
@@ -50,6 +51,8 @@ def _protect_inputs(operation: Operation, sources: Sequence[Given], out: Path) -
     """Refuse an output that would replace an input, or that a later run would take for one."""
     real = Path(os.path.realpath(out))
     places = [path for path in (real, *real.parents) if path.exists()]
+    # Convert reads no PAM, so it would not carry over a bundle that is among its inputs.
+    carries_nothing = operation.writes == "export" or operation.reads == "upload"
     for source in sources:
         if isinstance(source, InputFile):
             continue
@@ -61,9 +64,13 @@ def _protect_inputs(operation: Operation, sources: Sequence[Given], out: Path) -
             is_replaced = real.is_file() and real.samefile(path)
             if path.is_dir() and any(map(path.samefile, places)):
                 _require_place_in_folder(operation, path, places)
-        # Convert reads no PAM, so it would not carry over a bundle that is among its inputs.
-        if is_replaced and (operation.writes == "export" or operation.reads == "upload"):
+        if is_replaced and carries_nothing:
             raise InvalidOption(f"{out} is also an input, and would be lost. Name another output.")
+    if carries_nothing and is_filtered(real):
+        raise InvalidOption(
+            f"{out} remembers what you dropped or redacted, and that would be lost. Name another "
+            "output. To add an export to that bundle, give both to `merge`."
+        )
 
 
 def _require_place_in_folder(operation: Operation, folder: Path, places: list[Path]) -> None:

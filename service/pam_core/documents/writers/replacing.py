@@ -33,6 +33,13 @@ def require_replaceable(out: Path, result: Path | None = None) -> None:
         )
 
 
+def is_filtered(path: Path) -> bool:
+    if not path.is_file() or "bundle" not in (_kinds_in(path) or ()):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return any(name.endswith(REMOVALS_FILE) for name in archive.namelist())
+
+
 def _kinds_in(path: Path) -> set[str] | None:
     """Gives None for a file that is neither PAM nor an export as we write it."""
     size = path.stat().st_size
