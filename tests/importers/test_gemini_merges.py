@@ -3,14 +3,16 @@
 import pytest
 
 from tests.support.conversion import convert, text_of
-from tests.support.moving import STORE, memory, merge, store
+from tests.support.moving import STORE, filtered, memory, merge, store
 from tests.support.takeout import card, page, record
 
 
 def log(minutes, chats=""):
     """`chats` has a letter for each exchange, or none at all."""
     records = [
-        record(f"Prompted Q{n}", f"A{n}", time=f"2026-08-03T07:{n}:00.123Z", chats=chats[i : i + 1])
+        record(
+            f"Prompted Q{n}", f"A{n}", time=f"2026-08-03T07:{n:02}:00.123Z", chats=chats[i : i + 1]
+        )
         for i, n in enumerate(minutes)
     ]
     return convert({"MyActivity.json": records[::-1]}, owner_id="ada")
@@ -38,6 +40,22 @@ def test_each_exchange_is_kept_once(later, expected):
 
     assert prompts(merged) == expected
     assert prompts(merge(merged.files, old.files)) == expected
+
+
+@pytest.mark.parametrize("words", [[], ["Q11"]])
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [
+        (([10, 11, 12], "abc"), [["Q12"]]),
+        (([11], ""), []),
+        (([9, 10, 11, 12], "aaba"), [["Q9", "Q12"]]),
+    ],
+)
+def test_a_dropped_exchange_stays_away_however_it_is_grouped(later, expected, words):
+    old = filtered(log([10, 11]).files, redact_words=words)
+    mine = filtered(old.files, drop=[old.conversations[0]["id"]])
+
+    assert prompts(merge(mine.files, log(*later).files, redact_words=words)) == expected
 
 
 def test_a_log_in_html_meets_the_same_in_json():

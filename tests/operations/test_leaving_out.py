@@ -9,6 +9,7 @@ from pam_core import api
 from pam_core.documents.layout import REMOVALS_FILE
 from pam_core.errors import RedactionWordsNeeded
 from pam_core.sources import InputFile
+from pam_schemas.edits import Edit
 from tests.operations.test_filter_redaction import assert_absent
 from tests.support import chatgpt
 from tests.support import coding_logs as logs
@@ -279,6 +280,77 @@ def test_what_is_not_exportable_does_not_leave_inside_a_chat():
         report, data = exported([as_input(marked)], to)
         assert b"diabetes" not in (b"".join(unzipped(data).values()) if to == "pam" else data)
         assert "not exportable" in {reason.reason for reason in report.export.skip_reasons}
+
+
+def test_repair_takes_what_is_not_exportable_out_of_the_chats():
+    marked = store(memory("m", "Has diabetes.", **HIDDEN), memory("n", "Keeps bees."))
+    files = {"memory-store.json.bak": b"Has diabetes.", "attachments/a.txt": b"Bees"}
+
+    result = repair(bundle(marked, reply("Noted: has diabetes"), files=files))
+
+    assert texts(result) == ["What do you remember?", "Noted: [REDACTED]"]
+    assert_absent(result, ["diabetes"])
+    assert (contents(result), result.files["attachments/a.txt"]) == (["Keeps bees."], b"Bees")
+    assert "file-left-out" in result.report.repair.counts
+
+
+@pytest.mark.parametrize(("dropped", "listed"), [(".", ""), ("", "."), ("。", "")])
+def test_a_full_stop_does_not_bring_a_dropped_memory_back(dropped, listed):
+    first = filtered(store(memory("m", f"Knows C++{dropped}")), drop=["m"])
+    later = store(memory("a", f"Knows C++{listed}"), memory("b", f"Knows C#{listed}"))
+
+    assert contents(merge(first.files, later)) == [f"Knows C#{listed}"]
+
+
+def test_new_memories_are_redacted_by_the_recorded_kinds_and_the_given_words():
+    said = "Miso gets mail at cat@example.org"
+    mine = filtered(bundle(store(), reply("Hi", "I have a cat")), redact=["emails"])
+    answer = json.dumps({"type": "fact", "content": said, "quote": "I have a cat"}).encode()
+    inputs, words = [as_input(mine.files)], {"redact_words": ["Miso"]}
+
+    extracted = run("extract", [*inputs, InputFile.of_bytes("answer.txt", answer)], **words)
+    edited = run("edit", inputs, edits=[Edit(content=said)], **words)
+
+    assert contents(extracted) == contents(edited) == ["[REDACTED] gets mail at [REDACTED]"]
+
+
+@pytest.mark.parametrize("drop", ["c", "attachments/c.png"])
+def test_a_dropped_file_does_not_return_without_its_chat(drop):
+    def with_picture(own):
+        attached = [{"type": "image", "ref": f"attachments/{own}.png"}]
+        chat = conversation(own, [message("1", f"Look at {own}", attachments=attached)])
+        return bundle(store(), chat, files={f"attachments/{own}.png": b"\x89PNG"})
+
+    first = filtered(with_picture("c"), drop=[drop])
+    unlinked = {"attachments/same.png": b"\x89PNG", "attachments/other.png": b"\x89PNG too"}
+
+    merged = merge(first.files, bundle(store(), files=unlinked), with_picture("d"))
+
+    pictures = {name for name in merged.files if name.endswith(".png")}
+    assert pictures == {"attachments/other.png", "attachments/d.png"}
+
+
+def test_a_dropped_word_stays_where_it_names_the_language_of_code():
+    original = bundle(store(memory("m", "Python")), reply("- Python\n```python\npass\n```"))
+
+    assert texts(filtered(original, drop=["m"]))[1] == "- [REDACTED]\n```python\npass\n```"
+
+
+def test_claudes_excerpts_of_a_dropped_chat_go_with_it():
+    def excerpt(own, text):
+        return f"<chat uri='{own}' url='https://claude.ai/chat/{own}'>Title: \"{text}\"\n</chat>"
+
+    found = excerpt("p-1", "Affair") + excerpt("p-2", "Bees") + excerpt("p-1", "Affair")[:-9]
+    lookup = conversation("c", [message("1", found, role="tool", raw_metadata={"shown": found})])
+    original = bundle(
+        store(), lookup, conversation("d", [message("1", "Affair")], provider_id="p-1")
+    )
+
+    first = filtered(original, drop=["d"])
+
+    for result in (first, merge(first.files, original)):
+        assert texts(result) == [f"[REDACTED]{excerpt('p-2', 'Bees')}[REDACTED]"]
+        assert_absent(result, ["Affair"])
 
 
 def test_a_store_that_is_written_as_one_file_keeps_its_drops_away(tmp_path):

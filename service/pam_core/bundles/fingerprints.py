@@ -35,7 +35,8 @@ _WORDS_ONLY = bytes(byte if byte >= 0x80 or chr(byte).isalnum() else 32 for byte
 _OUTLINE = bytes(
     b"01"[byte == 32 or (0x80 <= byte < 0xC0 and byte % 8 == 7)] for byte in range(256)
 )
-_LETTER = re.compile(r"[^\W\d_]")
+# After a fence, a word names the language of the code.
+_COMPANY = re.compile(r"[^\W\d_]|^\s*```$")
 _ESCAPED_LETTER = re.compile(rb"\\u[0-9a-f]{4}")
 
 
@@ -152,4 +153,4 @@ def _with_brackets(text: str, start: int, end: int) -> Span:
 
 def _stands_alone(text: str, start: int, end: int) -> bool:
     before, after = text[max(0, start - 40) : start], text[end : end + 40]
-    return not _LETTER.search(before.rpartition("\n")[2] + after.partition("\n")[0])
+    return not _COMPANY.search(before.rpartition("\n")[2] + after.partition("\n")[0])

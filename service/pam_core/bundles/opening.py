@@ -30,7 +30,7 @@ class Opened(NamedTuple):
 def open_bundles(source: Source) -> Opened:
     """There is at least one reader. Unlike validation, this passes over nothing that was sent."""
     groups, unrelated, outside = group_files(source)
-    bundles = [bundle for group in groups + unrelated for bundle in _split(group, source)]
+    bundles = [bundle for group in groups + unrelated for bundle in readers_of(group, source)]
     taken = {member for group in unrelated for member in group.files.values()}
     left_out = [member.path for member in outside if member not in taken]
     return Opened(bundles, sorted(left_out + source.links))
@@ -41,7 +41,7 @@ def log_left_out(paths: list[str], log: ChangeLog) -> None:
         log.of(path).add("file-left-out", "The file is a link, or lies outside the bundle.")
 
 
-def _split(group: FileGroup, source: Source) -> list[BundleReader]:
+def readers_of(group: FileGroup, source: Source) -> list[BundleReader]:
     files, limits = group.files, source.runtime.limits
     kinds = {name: kind for name in files if (kind := _kind_of(name, group, limits))}
     stores = [name for name, kind in kinds.items() if kind == "memory-store"]

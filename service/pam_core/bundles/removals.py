@@ -23,12 +23,17 @@ from pam_core.model import Json
 from pam_core.model.conversation import Message
 from pam_core.redaction import MARK
 from pam_core.spec.instants import in_utc
+from pam_core.spec.integrity import content_hash
 from pam_schemas.options import RedactKind
 
 _UUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _UNIQUE_ID = re.compile(_UUID, re.IGNORECASE)
 _UNIQUE_PATH = re.compile(rf"attachments/{_UUID}\b[^/]*", re.IGNORECASE)
 _LONGEST_OLD_QUOTE = 200
+_FULL_STOPS = ".。"
+# Gemini's log in HTML has whole seconds, and other marks in its text than the log in JSON.
+SECOND = len("2026-01-01T00:00:00")
+_NOT_WORDING = re.compile(r"\W+")
 
 
 class Removals(Struct, kw_only=True):
@@ -40,6 +45,8 @@ class Removals(Struct, kw_only=True):
     quotes: set[Fingerprint] = set()
     # The keys of the places in messages at which dropped files were attached.
     attachments: set[str] = set()
+    # The keys of the prompts in dropped Gemini chats.
+    exchanges: set[str] = set()
     # What was redacted, and so must be redacted in whatever joins the bundle.
     kinds: set[RedactKind] = set()
     has_words: bool = False
@@ -127,6 +134,13 @@ def content_key(content_hash: str) -> str:
     return _key("content", content_hash)
 
 
+def wording_keys(text: str) -> list[str]:
+    """Lists of memories differ in whether they end each with a full stop."""
+    bare = text.rstrip().rstrip(_FULL_STOPS)
+    wordings = [text, *(bare + stop for stop in ("", *_FULL_STOPS))]
+    return [content_key(content_hash(wording)) for wording in dict.fromkeys(wordings)]
+
+
 def memory_keys(memory: Json) -> list[str]:
     """One key finds the same words anywhere, and one finds this very memory in other words."""
     origin = memory["provenance"]["platform"], in_utc(memory["temporal"]["created_at"])
@@ -150,9 +164,19 @@ def opening_key(entry: Json, opening: str) -> str:
     return _key("opening", entry["platform"], in_utc(entry["temporal"]["created_at"]), opening, own)
 
 
+def exchange_key(time: str, text: str) -> str:
+    """This key finds a message of Gemini's log again, in whichever chat an export puts it."""
+    return _key("exchange", time[:SECOND], _NOT_WORDING.sub("", text))
+
+
 def file_keys(path: str, size: int) -> list[str]:
     """A path that conversion made names one file, even once redaction has changed its size."""
     return [_key("file", path, size), *([_key("file", path)] if _UNIQUE_PATH.match(path) else [])]
+
+
+def unlinked_key(sha256: str) -> str:
+    """Providers still export the files of a deleted chat, and those then get other paths."""
+    return _key("unlinked", sha256)
 
 
 def attachment_key(chat_id: str, message: Message, position: int, kind: str) -> str:

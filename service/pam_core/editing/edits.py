@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pam_core.bundles.bundle import Bundle
-from pam_core.bundles.removals import content_key
+from pam_core.bundles.removals import wording_keys
 from pam_core.documents.lenient_reading import Json
 from pam_core.editing.free_ids import FreeIds
 from pam_core.editing.items import block
@@ -37,8 +37,8 @@ class BadEdit(Exception):
 def apply_edits(
     bundle: Bundle, edits: Sequence[Edit], redactor: Redactor | None = None, by: Decider = "person"
 ) -> Edited:
-    """Apply all in order, or none. New words are redacted as the bundle's were."""
-    editor, ids = _Editor(bundle, redactor or Redactor(bundle.removals.kinds), by), []
+    """Apply all in order, or none."""
+    editor, ids = _Editor(bundle, redactor or Redactor(), by), []
     for number, edit in enumerate(edits, 1):
         try:
             ids.append(editor.apply(edit))
@@ -112,7 +112,7 @@ class _Editor:
         if not (content := self._redactor.redact(encodable(edit.content or "").strip())):
             raise BadEdit("has no words")
         digest = content_hash(content)
-        if self._bundle.removals.has_dropped([content_key(digest)]):
+        if self._bundle.removals.has_dropped(wording_keys(content)):
             raise BadEdit("has the words of a memory that was dropped for good; word it otherwise")
         if digest not in self._by_hash:
             own = self._by_hash[digest] = self._free.claim((), "memory", digest)

@@ -6,7 +6,7 @@ from typing import NamedTuple, get_args
 
 from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.fingerprints import TextFinder
-from pam_core.bundles.removals import content_key
+from pam_core.bundles.removals import wording_keys
 from pam_core.editing.life import (
     Reason,
     date_of,
@@ -24,13 +24,11 @@ from pam_core.inference.locating import Place, UserMessage, locate
 from pam_core.redaction import Redactor, has_secret
 from pam_core.redaction.spans import SpanSet
 from pam_core.spec.instants import is_before
-from pam_core.spec.integrity import content_hash
 from pam_core.spec.quotes import comparable_quote, is_meaningful
 from pam_schemas.documents import MemoryType
 from pam_schemas.extraction import Rejection
 
 _LONGEST_TEXT = 1000
-_FULL_STOPS = ".。"
 
 
 class Judged(NamedTuple):
@@ -92,14 +90,13 @@ class _Verifier:
     def __init__(self, bundle: Bundle, redactor: Redactor) -> None:
         self.ledger = Ledger(bundle)
         self._new_names = bundle.new_names
-        self._redactor = redactor or Redactor(bundle.removals.kinds)
+        self._redactor = redactor
         quotes = TextFinder(self.ledger.withdrawn.quotes)
         self._withdrawn_places = cache(lambda words: SpanSet(quotes.spans(words)))
         self._repeats: list[str] = []
 
     def is_withdrawn(self, proposal: Proposal, places: list[Place]) -> bool:
-        withdrawn, bare = self.ledger.withdrawn, self._tidy(proposal.content).rstrip(_FULL_STOPS)
-        keys = [content_key(content_hash(bare + stop)) for stop in ("", *_FULL_STOPS)]
+        withdrawn, keys = self.ledger.withdrawn, wording_keys(self._tidy(proposal.content))
         return withdrawn.has_dropped(keys) or any(
             self._withdrawn_places(message.words).inside(start, end)
             or withdrawn.has_old_quote(message.words, start, end)

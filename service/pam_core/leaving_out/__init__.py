@@ -8,6 +8,7 @@ from pam_core.bundles.fragment import set_note
 from pam_core.bundles.removals import united
 from pam_core.leaving_out.account import Account
 from pam_core.leaving_out.conversations import scrub_conversations
+from pam_core.leaving_out.echoes import remove_echoes
 from pam_core.leaving_out.files import Files
 from pam_core.leaving_out.redaction import Redaction
 from pam_core.leaving_out.removing import Unwanted, remove_unwanted
@@ -24,10 +25,12 @@ def leave_out(
     removals.has_words |= bool(redaction.words)
     accounts = [Account() for _ in bundles]
     all_files = [Files(bundle, account) for bundle, account in zip(bundles, accounts, strict=True)]
-    # One input's dropped memory may be quoted in another's chats, so all are searched afterwards.
-    for bundle, files in zip(bundles, all_files, strict=True):
+    for bundle in bundles:
         bundle.removals = removals
         set_note(bundle.store, "removals", None)
+        remove_echoes(bundle, redaction)
+    # One input's dropped memory may be quoted in another's chats, so all are searched afterwards.
+    for bundle, files in zip(bundles, all_files, strict=True):
         remove_unwanted(bundle, files, redaction, unwanted or Unwanted({}, {}))
     dropped_texts = removals.text_finder()
     for bundle, files in zip(bundles, all_files, strict=True):

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from pam_core.bundles.bundle import Bundle
-from pam_core.bundles.removals import Removals, conversation_keys, id_key, opening_key
+from pam_core.bundles.removals import conversation_keys, exchange_key, id_key, opening_key
 from pam_core.editing.index import entry_for
 from pam_core.model import Json
 
@@ -42,9 +42,12 @@ def chats_of(bundle: Bundle) -> list[Chat]:
     return chats + [Chat(entry, None) for own, entry in entries.items() if own not in with_files]
 
 
-def drop_chats(chats: list[Chat], ids: set[str], removals: Removals) -> None:
-    dropped = [chat for chat in chats if chat.id in ids]
+def drop_chats(bundle: Bundle, chats: list[Chat], ids: set[str]) -> None:
+    removals, dropped = bundle.removals, [chat for chat in chats if chat.id in ids]
     # Two chats may begin alike, and the one that stays must not be taken for the other.
     staying = {chat.opening_key for chat in (chats if dropped else ()) if chat.id not in ids}
     for chat in dropped:
         removals.dropped.update([id_key(chat.id), *chat.keys, *{chat.opening_key} - staying])
+        if chat.path and chat.entry["platform"] == "gemini" and chat.opening_key not in staying:
+            prompts = (m for m in bundle.conversation(chat.path).messages if m.role == "user")
+            removals.exchanges.update(exchange_key(m.created_at, m.text) for m in prompts)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from pam_core.bundles.bundle import Bundle, with_progress
 from pam_core.bundles.paths import FreePaths
-from pam_core.bundles.removals import file_keys
+from pam_core.bundles.removals import file_keys, unlinked_key
 from pam_core.documents.deflating import deflate, hold
 from pam_core.documents.layout import (
     EMBEDDINGS_FILE,
@@ -48,11 +48,14 @@ class Files:
         return self._places.get(path, ref)
 
     def choose(self, chats: list[Chat], gone: Mapping[str, str], *, is_selective: bool) -> None:
-        bundle = self._bundle
-        for path, file in bundle.attachments.items() if bundle.removals.dropped else ():
+        bundle, keys = self._bundle, self._bundle.removals.dropped
+        for path, file in bundle.attachments.items() if keys else ():
             if bundle.removals.has_dropped(file_keys(path, file.size)):
                 self._drop(path)
         theirs = {path for chat in chats if chat.id in gone for path in self._named_by(chat)}
+        dropped = (c for c in chats if c.id in gone and bundle.removals.has_dropped(c.keys))
+        for path in bundle.attachments.keys() & set(self.gone).union(*map(self._named_by, dropped)):
+            keys.add(unlinked_key(bundle.attachments[path].sha256()))
         linked = self._linked(chat for chat in chats if chat.id not in gone)
         for path in sorted(bundle.attachments.keys() - linked):
             if path in theirs:
@@ -60,6 +63,8 @@ class Files:
             # A backup or a note beside the store may hold what is being left out.
             elif not is_attachment(path) and (is_selective or bundle.removals):
                 self.gone.setdefault(path, "they are no part of the bundle")
+            elif keys and unlinked_key(bundle.attachments[path].sha256()) in keys:
+                self.gone.setdefault(path, DROPPED)
             elif path not in self.gone:
                 self.account.unlinked.append(path)
 

@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from pam_core.bundles.bundle import Bundle
-from pam_core.bundles.removals import content_key, id_key, memory_keys, provider_key
+from pam_core.bundles.removals import id_key, memory_keys, provider_key, wording_keys
 from pam_core.documents.layout import stored_file
 from pam_core.documents.spooled import Items, editing, take_out
 from pam_core.editing.evidence import evidence_of, forget_conversations
@@ -18,7 +18,6 @@ from pam_core.leaving_out.redaction import Redaction
 from pam_core.leaving_out.scrubbing import PLAIN_MARK
 from pam_core.model import Json
 from pam_core.redaction import MARK
-from pam_core.spec.integrity import content_hash
 from pam_core.spec.quotes import comparable_quote
 
 _MEMORY_GONE = "their memory was removed"
@@ -82,8 +81,7 @@ def _dropped_memories(bundle: Bundle, redaction: Redaction, account: Account) ->
     earlier = removals.text_finder()
     for index, memory in enumerate(bundle.store["memories"] if removals.dropped else ()):
         forms = redaction.forms_of(memory["content"])
-        keys = memory_keys(memory)
-        keys += (content_key(content_hash(form)) for form in forms - {memory["content"]})
+        keys = [*memory_keys(memory), *(key for form in forms for key in wording_keys(form))]
         if not removals.has_dropped(keys):
             continue
         account.kept_away.append(("memories", keys))

@@ -161,6 +161,9 @@ class Loader:
             task.bundles, redaction = [merged], nothing
         if self._reads != "unredacted-bundle":
             self._keep_back(task.bundle, redaction)
+        if self._reads == "clean-bundle":  # New words are redacted as the bundle's were.
+            kinds = task.bundle.removals.kinds
+            task.redaction = Redaction(kinds, task.redaction.words, task.runtime.limits)
 
     def _keep_back(self, bundle: Bundle, redaction: Redaction) -> None:
         """The text of a memory that is not exportable must not leave inside a chat either."""

@@ -71,3 +71,15 @@ class Tree:
                 if str(value) in (message.id, message.provider_message_id):
                     return message
         return None
+
+
+def without_messages(messages: list[Message], gone: set[str]) -> list[Message]:
+    """Link each message that stays to its nearest ancestor that does."""
+    nearest: dict[str | None, Message | None] = {}
+    for message in messages:
+        parent = nearest.get(message.parent_id)
+        nearest[message.id] = parent if message.id in gone else message
+        message.parent_id, message.children_ids = parent.id if parent else None, ()
+        if parent and message.id not in gone:
+            parent.children_ids += (message.id,)
+    return [message for message in messages if message.id not in gone]

@@ -113,7 +113,7 @@ class _Selection:
 
     def unwanted(self) -> Unwanted:
         bundle, removals = self._bundle, self._bundle.removals
-        drop_chats(self._chats, self._drop, removals)
+        drop_chats(bundle, self._chats, self._drop)
         for ref in self._drop:
             if file := bundle.attachment(ref):
                 removals.dropped.update([id_key(ref), *file_keys(resolve_ref(ref), file.size)])

@@ -3,19 +3,15 @@
 Another export may name the real chats, or begin later, and so group the same exchanges otherwise.
 """
 
-import re
 from collections import defaultdict
 
 from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.encoding import encode
+from pam_core.bundles.removals import SECOND, exchange_key
 from pam_core.model import Json
 from pam_core.model.conversation import Message
+from pam_core.model.tree import without_messages
 from pam_core.operations.merge.inputs import instant
-from pam_core.operations.merge.messages import words_of
-
-# The log in HTML has whole seconds, and other marks in its text than the log in JSON.
-_SECOND = len("2026-01-01T00:00:00")
-_NOT_WORDING = re.compile(r"\W+")
 
 # The ids of a conversation and of a message in it, or None for the conversation itself.
 Place = tuple[str, str | None]
@@ -40,7 +36,7 @@ def regroup(result: Bundle, index: dict[str, Json]) -> dict[Place, Place]:
         conversation = result.conversation(paths[own])
         exchanges: defaultdict[str, dict[str, int]] = defaultdict(dict)
         for message in conversation.messages:
-            exchanges[message.created_at[:_SECOND]][message.id] = _key(message)
+            exchanges[message.created_at[:SECOND]][message.id] = _key(message)
         known: dict[str, Place] = {}
         for keys in exchanges.values():
             if own in guessed and all(key in written for key in keys.values()):
@@ -52,7 +48,7 @@ def regroup(result: Bundle, index: dict[str, Json]) -> dict[Place, Place]:
             moved[own, None] = next(iter(known.values()))[0], None
             del index[own], result.conversations[paths[own]]
         elif known:
-            conversation.messages = _without(conversation.messages, set(known))
+            conversation.messages = without_messages(conversation.messages, set(known))
             index[own]["message_count"] = len(conversation.messages)
             result.put(paths[own], encode(conversation, result.source.runtime))
     return moved
@@ -60,17 +56,4 @@ def regroup(result: Bundle, index: dict[str, Json]) -> dict[Place, Place]:
 
 def _key(message: Message) -> int:
     files = sorted(file.ref or "" for file in message.attachments)
-    wording = _NOT_WORDING.sub("", words_of(message))
-    return hash((message.created_at[:_SECOND], message.role, wording, *files))
-
-
-def _without(messages: list[Message], gone: set[str]) -> list[Message]:
-    """Link each message that stays to its nearest ancestor that does."""
-    nearest: dict[str | None, Message | None] = {}
-    for message in messages:
-        parent = nearest.get(message.parent_id)
-        nearest[message.id] = parent if message.id in gone else message
-        message.parent_id, message.children_ids = parent.id if parent else None, ()
-        if parent and message.id not in gone:
-            parent.children_ids += (message.id,)
-    return [message for message in messages if message.id not in gone]
+    return hash((exchange_key(message.created_at, message.text), message.role, *files))

@@ -2,15 +2,21 @@
 
 from collections.abc import Callable
 
-from pam_core.bundles.opening import log_left_out
+from pam_core.bundles.bundle import Bundle
+from pam_core.bundles.opening import log_left_out, readers_of
 from pam_core.bundles.paths import places_in_bundle
 from pam_core.bundles.removals import content_key, read_removals
+from pam_core.bundles.saving import save
 from pam_core.bundles.writer import BundleWriter
+from pam_core.documents.grouping import FileGroup
 from pam_core.documents.spooled import Items
 from pam_core.editing.index import entry_for
 from pam_core.editing.items import ItemList, block, text
 from pam_core.editing.messages import mend_messages
+from pam_core.editing.withdrawing import withdraw_words
 from pam_core.errors import InvalidInput
+from pam_core.leaving_out import leave_out
+from pam_core.leaving_out.redaction import Redaction
 from pam_core.model import Json
 from pam_core.operations import Task
 from pam_core.operations.repair.embeddings import Embeddings
@@ -68,9 +74,20 @@ class _Repair:
                 "Mend what the report lists, or repair without `sign`.",
                 report,
             )
-        if self._task.out:
+        if self._task.out and self._not_exportable and report.valid and not bundle.loose:
+            report, _ = save(self._without_dropped_words(), self._task.out, signer)
+        elif self._task.out:
             self._writer.write(self._task.out)
+        report.repair = Repair(self._log.changes, self._log.counts)
         return report
+
+    def _without_dropped_words(self) -> Bundle:
+        """A memory that is not exportable counts as dropped, so its text leaves the chats too."""
+        group = FileGroup(self._bundle.name, self._writer.files, loose=False)
+        mended = Bundle.read(reader := readers_of(group, self._task.source)[0])
+        leave_out([mended], Redaction((), (), self._runtime.limits))
+        log_left_out(sorted(reader.attachments.keys() - mended.attachments), self._log)
+        return mended
 
     def _repair_with_store(self, name: str, signer: Signer | None) -> None:
         bundle, log = self._bundle, self._log.of(name)
@@ -96,7 +113,7 @@ class _Repair:
         for memory in self._not_exportable:
             if content := encodable(text(memory, "content")):
                 removals.dropped.add(content_key(content_hash(content)))
-                removals.add_text(content)
+                withdraw_words(memory | {"content": content, "provenance": {}}, removals)
         in_store = out is not None and out.is_one_document
         self._writer.keep_removals(removals, store, in_store=in_store)
 
