@@ -10,7 +10,7 @@ from pam_core.documents.spooled import SPOOLED_FIELDS, SpooledList
 from pam_core.documents.syntax_errors import NotJson
 from pam_core.documents.syntax_mending import mend_syntax
 from pam_core.limits import Limits
-from pam_core.model import Json as Json
+from pam_core.model import Json
 from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.rules import Fault, encodable
 from pam_core.sources import Member

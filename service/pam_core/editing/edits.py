@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.removals import wording_keys
-from pam_core.documents.lenient_reading import Json
 from pam_core.editing.free_ids import FreeIds
 from pam_core.editing.items import block
 from pam_core.editing.life import (
@@ -22,6 +21,7 @@ from pam_core.editing.life import (
 from pam_core.editing.retiring import after, restore, retire
 from pam_core.editing.short_ids import SHORTEST, ShortIds
 from pam_core.errors import InvalidOption
+from pam_core.model import Json
 from pam_core.redaction import Redactor
 from pam_core.reporting.rules import encodable, quoted
 from pam_core.spec.instants import utc_now
