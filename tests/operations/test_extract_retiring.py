@@ -222,3 +222,12 @@ def test_what_the_person_reworded_is_not_inferred_again_in_other_words():
     mine = run("edit", [as_input(first.files)], edits=edits)
 
     assert current(extract(mine.files, [says("Mora no Porto.", 10)])) == {"Lives in Gaia."}
+
+
+@pytest.mark.parametrize(("seen", "left"), [(2, {OSLO, PORTO}), (20, {OSLO})])
+def test_an_undated_summary_replaces_only_what_is_older_than_its_export(seen, left):
+    sightings = [{"platform": "claude", "scope": "summary", "seen": day(seen)}]
+    noted = {"pam_service": {"date_guessed": True, "sightings": sightings}}
+    given = history(memory("oslo-000", OSLO, metadata=noted), memory("porto-00", PORTO, created=10))
+
+    assert current(extract(given, [{"keep": "oslo-000", "replaces": ["porto-00"]}])) == left

@@ -21,6 +21,7 @@ from pam_core.editing.short_ids import ShortIds
 from pam_core.inference.answers import Claim, Proposal, Retirement
 from pam_core.inference.ledger import Ledger
 from pam_core.inference.locating import Place, UserMessage, locate
+from pam_core.model import Json
 from pam_core.redaction import Redactor, has_secret
 from pam_core.redaction.spans import SpanSet
 from pam_core.spec.instants import is_before
@@ -146,7 +147,7 @@ class _Verifier:
         last = keeper and ledger.last(keeper)
         # A repeat of an outdated memory may be newer than what replaced that one.
         judged_by = keeper if reason == "replaced" else last if last != keeper else ""
-        time = date_of(ledger[judged_by]) if judged_by else None
+        time = _last_known(ledger[judged_by]) if judged_by else None
         if not (ids := self._to_retire(ids, {keeper, last}, time)):
             raise _Refused("duplicate")
         self._replace(ids, keeper, reason)
@@ -201,6 +202,12 @@ class _Verifier:
     def _tidy(self, words: str) -> str:
         words = " ".join(words.split())
         return self._redactor.redact(words) if self._redactor else words
+
+
+def _last_known(memory: Json) -> str | None:
+    """A memory without a date is no newer than the last snapshot that held it."""
+    seen = [each.seen for each in life_of(memory).sightings if each.seen]
+    return date_of(memory) or (max(seen).isoformat() if seen else None)
 
 
 def _fault_of(claim: Claim) -> Rejection | None:
