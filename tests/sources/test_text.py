@@ -60,26 +60,12 @@ def in_a_table(saved):
 @pytest.mark.parametrize(
     ("saved", "meant"),
     [
-        (b"Habite \xe0 Paris", "Habite à Paris"),
-        (b"\xc8 vegetariano", "È vegetariano"),
         (b"Mag S\xfc\xdfes aus K\xf6ln", "Mag Süßes aus Köln"),
-        ("Живёт в Москве ☕ caf".encode() + b"\xe9", "Живёт в Москве ☕ café"),
-        ("Zoë doesn".encode() + b"\x92t drive", "Zoë doesn’t drive"),
-        (b"Drinks \x81 tea", "Drinks \ufffd tea"),
         (" ".join(LISTS["cp1251"]).encode("cp1251"), " ".join(LISTS["cp1251"])),
     ],
 )
-def test_stray_bytes_and_short_windows_texts_are_read_as_meant(read, saved, meant):
+def test_text_saved_by_windows_is_read_alike_wherever_it_stands(read, saved, meant):
     assert read(saved)["content"] == meant
-
-
-def test_a_stray_byte_early_in_a_long_table_leaves_later_rows_alone():
-    said = (b"caf\xe9", b"x" * (1 << 18), "Живёт в Москве".encode())
-    rows = [b"Chat,2026-07-14T10:00:00,Human,%b\n" % text for text in said]
-    text = convert({"history.csv": b"Conversation,Time,Author,Message\n" + b"".join(rows)})
-
-    assert "café" in text.said_by("user")
-    assert "Живёт в Москве" in text.said_by("user")
 
 
 @pytest.mark.parametrize("codec", ["cp1251", "cp932"])

@@ -12,8 +12,9 @@ from pam_core.importer_kit.export import Export
 from pam_core.importer_kit.log import Place
 from pam_core.importer_kit.sample import Sample
 from pam_core.importer_kit.warnings import TEXT_REPAIRED, TEXT_TRUNCATED
+from pam_core.reporting.rules import encodable
 from pam_core.sources import Member
-from pam_core.sources.text import UTF8, not_utf8, with_strays_read
+from pam_core.sources.text import UTF8
 from pam_core.sources.workbooks import NumberedRows
 from pam_core.spec.normal_forms import normalised
 
@@ -137,9 +138,10 @@ class Table:
             )
 
     def _mended(self, line: str, number: int) -> str:
-        if (mended := with_strays_read(line)) != line:
+        if (mended := encodable(line)) != line:
             place = Place(self._member, line=number)
-            self._export.log.warn_once(place, TEXT_REPAIRED, not_utf8(UTF8))
+            message = "Bytes that are not UTF-8 became U+FFFD."
+            self._export.log.warn_once(place, TEXT_REPAIRED, message)
         return mended
 
     def _unfinished(self, line: int) -> ExportIncomplete:

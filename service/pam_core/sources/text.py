@@ -16,8 +16,6 @@ HEAD_BYTES = 1024
 
 # These formats begin as text, and go on in an encoding or compression of their own.
 _OTHER_FORMATS = (b"%PDF", b"{\\rtf")
-_WINDOWS = "cp1252"
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _UNREADABLE = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f\ufffd]")
 
 
@@ -38,8 +36,6 @@ class Text(NamedTuple):
 
 
 def not_utf8(codec: str) -> str:
-    if codec.startswith(UTF8):
-        return "Bytes that are not UTF-8 were read as Windows-1252."
     return f"The text is not valid UTF-8, and was read as {codec}."
 
 
@@ -52,38 +48,16 @@ def is_text(head: bytes) -> bool:
 
 
 def decode_text(data: bytes, errors: str = "replace", *, is_whole: bool = True) -> Text:
-    """Decode Unicode as what it is, even with stray bytes, and anything else as chardet says."""
+    """Decode Unicode as what it is, and anything else as chardet says."""
     codec: str = json.detect_encoding(data)
-
-    def decoded(errors: str) -> str:
-        return codecs.getincrementaldecoder(codec)(errors).decode(data, is_whole)
-
     with suppress(UnicodeError):
-        return Text(decoded("strict"), codec, True)
-    # chardet rules UTF-8 out at the first stray byte, and one letter is too little for a guess.
-    valid = decoded("ignore")
-    strays, letters = len(decoded("replace")) - len(valid), _count_beyond_ascii(valid)
-    if codec.startswith(UTF8) and strays <= max(letters, 1):
-        content = with_strays_read(decoded("surrogateescape"))
-        is_windows = codec == UTF8 and not letters and "\ufffd" not in content
-        return Text(content, _WINDOWS if is_windows else codec, False)
+        return Text(codecs.getincrementaldecoder(codec)().decode(data, is_whole), codec, True)
     import chardet  # Few files need it, and it takes 30 ms to load.
 
     era = chardet.EncodingEra.MODERN_WEB
     guess = chardet.detect(data, encoding_era=era, prefer_superset=True, compat_names=False)
     codec = guess["encoding"] or codec
     return Text(data.decode(codec, errors), codec, False)
-
-
-def _count_beyond_ascii(text: str) -> int:
-    return len(text) - len(text.encode("ascii", "ignore"))
-
-
-def with_strays_read(text: str) -> str:
-    """Read the bytes that `surrogateescape` has kept in UTF-8 text as Windows-1252."""
-    return _STRAY_BYTE.sub(
-        lambda stray: stray[0].encode(UTF8, "surrogateescape").decode(_WINDOWS, "replace"), text
-    )
 
 
 def exact_text(data: bytes) -> Text | None:
