@@ -1,10 +1,27 @@
+import inspect
+import re
+
 from docs.references.markdown import table
 from pam_core import catalogue
+from pam_core.reporting import changes
 from pam_schemas.catalogue import ExporterInfo, ImporterInfo
 from pam_schemas.extraction import REJECTIONS
 from pam_schemas.problem import PROBLEM_TYPES
 
 EVIDENCE = {"files": "Real files", "reports": "Reports only"}
+
+
+def changes_section() -> str:
+    explained = re.findall(r'^    "(.+)",  # (.+)$', inspect.getsource(changes), re.MULTILINE)
+    return table(("Code", "Change"), [(f"`{code}`", meaning) for code, meaning in explained])
+
+
+def targets_section() -> str:
+    rows = [
+        (f"`{info.target}`", info.name, f"{info.how_to_import} {info.caveat or ''}".strip())
+        for info in catalogue.targets()
+    ]
+    return table(("`target`", "For", "What to do with the text"), rows)
 
 
 def rejections_section() -> str:
@@ -32,7 +49,7 @@ def _destination(info: ExporterInfo) -> str:
         "Tried" if info.tried else "Untried": info.evidence,
     }
     listed = "".join(f"- **{name}:** {fact}\n" for name, fact in facts.items() if fact)
-    return f"## {info.name} (`{info.to}`)\n\n{info.how_to_import}\n\n{listed}"
+    return f"### {info.name} (`{info.to}`)\n\n{info.how_to_import}\n\n{listed}"
 
 
 def problems_section() -> str:
