@@ -105,6 +105,19 @@ def test_a_bundle_does_not_lose_its_record_of_what_was_left_out(command):
     assert everything() == before
 
 
+@pytest.mark.parametrize("write", [api.convert, api.merge])
+def test_a_bundle_that_is_no_input_does_not_lose_its_chats(write):
+    claude = EXAMPLES / "claude-export.json"
+    write(claude, out="mine.zip")
+    before = everything()
+
+    with pytest.raises(InvalidOption, match="that the result lacks"):
+        write("dl", out="mine.zip")
+
+    assert everything() == before
+    assert write("dl", claude, out="mine.zip", owner_id="me").valid
+
+
 def test_an_export_does_not_replace_the_file_that_came_on_standard_input():
     call("export librechat dl", "chats.json")
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -37,19 +37,22 @@ def run_offline(
         raise InvalidOption("Name at least one file, folder or archive.")
     inputs = list(map(_input, sources))
     chosen = _options(operation.offline_options or operation.options, options)
-    write = write_one_file if operation.is_one_file(chosen) else write_to_path
     try:
-        if out is not None:
-            _protect_inputs(operation, sources, Path(out))
-        with nullcontext() if out is None else write(Path(out)) as writer:
+        if out is None:
+            return perform(operation, inputs, chosen, runtime)
+        is_input = _protect_inputs(operation, sources, Path(out))
+        # Only a filter is meant to give fewer chats when it is tried again.
+        keeps = operation.writes == "bundle" and name != "filter" and not is_input
+        write = partial(write_to_path, must_keep_chats=keeps)
+        with (write_one_file if operation.is_one_file(chosen) else write)(Path(out)) as writer:
             return perform(operation, inputs, chosen, runtime, writer)
     except OSError as error:
         raise UnusableFile.of(error) from error
 
 
-def _protect_inputs(operation: Operation, sources: Sequence[Given], out: Path) -> None:
-    """Refuse an output that would replace an input, or that a later run would take for one."""
-    real = Path(os.path.realpath(out))
+def _protect_inputs(operation: Operation, sources: Sequence[Given], out: Path) -> bool:
+    """Tell whether the output is an input too, and refuse it if that input would be lost."""
+    is_input, real = False, Path(os.path.realpath(out))
     places = [path for path in (real, *real.parents) if path.exists()]
     # Convert reads no PAM, so it would not carry over a bundle that is among its inputs.
     carries_nothing = operation.writes == "export" or operation.reads == "upload"
@@ -64,13 +67,15 @@ def _protect_inputs(operation: Operation, sources: Sequence[Given], out: Path) -
             is_replaced = real.is_file() and real.samefile(path)
             if path.is_dir() and any(map(path.samefile, places)):
                 _require_place_in_folder(operation, path, places)
-        if is_replaced and carries_nothing:
-            raise InvalidOption(f"{out} is also an input, and would be lost. Name another output.")
+        is_input |= is_replaced
+    if is_input and carries_nothing:
+        raise InvalidOption(f"{out} is also an input, and would be lost. Name another output.")
     if carries_nothing and is_filtered(real):
         raise InvalidOption(
             f"{out} remembers what you dropped or redacted, and that would be lost. Name another "
             "output. To add an export to that bundle, give both to `merge`."
         )
+    return is_input
 
 
 def _require_place_in_folder(operation: Operation, folder: Path, places: list[Path]) -> None:
