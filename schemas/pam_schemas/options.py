@@ -40,12 +40,12 @@ OwnerId = Annotated[
     Meta(description="The `owner.id` of the result. Inputs with different owners need it."),
 ]
 MemoryTypes = Annotated[
-    tuple[MemoryType, ...], Meta(description="Memory types to include; all if empty.")
+    tuple[MemoryType, ...], Meta(description="The types of memory to include. By default, all are.")
 ]
 Sign = Annotated[bool, Meta(description="Sign the store with the key in `PAM_SIGNING_KEY_FILE`.")]
 StripIds = Annotated[bool, Meta(description="Leave out the providers' account ids.")]
 RedactKinds = Annotated[
-    tuple[RedactKind, ...], Meta(description="What to replace wherever it stands.")
+    tuple[RedactKind, ...], Meta(description="The kinds of detail to replace with [REDACTED].")
 ]
 RedactWords = Annotated[
     tuple[Name, ...] | None,
@@ -63,7 +63,7 @@ class NoOptions(Struct, frozen=True):
 
 
 class ValidateOptions(Struct, frozen=True, kw_only=True):
-    deep: Annotated[bool, Meta(description="False checks the JSON Schema alone.")] = True
+    deep: Annotated[bool, Meta(description="Check the rules beyond the JSON Schema too.")] = True
     strict: Annotated[bool, Meta(description="Warnings make the input invalid.")] = False
     ignore: Annotated[tuple[str, ...], Meta(description="Rule codes to leave out.")] = ()
     explain: Annotated[
@@ -77,22 +77,22 @@ class ImportOptions(Struct, frozen=True, kw_only=True):
 
     provider: Annotated[
         Name | None,
-        Meta(description="Read this provider's exports alone, and take pasted text as its own."),
+        Meta(description="Read only this provider's exports, and credit pasted text to it."),
     ] = None
     text_provider: Annotated[
         Name | None,
         Meta(
-            description="The assistant that wrote pasted memory text, or `other`. It leaves out "
-            "no export."
+            description="The assistant that wrote pasted memory text, or `other`. Unlike "
+            "`provider`, it lets all exports be read."
         ),
     ] = None
-    importer: Annotated[
-        Name | None, Meta(description="Pin one importer version from the catalogue.")
-    ] = None
+    importer: Annotated[Name | None, Meta(description="Use only this version of an importer.")] = (
+        None
+    )
     owner_id: OwnerId = None
     account: Annotated[
         Name | None,
-        Meta(description="One person in a team export: an account id, or an address it lists."),
+        Meta(description="Pick one person from a team's export, by account id or e-mail address."),
     ] = None
 
 

@@ -27,13 +27,13 @@ REQUEST_MALFORMED = ProblemType(
     "request-malformed",
     400,
     "The request is not valid HTTP",
-    "Broken HTTP, or headers far above 64 KiB.",
+    "The HTTP is broken, or the headers are far larger than 64 KiB.",
 )
 UPLOAD_MALFORMED = ProblemType(
     "upload-malformed",
     400,
     "The upload cannot be read",
-    "Broken multipart or gzip, or an empty form.",
+    "The multipart or gzip data is broken, or the form is empty.",
 )
 HOST_NOT_ALLOWED = ProblemType(
     "host-not-allowed",
@@ -45,29 +45,29 @@ UNAUTHENTICATED = ProblemType(
     "unauthenticated",
     401,
     "The caller is not identified",
-    "No valid key or token, or no caller named by the gateway.",
+    "The request has no valid key or token, or the gateway named no caller.",
 )
 FORBIDDEN = ProblemType(
     "forbidden",
     403,
     "The request is not allowed",
-    "Another site's page; listing or erasing all jobs where callers are not identified; "
-    "`caller` from one who is no administrator.",
+    "The request came from another site's page, or its token lacks the required scope. "
+    "Or it needs an identified caller, or an administrator.",
 )
 NOT_FOUND = ProblemType(
-    "not-found", 404, "There is nothing here", "No such route, or the job has no such result."
+    "not-found", 404, "There is nothing here", "The route or the job's result does not exist."
 )
 JOB_NOT_FOUND = ProblemType(
     "job-not-found",
     404,
     "There is no such job",
-    "An unknown, expired or deleted job, or another caller's.",
+    "The job is unknown, expired or deleted, or it is another caller's.",
 )
 UPLOAD_NOT_FOUND = ProblemType(
     "upload-not-found",
     404,
     "There is no such upload",
-    "An unknown, expired or deleted resumable upload, or another caller's.",
+    "The resumable upload is unknown, expired or deleted, or it is another caller's.",
 )
 METHOD_NOT_ALLOWED = ProblemType(
     "method-not-allowed", 405, "The method is not allowed", "See the `Allow` header."
@@ -94,7 +94,7 @@ UPLOAD_CONFLICT = ProblemType(
     "upload-conflict",
     409,
     "The upload is at another offset",
-    "A wrong `Upload-Offset`, or a later request has taken over. Ask with HEAD.",
+    "`Upload-Offset` is wrong, or a later request has taken over. Ask for the offset with HEAD.",
 )
 TUS_VERSION_UNSUPPORTED = ProblemType(
     "tus-version-unsupported",
@@ -109,19 +109,19 @@ QUOTA_EXCEEDED = ProblemType(
     "quota-exceeded",
     413,
     "The caller has too much stored",
-    "`PAM_MAX_STORED_BYTES`. Delete jobs or uploads.",
+    "Your data would exceed `PAM_MAX_STORED_BYTES`. Delete some jobs or uploads.",
 )
 MEDIA_TYPE_UNSUPPORTED = ProblemType(
     "media-type-unsupported",
     415,
     "The content type is not supported",
-    "A piece of a resumable upload that is not `application/offset+octet-stream`.",
+    "A piece of a resumable upload must have the type `application/offset+octet-stream`.",
 )
 ENCODING_UNSUPPORTED = ProblemType(
     "encoding-unsupported",
     415,
     "The content encoding is not supported",
-    "A `Content-Encoding` other than gzip, or any on a piece of a resumable upload.",
+    "`Content-Encoding` can only be gzip, and a piece of a resumable upload can have none.",
 )
 RANGE_NOT_SATISFIABLE = ProblemType(
     "range-not-satisfiable", 416, "The range is outside the file", "The range begins after the end."
@@ -148,7 +148,7 @@ OWNER_AMBIGUOUS = ProblemType(
     "owner-ambiguous",
     422,
     "The owner is ambiguous",
-    "The data is several people's. For a team's export, `accounts` has their ids.",
+    "The data belongs to several people. For a team's export, `accounts` has their ids.",
 )
 BASE_MISMATCH = ProblemType(
     "base-mismatch",
@@ -160,7 +160,7 @@ SIGNING_KEY_UNUSABLE = ProblemType(
     "signing-key-unusable",
     422,
     "There is no usable signing key",
-    "`sign=true` without an operator's key, or a key that cannot sign.",
+    "The operator has set no key for `sign=true`, or the key cannot sign.",
 )
 INPUT_INVALID = ProblemType(
     "input-invalid",
@@ -196,31 +196,31 @@ IDEMPOTENCY_KEY_REUSED = ProblemType(
     "idempotency-key-reused",
     422,
     "The idempotency key belongs to another request",
-    "The key came earlier with other files or options, or to another route.",
+    "The key was already used with other files or options, or on another route.",
 )
 FILE_UNUSABLE = ProblemType(
     "file-unusable",
     422,
     "A file cannot be read or written",
-    "Offline only: a path does not exist, or the system refuses it.",
+    "A path given to a command does not exist, or the system refuses it.",
 )
 RATE_LIMITED = ProblemType(
     "rate-limited",
     429,
     "Too many requests",
-    "`PAM_MAX_REQUESTS_PER_MINUTE`. Sent before the body is read, with `Retry-After`.",
+    "You have reached `PAM_MAX_REQUESTS_PER_MINUTE`. Wait for `Retry-After`.",
 )
 TOO_MANY_JOBS = ProblemType(
     "too-many-jobs",
     429,
     "Too many open jobs",
-    "`PAM_MAX_OPEN_JOBS`. Sent before the body is read, with `Retry-After`.",
+    "You have reached `PAM_MAX_OPEN_JOBS`. Wait for `Retry-After`.",
 )
 QUEUE_FULL = ProblemType(
     "queue-full",
     429,
     "The queue is full",
-    "`PAM_MAX_QUEUE_LENGTH`. Sent before the body is read, with `Retry-After`.",
+    "The queue has reached `PAM_MAX_QUEUE_LENGTH`. Wait for `Retry-After`.",
 )
 INTERNAL_ERROR = ProblemType(
     "internal-error", 500, "The service is at fault", "Give the operator the `request_id`."
@@ -238,25 +238,25 @@ STORED_FILE_UNREADABLE = ProblemType(
     "A job's file is gone or damaged, or its encryption key was retired.",
 )
 QUEUE_UNAVAILABLE = ProblemType(
-    "queue-unavailable", 503, "The queue is unavailable", "Redis is away. With `Retry-After`."
+    "queue-unavailable", 503, "The queue is unavailable", "Redis is down. See `Retry-After`."
 )
 STORAGE_UNAVAILABLE = ProblemType(
     "storage-unavailable",
     503,
     "The storage is unavailable",
-    "The folder or bucket is away. With `Retry-After`.",
+    "The folder or bucket cannot be reached. See `Retry-After`.",
 )
 ISSUER_UNAVAILABLE = ProblemType(
     "issuer-unavailable",
     503,
     "The token's issuer is unavailable",
-    "The token's key is not cached, and `PAM_OIDC_ISSUER` is away. With `Retry-After`.",
+    "The token's key is not cached, and `PAM_OIDC_ISSUER` cannot be reached. See `Retry-After`.",
 )
 MODEL_UNAVAILABLE = ProblemType(
     "model-unavailable",
     503,
     "The model is unavailable",
-    "The server at `PAM_MODEL_URL` is away, too slow, or refuses the request.",
+    "The server at `PAM_MODEL_URL` is down or too slow, or it refuses the request.",
 )
 SHUTTING_DOWN = ProblemType(
     "shutting-down",
@@ -268,7 +268,7 @@ NOT_READY = ProblemType(
     "not-ready",
     503,
     "Jobs cannot run",
-    "From `/readyz`: Redis, the storage or a worker is away. With `Retry-After`.",
+    "`/readyz` found a fault in Redis, the storage or the workers. See `Retry-After`.",
 )
 STORAGE_FULL = ProblemType(
     "storage-full", 507, "The storage is full", "The service is out of disk space."

@@ -23,8 +23,8 @@ class Limits:
     )
     max_expansion_ratio: int = _limit(
         200,
-        "Unpacked bytes for each uploaded byte. The first 128 MiB of an archive are free, "
-        "and the first 32 MiB of a request body with `Content-Encoding: gzip`. Beyond 64 MiB, "
+        "How many times larger unpacking may make an upload. An archive's first 128 MiB are exempt, "
+        "as are the first 32 MiB of a body with `Content-Encoding: gzip`. Beyond 64 MiB, "
         "an archive's values, tags and lines may take five times this ratio once they are parsed.",
     )
     max_entries: int = _limit(500_000, "Files and folders in one upload's archives.")
