@@ -23,7 +23,7 @@ class Limits:
     )
     max_expansion_ratio: int = _limit(
         200,
-        "How many times larger unpacking may make an upload. An archive's first 128 MiB are exempt, "
+        "How many times an upload may grow when unpacked. An archive's first 128 MiB are exempt, "
         "as are the first 32 MiB of a body with `Content-Encoding: gzip`. Beyond 64 MiB, "
         "an archive's values, tags and lines may take five times this ratio once they are parsed.",
     )
