@@ -65,7 +65,7 @@ EXPORTER = RecordExporter(
         lacks="Conversations, attachments, and the memories' tags, times, status and origins.",
         how_to_import=(
             "Set `MEMORY_FILE_PATH` to the file's absolute path where your MCP client starts "
-            "`@modelcontextprotocol/server-memory`. The file takes the place of an earlier graph, "
+            "`@modelcontextprotocol/server-memory`. The file replaces any existing graph, "
             "and the server writes to it."
         ),
         tried=True,
