@@ -282,7 +282,7 @@ def test_lines_in_translated_fields_are_counted_and_go_to_no_model():
     )
 
 
-def test_an_answer_in_a_windows_code_page_is_read():
+def test_an_answer_in_a_windows_code_page_is_read(stopped_clock):
     answer = line("I never use miles", "Пользователь работает медсестрой и не любит мили.")
 
     assert extract(history(), answer.encode("cp1251")).store == extract(history(), answer).store

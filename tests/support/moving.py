@@ -2,9 +2,11 @@
 
 import copy
 import json
+import time
 from dataclasses import dataclass
 
 import portable_ai_memory as sdk
+import time_machine
 
 from pam_core.documents.layout import REMOVALS_FILE
 from pam_core.runtime import DEFAULT_RUNTIME
@@ -179,10 +181,11 @@ def repair(given):
 def merge(*given, **options):
     """Merge, and require that the result conforms and is the same in the reverse order."""
     inputs = [as_input(item, f"input-{number}") for number, item in enumerate(given)]
-    result = run("merge", inputs, **options)
+    with time_machine.travel(time.time(), tick=False):  # Converting an export reads the clock.
+        result, in_reverse = (run("merge", each, **options) for each in (inputs, inputs[::-1]))
     assert result.report.valid, result.report.errors
     assert_conforms(result.files, loose=result.report.kind != "bundle")
-    assert run("merge", inputs[::-1], **options) == result
+    assert in_reverse == result
     return result
 
 

@@ -24,7 +24,7 @@ def text_of(path):
 
 
 @pytest.mark.parametrize("options", [{}, {"strip_ids": True}, {"conversations": False}])
-def test_each_bundle_is_the_one_that_its_account_gives(tmp_path, options):
+def test_each_bundle_is_the_one_that_its_account_gives(tmp_path, options, stopped_clock):
     files = team_export() | {"users.json": [{"uuid": "ann", "full_name": "Ann"}, {"uuid": "bob"}]}
 
     report, listed = split(files, tmp_path / "all", **options)
