@@ -94,12 +94,12 @@ def test_an_output_that_would_lose_something_is_refused(command, out, says):
     assert everything() == before
 
 
-@pytest.mark.parametrize("command", ["convert dl", "export pam dl"])
+@pytest.mark.parametrize("command", ["convert dl", "merge dl", "export pam dl"])
 def test_a_bundle_does_not_lose_its_record_of_what_was_left_out(command):
     api.filter("bundle.zip", out="mine.zip", redact=["emails"])
     before = everything()
 
-    with pytest.raises(InvalidOption, match="remembers what you dropped"):
+    with pytest.raises(InvalidOption, match="what you dropped"):
         call(command, "mine.zip")
 
     assert everything() == before
@@ -116,6 +116,20 @@ def test_a_bundle_that_is_no_input_does_not_lose_its_chats(write):
 
     assert everything() == before
     assert write("dl", claude, out="mine.zip", owner_id="me").valid
+
+
+@pytest.mark.parametrize("write", [api.convert, api.merge])
+def test_a_bundle_that_is_no_input_does_not_lose_its_edits(write):
+    write("dl", out="plain.zip")
+    for content in ("Keeps wasps.", "Keeps bees."):
+        api.edit("plain.zip", out="mine.zip", edits=[{"type": "fact", "content": content}])
+    before = everything()
+
+    with pytest.raises(InvalidOption, match="memories that you or a model added"):
+        write("dl", out="mine.zip")
+
+    assert everything() == before
+    assert all(api.merge("mine.zip", "dl", out="next.zip").valid for _ in range(2))
 
 
 def test_an_export_does_not_replace_the_file_that_came_on_standard_input():

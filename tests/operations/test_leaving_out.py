@@ -469,3 +469,16 @@ def test_two_facts_with_one_quote_are_both_taken():
         files = result.files
 
     assert len(contents(result)) == 2
+
+
+def test_a_phrase_is_found_where_an_earlier_run_took_a_part_of_it():
+    given = store(memory("m1", "Works with John Smith and Ann Smith."), memory("m2", "Smithy."))
+    first = filtered(given, redact_words=["John"])
+
+    second = filtered(first.files, redact_words=["John Smith"])
+    merged = merge(second.files, given, redact_words=["John", "John Smith"])
+
+    expected = ["Works with [REDACTED] and Ann Smith.", "Smithy."]
+    assert [each["content"] for each in second.store["memories"]] == expected
+    assert second.report.filter.word_counts == [1]
+    assert [each["content"] for each in merged.store["memories"]] == expected

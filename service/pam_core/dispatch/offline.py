@@ -14,7 +14,6 @@ from pam_core.dispatch.running import perform
 from pam_core.dispatch.table import OPERATIONS
 from pam_core.documents.layout import STORE_FILE
 from pam_core.documents.writers.paths import write_one_file, write_to_path
-from pam_core.documents.writers.replacing import is_filtered
 from pam_core.errors import InvalidOption, UnusableFile
 from pam_core.runtime import Runtime
 from pam_core.sources import Input, InputFile
@@ -41,13 +40,19 @@ def run_offline(
         if out is None:
             return perform(operation, inputs, chosen, runtime)
         is_input = _protect_inputs(operation, sources, Path(out))
-        # Only a filter is meant to give fewer chats when it is tried again.
-        keeps = operation.writes == "bundle" and name != "filter" and not is_input
-        write = partial(write_to_path, must_keep_chats=keeps)
+        check = partial(_require_nothing_lost, name, is_input, Path(out))
+        write = partial(write_to_path, check=check)
         with (write_one_file if operation.is_one_file(chosen) else write)(Path(out)) as writer:
             return perform(operation, inputs, chosen, runtime, writer)
     except OSError as error:
         raise UnusableFile.of(error) from error
+
+
+def _require_nothing_lost(name: str, is_input: bool, out: Path, result: Path) -> None:
+    from pam_core.dispatch.overwriting import require_nothing_lost  # Few commands get here.
+
+    if not is_input:
+        require_nothing_lost(name, out, result)
 
 
 def _protect_inputs(operation: Operation, sources: Sequence[Given], out: Path) -> bool:
@@ -70,11 +75,6 @@ def _protect_inputs(operation: Operation, sources: Sequence[Given], out: Path) -
         is_input |= is_replaced
     if is_input and carries_nothing:
         raise InvalidOption(f"{out} is also an input, and would be lost. Name another output.")
-    if carries_nothing and is_filtered(real):
-        raise InvalidOption(
-            f"{out} remembers what you dropped or redacted, and that would be lost. Name another "
-            "output. To add an export to that bundle, give both to `merge`."
-        )
     return is_input
 
 

@@ -16,9 +16,16 @@ _MOST_COMBINED = 6
 class Redaction:
     """It is false if there is nothing to redact."""
 
-    def __init__(self, kinds: Iterable[RedactKind], words: Iterable[str], limits: Limits) -> None:
+    def __init__(
+        self,
+        kinds: Iterable[RedactKind],
+        words: Iterable[str],
+        limits: Limits,
+        *,
+        is_repeat: bool = False,
+    ) -> None:
         self.kinds, self.words = sorted(set(kinds)), list(words)
-        self.redactor = Redactor(self.kinds, self.words, limits)
+        self.redactor = Redactor(self.kinds, self.words, limits, is_repeat=is_repeat)
         self._of_kind = cache(lambda kind: Redactor([kind], (), limits))
         self._of_word = cache(lambda number: Redactor((), [self.words[number]], limits))
         self._quiet = self.redactor.uncounted()

@@ -142,7 +142,8 @@ class Loader:
                     "hold them. They are not stored, so give them again with `redact_words`. An "
                     "empty list means none. If version 0.1 made the bundle, repeat `redact` too."
                 )
-        return Redaction(kinds, words or (), self._task.runtime.limits)
+        is_repeat = bool(words) and any(bundle.removals.has_words for bundle in self._task.bundles)
+        return Redaction(kinds, words or (), self._task.runtime.limits, is_repeat=is_repeat)
 
     def _unite(self) -> None:
         task, nothing = self._task, Redaction((), (), self._task.runtime.limits)

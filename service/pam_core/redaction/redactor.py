@@ -33,10 +33,13 @@ class Redactor:
         kinds: Iterable[RedactKind] = (),
         words: Iterable[str] = (),
         limits: Limits = _DEFAULT_LIMITS,
+        *,
+        is_repeat: bool = False,
     ) -> None:
+        """If it `is_repeat`, an earlier redaction may have taken a part of a phrase."""
         self._limits = limits
         self._kinds = frozenset(kinds)
-        self._words = Words(words)
+        self._words = Words(words, MARK if is_repeat else "")
         self.counts: Counter[str] = Counter()
         self.word_counts = [0] * self._words.count
 

@@ -8,7 +8,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
-from itertools import accumulate
+from itertools import accumulate, combinations
 from typing import NamedTuple
 
 from pam_core.redaction.spans import Match, Span
@@ -23,6 +23,7 @@ _UNMISTAKABLE = 20  # folded bytes, from which joiners may stand anywhere in a p
 _INDEXED = 12  # bytes of a phrase that the automaton holds, since each costs it about 50
 _MAX_DFA_BYTES = 20_000  # beyond which the fastest automaton takes too much memory
 _ANY_BREAK = -1
+_MOST_PARTS = 8
 _EMPHASIS = re.compile(r"(?<![\s*~`_])(?:\s*+[*~`]|_++\s|\s++_)[\s*~`_]*+")
 _COMMA = re.compile(f"[{_COMMAS}]")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -68,11 +69,13 @@ class _Word(NamedTuple):
 
 
 class Words:
-    def __init__(self, words: Iterable[str]) -> None:
-        self.count, self.has_phrases = 0, False
+    def __init__(self, words: Iterable[str], mark: str = "") -> None:
+        """With a `mark`, a phrase is also found where that has replaced some of its words."""
+        given = list(map(str.strip, words))
+        self.count, self.has_phrases = len(given), False
         groups: dict[_Folding, dict[bytes, list[_Word]]] = {}
-        for position, written in enumerate(map(str.strip, words)):
-            self.count += 1
+        forms = ((n, form) for n, phrase in enumerate(given) for form in _forms(phrase, mark))
+        for position, written in forms:
             if letters := _joined(written):
                 word = _describe(written, letters, position)
                 self.has_phrases |= bool(word.breaks)
@@ -99,6 +102,14 @@ class Words:
                 for word in words:
                     spans = _confirmed(word, text, origins[first], origins[last] + 1)
                     yield from ((*span, word.position) for span in spans)
+
+
+def _forms(phrase: str, mark: str) -> Iterator[str]:
+    yield phrase
+    parts = phrase.split() if mark else []
+    for start, end in combinations(range(len(parts) + 1) if len(parts) <= _MOST_PARTS else (), 2):
+        if end - start < len(parts):
+            yield " ".join([*parts[:start], mark, *parts[end:]])
 
 
 class _Search:

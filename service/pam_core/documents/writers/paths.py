@@ -3,7 +3,7 @@
 import os
 import shutil
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -11,7 +11,7 @@ from typing import BinaryIO
 from pam_core.documents.portable_names import portable_path
 from pam_core.documents.writers import FileWriter, OneFileWriter
 from pam_core.documents.writers.drafts import draft_in
-from pam_core.documents.writers.replacing import require_chats_kept, require_replaceable
+from pam_core.documents.writers.replacing import require_replaceable
 from pam_core.documents.writers.zips import ZipWriter
 from pam_core.errors import InvalidOption
 
@@ -43,10 +43,13 @@ class FolderWriter:
 
 
 @contextmanager
-def write_to_path(out: Path, *, must_keep_chats: bool = False) -> Iterator[FileWriter]:
+def write_to_path(
+    out: Path, check: Callable[[Path], None] = lambda result: None
+) -> Iterator[FileWriter]:
     """Write files that appear at `out` only once they are whole.
 
     A name ending in .zip gives a ZIP, one ending in .json a lone document, any other a folder.
+    `check` may refuse the result before it replaces a file.
     """
     suffix = out.suffix.lower()
     if suffix in (".zip", ".json"):
@@ -59,9 +62,10 @@ def write_to_path(out: Path, *, must_keep_chats: bool = False) -> Iterator[FileW
                 yield bundle
         else:
             yield FolderWriter(draft, is_one_document=suffix == ".json")
-        if must_keep_chats:
-            require_chats_kept(out, draft)
-        _publish(_lone_document(draft) if suffix == ".json" else draft, out)
+        result = _lone_document(draft) if suffix == ".json" else draft
+        if out.is_file():
+            check(result)
+        _publish(result, out)
 
 
 @contextmanager

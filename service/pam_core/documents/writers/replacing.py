@@ -9,11 +9,9 @@ from pam_core.documents.layout import (
     REMOVALS_FILE,
     STORE_FILE,
     is_attachment,
-    is_conversation_file,
     is_named_as_document,
 )
 from pam_core.errors import InvalidOption
-from pam_core.reporting.rules import counted
 from pam_core.sources.members import clean_path, is_litter
 from pam_core.sources.zips import LOOSE_COMMENT
 
@@ -38,31 +36,6 @@ def require_replaceable(out: Path, result: Path | None = None) -> None:
             f"{out} exists, and holds something other than an earlier result of this kind. "
             "Name another output, or remove that file first."
         )
-
-
-def require_chats_kept(out: Path, result: Path) -> None:
-    """The bundle at `out` may be the only copy of chats that their provider has deleted."""
-    if lost := _chats_in(out) - _chats_in(result):
-        raise InvalidOption(
-            f"{out} holds {counted(len(lost), 'conversation')} that the result lacks. To keep "
-            "them, give that file to `merge` as an input too. Otherwise remove it first."
-        )
-
-
-def is_filtered(path: Path) -> bool:
-    return any(name.endswith(REMOVALS_FILE) for name in _names_in_bundle(path))
-
-
-def _chats_in(path: Path) -> set[str]:
-    ends = ("/".join(name.split("/")[-2:]) for name in _names_in_bundle(path))
-    return set(filter(is_conversation_file, ends))
-
-
-def _names_in_bundle(path: Path) -> list[str]:
-    if not path.is_file() or "bundle" not in (_kinds_in(path) or ()):
-        return []
-    with zipfile.ZipFile(path) as archive:
-        return [name for name in archive.namelist() if not is_litter(name)]
 
 
 def _kinds_in(path: Path) -> set[str] | None:
