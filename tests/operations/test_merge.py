@@ -3,9 +3,11 @@ from itertools import permutations
 import pytest
 
 from pam_core.errors import BaseMismatch, InvalidInput, InvalidOption, OwnerAmbiguous
+from pam_core.sources import InputFile
 from tests.support.conversion import with_field
 from tests.support.moving import (
     STORE,
+    as_input,
     bundle,
     conversation,
     day,
@@ -14,6 +16,7 @@ from tests.support.moving import (
     merge,
     message,
     relation,
+    run,
     store,
 )
 
@@ -232,3 +235,10 @@ def test_inputs_that_differ_only_in_a_word_of_a_chat_merge_alike_in_any_order():
         for word in ("tea", "rye")
     )
     assert merge(tea, rye).files == merge(rye, tea).files
+
+
+def test_the_refusal_names_the_loose_file_that_is_at_fault():
+    inputs = [as_input(store(memory("m1", "Bakes."))), InputFile.of_bytes("junk.json", b"junk")]
+
+    with pytest.raises(InvalidInput, match=r"'junk\.json' is not valid"):
+        run("merge", inputs)

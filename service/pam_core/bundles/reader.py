@@ -102,9 +102,11 @@ class BundleReader:
         return structs.replace(report, valid=True, errors=[], warnings=lost + report.warnings)
 
     def require_valid(self, done: str, ignore: tuple[str, ...] = ()) -> None:
-        if not self.validate(ignore).valid:
+        if not (report := self.validate(ignore)).valid:
+            # Loose files are read together, and any of them may be the one at fault.
+            file = self.loose and next((error.file for error in report.errors), None)
             raise self._refusal(
-                f"{self._named} is not valid, so it cannot be {done}. "
+                f"{quoted(file) if file else self._named} is not valid, so it cannot be {done}. "
                 "Repair it first, or correct the errors in the report."
             )
 

@@ -15,7 +15,11 @@ from pam_service.cli.parameters import PROGRAM, Sources
 
 def mending(report: Report, sources: Sources, name: str | None = None) -> str:
     """Give the step for the input at fault, which among several is the one of this name."""
-    at_fault = [each for each in sources if isinstance(each, Path) and each.name == name] or sources
+    paths = [each for each in sources if isinstance(each, Path)]
+    files = {error.file for error in report.errors}
+    at_fault = (
+        [p for p in paths if p.name in files] or [p for p in paths if p.name == name] or sources
+    )
     if len(at_fault) > 1 or isinstance(path := at_fault[0], bytes) or not report.errors:
         return ""
     if report.counts.keys() & {"bundle-store-missing", "document-unknown"}:
