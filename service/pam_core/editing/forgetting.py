@@ -67,8 +67,6 @@ def requests_in(bundle: Bundle) -> Iterator[Request]:
     """Read them from the chats, which an older export may hold for a newer one's memories."""
 
     def read(path: str) -> list[Request]:
-        if not re.search(rb'"bio["\.]', bundle.conversations[path].file.read()):
-            return []
         conversation = bundle.conversation(path)
         account = tag_of(conversation.provider.account_id)
         return [
@@ -79,7 +77,7 @@ def requests_in(bundle: Bundle) -> Iterator[Request]:
             if isinstance(call.input, str) and (text := parted(call.input)[1])
         ]
 
-    outlines = bundle.outlines().items()
+    outlines = [each for each in bundle.outlines().items() if each[1].calls_bio]
     paths = [path for path, outline in outlines if outline.head["provider"]["name"] == "chatgpt"]
     for requests in bundle.map(read, "merging", paths):
         yield from requests

@@ -63,8 +63,10 @@ class _Scrubbing:
 
     def __call__(self, path: str, before: Conversation) -> Conversation:
         names: set[str | None] = set()
-        messages = [self._follow_files(before.id, message, names) for message in before.messages]
-        after = replace(before, messages=messages)
+        after = before
+        if self._files.gone or self._files.sizes or self._known_places:
+            messages = [self._follow_files(before.id, each, names) for each in before.messages]
+            after = replace(before, messages=messages)
         data = to_json(after)
         if names or self._scrubber.may_change(data):
             after = self._scrubbed(after, names)
@@ -76,7 +78,7 @@ class _Scrubbing:
         pairs = zip(before.messages, after.messages, strict=True) if self._is_watchful else ()
         if [old for old, new in pairs if old.role == "user" and self._says_dropped(old, new)]:
             self._files.account.note_dropped_words(after.id)
-        return before if after == before else after
+        return before if after is before or after == before else after
 
     def _follow_files(self, chat_id: str, message: Message, names: set[str | None]) -> Message:
         """A dropped file leaves only its type and text. Its names are added to `names`."""

@@ -7,12 +7,15 @@ from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
+from ahocorasick_rs import BytesAhoCorasick
+
 from pam_core.documents.decoding import walk
 from pam_core.model import Json
 from pam_core.reporting.rules import JsonPath
 from pam_core.sources.text import Text, exact_text
 
 _HEADER = re.compile(r"data:(?:[\w.+-]+/[\w.+-]+)?(?:;[^,]{1,400})?,", re.IGNORECASE)
+_OPENINGS = BytesAhoCorasick([b'"data:', b'"DATA:', b'"Data:'])
 _BASE64 = re.compile(r"[\w+/\s-]*+=*+\s*+", re.ASCII)
 
 
@@ -43,7 +46,7 @@ def inline_file(value: str) -> InlineFile | None:
 
 
 def may_hold_inline_file(data: bytes) -> bool:
-    return b'"data:' in data or b'"DATA:' in data or b'"Data:' in data
+    return bool(_OPENINGS.find_matches_as_indexes(data))
 
 
 def inline_files(document: Json) -> Iterator[tuple[JsonPath, InlineFile]]:

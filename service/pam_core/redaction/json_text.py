@@ -15,8 +15,8 @@ HINT = r'\\[^n"]|"parts"\s*:\s*\['
 _OPENING = re.compile(r'\s*+[\[{"]')
 _STRING = re.compile(r'"((?:[^"\\]++|\\.)*+)"')
 _ESCAPE = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.")
-_SCALAR = r'"(?:[^"\\]++|\\.)*+"|[0-9-][0-9.eE+-]*+'
-_MEMBER = re.compile(rf"({_SCALAR})(?:\s*+:\s*+({_SCALAR}|\[))?")
+_SCALAR = re.compile(r'["0-9-]')
+_COLON = re.compile(r'\s*+:\s*+(?=["0-9\[-])')
 _AFTER_STRING = re.compile(r'"\s*+[,:\]}]')
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
 
@@ -53,21 +53,27 @@ def hinted_members(data: bytes, hints: Any) -> Iterator[tuple[str, list[str]]]:
     """
     view, position = data.decode("latin-1"), 0  # a character for each byte, so offsets agree
 
-    def decoded(start: int, end: int) -> Any:
-        return _DECODER.decode(data[start:end].decode(errors="replace"))
+    def read(start: int) -> tuple[Any, int]:
+        value, end = _DECODER.raw_decode(view, start)
+        if not (written := data[start:end]).isascii():
+            value = _DECODER.raw_decode(written.decode(errors="replace"))[0]
+        return value, end
 
     while hint := hints.search(data, position):
-        members = _MEMBER.finditer(view, _string_before(view, position, hint.start()))
-        if not (member := next((each for each in members if each.end() > hint.start()), None)):
-            return
-        key, position = decoded(*member.span(1)), member.end()
-        if member[2] != "[":
-            yield key, [decoded(*member.span(2))] if member[2] else []
-        else:
-            end = _DECODER.raw_decode(view, position - 1)[1] if key == "parts" else None
-            parts = decoded(position - 1, end) if end else ()
-            texts = (part.get("text") for part in parts if isinstance(part, dict))
-            yield key, [text for text in texts if isinstance(text, str)]
+        position = _string_before(view, position, at := hint.start())
+        while position <= at:
+            if not (scalar := _SCALAR.search(view, position)):
+                return
+            value, (key, position) = None, read(scalar.start())
+            if not (colon := _COLON.match(view, position)):
+                continue
+            if view[colon.end()] != "[":
+                value, position = read(colon.end())
+            else:  # The search goes on inside a list.
+                value, position = read(colon.end())[0] if key == "parts" else None, colon.end() + 1
+        parts = value if isinstance(value, list) else [{"text": value}]
+        texts = (part.get("text") for part in parts if isinstance(part, dict))
+        yield key, [text for text in texts if isinstance(text, str)]
 
 
 def _string_before(view: str, start: int, at: int) -> int:

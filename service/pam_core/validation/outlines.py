@@ -35,6 +35,8 @@ class Outline(NamedTuple):
     # For a subagent: the provider's ids of the sessions that started it.
     parents: tuple[str, ...]
     has_leap_second: bool
+    # Whether it calls `bio`, the tool by which ChatGPT saves and forgets memories.
+    calls_bio: bool
 
     @property
     def head(self) -> dict[str, Any]:
@@ -50,7 +52,7 @@ class Outliner:
         self._count = 0
         self._opening: str | None = None
         self._files: dict[str, None] = {}
-        self._has_leap_second = False
+        self._has_leap_second = self._calls_bio = False
 
     def add(self, batch: Batch) -> None:
         if batch.field == "tags":
@@ -67,6 +69,8 @@ class Outliner:
                 self._add_files([*message.get("attachments", ()), *content.get("parts", ())])
             if message["created_at"][17] == "6":
                 self._has_leap_second = True
+            for call in message.get("tool_calls", ()):
+                self._calls_bio |= call["name"].partition(".")[0] == "bio"
 
     def finish(self, conversation: dict[str, Any]) -> Outline:
         head = {field: conversation[field] for field in _FIELDS if field in conversation}
@@ -80,7 +84,9 @@ class Outliner:
         has_leap_second = self._has_leap_second or any(time[17] == "6" for time in times)
         parents = _parents(conversation.get("raw_metadata")) if "subagent" in self._tags else ()
         opening, files = encodable(self._opening or ""), tuple(self._files)
-        return Outline(head["id"], data, self._count, opening, files, parents, has_leap_second)
+        return Outline(
+            head["id"], data, self._count, opening, files, parents, has_leap_second, self._calls_bio
+        )
 
     def _add_files(self, holders: list[dict[str, Any]]) -> None:
         for holder in holders:

@@ -19,7 +19,7 @@ from pam_core.operations.merge.contributions import count
 from pam_core.operations.merge.files import follow_attachments, follow_file
 from pam_core.operations.merge.inputs import ConversationCopy, instant, last_change
 from pam_core.operations.merge.lineages import Lineage
-from pam_core.operations.merge.matching import Copy, beginning, same_conversations
+from pam_core.operations.merge.matching import Copy, same_conversations
 from pam_core.operations.merge.messages import unite_messages, words_of
 from pam_core.operations.merge.overlay import overlay, overlay_records
 from pam_core.operations.merge.regrouping import Place, regroup
@@ -87,7 +87,7 @@ class Conversations:
         for copies in groups:
             first = copies[0][1]
             wishes = [chat.entry["id"] for _, chat in copies]
-            own = free.claim(wishes, "conversation", wishes[0], *beginning(first), first.opening)
+            own = free.claim(wishes, "conversation", wishes[0], *first.beginning, first.opening)
             for lineage, chat in copies:
                 self.destinations.setdefault((lineage, chat.entry["id"]), Destination(own))
                 if chat.entry["id"] != own:
@@ -205,7 +205,7 @@ def _amount(messages: list[Message]) -> tuple[int, int]:
 
 
 def _overlay_dated(earlier: Json, later: Json) -> Json:
-    if not earlier:
+    if not earlier or earlier == later:
         return later
     both = earlier["temporal"], later["temporal"]
     temporal = {"created_at": earliest(times["created_at"] for times in both)}

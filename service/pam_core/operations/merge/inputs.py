@@ -56,6 +56,10 @@ class ConversationCopy:
     def stored(self) -> StoredConversation:
         return self.source.bundle.conversations[self.file or ""]
 
+    @cached_property
+    def beginning(self) -> tuple[str, Instant]:
+        return self.entry["platform"], instant(self.entry["temporal"]["created_at"])
+
 
 @dataclass(eq=False)
 class MergeInput:

@@ -1,6 +1,6 @@
 """Finds the copies of one conversation among the inputs."""
 
-from pam_core.operations.merge.inputs import ConversationCopy, instant
+from pam_core.operations.merge.inputs import ConversationCopy
 from pam_core.operations.merge.lineages import Lineage
 
 Copy = tuple[Lineage, ConversationCopy]
@@ -32,16 +32,12 @@ def same_conversations(lineages: list[Lineage]) -> list[list[Copy]]:
 def _keys(chat: ConversationCopy) -> tuple[list[object], list[object]]:
     """What a chat is looked for by, and what others may find it by."""
     own, platform = chat.entry["id"], chat.entry["platform"]
-    by_entry = ("entry", own, *beginning(chat))
+    by_entry = ("entry", own, *chat.beginning)
     if chat.file is None:
         return [by_entry], [by_entry]
-    keys: list[object] = [("opening", own, *beginning(chat), chat.opening)]
+    keys: list[object] = [("opening", own, *chat.beginning, chat.opening)]
     if chat.opening:  # An earlier merge may have renamed it.
-        keys.append(("opening", *beginning(chat), chat.opening))
+        keys.append(("opening", *chat.beginning, chat.opening))
     if chat.provider_id:
         keys = [("both", platform, chat.provider_id, own), ("provider", platform, chat.provider_id)]
     return keys, [*keys, by_entry]
-
-
-def beginning(chat: ConversationCopy) -> tuple[object, ...]:
-    return chat.entry["platform"], instant(chat.entry["temporal"]["created_at"])
