@@ -11,7 +11,7 @@ from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
-from pam_core.errors import UnusableKey
+from pam_core.errors import LimitExceeded, UnusableKey
 from pam_core.limits import GIB, MIB, Limits
 from pam_core.runtime import Model, Runtime, SchemaEngine, Signer
 from pam_schemas.options import SMALLEST_DIGEST_CHARS
@@ -234,6 +234,10 @@ class Settings:
         48, "The resident bytes of one such process for each byte of its input, beyond 400 MiB."
     )
     limits: Limits = field(default_factory=Limits)
+
+    def exceeded(self, name: str, what: str, advice: str = "Send less at a time") -> LimitExceeded:
+        limit = f"the limit is {getattr(self, name):,} (PAM_{name.upper()})"
+        return LimitExceeded(f"{what}: {limit}. {advice}, or have the limit raised.")
 
     def memory_for(self, input_bytes: int) -> int:
         """What one process may hold, so that a small input cannot take the whole job's limit."""

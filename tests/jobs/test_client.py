@@ -47,7 +47,9 @@ async def read(download, *span):
 
 def job_keys(store):
     shared = (b"rq:queues", b"pam:tally:endings", b"pam:storage-swept", b"pam:key-in-use")
-    return [key for key in store.records.redis.keys() if key not in shared]  # noqa: SIM118
+    keys = set(store.records.redis.keys()).difference(shared)
+    # A last renewal of a lease may cross the job's end. It lapses by itself.
+    return [key for key in keys if not key.startswith(b"pam:lease:")]
 
 
 @pytest.fixture
@@ -102,7 +104,7 @@ async def test_a_waiting_request_is_woken_without_polling(jobs, store, monkeypat
 async def test_a_job_exists_for_its_owner_alone(jobs):
     job, download = await submit(jobs), partial(jobs.download, output="bundle")
     for stranger in (BOB, Caller(None, "127.0.0.1")):
-        for action in (jobs.get, jobs.contents, download, jobs.delete):
+        for action in (jobs.get, partial(jobs.ask, method="memories"), download, jobs.delete):
             assert await refusal(action(job.id, stranger)) == "job-not-found"
     assert (await jobs.page(BOB, 10)).jobs == []
 
@@ -263,7 +265,7 @@ async def test_the_stored_bytes_of_all_callers_are_a_metric(new_settings, store,
         succeed(store, store.claim(job.id, 1), bytes(30))
         assert await stored() == 230
         await jobs.delete(job.id, ALICE)
-        await jobs.uploads.delete(upload.id, BOB)
+        await jobs.delete_upload(upload.id, BOB)
         assert await stored() == 0
 
 

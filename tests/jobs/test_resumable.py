@@ -161,7 +161,7 @@ def test_a_writer_stops_when_its_upload_is_deleted(store, monkeypatch):
     upload = create(store)
     writing = new_writer(store, upload)
     writing.write(b"1")
-    store.uploads.remove(upload)
+    store.remove(upload)
 
     assert refusal(lambda: writing.write(b"2")) == "upload-not-found"
     assert store.storage.listing() == {} and not left_in_redis(store)
@@ -202,7 +202,7 @@ async def test_a_job_fails_if_its_upload_goes_first(store):
     upload = in_pieces(store, 3000)
     async with Jobs(store.settings) as jobs:
         record = store.claim((await submit(jobs, upload)).id, 1)
-        await jobs.uploads.delete(upload, ALICE)
+        await jobs.delete_upload(upload, ALICE)
 
     contextvars.copy_context().run(Attempt(record, store, store.settings.runtime()).run)
     assert store.records.get(record.id).failure.code == "upload-not-found"
@@ -240,11 +240,11 @@ def test_an_upload_as_version_1_stored_it_is_counted_resumed_and_erased(new_sett
         b"Begun before an upgrade, and ended after.",
     )
     assert store.erase_all(ALICE) == (0, 1)
-    assert not left_in_redis(store)
+    # That release gave this list a time to live.
+    assert left_in_redis(store) == {f"pam:stored-until:{ALICE.account}".encode()}
 
 
-async def test_erasing_reaches_every_stage_and_page_and_leaves_nothing(store, monkeypatch):
-    monkeypatch.setattr("pam_service.jobs.store._JOBS_PER_PAGE", 2)
+async def test_erasing_reaches_every_stage_and_leaves_nothing(store):
     async with Jobs(store.settings) as jobs:
         _queued, running, *ended = [(await submit(jobs)).id for _ in range(7)]
         store.claim(running, 1)
@@ -256,10 +256,13 @@ async def test_erasing_reaches_every_stage_and_page_and_leaves_nothing(store, mo
     assert store.storage.listing() == {} and not left_in_redis(store)
 
 
-def test_a_charge_that_nothing_releases_ends_by_itself(store):
-    def fits(id, size, days):
-        return quota.charge(store.records.redis, "a", id, size, now() + timedelta(days), 10**15)
+def test_a_charge_is_exact_can_shrink_and_outlasts_an_earlier_time_to_live(store):
+    redis = store.records.redis
 
-    assert fits("forgotten", 10**15 - 1, 1) and fits("kept", 1, 5) and not fits("new", 1, 5)
-    with time_machine.travel(now() + timedelta(days=2)):
-        assert not fits("new", 10**15, 5) and fits("new", 10**15 - 1, 5)
+    def fits(id, size):
+        return quota.charge(redis, "a", id, size, 10**15)
+
+    assert fits("large", 10**15 - 1) and fits("small", 1) and not fits("new", 1)
+    redis.expire("pam:stored:a", 100)
+    assert fits("large", 5) and fits("new", 10**15 - 6) and not fits("more", 0)
+    assert (redis.ttl("pam:stored:a"), quota.stored_by_everyone(redis)) == (-1, 10**15)

@@ -41,7 +41,6 @@ from pam_service.jobs.records import (
 )
 from pam_service.jobs.resumable.reader import upload_as_input
 from pam_service.jobs.store import JobStore
-from pam_service.settings import Settings
 from pam_workers.retry import retry_while_redis_is_down
 
 _PROGRESS_SECONDS = 0.25
@@ -55,24 +54,10 @@ _INTERNAL_ERROR = Failure(
 log = structlog.get_logger()
 
 
-def out_of_time(settings: Settings) -> Failure:
-    return _over_limit(f"ran for more than {settings.max_job_seconds:,} s", "PAM_MAX_JOB_SECONDS")
-
-
-def out_of_memory(settings: Settings) -> Failure:
-    what = f"needed more memory than it may have, at most {settings.max_job_memory_bytes:,} bytes"
-    return _over_limit(what, "PAM_MAX_JOB_MEMORY_BYTES")
-
-
-def out_of_proportion(most: int) -> Failure:
-    what = f"needed more memory than an input of its size may take, at most {most:,} bytes"
-    return _over_limit(what, "PAM_MAX_MEMORY_RATIO", "Send it uncompressed")
-
-
-def _over_limit(what: str, setting: str, advice: str = "Send less at a time") -> Failure:
+def over_limit(overrun: str) -> Failure:
     return Failure(
         problem_types.LIMIT_EXCEEDED.code,
-        f"The job {what} ({setting}). {advice}, or have the limit raised.",
+        f"The job {overrun}. Send less at a time or uncompressed, or have the limit raised.",
     )
 
 
@@ -194,7 +179,7 @@ class Attempt:
         if isinstance(error, ServiceError):
             return Failure(error.code, str(error))
         if isinstance(error, MemoryError):
-            return out_of_memory(self._store.settings)
+            return over_limit("needed more memory than it may have (PAM_MAX_JOB_MEMORY_BYTES)")
         log.error("job met a fault", exc_info=error)
         return _INTERNAL_ERROR
 

@@ -20,8 +20,9 @@ from pam_service.jobs.store import JobStore
 from pam_service.settings import Settings, SettingsError
 from pam_service.startup import log_start
 from pam_service.supervisor.keeper import STOP_SIGNALS, Keeper
+from pam_workers.retry import wait_until_ready
 from pam_workers.sweeper import run_sweeper
-from pam_workers.worker import run_worker
+from pam_workers.worker import JobWorker
 
 # After draining, a worker needs a moment to hand its job back.
 _HAND_BACK_SECONDS = 3
@@ -83,12 +84,13 @@ def run_pool(settings: Settings) -> None:
     gc.collect()
     gc.freeze()
 
-    def worker(number: int, queue: QueueName) -> Fork:
-        work = partial(run_worker, queue, store, runtime, partial(busy.__setitem__, number))
-        return Fork(f"{queue.removesuffix('s')} worker", work)
+    def work(number: int, queue: QueueName) -> None:
+        busy[number] = False  # It may replace one that died during a job.
+        wait_until_ready(store)
+        JobWorker(queue, store, runtime, partial(busy.__setitem__, number)).work()
 
     children = [
-        *(worker(number, queue) for number, queue in enumerate(queues)),
+        *(Fork(f"{q.removesuffix('s')} worker", partial(work, n, q)) for n, q in enumerate(queues)),
         Fork("sweeper", partial(run_sweeper, store)),
     ]
     try:

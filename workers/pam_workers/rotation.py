@@ -14,7 +14,7 @@ class Rotation:
         self._records = records
         # The accounts that had tickets waiting at the last choice, the next one first.
         self._line: list[str | None] = []
-        self._last_served: str | None = None
+        self.last_served: str | None = None
 
     @reaching_redis()
     def take(self) -> str | None:
@@ -24,14 +24,11 @@ class Rotation:
             line = dict.fromkeys([*self._line, *first_tickets])
             waiting = [account for account in line if account in first_tickets]
             # Those who came while the last job ran go before its caller.
-            waiting.sort(key=lambda account: account == self._last_served)
+            waiting.sort(key=lambda account: account == self.last_served)
             if tickets.take(self._queue, ticket_id := first_tickets[waiting[0]]):
                 self._line = waiting[1:]
                 return ticket_id
         return None
-
-    def note_served(self, account: str | None) -> None:
-        self._last_served = account
 
     def _first_ticket_of_each(self, ticket_ids: list[str]) -> dict[str | None, str]:
         """Tickets whose jobs are gone count as one caller's."""

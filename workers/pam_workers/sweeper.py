@@ -40,10 +40,8 @@ class Sweeper:
     def erase(self) -> None:
         """Erase what has expired and, when it is this sweeper's turn, files that nothing needs."""
         records, storage = self._store.records, self._store.storage
-        for job_id in records.expired(_EXPIRED_PER_ROUND):
-            self._store.expire(job_id)
-        for upload_id in self._store.uploads.records.expired(_EXPIRED_PER_ROUND):
-            self._store.uploads.remove(upload_id, "upload expired")
+        for id in records.expired(_EXPIRED_PER_ROUND):
+            self._store.remove(id, "expired")
         with reaching_redis():
             turn = records.redis.set(
                 _STORAGE_TURN, "", ex=self._store.settings.sweep_seconds, nx=True

@@ -27,8 +27,8 @@ from pam_service.jobs.records import Failure, JobRecord
 from pam_service.jobs.store import HEARTBEAT_SECONDS, JobStore
 from pam_service.jobs.tallies import announce_worker
 from pam_service.tuning import tune_for_one_operation
-from pam_workers.attempt import Attempt, out_of_memory, out_of_proportion, out_of_time
-from pam_workers.retry import retry_while_redis_is_down, wait_until_ready
+from pam_workers.attempt import Attempt, over_limit
+from pam_workers.retry import retry_while_redis_is_down
 from pam_workers.rotation import Rotation
 from pam_workers.tasks import current_attempt
 
@@ -91,12 +91,11 @@ class JobWorker(Worker):
         if not self.is_horse:
             # With the wrong key the worker ends here, and the one that replaces it waits.
             with suppress(QueueUnavailable, StorageUnavailable):
-                self._store.require_key()
-                self._announce(self._settings.lease_seconds + self.dequeue_timeout)
+                self._announce()
 
     def teardown(self) -> None:
         with suppress(QueueUnavailable), reaching_redis():
-            self._announce(0)
+            announce_worker(self._store.records.redis, self._queue_name, self.name, 0)
             super().teardown()  # type: ignore[no-untyped-call]
 
     def request_stop(self, signum: int, frame: FrameType | None) -> None:
@@ -121,7 +120,7 @@ class JobWorker(Worker):
         self._busy = True
         try:
             record = self._claim(job)
-            self._rotation.note_served(record.account if record else None)
+            self._rotation.last_served = record.account if record else None
             if record:
                 current_attempt.set(Attempt(record, self._store, self._runtime))
                 self._run(job, queue, record)
@@ -166,16 +165,12 @@ class JobWorker(Worker):
         started = last_heartbeat = time.monotonic()
         processes, pause = JobProcesses(self.horse_pid), _WATCH_SECONDS
         while not select.select([exited], [], [], pause)[0]:
-            clock = time.monotonic()
-            if clock - started > self._settings.max_job_seconds:
-                return out_of_time(self._settings)
-            most = self._settings.memory_for(current_attempt.get().input_bytes)
+            clock, input_bytes = time.monotonic(), current_attempt.get().input_bytes
+            most = self._settings.memory_for(input_bytes)
             is_small = most < 2 * self._settings.memory_for(0)
             processes.measure(_WATCH_SECONDS if is_small else _LISTING_SECONDS)
-            if processes.hold_more_than(self._settings.max_job_memory_bytes):
-                return out_of_memory(self._settings)
-            if processes.largest > most:
-                return out_of_proportion(most)
+            if overrun := processes.overrun(self._settings, clock - started, input_bytes):
+                return over_limit(overrun)
             is_near = processes.largest > most - _NEAR_BYTES
             pause = _CLOSE_WATCH_SECONDS if is_near else _WATCH_SECONDS
             if clock >= self._drain_deadline:
@@ -193,8 +188,7 @@ class JobWorker(Worker):
                 return False
             if not _is_frozen(self.horse_pid):  # else the lease runs out, and the sweeper steps in
                 self._store.records.renew_lease(record)
-            self._announce(self._settings.lease_seconds + self.dequeue_timeout)
-            self._store.require_key()
+            self._announce()
         return True
 
     def _reap(self, execution: Execution) -> None:
@@ -203,7 +197,9 @@ class JobWorker(Worker):
         self._horse_pid = 0
         self.executions.pop(execution.id, None)
 
-    def _announce(self, seconds: int) -> None:
+    def _announce(self) -> None:
+        self._store.require_key()
+        seconds = self._settings.lease_seconds + self.dequeue_timeout
         announce_worker(self._store.records.redis, self._queue_name, self.name, seconds)
 
     def main_work_horse(self, job: Job, queue: Queue) -> None:
@@ -222,11 +218,3 @@ def _is_frozen(pid: int) -> bool:
         process = psutil.Process(pid)
         return any(each.status() in stopped for each in (process, *process.children()))
     return False
-
-
-def run_worker(
-    queue_name: QueueName, store: JobStore, runtime: Runtime, note_busy: Callable[[bool], None]
-) -> None:
-    note_busy(False)  # It may replace one that died during a job.
-    wait_until_ready(store)
-    JobWorker(queue_name, store, runtime, note_busy).work()

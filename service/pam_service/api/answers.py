@@ -8,7 +8,6 @@ from litestar import MediaType, Response
 from litestar.response import Stream
 
 from pam_schemas.job import Job
-from pam_service.jobs.records import links_of
 from pam_service.jobs.results import Formatted
 
 INCLUDED_HEADER = "PAM-Memories-Included"
@@ -24,13 +23,7 @@ def json_answer(value: object, status: int = 200, headers: dict[str, str] | None
     return Response(body, status_code=status, media_type=MediaType.JSON, headers=headers)
 
 
-def with_links(job: Job, prefix: str) -> Job:
-    """The prefix is the request's, which a gateway may have named in a header."""
-    return msgspec.structs.replace(job, links=links_of(prefix, job.id, job.kind))
-
-
-def download_redirect(job: Job, prefix: str, wait: float, allow_invalid: bool) -> Answer:
-    job = with_links(job, prefix)
+def download_redirect(job: Job, wait: float, allow_invalid: bool) -> Answer:
     query = f"wait={wait:g}" + "&allow_invalid=true" * allow_invalid
     return json_answer(job, 303, {"Location": f"{job.links.bundle or job.links.export}?{query}"})
 

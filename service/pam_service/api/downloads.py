@@ -42,16 +42,17 @@ def download_replies(what: str, *media_types: str) -> dict[int, Reply]:
 
 
 def download_answer(request: ApiRequest, file: Download) -> Response[Any]:
-    if is_unchanged(request.context.headers, file.etag):
-        return Response(b"", status_code=304, headers={"ETag": file.etag})
-    part = _requested_range(request.context.headers, file.etag, file.size)
+    etag = f'"{file.version}"'
+    if is_unchanged(request.context.headers, etag):
+        return Response(b"", status_code=304, headers={"ETag": etag})
+    part = _requested_range(request.context.headers, etag, file.size)
     sent = part or range(file.size)
     headers = {
         "Accept-Ranges": "bytes",
         "Content-Disposition": _disposition(file.file_name),
         "Content-Security-Policy": _POLICY,
         "Content-Length": str(len(sent)),
-        "ETag": file.etag,
+        "ETag": etag,
     }
     if part:
         headers["Content-Range"] = f"bytes {part.start}-{part.stop - 1}/{file.size}"

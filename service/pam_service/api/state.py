@@ -37,10 +37,8 @@ class ApiRequest(Request[Any, Any, Any]):
 
     @property
     def caller(self) -> Caller:
-        context = self.context
-        return Caller(
-            context.caller_name, context.address, self.app_state.settings.auth == "gateway"
-        )
+        context, by_gateway = self.context, self.app_state.settings.auth == "gateway"
+        return Caller(context.caller_name, context.address, by_gateway, context.prefix)
 
     def read_query(self, shape: type[Query]) -> Query:
         return Parameters(self.scope["query_string"], shape).as_struct(shape)

@@ -11,6 +11,7 @@ class Caller:
     name: str | None  # None where callers are not identified
     address: str
     named_by_gateway: bool = False
+    prefix: str = ""  # what stands before our paths, as this caller sees them
 
     @property
     def owner(self) -> str | None:

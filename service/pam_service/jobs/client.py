@@ -1,6 +1,7 @@
 """Everything that request handlers do with jobs."""
 
 import asyncio
+import posixpath
 import re
 from collections.abc import AsyncIterator
 from contextlib import suppress
@@ -15,14 +16,20 @@ from pam_schemas import problem_types
 from pam_schemas.export import Export
 from pam_schemas.job import Job, JobPage
 from pam_service.jobs.callers import Caller
-from pam_service.jobs.download import PIECE_BYTES, Download, etag_of, in_pieces, read_stored
+from pam_service.jobs.download import (
+    ANY_BYTES,
+    PIECE_BYTES,
+    SAFE_MEDIA_TYPES,
+    Download,
+    in_pieces,
+    read_stored,
+)
 from pam_service.jobs.errors import QueueUnavailable, ServiceError, job_not_found
 from pam_service.jobs.helpers.process import ForkServer
 from pam_service.jobs.helpers.small_requests import SmallRequests
 from pam_service.jobs.metrics import JobMetrics
 from pam_service.jobs.notifications import EndNotifications
 from pam_service.jobs.readiness import Probe
-from pam_service.jobs.reading.contents import BundleContents
 from pam_service.jobs.reading.pool import ReaderPool
 from pam_service.jobs.records import JobRecord, Output, bundle_file_name, is_job_id, is_upload_id
 from pam_service.jobs.results import Formatted
@@ -123,7 +130,7 @@ class Jobs:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(min(deadline - clock(), _RECHECK_SECONDS)):
                         await may_have_ended.wait()
-        return await self._present(record)
+        return await self._present(record, caller)
 
     async def page(self, caller: Caller, limit: int, cursor: str | None = None) -> JobPage:
         assert caller.owner is not None
@@ -134,13 +141,17 @@ class Jobs:
         job_ids = [position.partition(".")[2] for position in positions[:limit]]
         records = await asyncio.to_thread(stored.get_many, job_ids)
         return JobPage(
-            jobs=[await self._present(record) for record in records if not record.expired],
+            jobs=[await self._present(record, caller) for record in records if not record.expired],
             next_cursor=positions[limit - 1] if len(positions) > limit else None,
         )
 
     async def delete(self, job_id: str, caller: Caller) -> None:
         record = await self._find(job_id, caller)
-        await self._threads.run(self._store.remove, record)
+        await self._threads.run(self._store.remove, record.id)
+
+    async def delete_upload(self, upload_id: str, caller: Caller) -> None:
+        record = await self.uploads.get(upload_id, caller)
+        await self._threads.run(self._store.remove, record.id)
 
     async def erase_all(self, caller: Caller) -> tuple[int, int]:
         return await self._threads.run(self._store.erase_all, caller)
@@ -157,11 +168,13 @@ class Jobs:
 
         piece_at = partial(self._readers.ask, record, "piece", output, form)
         first = msgspec.msgpack.decode(await piece_at(None), type=Formatted)
-        return first, in_pieces(first.body, piece_at)
+        return first, in_pieces(piece_at, 0, first=first.body)
 
-    async def download(self, job_id: str, caller: Caller, output: Output) -> Download:
+    async def download(
+        self, job_id: str, caller: Caller, output: Output, allow_invalid: bool = True
+    ) -> Download:
         """A bundle or an export."""
-        record = await self._find_with(job_id, caller, output)
+        record = await self._find_with(job_id, caller, output, allow_invalid)
         name, media_type = bundle_file_name(job_id), "application/zip"
         if output == "export" and (made := (await self._verdict(record)).export):
             name, media_type = made.file_name, made.media_type
@@ -169,19 +182,20 @@ class Jobs:
         # Once the answer has begun, it is too late to say that the file is gone or its key retired.
         await self._threads.run(lambda: open_file().close())
         read = partial(read_stored, open_file, self._threads)
-        return Download(name, media_type, record.outputs[output], etag_of(record), read)
+        return Download(name, media_type, record.outputs[output], record.ticket_id, read)
 
-    async def require_valid_bundle(self, job_id: str, caller: Caller) -> None:
+    async def ask(self, job_id: str, caller: Caller, method: str, *arguments: object) -> bytes:
+        """Calls a method of `OpenBundle`. Most answers are JSON, ready to be sent."""
         record = await self._find_with(job_id, caller, "bundle")
-        if not (record.valid or (await self._verdict(record)).valid):
-            raise ServiceError(
-                problem_types.RESULT_INVALID,
-                f"The bundle still has errors, which the report of the job {job_id} lists. Mend "
-                "them and send it again, or add 'allow_invalid=true' to get the bundle as it is.",
-            )
+        return await self._readers.ask(record, method, *arguments)
 
-    async def contents(self, job_id: str, caller: Caller) -> BundleContents:
-        return BundleContents(self._readers, await self._find_with(job_id, caller, "bundle"))
+    async def file(self, job_id: str, caller: Caller, path: str, allow_invalid: bool) -> Download:
+        """One file of a job's bundle."""
+        record = await self._find_with(job_id, caller, "bundle", allow_invalid)
+        size = int(await self._readers.ask(record, "file_size", path))
+        read = partial(in_pieces, partial(self._readers.ask, record, "file", path))
+        media_type = SAFE_MEDIA_TYPES.get(posixpath.splitext(path)[1].lower(), ANY_BYTES)
+        return Download(posixpath.basename(path), media_type, size, record.ticket_id, read)
 
     async def require_input(self, id: str, caller: Caller) -> None:
         """It must be the caller's finished upload, or their job with a bundle."""
@@ -213,14 +227,16 @@ class Jobs:
             raise job_not_found()
         return record
 
-    async def _find_with(self, job_id: str, caller: Caller, output: Output) -> JobRecord:
+    async def _find_with(
+        self, job_id: str, caller: Caller, output: Output, allow_invalid: bool = True
+    ) -> JobRecord:
         record = await self._find(job_id, caller)
         if not record.ended:
             raise ServiceError(
                 problem_types.JOB_NOT_FINISHED,
                 f"The job is {record.stage}. Ask for the job with `wait=60` to learn when it ends.",
             )
-        if problem := (await self._present(record)).error:
+        if problem := (await self._present(record, caller)).error:
             raise ServiceError(
                 problem_types.JOB_FAILED, f"The job failed ({problem.code}). {problem.detail}"
             )
@@ -229,12 +245,19 @@ class Jobs:
                 problem_types.NOT_FOUND,
                 f"This {record.kind} job has no {output}. Follow the job's `links`.",
             )
+        is_fine = allow_invalid or output != "bundle" or record.valid
+        if not (is_fine or (await self._verdict(record)).valid):
+            raise ServiceError(
+                problem_types.RESULT_INVALID,
+                f"The bundle still has errors, which the report of the job {job_id} lists. Mend "
+                "them and send it again, or add 'allow_invalid=true' to get the bundle as it is.",
+            )
         return record
 
     async def _stored(self, record: JobRecord, output: Output) -> bytes:
         return await self._threads.run(self._store.storage.get, record.id, record.file_of(output))
 
-    async def _present(self, record: JobRecord) -> Job:
+    async def _present(self, record: JobRecord, caller: Caller) -> Job:
         if record.failure:  # its reason may lie in storage
-            return await self._threads.run(self._store.present, record)
-        return self._store.present(record)
+            return await self._threads.run(self._store.present, record, caller.prefix)
+        return self._store.present(record, caller.prefix)

@@ -2,13 +2,32 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
+from sys import maxsize
 from typing import BinaryIO
 
-from pam_service.jobs.records import JobRecord
 from pam_service.jobs.threads import RequestThreads
 
 # A file, a conversation or a large result comes in pieces of this size, and the last is shorter.
 PIECE_BYTES = 1 << 20
+# What a browser shows or plays and never runs. Any other file is sent as plain bytes.
+SAFE_MEDIA_TYPES = {
+    ".png": "image/png",
+    ".jpg": "image/jpeg",
+    ".jpeg": "image/jpeg",
+    ".gif": "image/gif",
+    ".webp": "image/webp",
+    ".avif": "image/avif",
+    ".mp3": "audio/mpeg",
+    ".m4a": "audio/mp4",
+    ".ogg": "audio/ogg",
+    ".wav": "audio/wav",
+    ".mp4": "video/mp4",
+    ".webm": "video/webm",
+    ".json": "application/json",
+    ".txt": "text/plain",
+    ".md": "text/plain",
+}
+ANY_BYTES = "application/octet-stream"
 
 
 @dataclass(frozen=True)
@@ -16,13 +35,18 @@ class Download:
     file_name: str
     media_type: str
     size: int
-    etag: str
+    version: str
     # The bytes from `start` up to, and not including, `stop`.
     read: Callable[[int, int], AsyncIterator[bytes]]
 
 
-def etag_of(record: JobRecord) -> str:
-    return f'"{record.id}-{record.ticket}"'
+async def in_pieces(
+    piece_at: Callable[[int], Awaitable[bytes]], start: int, stop: int = maxsize, first: bytes = b""
+) -> AsyncIterator[bytes]:
+    """Gives the bytes from `start` to `stop` or the end. `first` is a piece that is at hand."""
+    while start < stop and (piece := first or await piece_at(start)):
+        yield piece[: stop - start]
+        start, first = start + len(piece), b""
 
 
 async def read_stored(
@@ -31,16 +55,4 @@ async def read_stored(
     with await threads.run(open_file) as stream:
         stream.seek(start)
         for position in range(start, stop, PIECE_BYTES):
-            count = min(PIECE_BYTES, stop - position)
-            yield await threads.run(stream.read, count)
-
-
-async def in_pieces(
-    piece: bytes, piece_at: Callable[[int], Awaitable[bytes]]
-) -> AsyncIterator[bytes]:
-    """Gives the first piece, and then the piece at each further offset."""
-    offset = 0
-    while piece:
-        yield piece
-        offset += len(piece)
-        piece = await piece_at(offset)
+            yield await threads.run(stream.read, min(PIECE_BYTES, stop - position))

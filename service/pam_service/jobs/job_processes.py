@@ -7,6 +7,8 @@ from contextlib import suppress
 
 import psutil
 
+from pam_service.settings import Settings
+
 _PARENT_CHECK_SECONDS = 0.5
 
 
@@ -29,6 +31,16 @@ class JobProcesses:
     @property
     def largest(self) -> int:
         return max(self._sizes)
+
+    def overrun(self, settings: Settings, seconds: float, input_bytes: int) -> str | None:
+        """Says which limit of a job they had passed when they were last measured."""
+        if seconds > settings.max_job_seconds:
+            return f"ran for more than {settings.max_job_seconds:,} s (PAM_MAX_JOB_SECONDS)"
+        if self.hold_more_than(most := settings.max_job_memory_bytes):
+            return f"needed more than {most:,} bytes of memory (PAM_MAX_JOB_MEMORY_BYTES)"
+        if self.largest > (most := settings.memory_for(input_bytes)):
+            return f"took more memory than its size allows, {most:,} bytes (PAM_MAX_MEMORY_RATIO)"
+        return None
 
     def hold_more_than(self, size: int) -> bool:
         """In resident memory. What a child still shares with the job's process counts once."""

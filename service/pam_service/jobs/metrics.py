@@ -17,7 +17,7 @@ from pam_service.jobs.errors import QueueUnavailable
 from pam_service.jobs.queue import QUEUE_NAMES
 from pam_service.jobs.quota import stored_by_everyone
 from pam_service.jobs.record_store import JobRecords
-from pam_service.jobs.records import Stage, now
+from pam_service.jobs.records import now
 from pam_service.jobs.tallies import DURATION_BUCKETS, ending_counts, live_workers
 
 
@@ -43,16 +43,14 @@ def _queue_metrics(records: JobRecords) -> Iterator[Metric]:
             ("pam_workers", "Workers that were heard from lately."),
         )
     )
-    stages: tuple[Stage, ...] = ("queued", "running")
-    jobs = [
-        job for queue in QUEUE_NAMES for stage in stages for job in records.in_stage(queue, stage)
-    ]
+    # A job is listed under its first queue, also after it was handed over to another.
+    queued = [job for queue in QUEUE_NAMES for job in records.in_stage(queue, "queued")]
+    taken = [job.queue for queue in QUEUE_NAMES for job in records.in_stage(queue, "running")]
     for queue in QUEUE_NAMES:
-        queued = [job for job in jobs if (job.queue, job.stage) == (queue, "queued")]
-        oldest = min((job.created_at for job in queued), default=None)
-        depth.add_metric([queue], len(queued))
-        age.add_metric([queue], (now() - oldest).total_seconds() if oldest else 0)
-        running.add_metric([queue], sum((j.queue, j.stage) == (queue, "running") for j in jobs))
+        waits = [(now() - job.created_at).total_seconds() for job in queued if job.queue == queue]
+        depth.add_metric([queue], len(waits))
+        age.add_metric([queue], max(waits, default=0))
+        running.add_metric([queue], taken.count(queue))
         workers.add_metric([queue], live_workers(records.redis, queue))
     yield from (depth, age, running, workers)
     meaning = "Uploads and results in the storage, counted as for the quota."

@@ -32,7 +32,7 @@ class Tickets:
         self._queues[record.queue].enqueue_call(
             TASK,
             args=(TICKET_VERSION, record.id, record.ticket),
-            job_id=_ticket_id(record),
+            job_id=record.ticket_id,
             description=record.kind,
             timeout=-1,  # the worker enforces the limit from outside the job's process
             result_ttl=0,
@@ -45,7 +45,7 @@ class Tickets:
         """Whether each record's ticket is still in its queue."""
         queues = {record.queue for record in records}
         in_queue = {ticket for queue in queues for ticket in self.in_queue(queue)}
-        return [_ticket_id(record) in in_queue for record in records]
+        return [record.ticket_id in in_queue for record in records]
 
     def in_queue(self, queue: QueueName) -> list[str]:
         return self._queues[queue].get_job_ids()
@@ -57,7 +57,7 @@ class Tickets:
     @reaching_redis()
     def withdraw(self, record: JobRecord) -> None:
         """Remove the ticket from wherever it is: the queue, or the registries of a dead worker."""
-        ticket_id = _ticket_id(record)
+        ticket_id = record.ticket_id
         with suppress(NoSuchJobError, InvalidJobOperation):  # gone already, or going
             Job.fetch(ticket_id, connection=self._redis, serializer=JSONSerializer).delete()
         # Last, since until now a worker could move it there.
@@ -66,7 +66,3 @@ class Tickets:
 
 def job_id_in(ticket_id: str) -> str:
     return ticket_id.partition("-")[0]
-
-
-def _ticket_id(record: JobRecord) -> str:
-    return f"{record.id}-{record.ticket}"

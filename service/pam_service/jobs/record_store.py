@@ -1,6 +1,7 @@
 """Job records in Redis. A change, its indexes, its ticket and its counters are one transaction."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import cast
 
 import msgspec
@@ -102,7 +103,9 @@ class JobRecords:
 
     @reaching_redis()
     def expired(self, most: int) -> list[str]:
-        return texts(self.redis.zrangebyscore(JOB_EXPIRY, 0, now().timestamp(), 0, most))
+        """Gives the ids of jobs and of uploads."""
+        due = partial(self.redis.zrangebyscore, min=0, max=now().timestamp(), start=0, num=most)
+        return texts(due(JOB_EXPIRY)) + texts(due(UPLOAD_EXPIRY))
 
     @reaching_redis()
     def owned_by(self, owner: str, before: str | None, most: int) -> list[str]:
@@ -122,8 +125,7 @@ class JobRecords:
         def write(transaction: Pipeline, record: JobRecord) -> None:
             if record.continues(seen):
                 transaction.multi()
-                until = now() + quota.OPEN_JOB_TIME
-                quota.charge(transaction, seen.account, seen.id, size, until, most)
+                quota.charge(transaction, seen.account, seen.id, size, most)
 
         _, replies = transact(self.redis, _record_key(seen.id), _DECODER, write)
         return bool(replies[0]) if replies else None
@@ -155,8 +157,7 @@ class JobRecords:
             self.tickets.issue(record, transaction)
         elif record.ended:
             count_ending(transaction, record)
-            stored, until = sum(record.outputs.values()), record.expires_at or now()
-            quota.charge(transaction, record.account, record.id, stored, until)
+            quota.charge(transaction, record.account, record.id, sum(record.outputs.values()))
             transaction.publish(ENDINGS_CHANNEL, record.id)
         else:
             transaction.set(_lease_key(record), "", ex=self._lease_seconds)

@@ -78,6 +78,11 @@ class JobRecord(Struct, frozen=True, kw_only=True):
         return self.expires_at is not None and self.expires_at <= now()
 
     @property
+    def ticket_id(self) -> str:
+        """Names one attempt, and so also the results that it has published."""
+        return f"{self.id}-{self.ticket}"
+
+    @property
     def log_fields(self) -> dict[str, str | None]:
         return {"job": short_id(self.id), "kind": self.kind, "request_id": self.request_id}
 

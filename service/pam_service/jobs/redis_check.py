@@ -21,7 +21,7 @@ COMMANDS = (
     f"TTL {_OURS}",
     f"HINCRBY {_OURS} 0 0",
     f"HDEL {_OURS} 0",
-    f"PEXPIREAT {_OURS} 0",
+    f"PERSIST {_OURS}",
     f"EVAL return 1 {_OURS}",
     f"ZADD {_OURS} 0 0",
     f"ZREM {_OURS} 0",

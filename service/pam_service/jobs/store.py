@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from datetime import timedelta
-from itertools import filterfalse
 
 import msgspec
 import structlog
@@ -23,7 +22,15 @@ from pam_service.jobs.errors import (
     job_not_found,
 )
 from pam_service.jobs.record_store import Change, JobRecords
-from pam_service.jobs.records import Failure, JobRecord, Output, is_upload_id, links_of, now
+from pam_service.jobs.records import (
+    Failure,
+    JobRecord,
+    Output,
+    is_job_id,
+    is_upload_id,
+    links_of,
+    now,
+)
 from pam_service.jobs.resumable.store import UploadStore
 from pam_service.jobs.storage import open_storage
 from pam_service.settings import Settings
@@ -31,7 +38,6 @@ from pam_service.settings import Settings
 # How often the holder of a job renews its lease and looks whether the job is still wanted.
 HEARTBEAT_SECONDS = 0.3
 MAX_TRIES = 3
-_JOBS_PER_PAGE = 500
 _WORKER_LOST = Failure(
     problem_types.WORKER_LOST.code,
     f"The job's process died {MAX_TRIES} times, most often for want of memory on the worker's "
@@ -119,16 +125,21 @@ class JobStore:
         if self.update(seen, lambda record: replace(_queued(record, 0), needs_conversion=True)):
             log.info("job handed over", **seen.log_fields)
 
-    def remove(self, seen: JobRecord) -> bool:
-        """Erase the job, in whatever stage. A worker that runs it notices and stops."""
+    def remove(self, id: str, why: str = "deleted") -> bool:
+        """Erase a job or an upload, in whatever stage. Whoever works on it notices and stops."""
+        job = None
         try:
-            if removed := self.records.remove(seen.id):
-                audit.record("job deleted", **removed.log_fields)
+            if is_upload_id(id):
+                if removed := self.uploads.records.remove(id):
+                    audit.record(f"upload {why}", upload=audit.short_id(id))
+                return removed
+            if job := self.records.remove(id):
+                audit.record(f"job {why}", **job.log_fields)
         finally:  # a Redis on a full disk refuses the removal until files have gone
-            self.storage.erase(seen.id)
-        if removed and removed.stage == "queued":  # otherwise the ticket is its worker's to clear
-            self.records.tickets.withdraw(removed)
-        return removed is not None
+            self.storage.erase(id)
+        if job and job.stage == "queued":  # otherwise the ticket is its worker's to clear
+            self.records.tickets.withdraw(job)
+        return job is not None
 
     def erase_all(self, caller: Caller) -> tuple[int, int]:
         """Gives the numbers of jobs and uploads. Requests that are still sending fail."""
@@ -136,20 +147,12 @@ class JobStore:
         with bound_contextvars(owner=caller.name):  # who asks may be an administrator
             upload_ids = self.uploads.records.of_account(caller.owner)
             # The open jobs come first, since one that is still arriving is in no owner's list yet.
-            jobs = sum(map(self.remove, self.records.get_many(self.records.open_ids(caller.owner))))
-            before = None
-            while positions := self.records.owned_by(caller.owner, before, _JOBS_PER_PAGE):
-                job_ids = [position.partition(".")[2] for position in positions]
-                jobs += sum(map(self.remove, self.records.get_many(job_ids)))
-                before = positions[-1]
-            uploads = sum(map(self.uploads.remove, upload_ids))
+            jobs = sum(map(self.remove, filter(is_job_id, self.records.open_ids(caller.owner))))
+            positions = self.records.owned_by(caller.owner, before=None, most=-1)
+            jobs += sum(self.remove(position.partition(".")[2]) for position in positions)
+            uploads = sum(map(self.remove, upload_ids))
             audit.record("erasure finished", jobs=jobs, uploads=uploads)
         return jobs, uploads
-
-    def expire(self, job_id: str) -> None:
-        self.storage.erase(job_id)  # first, since a Redis on a full disk refuses the removal
-        if removed := self.records.remove(job_id):
-            audit.record("job expired", **removed.log_fields)
 
     def tidy(self, job_id: str) -> None:
         """Erase the files that the job no longer needs. The sweeper makes up for a failure."""
@@ -159,15 +162,15 @@ class JobStore:
     def erase_unneeded(self, listing: dict[str, list[str]]) -> None:
         # A record is written before its files and read here after them, so no live file is lost.
         records = {record.id: record for record in self.records.get_many(list(listing))}
-        for job_id, files in listing.items():
-            if is_upload_id(job_id):
-                self.uploads.erase_unneeded(job_id, files)
-            elif job_id not in records:
-                self.storage.delete(job_id, files)
-            elif unneeded := [*filterfalse(records[job_id].needs, files)]:
-                self.storage.delete(job_id, unneeded)
+        for id, files in listing.items():
+            if is_upload_id(id):
+                needed = self.uploads.needed(id, files)
+            else:
+                needed = {file for file in files if id in records and records[id].needs(file)}
+            if not needed or len(needed) < len(files):  # an empty folder goes too
+                self.storage.delete(id, [file for file in files if file not in needed])
 
-    def present(self, record: JobRecord) -> Job:
+    def present(self, record: JobRecord, prefix: str = "") -> Job:
         assert record.stage != "uploading"
         return Job(
             id=record.id,
@@ -179,7 +182,7 @@ class JobStore:
             finished_at=record.finished_at,
             expires_at=record.expires_at,
             error=self.problem_of(record),
-            links=links_of(self.settings.root_path, record.id, record.kind),
+            links=links_of(prefix, record.id, record.kind),
             result_valid=record.valid,
         )
 

@@ -7,13 +7,13 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Self, TypeVar
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pam_core.errors import LimitExceeded
 from pam_core.sources.archives import HEAD_BYTES, is_packed
 from pam_schemas import problem_types
 from pam_schemas.job import Job, JobKind
@@ -66,6 +66,7 @@ class Upload:
         expected_bytes: int = 0,
     ) -> None:
         self._store = store
+        self._prefix = caller.prefix
         self._threads = threads
         self._admissions = admissions
         self._record = JobRecord(
@@ -98,12 +99,9 @@ class Upload:
             await asyncio.shield(self._threads.run(self._discard))
 
     async def begin_file(self, name: str | None) -> None:
-        most = self._store.settings.max_upload_files
-        if len(self._files) == most:
-            raise LimitExceeded(
-                f"The upload has too many files: the limit is {most:,} (PAM_MAX_UPLOAD_FILES). "
-                "Send them as one ZIP."
-            )
+        if len(self._files) == (settings := self._store.settings).max_upload_files:
+            what = "The upload has too many files"
+            raise settings.exceeded("max_upload_files", what, "Send them as one ZIP")
         await self._send_batch()
         await self._run(lambda: self._open_next_file(name))
 
@@ -125,7 +123,8 @@ class Upload:
         await self._run(self._commit_last_file)
         files = [UploadedFile.named(file.name, file.size, default_name) for file in self._files]
         request = JobRequest.of(files, options, inputs)
-        return await self._run(lambda: self._store.present(self._enqueue(request, request_id)))
+        present = partial(self._store.present, prefix=self._prefix)
+        return await self._run(lambda: present(self._enqueue(request, request_id)))
 
     async def _run(self, step: Callable[[], T]) -> T:
         await self._finish_step()

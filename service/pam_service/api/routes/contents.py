@@ -1,13 +1,15 @@
 """What is in a job's bundle: its lists, its conversations and files, and search."""
 
-from dataclasses import replace
+from functools import partial
 from typing import Any
 from urllib.parse import unquote
 
 from litestar import Response, get, post
 from litestar.params import FromPath
 from litestar.response import Stream
+from msgspec import Struct
 
+from pam_core.errors import InvalidOption
 from pam_schemas import problem_types
 from pam_schemas.contents import ConversationPage, MemoryPage, PamConversation, SearchResult
 from pam_schemas.options import SearchRequest
@@ -26,26 +28,26 @@ from pam_service.api.queries import (
     FileQuery,
     ListQuery,
     MemoryListQuery,
+    NoQuery,
     TranscriptQuery,
 )
 from pam_service.api.state import ApiRequest
 from pam_service.api.transport.query_string import Parameters
 from pam_service.api.uploads.body import open_body
-from pam_service.jobs import ServiceError
-from pam_service.jobs.reading.contents import ANY_BYTES, SAFE_MEDIA_TYPES
+from pam_service.jobs.download import ANY_BYTES, PIECE_BYTES, SAFE_MEDIA_TYPES, in_pieces
 
 _PROBLEMS = (*RESULT_PROBLEMS, problem_types.LIMIT_EXCEEDED, problem_types.WORKER_LOST)
 _LONGEST_SEARCH_BYTES = 16 * 1024
 _SEARCH_ADVICE = 'The body must be one short JSON object, such as {"query": "train to Porto"}.'
 
 
-def _contract(description: str, answer: object) -> Contract:
-    return Contract({200: Reply(description, {JSON: answer})}, problems=_PROBLEMS)
+def _contract(description: str, answer: object, query: type[Struct] = NoQuery) -> Contract:
+    return Contract({200: Reply(description, {JSON: answer})}, query, problems=_PROBLEMS)
 
 
 @get(
     "/jobs/{id:str}/memories",
-    contract=replace(_contract("A page of memories.", MemoryPage), query=MemoryListQuery),
+    contract=_contract("A page of memories.", MemoryPage, MemoryListQuery),
 )
 async def list_memories(request: ApiRequest, id: FromPath[str]) -> Answer:
     """List the memories in a job's bundle.
@@ -58,7 +60,7 @@ async def list_memories(request: ApiRequest, id: FromPath[str]) -> Answer:
 
 @get(
     "/jobs/{id:str}/conversations",
-    contract=replace(_contract("A page of index entries.", ConversationPage), query=ListQuery),
+    contract=_contract("A page of index entries.", ConversationPage, ListQuery),
 )
 async def list_conversations(request: ApiRequest, id: FromPath[str]) -> Answer:
     """List the conversations in a job's bundle.
@@ -75,16 +77,16 @@ async def list_conversations(request: ApiRequest, id: FromPath[str]) -> Answer:
 )
 async def get_conversation(request: ApiRequest, id: FromPath[str]) -> Response[Any]:
     """Get one conversation of a job's bundle."""
-    contents = await request.app_state.jobs.contents(id, request.caller)
-    body = await contents.conversation(_rest_of_path(request, f"/{id}/conversations/"))
-    if isinstance(body, bytes):
-        return Response(body, media_type=JSON)
-    return Stream(body, media_type=JSON)
+    conversation = _rest_of_path(request, f"/{id}/conversations/")
+    piece_at = partial(request.app_state.jobs.ask, id, request.caller, "conversation", conversation)
+    if len(first := await piece_at(0)) < PIECE_BYTES:
+        return Response(first, media_type=JSON)
+    return Stream(in_pieces(piece_at, 0, first=first), media_type=JSON)
 
 
 @get(
     "/jobs/{id:str}/transcripts/{conversation:path}",
-    contract=replace(_contract("A page of one branch.", Transcript), query=TranscriptQuery),
+    contract=_contract("A page of one branch.", Transcript, TranscriptQuery),
 )
 async def get_transcript(request: ApiRequest, id: FromPath[str]) -> Answer:
     """Get one conversation of a job's bundle, ready to be shown.
@@ -129,10 +131,9 @@ async def get_file(request: ApiRequest, id: FromPath[str]) -> Response[Any]:
     Only pictures, sound, video, JSON and plain text have their own media type, so that no file
     can run as a page of this service.
     """
-    if not request.read_query(FileQuery).allow_invalid:
-        await request.app_state.jobs.require_valid_bundle(id, request.caller)
-    contents = await request.app_state.jobs.contents(id, request.caller)
-    return download_answer(request, await contents.file(_rest_of_path(request, f"/{id}/files/")))
+    path, query = _rest_of_path(request, f"/{id}/files/"), request.read_query(FileQuery)
+    file = await request.app_state.jobs.file(id, request.caller, path, query.allow_invalid)
+    return download_answer(request, file)
 
 
 @post(
@@ -159,15 +160,15 @@ async def search(request: ApiRequest, id: FromPath[str]) -> Answer:
         request.receive, request.context.headers, request.app_state.settings
     ):
         if len(body := body + chunk) > _LONGEST_SEARCH_BYTES:
-            raise ServiceError(problem_types.PARAMETER_INVALID, _SEARCH_ADVICE)
+            raise InvalidOption(_SEARCH_ADVICE)
     parameters = Parameters(b"", SearchRequest)
     parameters.add_json(body, _SEARCH_ADVICE)
     return await _ask(request, id, "search", parameters.as_struct(SearchRequest))
 
 
 async def _ask(request: ApiRequest, id: str, method: str, *arguments: object) -> Answer:
-    contents = await request.app_state.jobs.contents(id, request.caller)
-    return Response(await contents.ask(method, *arguments), status_code=200, media_type=JSON)
+    answer = await request.app_state.jobs.ask(id, request.caller, method, *arguments)
+    return Response(answer, status_code=200, media_type=JSON)
 
 
 def _rest_of_path(request: ApiRequest, after: str) -> str:

@@ -2,7 +2,6 @@
 
 from typing import Any, Literal
 
-import msgspec
 from litestar import Response, delete, get, head
 from litestar.params import FromPath
 
@@ -70,8 +69,7 @@ async def list_jobs(request: ApiRequest) -> Answer:
             "Keep the id that each upload is answered with.",
         )
     page = await request.app_state.jobs.page(request.caller, query.limit, query.cursor)
-    jobs = [answers.with_links(job, request.context.prefix) for job in page.jobs]
-    return answers.json_answer(msgspec.structs.replace(page, jobs=jobs))
+    return answers.json_answer(page)
 
 
 @get("/jobs/{id:str}", contract=Contract({200: replies.JOB}, WaitQuery, problems=JOB_PROBLEMS))
@@ -81,8 +79,7 @@ async def get_job(request: ApiRequest, id: FromPath[str]) -> Answer:
     With `wait`, the answer comes as soon as the job ends, so there is no need to poll quickly.
     """
     wait = request.read_query(WaitQuery).seconds
-    job = await request.app_state.jobs.get(id, request.caller, wait=wait)
-    return answers.json_answer(answers.with_links(job, request.context.prefix))
+    return answers.json_answer(await request.app_state.jobs.get(id, request.caller, wait))
 
 
 @delete(
@@ -165,13 +162,13 @@ async def _wait_if_asked(request: ApiRequest, job_id: str, query: WaitQuery) -> 
 async def _file_answer(
     request: ApiRequest, job_id: str, output: Literal["bundle", "export"]
 ) -> Response[Any]:
-    query, context = request.read_query(DownloadQuery), request.context
+    query = request.read_query(DownloadQuery)
     job = await _wait_if_asked(request, job_id, query)
     if job and not job.ended and getattr(job.links, output):
-        return answers.download_redirect(job, context.prefix, query.seconds, query.allow_invalid)
-    if output == "bundle" and not query.allow_invalid:
-        await request.app_state.jobs.require_valid_bundle(job_id, request.caller)
-    file = await request.app_state.jobs.download(job_id, request.caller, output)
+        return answers.download_redirect(job, query.seconds, query.allow_invalid)
+    file = await request.app_state.jobs.download(
+        job_id, request.caller, output, query.allow_invalid
+    )
     return download_answer(request, file)
 
 

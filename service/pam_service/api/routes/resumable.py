@@ -176,7 +176,7 @@ async def delete_upload(request: ApiRequest, upload: FromPath[str]) -> None:
     Erases it, finished or not. Jobs that have yet to read it fail.
     """
     _checked_headers(request)
-    await request.app_state.jobs.uploads.delete(upload, request.caller)
+    await request.app_state.jobs.delete_upload(upload, request.caller)
 
 
 def _checked_headers(request: ApiRequest) -> dict[str, str]:

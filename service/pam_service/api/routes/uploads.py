@@ -62,16 +62,15 @@ def _contract(operation: Operation) -> Contract:
 
 async def _respond(request: ApiRequest, operation: Operation) -> Answer:
     """Answers with a job that makes a file, or else with the result itself."""
-    upload, prefix = Submission(request, operation), request.context.prefix
+    upload = Submission(request, operation)
     if (result := await _result_at_once(request, operation, upload)) is not None:
         return answers.result_answer(result, fail=_asks_to_fail(upload.arguments.query))
     job = await upload.run_as_job()
     query = upload.arguments.query
     has_ended = bool(query.wait) and job.ended
     if isinstance(query, FileUploadQuery) and query.download:
-        return answers.download_redirect(job, prefix, _DOWNLOAD_WAIT_SECONDS, query.allow_invalid)
+        return answers.download_redirect(job, _DOWNLOAD_WAIT_SECONDS, query.allow_invalid)
     if isinstance(query, FileUploadQuery) or not has_ended:
-        job = answers.with_links(job, prefix)
         return answers.json_answer(job, 200 if has_ended else 202, {"Location": job.links.self})
     jobs, stream = request.app_state.jobs, None
     request.context.subject_id = job.id

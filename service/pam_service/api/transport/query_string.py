@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct, inspect
 
 from pam_core.dispatch.option_types import bare_type, options_in
+from pam_core.errors import InvalidOption
 from pam_schemas import problem_types
 from pam_service.jobs import ServiceError
 
@@ -27,10 +28,9 @@ class Parameters:
         self._required = _required_in(*shapes)
         for name, text in _pairs(query_string) if query_string else ():
             if name in self._known and self._known[name].private:
-                raise ServiceError(
-                    problem_types.PARAMETER_INVALID,
+                raise InvalidOption(
                     f"Gateways log URLs, so '{name}' is not taken there. Send it in a form's part "
-                    f'named \'options\', as in {{"{name}": ["…"]}}.',
+                    f'named \'options\', as in {{"{name}": ["…"]}}.'
                 )
             is_list = name in self._known and self._is_list(name)
             items = [item.strip() for item in text.split(",") if item.strip()] if is_list else text
@@ -50,7 +50,7 @@ class Parameters:
         if missing := _required_in(shape).difference(self._values):
             name = min(missing)
             detail = f"'{name}' is required. It must be {_expected(self._known[name].kind)}."
-            raise ServiceError(problem_types.PARAMETER_INVALID, detail)
+            raise InvalidOption(detail)
         fields = shape.__struct_fields__
         return shape(**{name: value for name, value in self._values.items() if name in fields})
 
@@ -61,8 +61,7 @@ class Parameters:
         if name not in self._known:
             raise _unknown(name, list(self._known))
         if name in self._values and not self._is_list(name):
-            detail = f"'{name}' is given twice. Give it once."
-            raise ServiceError(problem_types.PARAMETER_INVALID, detail)
+            raise InvalidOption(f"'{name}' is given twice. Give it once.")
         option = self._known[name]
         try:
             value = msgspec.convert(given, option.annotation, strict=strict)
@@ -71,7 +70,7 @@ class Parameters:
             detail = f"'{name}' must be {_expected(option.kind, listed)}."
             if place := _IN_AN_ITEM.search(str(error)):
                 detail += f" Item {int(place[1]) + 1} (`{name}[{place[1]}]`) is not: {error}."
-            raise ServiceError(problem_types.PARAMETER_INVALID, detail) from None
+            raise InvalidOption(detail) from None
         self._values[name] = self._values[name] + value if name in self._values else value
 
 
@@ -88,7 +87,7 @@ def _members(data: bytes, advice: str) -> tuple[tuple[str, Any], ...]:
     except (ValueError, RecursionError):
         members = None
     if not isinstance(members, tuple):
-        raise ServiceError(problem_types.PARAMETER_INVALID, advice)
+        raise InvalidOption(advice)
     return members
 
 
@@ -103,10 +102,7 @@ def _pairs(query_string: bytes) -> list[tuple[str, str]]:
     try:
         return parse_qsl(query_string.decode(), keep_blank_values=True, errors="strict")
     except UnicodeError:
-        raise ServiceError(
-            problem_types.PARAMETER_INVALID,
-            "The query string is not UTF-8. Percent-encode it as UTF-8.",
-        ) from None
+        raise InvalidOption("The query string is not UTF-8. Percent-encode it as UTF-8.") from None
 
 
 def _expected(kind: inspect.Type, listed: str = "a list") -> str:

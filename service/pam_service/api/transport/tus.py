@@ -5,6 +5,7 @@ import re
 
 from litestar.types import HTTPScope
 
+from pam_core.errors import InvalidOption
 from pam_schemas import problem_types
 from pam_service.jobs import ServiceError
 from pam_service.jobs.resumable.records import UploadMetadata
@@ -49,7 +50,9 @@ def require_version(headers: dict[str, str]) -> None:
 def require_plain_creation(headers: dict[str, str]) -> None:
     for name in ("Upload-Defer-Length", "Upload-Concat"):
         if name.lower() in headers:
-            raise _invalid(f"{name} is not supported. Send one whole file, with its Upload-Length.")
+            raise InvalidOption(
+                f"{name} is not supported. Send one whole file, with its Upload-Length."
+            )
 
 
 def require_piece(headers: dict[str, str]) -> None:
@@ -67,19 +70,21 @@ def require_piece(headers: dict[str, str]) -> None:
 def byte_count(headers: dict[str, str], name: str) -> int:
     text = headers.get(name.lower(), "").strip()
     if not re.fullmatch("[0-9]{1,100}", text):
-        raise _invalid(f"{name} is required, and must be a whole number of bytes from 0 up.")
+        raise InvalidOption(f"{name} is required, and must be a whole number of bytes from 0 up.")
     return int(text)
 
 
 def metadata(headers: dict[str, str]) -> UploadMetadata:
     header = headers.get("upload-metadata", "").replace("\n", ",").strip()
     if len(header) > LONGEST_METADATA:
-        raise _invalid(f"Upload-Metadata is too long: the limit is {LONGEST_METADATA:,} bytes.")
+        raise InvalidOption(
+            f"Upload-Metadata is too long: the limit is {LONGEST_METADATA:,} bytes."
+        )
     values: dict[str, bytes] = {}
     for text in header.split(",") if header else ():
         pair = _PAIR.fullmatch(text.strip(" "))
         if not pair or pair[1] in values or len(encoded := pair[2] or "") % 4 == 1:
-            raise _invalid(
+            raise InvalidOption(
                 "Upload-Metadata must list keys, each once and with its value in Base64, "
                 "as in 'filename ZXhwb3J0LnppcA==,filetype YXBwbGljYXRpb24vemlw'."
             )
@@ -87,8 +92,6 @@ def metadata(headers: dict[str, str]) -> UploadMetadata:
     try:
         return UploadMetadata(header=header, filename=values.get("filename", b"").decode() or None)
     except UnicodeError:
-        raise _invalid("The filename in Upload-Metadata must be UTF-8 before its Base64.") from None
-
-
-def _invalid(detail: str) -> ServiceError:
-    return ServiceError(problem_types.PARAMETER_INVALID, detail)
+        raise InvalidOption(
+            "The filename in Upload-Metadata must be UTF-8 before its Base64."
+        ) from None

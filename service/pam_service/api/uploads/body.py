@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from isal import isal_zlib
 from litestar.types import Receive
 
+from pam_core.errors import LimitExceeded
 from pam_core.limits import MIB
 from pam_core.sources.archives import INFLATE_ERROR
 from pam_schemas import problem_types
@@ -92,12 +93,8 @@ async def _unzipped(chunks: AsyncIterator[bytes], settings: Settings) -> AsyncIt
         raise _not_gzip("ends before its gzip data does")
 
 
-def too_large(settings: Settings) -> ServiceError:
-    return ServiceError(
-        problem_types.LIMIT_EXCEEDED,
-        f"The upload is too large: the limit is {settings.max_upload_bytes:,} bytes "
-        "(PAM_MAX_UPLOAD_BYTES). Send less at a time, or have the limit raised.",
-    )
+def too_large(settings: Settings) -> LimitExceeded:
+    return settings.exceeded("max_upload_bytes", "The upload has too many bytes")
 
 
 def _not_gzip(fault: str) -> ServiceError:

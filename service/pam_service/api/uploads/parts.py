@@ -13,6 +13,7 @@ from multipart import (  # type: ignore[import-untyped]
 
 from pam_schemas import problem_types
 from pam_service.jobs import ServiceError
+from pam_service.settings import Settings
 
 OPTIONS_PART = "options"
 
@@ -29,29 +30,20 @@ class OptionsPart(NamedTuple):
 FilePiece = FileStart | bytes
 
 
-def split_body(
-    body: AsyncIterator[bytes], content_type: str, max_options_bytes: int
-) -> AsyncIterator[FilePiece | OptionsPart]:
-    if not is_form(content_type):
-        return _raw(body)
-    return _multipart(
-        body, parse_options_header(content_type)[1].get("boundary"), max_options_bytes
-    )
-
-
 def is_form(content_type: str) -> bool:
     return content_type.partition(";")[0].strip().lower() == "multipart/form-data"
 
 
-async def _raw(body: AsyncIterator[bytes]) -> AsyncIterator[FilePiece]:
+async def split_raw(body: AsyncIterator[bytes]) -> AsyncIterator[FilePiece]:
     yield FileStart(None)
     async for chunk in body:
         yield chunk
 
 
-async def _multipart(
-    body: AsyncIterator[bytes], boundary: str | None, max_options_bytes: int
+async def split_form(
+    body: AsyncIterator[bytes], content_type: str, settings: Settings
 ) -> AsyncIterator[FilePiece | OptionsPart]:
+    boundary = parse_options_header(content_type)[1].get("boundary")
     options: bytearray | None = None
     async for event in _events(body, boundary):
         if isinstance(event, MultipartSegment):
@@ -66,13 +58,11 @@ async def _multipart(
         elif event is None:
             yield OptionsPart(bytes(options))
             options = None
-        elif len(options) + len(event) <= max_options_bytes:
+        elif len(options) + len(event) <= settings.max_options_bytes:
             options += event
         else:
-            raise ServiceError(
-                problem_types.LIMIT_EXCEEDED,
-                f"The part named 'options' is too large: the limit is {max_options_bytes:,} bytes "
-                "(PAM_MAX_OPTIONS_BYTES). Send less at a time, or have the limit raised.",
+            raise settings.exceeded(
+                "max_options_bytes", "The part named 'options' has too many bytes"
             )
 
 

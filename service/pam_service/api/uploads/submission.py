@@ -9,6 +9,7 @@ from functools import partial
 from msgspec import Struct
 
 from pam_core.dispatch.operation import Operation
+from pam_core.errors import InvalidOption
 from pam_schemas import problem_types
 from pam_schemas.job import Job
 from pam_service.api.problems import ClientGone
@@ -16,7 +17,14 @@ from pam_service.api.queries import LONGEST_UPLOAD_WAIT_SECONDS, UploadQuery, up
 from pam_service.api.state import ApiRequest
 from pam_service.api.transport.query_string import Parameters
 from pam_service.api.uploads.body import open_body
-from pam_service.api.uploads.parts import FilePiece, FileStart, OptionsPart, is_form, split_body
+from pam_service.api.uploads.parts import (
+    FilePiece,
+    FileStart,
+    OptionsPart,
+    is_form,
+    split_form,
+    split_raw,
+)
 from pam_service.jobs import ServiceError
 from pam_service.jobs.records import UploadedFile
 from pam_service.jobs.results import SmallFile
@@ -41,8 +49,7 @@ class Arguments:
 
     def add_json(self, data: bytes) -> None:
         if self._has_json:
-            detail = "The form has two parts named 'options'. Send one."
-            raise ServiceError(problem_types.PARAMETER_INVALID, detail)
+            raise InvalidOption("The form has two parts named 'options'. Send one.")
         self._has_json = True
         self._parameters.add_json(data, _ADVICE)
         self._check()
@@ -54,9 +61,8 @@ class Arguments:
     def _check(self) -> None:
         self.query: UploadQuery = self._parameters.as_struct(self._shape)
         self.inputs = tuple(dict.fromkeys(self.query.input))
-        if len(self.inputs) > (most := self._state.settings.max_upload_files):
-            detail = f"'input' names too many jobs: the limit is {most:,} (PAM_MAX_UPLOAD_FILES)."
-            raise ServiceError(problem_types.LIMIT_EXCEEDED, detail)
+        if len(self.inputs) > self._state.settings.max_upload_files:
+            raise self._state.settings.exceeded("max_upload_files", "'input' names too many jobs")
         if not self._parameters.are_complete:
             return
         options = self.options()
@@ -79,18 +85,18 @@ class Submission:
         if self._idempotency_key is not None and not IDEMPOTENCY_KEY.fullmatch(
             self._idempotency_key
         ):
-            raise ServiceError(
-                problem_types.PARAMETER_INVALID,
-                "Idempotency-Key must be 1 to 255 printable ASCII characters, such as a UUID.",
+            raise InvalidOption(
+                "Idempotency-Key must be 1 to 255 printable ASCII characters, such as a UUID."
             )
         self._request = request
         self._declared_size = int(headers.get("content-length", 0))
         self._held: list[FilePiece] = []
         body = open_body(request.receive, headers, settings)
-        if not is_form(content_type := headers.get("content-type", "")):
+        if is_form(content_type := headers.get("content-type", "")):
+            self._pieces = self._file_pieces(split_form(body, content_type, settings))
+        else:
             self.arguments.options()  # none can follow, so refuse a missing one before the upload
-        parts = split_body(body, content_type, settings.max_options_bytes)
-        self._pieces = self._file_pieces(parts)
+            self._pieces = self._file_pieces(split_raw(body))
 
     async def read_if_small(self, max_bytes: int) -> list[SmallFile] | None:
         """The files, or None if the request needs a job. Either way it can still run as one."""

@@ -107,11 +107,7 @@ class Helper:
         self._fork_server = fork_server
         self._assignment = assignment
         self._started: Started | None = None
-        self._family: JobProcesses | None = None
-
-    @property
-    def has_started(self) -> bool:
-        return self._started is not None
+        self.family: JobProcesses | None = None
 
     @property
     def is_gone(self) -> bool:
@@ -120,7 +116,7 @@ class Helper:
         return self.stopped_by is not None
 
     def resident_bytes(self, listing_seconds: float = float("inf")) -> int:
-        return self._family.measure(listing_seconds) if self._family else 0
+        return self.family.measure(listing_seconds) if self.family else 0
 
     @property
     def cpu_seconds(self) -> float:
@@ -156,7 +152,7 @@ class Helper:
     async def _exchange(self, request: tuple[object, ...]) -> tuple[bool, bytes]:
         if self._started is None and not self.stopped_by:
             self._started = await self._fork_server.fork(self._assignment)
-            self._family, self.since = JobProcesses(self._started[0].pid), time.monotonic()
+            self.family, self.since = JobProcesses(self._started[0].pid), time.monotonic()
         if self.stopped_by:  # perhaps while it was starting
             self.stop()
             raise self.stopped_by

@@ -83,7 +83,7 @@ class _Watch:
             helper.stop()
 
     def _look(self) -> None:
-        if self._helper.has_started and (exceeded := self._limit_passed()):
+        if self._helper.family and (exceeded := self._limit_passed()):
             self.exceeded = exceeded
             self._helper.stop()
         else:

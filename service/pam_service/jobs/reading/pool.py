@@ -159,17 +159,8 @@ class ReaderPool:
         return False
 
     def _hold_to_limits(self, reader: ReaderProcess, record: JobRecord) -> None:
-        if time.monotonic() - reader.since > self._settings.max_job_seconds:
-            reader.stop(_over_limit("time", "PAM_MAX_JOB_SECONDS"))
-        elif reader.size > self._settings.max_job_memory_bytes:
-            reader.stop(_over_limit("memory", "PAM_MAX_JOB_MEMORY_BYTES"))
-        elif reader.size > self._settings.memory_for(sum(record.outputs.values())):
-            reader.stop(_over_limit("memory", "PAM_MAX_MEMORY_RATIO"))
-
-
-def _over_limit(what: str, setting: str) -> ServiceError:
-    return ServiceError(
-        problem_types.LIMIT_EXCEEDED,
-        f"Reading the bundle takes more {what} than it may ({setting}). Download the bundle and "
-        "search it offline, or filter it into smaller ones.",
-    )
+        seconds, size = time.monotonic() - reader.since, sum(record.outputs.values())
+        if reader.family and (overrun := reader.family.overrun(self._settings, seconds, size)):
+            advice = "Download the bundle and search it offline, or filter it into smaller ones."
+            detail = f"Reading the bundle {overrun}. {advice}"
+            reader.stop(ServiceError(problem_types.LIMIT_EXCEEDED, detail))

@@ -92,10 +92,6 @@ class Uploads:
             log.info("upload finished", **seen.log_fields)
         return writer.record
 
-    async def delete(self, upload_id: str, caller: Caller) -> None:
-        record = await self.get(upload_id, caller)
-        await self._threads.run(self._store.remove, record.id)
-
 
 class PieceWriter:
     """Turns one body into pieces. Its methods block, and after a failure only `close` works."""

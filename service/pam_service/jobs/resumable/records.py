@@ -127,10 +127,6 @@ class UploadRecords:
     def of_account(self, account: str) -> list[str]:
         return texts(self._redis.smembers(_account_key(account)))
 
-    @reaching_redis()
-    def expired(self, most: int) -> list[str]:
-        return texts(self._redis.zrangebyscore(UPLOAD_EXPIRY, 0, now().timestamp(), 0, most))
-
 
 def _write(transaction: Pipeline, record: UploadRecord, most_bytes: int = 0) -> UploadRecord:
     transaction.set(_record_key(record.id), msgspec.json.encode(record))
@@ -141,9 +137,7 @@ def _write(transaction: Pipeline, record: UploadRecord, most_bytes: int = 0) -> 
         transaction.zrem(open_key(record.account), record.id)
     else:
         transaction.zadd(open_key(record.account), {record.id: 0})
-    quota.charge(
-        transaction, record.account, record.id, record.length, record.expires_at, most_bytes
-    )
+    quota.charge(transaction, record.account, record.id, record.length, most_bytes)
     return record
 
 

@@ -110,25 +110,10 @@ class UploadStore:
 
         return self._update(held, keep)
 
-    def remove(self, upload_id: str, event: str = "upload deleted") -> bool:
-        """A request that is sending to it notices and stops."""
-        try:
-            if removed := self.records.remove(upload_id):
-                audit.record(event, upload=audit.short_id(upload_id))
-            return removed
-        finally:  # a Redis on a full disk refuses the removal until files have gone
-            self.storage.erase(upload_id)
-
-    def erase_unneeded(self, upload_id: str, files: list[str]) -> None:
-        # A record is written before its files and read here after them, so no live file is lost.
+    def needed(self, upload_id: str, files: list[str]) -> set[str]:
         record, pieces = self.records.with_pieces(upload_id)
-        if record:
-            needed = {METADATA_FILE, *(piece.file for piece in pieces)}
-            unneeded = [f for f in files if f not in needed and not record.may_be_writing(f)]
-            if unneeded:
-                self.storage.delete(upload_id, unneeded)
-        else:
-            self.storage.delete(upload_id, files)
+        published = {METADATA_FILE, *(piece.file for piece in pieces)}
+        return {f for f in files if record and (f in published or record.may_be_writing(f))}
 
     def _update(
         self, seen: UploadRecord, change: Callable[[UploadRecord], UploadRecord]
