@@ -1,4 +1,4 @@
-"""What a store says of itself in the fragment of its `spec_uri`.
+"""Reads and writes the notes that a store keeps in the fragment of its `spec_uri`.
 
 PAM allows no further field in a store, and a fragment changes no address.
 """

@@ -1,4 +1,4 @@
-"""What validating a result found, which its host keeps so that the next job need not validate it.
+"""Records the validation of a result, so that the next job need not validate it again.
 
 A receipt is only a shortcut. One that another version wrote is ignored.
 """

@@ -1,4 +1,4 @@
-"""What exporters are written with: a bundle's contents, and its conversations as trees."""
+"""Offers exporters a bundle's contents, and its conversations as trees."""
 
 from pam_core.exporter_kit.contents import Contents
 from pam_core.exporter_kit.exporter import (

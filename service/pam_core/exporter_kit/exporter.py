@@ -1,4 +1,4 @@
-"""How an exporter describes itself. It only yields bytes, and knows no other exporter."""
+"""Declares the kinds of exporter. An exporter only yields bytes, and knows no other exporter."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from pam_schemas.catalogue import ExporterInfo
 
 
 class Framing(NamedTuple):
-    """What stands around and between the records of a file."""
+    """Holds the bytes that stand around and between the records of a file."""
 
     opening: bytes
     separator: bytes
@@ -54,7 +54,7 @@ class FolderExporter:
 
 @dataclass(frozen=True, kw_only=True)
 class BundleExporter:
-    """Its result is a PAM bundle again."""
+    """Writes a PAM bundle again."""
 
     info: ExporterInfo
     file_name: str

@@ -53,7 +53,7 @@ def _identify(report: Report, open_source: SourceOpener) -> Advice:
 
 
 def _trial_repair(open_source: SourceOpener) -> Report | None:
-    """Nothing is written. Give None if repair refuses the input."""
+    """Repair the input without writing anything. Give None if repair refuses it."""
     with suppress(PamError), open_source() as source:
         load_one_bundle(task := Task(RepairOptions(), source))
         return repair.run(task)

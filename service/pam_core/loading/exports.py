@@ -59,7 +59,7 @@ class Exports:
 
     @property
     def has_pasted_text(self) -> bool:
-        """Whether `text_provider` would have some of the files read."""
+        """Tell whether `text_provider` would have some of the files read."""
         return bool(pasted_text(self._detection))
 
     def why_none(self) -> PamError | None:
@@ -127,7 +127,7 @@ class Exports:
         return [*beside_a_store, *others]
 
     def _pam_among_the_unclaimed(self) -> Iterator[tuple[Member, Member]]:
-        """Each file that is not an export's after all, with the form in which to read it as PAM."""
+        """Give each file that is PAM after all, with the form in which to read it."""
         claimed = [member for claims in self._detection.claims.values() for member in claims]
         with_exports = {member.origin for member in claimed}
         # What lies with an export, as ChatGPT's chat.html does, is not carried into the bundle.

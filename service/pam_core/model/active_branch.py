@@ -1,4 +1,4 @@
-"""Where in a conversation's `raw_metadata` providers name the message that was on screen."""
+"""Finds the message that was on screen, which providers name in a chat's `raw_metadata`."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -15,7 +15,7 @@ _PLACES = (
 
 
 def choices_in(raw_metadata: Any) -> Iterator[tuple[tuple[str, ...], str | int]]:
-    """Each with its path. The first that is the id or provider's id of a message counts."""
+    """Give each named message with its path. The first that names a known message counts."""
     for path in _PLACES:
         value = raw_metadata
         for key in path:

@@ -99,7 +99,7 @@ class Message(Block):
 
     @property
     def text(self) -> str:
-        """All its words as Markdown, with each part of code in a fence."""
+        """Give the message's words as Markdown, with each part of code in a fence."""
         if self.content and not self.content.parts:
             return self.content.text or ""
         return "\n\n".join(map(_as_markdown, self.text_parts))
@@ -118,7 +118,7 @@ class Message(Block):
 
     @property
     def files(self) -> tuple[Attachment, ...]:
-        """Its attachments, and the parts of its content that are files."""
+        """Give the message's attachments, and the parts of its content that are files."""
         if self.content is None or not self.content.parts:
             return self.attachments
         listed = {attachment.ref for attachment in self.attachments}
@@ -130,7 +130,7 @@ class Message(Block):
 
     @property
     def is_call_only(self) -> bool:
-        """Whether it calls a tool and says nothing more. ChatGPT repeats the input as the text."""
+        """Tell whether the message only calls a tool. ChatGPT repeats the input as the text."""
         if not self.tool_calls:
             return False
         text = "".join(part.text or "" for part in self.text_parts)

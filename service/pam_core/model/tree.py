@@ -27,7 +27,7 @@ class Tree:
             self.children.setdefault(parent.id if parent else None, []).append(message)
 
     def _follow_children(self) -> bool:
-        """For a file that has only `children_ids`. Links that lead backwards could form a loop."""
+        """Find the parents from `children_ids`, but for backward links, which could form a loop."""
         places = {message.id: place for place, message in enumerate(self._conversation.messages)}
         for message in self._conversation.messages:
             later = (own for own in message.children_ids if places.get(own, 0) > places[message.id])
@@ -47,7 +47,7 @@ class Tree:
 
     @cached_property
     def active(self) -> list[Message]:
-        """From a root to the provider's own choice where the export kept it, else the newest leaf.
+        """Give the branch that was on screen if the export says so, and else the newest.
 
         A choice that has replies, as after a merge, is followed to the newest leaf below it.
         """
@@ -57,7 +57,7 @@ class Tree:
         return self.branch_through(self._chosen())
 
     def branch_through(self, message: Message | None) -> list[Message]:
-        """From a root to the newest leaf below the message, or else to the newest of all."""
+        """Give the branch to the newest leaf below the message, or else to the newest of all."""
         messages, below = self._conversation.messages, {m.id for m in self.descend(message)}
         leaves = [m for m in reversed(messages) if m.id in below and m.id not in self.children]
         branch = [max(leaves, key=lambda leaf: epoch_seconds(leaf.created_at))]

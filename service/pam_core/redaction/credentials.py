@@ -127,7 +127,7 @@ def find_in_context(text: str) -> Iterator[Span]:
 
 
 def _is_own_line(text: str, name: Any, end: int) -> bool:
-    """Whether a plain word is the value of a setting, as in YAML or an INI file."""
+    """Tell whether a plain word is the value of a setting, as in YAML or an INI file."""
     line = text[max(0, name.start() - 80) : end + 1].rstrip("\r\n").rpartition("\n")[2]
     return bool(_SETTING.fullmatch(line))
 
@@ -156,7 +156,7 @@ def _is_bare_secret(value: str, name: str, is_password: bool, is_setting: bool) 
 
 
 def _is_random(value: str) -> bool:
-    """Whether a value is unlike a word or a variable's name."""
+    """Tell whether a value is unlike a word or a variable's name."""
     if _LETTER.search(value) and _DIGIT_OR_SIGN.search(value):
         return True
     return len(value) >= 20 and 0.3 < sum(map(str.isupper, value)) / len(value) < 0.7

@@ -14,7 +14,7 @@ _TAIL = 24  # characters of a title, by which the cut is found
 
 
 def across(texts: Sequence[str], find: Callable[[str], list[Match]]) -> list[list[Match]]:
-    """For each text, its pieces of what is found when they are read as one."""
+    """Read the texts as one, and give each text its pieces of the matches."""
     pieces: list[list[Match]] = [[] for _ in texts]
     # A part may end inside a word or after one.
     for glue in ("", " ") if sum(map(bool, texts)) > 1 else ():

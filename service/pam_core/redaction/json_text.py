@@ -22,7 +22,7 @@ _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
 
 
 def within_strings(text: str, matches: list[Match]) -> list[Match]:
-    """In JSON, matches are made to cut no escape and to take no string's quotation mark."""
+    """Adjust matches in JSON, so that they cut no escape and take no quotation mark."""
     try:
         if not _OPENING.match(text):
             return matches

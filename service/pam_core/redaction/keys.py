@@ -90,7 +90,7 @@ def _blocks(text: str) -> Iterator[list[re.Match[str]]]:
 
 
 def _is_name(letters: str) -> bool:
-    """Whether a run of Base64's letters is rather a path, or a name in code."""
+    """Tell whether a run of Base64's letters is rather a path, or a name in code."""
     is_lower = sum(map(str.islower, letters)) + letters.count("/") >= 0.7 * len(letters)
     return is_lower and (len(letters) < 40 or "/" in letters)
 

@@ -1,4 +1,4 @@
-"""What the finders of phone and card numbers share."""
+"""Tells the finders of phone and card numbers where a number stands alone."""
 
 import re
 
@@ -16,7 +16,7 @@ FREE_AFTER = (
 
 
 def stands_alone(text: str, start: int, end: int) -> bool:
-    """Whether a number is no part of a longer id or number."""
+    """Tell whether a number is no part of a longer id or number."""
     before = text[max(0, start - 16) : start][::-1]
     return not (
         _JOINED_AFTER.match(text, end, end + 16)

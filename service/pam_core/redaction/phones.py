@@ -62,7 +62,7 @@ def find(text: str) -> Iterator[Span]:
 
 
 def _end_of_number(text: str, start: int, ends: list[int], run_end: int) -> int | None:
-    """Of the longest number that exists, or else of the shortest that looks like one."""
+    """Give the end of the longest number that exists, or else of a plausible one."""
     likely = None
     for end in reversed(ends):
         if not 7 <= end - start <= 28 or not stands_alone(text, start, end):
@@ -128,7 +128,7 @@ def _is_chinese_mobile(number: str, text: str, span: Span) -> bool:
 
 
 def _is_phone_like(number: str, groups: list[str], rest: int) -> bool:
-    """Whether the digits are grouped as a phone number's are, and not as an amount or a series."""
+    """Tell whether the digits are grouped as a phone number, and not as an amount or a series."""
     sizes = [len(group) for group in groups]
     if len(groups) < 2 or sum(sizes) < 9 or min(sizes[1:]) < 2 or "+" in number:
         return False
@@ -145,7 +145,7 @@ def _is_phone_like(number: str, groups: list[str], rest: int) -> bool:
 
 @lru_cache(256)  # This takes a millisecond, and each reading of a text asks again.
 def _exists(number: str) -> bool:
-    """Whether some country has the number, and sets its first digits apart in this way."""
+    """Tell whether some country has the number, and sets its first digits apart in this way."""
     import phonenumbers
 
     groups = _GROUP.findall(number)

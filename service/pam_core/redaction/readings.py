@@ -35,7 +35,7 @@ class Reading:
         return child
 
     def sources(self, start: int, end: int) -> Iterator[Span]:
-        """Where a span stands in the original, without the layout inside it."""
+        """Give a span's places in the original, without the layout inside it."""
         if not self.parent:
             yield start, end
             return
@@ -48,7 +48,7 @@ class Reading:
             start = resume
 
     def _origin(self, offset: int) -> Span:
-        """What one character was made from."""
+        """Give the span of the parent's text from which one character was made."""
         starts, ends, old_starts, old_ends = self._edits
         index = bisect_right(starts, offset) - 1
         if offset < ends[index]:

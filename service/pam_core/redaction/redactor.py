@@ -47,21 +47,21 @@ class Redactor:
         return bool(self._kinds or self._words)
 
     def uncounted(self) -> "Redactor":
-        """One that does the same, and leaves these counts alone."""
+        """Make a copy that has its own counts."""
         twin = copy(self)
         twin.counts, twin.word_counts = Counter(), [0] * self._words.count
         return twin
 
     def finds(self, text: str) -> bool:
-        """Whether `redact` would change the text. Counts nothing."""
+        """Tell whether `redact` would change the text, and count nothing."""
         return bool(self._matches(text))
 
     def told_by_key(self, key: str, value: str | int) -> bool:
-        """Whether an object's key, such as "password", shows that its value must go."""
+        """Tell whether an object's key, such as "password", shows that its value must go."""
         return bool(_TELLING_KEY.search(key)) and self.finds(f'"{key}": "{value}"')
 
     def may_match(self, data: bytes) -> bool:
-        """Whether a text, or a key, value or message's parts in JSON, may need redacting."""
+        """Tell whether a text, or a key, value or message's parts in JSON, may need redacting."""
         data = data.removeprefix(BOM_UTF8)
         # The decoder that checks JSON refuses half of a surrogate pair.
         if not (is_json(data) or is_json(re.sub(rb"\\u[dD]", rb"\\u0", data))):
@@ -170,7 +170,7 @@ class Redactor:
 
 
 def has_secret(text: str) -> bool:
-    """Whether redacting secrets would change the text."""
+    """Tell whether redacting secrets would change the text."""
     return _SECRETS.finds(text)
 
 

@@ -18,7 +18,7 @@ class Finder(NamedTuple):
 
 
 def merged(matches: Iterable[Match]) -> list[Match]:
-    """In order. Those that overlap become one, of the kind of the first and longest."""
+    """Sort the matches. Overlapping ones become one, of the kind of the first and longest."""
     result: list[Match] = []
     for start, end, kind in sorted(matches, key=lambda match: (match[0], -match[1])):
         if not result or start >= result[-1][1]:

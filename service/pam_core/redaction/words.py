@@ -206,7 +206,7 @@ def _breaks(text: str) -> int:
 
 
 def _is_border(text: str, offset: int) -> bool:
-    """Whether no run of letters goes on across this offset."""
+    """Tell whether no run of letters goes on across this offset."""
     if offset in (0, len(text)):
         return True
     pair = text[offset - 1 : offset + 1]

@@ -79,7 +79,7 @@ class MessageWriter:
         return blocks
 
     def _output(self, message: Message, text: str) -> str:
-        """What a tool prints is seldom Markdown. Parts of code have their fences already."""
+        """Show a tool's output as code, unless its parts of code have their fences already."""
         if message.content and any(part.type == "code" for part in message.content.parts):
             return self.text(text)
         return text and _verbatim(text)

@@ -1,4 +1,4 @@
-"""What each note is called, where it lies, and its YAML properties."""
+"""Chooses each note's name, place and YAML properties."""
 
 import re
 from collections.abc import Iterable
@@ -63,7 +63,7 @@ def platform_name(platform: str) -> str:
 
 
 def minute_of(time: str) -> str:
-    """As in "2025-01-05 10:00", in UTC."""
+    """Write a time in UTC, as in "2025-01-05 10:00"."""
     if time[-1] != "Z":
         time = in_utc(time) or time
     return f"{time[:10]} {time[11:16]}"

@@ -19,7 +19,7 @@ _HELD_BYTES = 16 << 20
 
 
 def write_files(exporter: FolderExporter, contents: Contents, out: FileWriter) -> list[int]:
-    """Gives the size of each file."""
+    """Write the exporter's files, and give the size of each."""
     sizes = []
     for path, content in exporter.files(contents):
         if isinstance(content, bytes):
@@ -40,7 +40,7 @@ def write_records(
     out: FileWriter,
     source: Source,
 ) -> list[int]:
-    """Gives the size of each file before compression. With `max_bytes`, the files are numbered."""
+    """Write the records, in numbered files with `max_bytes`. Give the sizes before compression."""
     records = map(escaped_json, map(contents.leaving, exporter.records(contents)))
     files = _RecordFiles(records, exporter.framing, max_bytes)
     if max_bytes is None:
@@ -83,7 +83,7 @@ class _RecordFiles:
         return self._next is not None
 
     def next_file(self) -> Iterator[bytes]:
-        """As many records as fit, and at least one if any is left."""
+        """Give a file with as many records as fit, and at least one if any is left."""
         opening, separator, closing, empty = self._framing
         size, lead, end = 0, opening, empty
         while self._next is not None:

@@ -48,7 +48,7 @@ def isolated(text: str, find_file: FindFile) -> str:
 
 
 def with_line_feeds(text: str) -> str:
-    """Also remove colour codes, and replace NUL as Markdown does."""
+    """Unify line ends, remove colour codes, and replace NUL as Markdown does."""
     text = without_colours(text)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")

@@ -17,7 +17,7 @@ _MAY_LOAD = re.compile(r"//|\\|<(?!br ?/?>)[a-z]|url|im(?:g|age|port)|[@%]\{|[&#
 
 
 def code_block(fence: str, info: str, lines: list[str]) -> list[str]:
-    """Its lines, between fences that none of them can close."""
+    """Put the lines between fences that none of them can close."""
     mark = fence[0]
     for line in lines:
         if fence in line and (rest := line.lstrip(" \t")).startswith(fence):

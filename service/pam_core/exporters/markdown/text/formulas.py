@@ -56,7 +56,7 @@ def formula_at(text: str, start: int, opening: str) -> tuple[str, int] | None:
 
 
 def closes_block(opening: str, line: str) -> bool | None:
-    """For a line of a displayed formula. None if it shows that there is no such formula."""
+    """Tell whether a line closes a displayed formula, or give None if it cannot be part of one."""
     inside = _INSIDE[opening].match(line)
     assert inside is not None
     return {"": False, _CLOSINGS[opening]: True}.get(line[inside.end() :].rstrip(" \t"))

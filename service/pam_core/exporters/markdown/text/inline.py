@@ -56,7 +56,7 @@ class Inline:
         return "".join(self._pieces).replace(_LONE_DOLLAR, dollar) + text[position:]
 
     def _read(self, mark: str, start: int, end: int) -> tuple[str, int]:
-        """What to write for the mark and all that belongs to it, and where that ends."""
+        """Give the text to write for the mark and all that belongs to it, and where that ends."""
         if mark[0] == "`":
             return self._code(mark, start, end)
         if mark[0] == "$" or mark in ("\\(", "\\["):
@@ -88,14 +88,14 @@ class Inline:
 
     @cached_property
     def _backticks(self) -> dict[int, list[int]]:
-        """Where each run of them starts, by its length."""
+        """Give the starts of the runs of backticks, by their lengths."""
         starts = defaultdict(list)
         for run in _BACKTICKS.finditer(self._text):
             starts[len(run[0])].append(run.start())
         return starts
 
     def _runs_into_address(self, before: str) -> bool:
-        """Whether a viewer could take the next backtick for part of a link, and so run the code."""
+        """Tell whether a viewer could take the next backtick for part of a link."""
         word = before.rpartition(" ")[2].rpartition("\n")[2]
         if "://" in word or "www." in word or ("<" in word and self._may_have_mail_address):
             return self._could_act
@@ -122,7 +122,7 @@ class Inline:
         return BAR.sub(r"\\|", text) if self._is_row else text
 
     def _opening(self, mark: str, end: int) -> str:
-        """As text, until its closing bracket makes it a link."""
+        """Write an opening bracket as text, until its closing bracket makes it a link."""
         if len(mark) > 2:
             self._pieces.append(escaped(mark[:-2]))
         self._openings.append(_Opening(len(self._pieces), end - 1, mark != "["))

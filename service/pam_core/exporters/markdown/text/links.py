@@ -1,4 +1,4 @@
-"""Where links may lead: to the web, to mail, and to the files that travel with the notes."""
+"""Lets links lead only to the web, to mail, and to the files that travel with the notes."""
 
 import re
 from collections.abc import Callable
@@ -19,7 +19,7 @@ FindFile = Callable[[str], Target | None]
 
 
 class Links:
-    """Those of one message. A definition would hold for the whole note, so uses are spelt out."""
+    """Resolves one message's links, since its definitions would hold for the whole note."""
 
     def __init__(self, find_file: FindFile, text_length: int) -> None:
         self._find_file = find_file
@@ -34,7 +34,7 @@ class Links:
                 self._defined.setdefault(key, self._target(*rest))
 
     def after(self, text: str, start: int, end: int) -> tuple[Target, int] | None:
-        """Where the words in brackets from `start` to `end` lead, and where that link ends."""
+        """Give the target of the bracketed words from `start` to `end`, and the link's end."""
         if inline := _INLINE.match(text, end):
             target = self._target(*inline.groups())
             return (target, inline.end()) if target else None
