@@ -138,6 +138,15 @@ def test_each_project_and_memory_file_is_its_own_scope():
     assert [content for content, status in found.items() if status != "active"] == [OSLO]
 
 
+def test_memory_files_take_the_place_of_a_summary_that_is_gone():
+    files = [{"path": "/profile.md", "content": f"- {PORTO}"}]
+    old, beside = of_claude(1, OSLO), of_claude(2, OSLO, memory_files=files)
+
+    assert in_every_order(old, of_claude(2, memory_files=files))[OSLO] == "archived"
+    assert in_every_order(old, beside) == {OSLO: "active", PORTO: "active"}
+    assert in_every_order(of_claude(1, memory_files=files), of_claude(2, BEES))[PORTO] == "active"
+
+
 UNCLEAR = {
     "another account": [of_claude(1, OSLO), of_claude(2, PORTO, account="ada-2")],
     "another ChatGPT account": [
@@ -242,6 +251,11 @@ def test_a_request_to_forget_retracts_what_it_names(request_, named):
         ("Der Nutzer ist Vegetarier.", "Vergiss, dass der Nutzer Vegetarier ist."),
         ("Mora no Porto.", "Esqueça que o usuário mora no Porto."),
         ("用户是素食者。", "请忘记用户是素食者。"),
+        ("Wohnt in Gent.", "Vergiss, dass der Nutzer in Gent wohnt."),
+        ("Woont in Gent.", "Vergeet dat de gebruiker in Gent woont."),
+        ("ユーザーはベジタリアンです。", "ユーザーがベジタリアンであることを忘れてください。"),
+        ("京都に住んでいる。", "ユーザーが京都に住んでいることを忘れて。"),
+        ("사용자는 서울에 산다.", "사용자가 서울에 산다는 것을 잊어 주세요."),
     ],
 )
 def test_a_request_to_forget_may_be_in_another_language(saved, request_):
@@ -252,10 +266,30 @@ def test_a_request_to_forget_may_be_in_another_language(saved, request_):
 
 @pytest.mark.parametrize(
     "fact",
-    ["Forget-me-nots grow there.", "Oublie ses clés.", "Sings. Forget You is her song."],
+    [
+        "Forget-me-nots grow there.",
+        "Oublie ses clés.",
+        "Sings. Forget You is her song.",
+        "Vergiss niemals, dass er in Gent wohnt.",
+        "Vergiss bitte nicht, dass er in Gent wohnt.",
+    ],
 )
 def test_a_fact_about_forgetting_is_no_request(fact):
     assert current(convert(of_chatgpt(chat_in(1, bio(fact))))) == {fact}
+
+
+@pytest.mark.parametrize(
+    ("saved", "request_"),
+    [
+        ("Mora no Porto e tem dois gatos.", "Esqueça que o usuário mora no Porto."),
+        ("用户是素食者。用户养猫。", "请忘记用户是素食者。"),
+        ("ユーザーはベジタリアンではない。", "ユーザーがベジタリアンであることを忘れてください。"),
+    ],
+)
+def test_a_request_in_another_language_takes_no_other_fact(saved, request_):
+    assert current(convert(of_chatgpt(chat_in(1, bio(saved)), chat_in(2, bio(request_))))) == {
+        saved
+    }
 
 
 def test_a_request_to_forget_reaches_other_spellings_and_the_keeper_of_a_repeat():

@@ -231,3 +231,42 @@ def test_an_undated_summary_replaces_only_what_is_older_than_its_export(seen, le
     given = history(memory("oslo-000", OSLO, metadata=noted), memory("porto-00", PORTO, created=10))
 
     assert current(extract(given, [{"keep": "oslo-000", "replaces": ["porto-00"]}])) == left
+
+
+def test_an_old_answer_does_not_end_a_fact_that_has_come_back():
+    over, back = [{"ended": "oslo-000"}], [says(OSLO, 20)]
+    ended = extract(history(MEMORIES[0]), over)
+
+    returned = extract(ended.files, over, back)
+
+    assert current(returned) == {OSLO}
+    assert extract(returned.files, [says(OSLO, 2)], over, back).files == returned.files
+    assert current(extract(returned.files, over)) == set()
+
+
+@pytest.mark.parametrize("has_ended", [False, True])
+def test_the_quote_of_an_outdated_memory_gives_no_new_one(has_ended):
+    first = extract(history(), [says(OSLO, 2)])
+    own = first.memories[OSLO]["id"]
+    second = extract(first.files, [{"ended": own} if has_ended else says(PORTO, 10, own)])
+
+    third = extract(second.files, [says("Mora em Oslo.", 2), says("The user lives in Oslo", 2)])
+
+    assert third.files == second.files
+    assert third.report.extraction.rejected == {"older": 1, "duplicate": 1}
+    assert "Mora em Oslo." in current(extract(second.files, [says("Mora em Oslo.", 20)]))
+
+
+def test_a_providers_memory_that_was_retracted_is_not_inferred_from_the_same_words():
+    said = {2: "Please forget that I work as a nurse. I love sailing", 3: "Ann works as a nurse"}
+    given = history(memory("nurse-00", "User works as a nurse.", status="retracted"), said=said)
+    quotes = {"Is a nurse.": "that I work as", "Sails.": "I love sailing", "Ann nurses.": said[3]}
+    lines = [{"type": "fact", "content": c, "quote": quote} for c, quote in quotes.items()]
+
+    assert current(extract(given, lines)) == {"Sails.", "Ann nurses."}
+
+
+def test_a_sign_at_the_end_tells_two_facts_apart():
+    given = history(memory("blood-00", "Has blood group A-", status="retracted"))
+
+    assert current(extract(given, [says("Has blood group A", 2)])) == {"Has blood group A"}

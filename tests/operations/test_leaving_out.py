@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 
@@ -336,9 +337,11 @@ def test_a_dropped_word_stays_where_it_names_the_language_of_code():
     assert texts(filtered(original, drop=["m"]))[1] == "- [REDACTED]\n```python\npass\n```"
 
 
-def test_claudes_excerpts_of_a_dropped_chat_go_with_it():
+@pytest.mark.parametrize("uri", ["uri='{}' ", ""])
+def test_claudes_excerpts_of_a_dropped_chat_go_with_it(uri):
     def excerpt(own, text):
-        return f"<chat uri='{own}' url='https://claude.ai/chat/{own}'>Title: \"{text}\"\n</chat>"
+        opening = f"<chat {uri.format(own)}url='https://claude.ai/chat/{own}'>"
+        return f'{opening}Title: "{text}"\n</chat>'
 
     found = excerpt("p-1", "Affair") + excerpt("p-2", "Bees") + excerpt("p-1", "Affair")[:-9]
     lookup = conversation("c", [message("1", found, role="tool", raw_metadata={"shown": found})])
@@ -482,3 +485,27 @@ def test_a_phrase_is_found_where_an_earlier_run_took_a_part_of_it():
     assert [each["content"] for each in second.store["memories"]] == expected
     assert second.report.filter.word_counts == [1]
     assert [each["content"] for each in merged.store["memories"]] == expected
+
+
+@pytest.mark.parametrize("wrong", ["Miso", "Luna"])
+def test_a_retracted_memory_does_not_take_along_one_that_is_redacted_alike(wrong):
+    original, words = pasted("Has a cat named Miso.", "Has a cat named Luna."), ["Miso", "Luna"]
+    edits = [Edit(id=id_of(original, wrong), status="retracted")]
+    mine = filtered(run("edit", [as_input(original.files)], edits=edits).files, redact_words=words)
+
+    for _ in range(2):
+        mine = merge(mine.files, original.files, redact_words=words)
+        assert [each["status"] for each in mine.store["memories"]] == ["active"]
+
+
+@pytest.mark.parametrize(("to", "own"), [("librechat", None), ("open-webui", "another-id")])
+def test_a_dropped_chat_does_not_return_through_another_tool(to, own):
+    chats = (conversation(str(uuid4()), [message("1", text)]) for text in ("My divorce", "My bees"))
+    original = bundle(store(), divorce := next(chats), next(chats))
+    records = json.loads(exported([as_input(original)], to)[1])
+    records = [each | {"id": f"{own}-{n}"} if own else each for n, each in enumerate(records)]
+    mine = as_input(filtered(original, drop=[divorce["id"]]).files)
+
+    merged = run("merge", [mine, *as_inputs({"chats.json": records})])
+
+    assert set(texts(merged)) == {"My bees"}

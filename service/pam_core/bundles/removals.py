@@ -24,6 +24,7 @@ from pam_core.model.conversation import Message
 from pam_core.redaction import MARK
 from pam_core.spec.instants import in_utc
 from pam_core.spec.integrity import content_hash
+from pam_core.spec.quotes import wording
 from pam_schemas.options import RedactKind
 
 _UUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -134,11 +135,15 @@ def content_key(content_hash: str) -> str:
     return _key("content", content_hash)
 
 
+def wording_key(text: str) -> str:
+    return _key("wording", wording(text))
+
+
 def wording_keys(text: str) -> list[str]:
-    """Lists of memories differ in whether they end each with a full stop."""
+    """Give the keys by which a memory with these words may have been dropped."""
     bare = text.rstrip().rstrip(_FULL_STOPS)
     wordings = [text, *(bare + stop for stop in ("", *_FULL_STOPS))]
-    return [content_key(content_hash(wording)) for wording in dict.fromkeys(wordings)]
+    return [wording_key(text), *map(content_key, map(content_hash, dict.fromkeys(wordings)))]
 
 
 def memory_keys(memory: Json) -> list[str]:
@@ -154,6 +159,11 @@ def conversation_keys(entry: Json, provider_id: str | None) -> list[str]:
     return [_key("conversation", platform, own, beginning), *by_provider]
 
 
+def exported_keys(provider_id: str) -> list[str]:
+    """Our exports give a conversation's own id, which then passes for the provider's."""
+    return [id_key(provider_id)] if _UNIQUE_ID.fullmatch(provider_id) else []
+
+
 def provider_key(platform: str, provider_id: str) -> str:
     return _key("provider", platform, provider_id)
 
@@ -162,6 +172,12 @@ def opening_key(entry: Json, opening: str) -> str:
     """This key finds a conversation again in an export that gives it another id, or none."""
     own = "" if opening else entry["id"]
     return _key("opening", entry["platform"], in_utc(entry["temporal"]["created_at"]), opening, own)
+
+
+def beginning_key(entry: Json, opening: str) -> str:
+    """This key finds a conversation again in another tool, which keeps its time to the second."""
+    time = (in_utc(entry["temporal"]["created_at"]) or "")[:SECOND]
+    return _key("beginning", time, opening.strip() or entry["id"])
 
 
 def exchange_key(time: str, text: str) -> str:

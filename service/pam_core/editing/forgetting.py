@@ -14,25 +14,35 @@ from pam_core.spec.instants import as_datetime
 
 # The scope of ChatGPT's saved memories.
 SAVED = "saved memories"
+# A request in Japanese or Korean ends with its verb.
+_VERB_LAST = r"(?:忘れて(?:ください)?|잊어 ?(?:주세요|줘))\W{0,3}$"
 # The start of a request. Where a verb could also state a habit, it needs its "that".
 _FORGET = re.compile(
     r"(?:please )?(?:forget\b(?!-)|(?:remove|delete) (?=the memory (?:that|about))"
     r"|(?:the )?user (?:has )?(?:(?:asked|requested)(?: me)? to forget|wants to forget that)\b"
     r"|(?:olvidar?|esque[çc](?:a|er)|oublie[rz]?) que\b|dimentica che\b|vergeet dat\b"
-    r"|(?:vergiss|zapomnij|забудь)\b(?! (?:nicht|nie|не)\b)|请?忘[记掉](?=用户|关于)"
-    r"|(?=.{1,300}(?:忘れて(?:ください)?|잊어 ?(?:주세요|줘))\W{0,3}$))",
+    r"|(?:vergiss|zapomnij|забудь)\b(?![\w ]{0,12} (?:nicht|nie|niemals|keinen|не)\b)"
+    rf"|请?忘[记掉](?=用户|关于)|(?=.{{1,300}}{_VERB_LAST}))",
     re.IGNORECASE,
 )
-
 _ALL_ABOUT = re.compile(
     r"\W*(?:everything|anything|(?:all|any)(?: the)? (?:information|details|memories))"
     r" (?:about|regarding|related to) (.+)",
     re.IGNORECASE,
 )
 _LEAD = re.compile(r"\W*(?:the (?:fact|memory|information) )?(?:about )?", re.IGNORECASE)
+_MOVES_VERB = re.compile(r"\b(?:dass|vergeet dat) ", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=\w\w)[.;]\s+(?=[A-Z])|\n")
-_ANOTHER_FACT = re.compile(r"[,;\n]|\.\s|\b(?:and|but|or|because|while|when|except|unless)\b")
+_ANOTHER_FACT = re.compile(
+    r"[,;\n、，；]|\.\s|。.|\b(?:and|but|or|because|while|when|except|unless"
+    r"|[yeiи]|et|und|en|oraz|pero|mas?|mais|aber|maar|ale|но|그리고)\b"
+)
 _WORD = re.compile(r"\w+[+#]*")
+# Those languages join to other words what is filler: the subject, "is", and "the fact that".
+_JOINED_FILLER = re.compile(
+    r"ユーザー[はが]|사용자[는가]|(?:です|である|だ)?(?:(?:という)?こと[をは]|(?=。|$))"
+    rf"|는 (?:것|사실)[을은]|{_VERB_LAST}"
+)
 _FILLER = re.compile(
     "the|an?|that|user|s|they|their|he|his|she|her|is|are|has|have|in|at"
     "|el|o|usu[aá]ri[oa]|l|utilisateur|utente|dass|der|de|(?:be)?nutzer(?:in)?|ist|hat|gebruiker"
@@ -49,7 +59,7 @@ class Request(NamedTuple):
 
 def telling_words(text: str) -> tuple[str, ...]:
     """Leave out what differs between "Likes tea." and "that they like tea"."""
-    words = _WORD.findall(text.casefold())
+    words = _WORD.findall(_JOINED_FILLER.sub("", text.casefold()))
     return tuple(word.removesuffix("s") for word in words if not _FILLER.fullmatch(word))
 
 
@@ -96,11 +106,13 @@ def note_forgotten(memories: SpooledList, requests: Iterable[Request]) -> None:
     for request in requests:
         for text in _named_by(request.text):
             named = telling_words(about[1] if (about := _ALL_ABOUT.match(text)) else text)
+            # German and Dutch move the verb to the end after "that".
+            verb_first = named[-1:] + named[:-1] if _MOVES_VERB.search(request.text) else named
             rarest = min((by_word[word] for word in named), key=len, default=[])[:_MOST_COMPARED]
             known = [i for i in rarest if _could_be_meant(saved[i], request)]
             if about:
                 found = [i for i in known if set(named) <= set(words[i])]
-            elif not (found := [i for i in known if words[i] == named]):
+            elif not (found := [i for i in known if words[i] in (named, verb_first)]):
                 # It may leave out details. But a second fact in the memory may still be true.
                 longer = [i for i in known if words[i][: len(named)] == named]
                 is_clear = len({words[i] for i in longer}) == 1

@@ -136,10 +136,10 @@ def is_set_by_hand(memory: Json) -> bool:
     return is_pinned(memory) or decider_of(memory) == "person"
 
 
-def was_reworded(memory: Json) -> bool:
-    """The person has put other words in its place."""
+def reason_of(memory: Json) -> Reason | None:
+    """Tell why it is retired, if it is."""
     decision = life_of(memory).decision if is_retired(memory) else None
-    return bool(decision and decision.reason == "reworded")
+    return decision.reason if decision else None
 
 
 def date_of(memory: Json) -> str | None:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from pam_core.editing.items import block, text
-from pam_core.editing.life import date_of, is_retired, life_of
+from pam_core.editing.life import date_of, is_retired
 from pam_core.model import Json
 from pam_core.spec.instants import is_before, utc_now
 from pam_schemas.documents import MemoryType
@@ -49,12 +49,6 @@ def _withheld_because(memory: Json, now: str) -> str | None:
     if is_before(memory["temporal"].get("valid_until"), now):
         return NO_LONGER_VALID
     return "blank" if memory["content"].isspace() else None
-
-
-def is_repeat(memory: Json) -> bool:
-    """Tell whether it was retired because its successor says the same."""
-    decision = life_of(memory).decision
-    return decision is not None and decision.reason == "same"
 
 
 def day_of(memory: Json) -> str | None:

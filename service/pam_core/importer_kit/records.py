@@ -189,6 +189,8 @@ class ImportedMemory(Struct):
     # Each has the text of the memory that it leads to. An importer may add some after yielding.
     relations: list[tuple[RelationType, str]] = []
     snapshot: Snapshot | None = None
+    # The provider now keeps this in place of what it held there.
+    instead_of: Snapshot | None = None
     # `created` is only a time at which it was shown, so a later one is no update.
     is_only_shown: bool = False
     # The provider was asked to forget this memory; or the text is only such a request.

@@ -5,26 +5,26 @@ from hashlib import blake2b
 from itertools import islice
 
 from pam_core.bundles.bundle import Bundle
-from pam_core.bundles.removals import united
+from pam_core.bundles.removals import united, wording_key
 from pam_core.editing.evidence import Evidence, evidence_of, set_evidence
 from pam_core.editing.free_ids import FreeIds
 from pam_core.editing.index import entry_for
-from pam_core.editing.life import date_of, is_current, is_retired, note, status_of, was_reworded
+from pam_core.editing.life import date_of, is_current, is_retired, note, reason_of, status_of
 from pam_core.editing.retiring import restore
-from pam_core.editing.withdrawing import withdraw, withdraw_words
-from pam_core.exporter_kit.memories import is_repeat
+from pam_core.editing.withdrawing import withdraw_words
 from pam_core.inference.locating import UserMessage
 from pam_core.model import Json
 from pam_core.spec.ids import derived_id
 from pam_core.spec.instants import epoch_seconds, is_before, utc_now
 from pam_core.spec.integrity import content_hash
-from pam_core.spec.quotes import comparable_quote
+from pam_core.spec.quotes import comparable_quote, wording
 from pam_schemas import EXPORTER
 
 # A new quote is compared with so many of those that the memory has from the same message.
 _MOST_COMPARED = 20
 # The tag of a memory whose quote is from a chat that we cannot see.
 UNVERIFIED = "unverified"
+_IRREGULAR = {"is": ["i am", "i'm"], "has": ["i have"]}
 
 
 class _Quotes:
@@ -48,6 +48,8 @@ class _Quotes:
 class Ledger:
     def __init__(self, bundle: Bundle) -> None:
         self.withdrawn = united([bundle.removals])
+        # The memories that have changed or ended, by each of their quotes and its place.
+        self.outdated: dict[tuple[str, ...], str] = {}
         self._bundle, self._memories = bundle, bundle.store["memories"]
         self._indexes: dict[str, int] = {}
         self._by_words: dict[bytes, str] = {}
@@ -56,9 +58,14 @@ class Ledger:
             if (words := _key(memory["content"])) not in self._by_words or not is_retired(memory):
                 self._by_words[words] = memory["id"]
             if status_of(memory) == "retracted":
-                withdraw(memory, self.withdrawn)
-            elif was_reworded(memory):
+                self.withdrawn.dropped.add(wording_key(memory["content"]))
+                for quote in _in_first_person(memory["content"]):
+                    self.withdrawn.add_quote(quote)
+            if status_of(memory) == "retracted" or reason_of(memory) == "reworded":
                 withdraw_words(memory, self.withdrawn)
+            elif reason_of(memory) in ("replaced", "ended"):
+                for quote, *place in evidence_of(memory):
+                    self.outdated[comparable_quote(quote), *place] = memory["id"]
         self._free = FreeIds(self._indexes)
         self._drafts: dict[str, Json] = {}
         self._quotes: dict[str, _Quotes] = {}
@@ -95,7 +102,7 @@ class Ledger:
         while own not in passed and is_retired(memory := self[own]):
             following = memory["temporal"].get("superseded_by")
             is_known = following in self._indexes or following in self._drafts
-            if not is_known or (of_repeats and not is_repeat(memory)):
+            if not is_known or (of_repeats and reason_of(memory) != "same"):
                 break
             passed[own] = None
             own = self._shortcuts.get((own, of_repeats), following)
@@ -175,6 +182,13 @@ class Ledger:
         return added
 
 
+def _in_first_person(content: str) -> list[str]:
+    """A provider's memory has no quote, but "Works as a nurse" came from "I work as a nurse"."""
+    verb, _, rest = wording(content).partition(" ")
+    starts = _IRREGULAR.get(verb, [f"i {verb.removesuffix('s')}"])
+    return [f"{start} {rest}" for start in starts] if rest else []
+
+
 def _key(content: str) -> bytes:
     """Stand for a memory's words, which would take much memory."""
-    return blake2b(comparable_quote(content).encode(errors="replace"), digest_size=15).digest()
+    return blake2b(wording(content).encode(errors="replace"), digest_size=15).digest()

@@ -76,10 +76,11 @@ def judge(
         except _Refused as refusal:
             rejections[n] = refusal.reason
     retirements = sorted((c, n) for n, c in enumerate(claims) if isinstance(c, Retirement))
+    oldest = places[quotes[newest_first[-1]]][-1].message.created_at if newest_first else None
     for reason in ("same", "replaced", "ended"):
         for claim, n in (each for each in retirements if each[0].reason == reason):
             try:
-                verifier.retire(claim)
+                verifier.retire(claim, oldest)
             except _Refused as refusal:
                 rejections[n] = refusal.reason
         verifier.pass_on_evidence()
@@ -116,13 +117,18 @@ class _Verifier:
         return memories
 
     def propose(self, named: str, proposal: Proposal, places: list[Place]) -> Rejection | None:
-        ledger, time = self.ledger, places[-1].message.created_at
+        ledger, time = self.ledger, (said := places[-1].message).created_at
         memory = ledger[own := ledger.last(named, of_repeats=True)]
         if status_of(memory) == "retracted":
             raise _Refused("withdrawn")
         if is_retired(memory) and is_set_by_hand(memory):
             raise _Refused("set-by-hand")
         is_new, returns = not ledger.exists(own), self._returns(own, time)
+        told = ledger.outdated.get(
+            (comparable_quote(proposal.quote), said.conversation_id, said.id)
+        )
+        if told and is_retired(ledger[told]):
+            raise _Refused("older" if is_new else "duplicate")
         last = own if returns else ledger.last(own)
         outdated = self._to_retire(map(self._speaker, proposal.replaces), {own, last}, time)
         if returns:
@@ -135,7 +141,8 @@ class _Verifier:
                 ledger.said(own, " ".join(proposal.quote.split()), message)
         return None if is_new or returns or outdated else "duplicate"
 
-    def retire(self, claim: Retirement) -> None:
+    def retire(self, claim: Retirement, oldest: str | None) -> None:
+        """`oldest` is the time of the oldest quote that came with the claim."""
         ledger, (reason, keep, starts) = self.ledger, claim
         keeper = keep and self._speaker(keep)
         # Two memories that each cover a third need not say the same as one another.
@@ -144,6 +151,10 @@ class _Verifier:
             raise _Refused("unknown-id")
         if reason == "ended" and any(ledger[own]["type"] == "instruction" for own in ids):
             raise _Refused("instruction")
+        # Such a line has no date. Among old answers, it may be from before the fact came back.
+        returned = [own for own in ids if _has_returned(ledger[own])] if reason == "ended" else []
+        if oldest and not all(ledger.is_newer(oldest, own) for own in returned):
+            raise _Refused("older")
         last = keeper and ledger.last(keeper)
         # A repeat of an outdated memory may be newer than what replaced that one.
         judged_by = keeper if reason == "replaced" else last if last != keeper else ""
@@ -202,6 +213,11 @@ class _Verifier:
     def _tidy(self, words: str) -> str:
         words = " ".join(words.split())
         return self._redactor.redact(words) if self._redactor else words
+
+
+def _has_returned(memory: Json) -> bool:
+    decision = life_of(memory).decision
+    return bool(decision and (decision.by, decision.reason) == ("model", "restored"))
 
 
 def _last_known(memory: Json) -> str | None:

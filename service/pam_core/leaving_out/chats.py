@@ -3,9 +3,19 @@
 from typing import NamedTuple
 
 from pam_core.bundles.bundle import Bundle
-from pam_core.bundles.removals import conversation_keys, exchange_key, id_key, opening_key
+from pam_core.bundles.removals import (
+    beginning_key,
+    conversation_keys,
+    exchange_key,
+    exported_keys,
+    id_key,
+    opening_key,
+)
 from pam_core.editing.index import entry_for
 from pam_core.model import Json
+
+# These tools take in chats from elsewhere, and give them new ids.
+_DESTINATIONS = ("open-webui", "librechat")
 
 
 class Chat(NamedTuple):
@@ -26,8 +36,14 @@ class Chat(NamedTuple):
         return conversation_keys(self.entry, self.provider_id)
 
     @property
-    def opening_key(self) -> str:
-        return opening_key(self.entry, self.opening)
+    def opening_keys(self) -> list[str]:
+        return [opening_key(self.entry, self.opening), beginning_key(self.entry, self.opening)]
+
+    @property
+    def earlier_keys(self) -> list[str]:
+        """The keys that it may have had under another id, or before it went through an export."""
+        keys = self.opening_keys[: 2 if self.entry["platform"] in _DESTINATIONS else 1]
+        return [*keys, *exported_keys(self.provider_id or "")]
 
 
 def chats_of(bundle: Bundle) -> list[Chat]:
@@ -45,9 +61,9 @@ def chats_of(bundle: Bundle) -> list[Chat]:
 def drop_chats(bundle: Bundle, chats: list[Chat], ids: set[str]) -> None:
     removals, dropped = bundle.removals, [chat for chat in chats if chat.id in ids]
     # Two chats may begin alike, and the one that stays must not be taken for the other.
-    staying = {chat.opening_key for chat in (chats if dropped else ()) if chat.id not in ids}
+    staying = {key for c in chats if dropped and c.id not in ids for key in c.opening_keys}
     for chat in dropped:
-        removals.dropped.update([id_key(chat.id), *chat.keys, *{chat.opening_key} - staying])
-        if chat.path and chat.entry["platform"] == "gemini" and chat.opening_key not in staying:
+        removals.dropped.update([id_key(chat.id), *chat.keys, *{*chat.opening_keys} - staying])
+        if chat.path and chat.entry["platform"] == "gemini" and chat.opening_keys[0] not in staying:
             prompts = (m for m in bundle.conversation(chat.path).messages if m.role == "user")
             removals.exchanges.update(exchange_key(m.created_at, m.text) for m in prompts)

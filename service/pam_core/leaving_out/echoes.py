@@ -18,7 +18,10 @@ from pam_core.model.tree import without_messages
 from pam_core.redaction import MARK
 
 # In JSON. An excerpt that was cut short ends with its string.
-_EXCERPT = re.compile(rb"""<chat uri='([\w-]+)'(?:(?!</chat>)[^"\\]|\\.)*+(?:</chat>)?""")
+_EXCERPT = re.compile(
+    rb"""<chat ur[il]='(?:https://claude\.ai/chat/)?([\w-]+)'"""
+    rb"""(?:(?!</chat>)[^"\\]|\\.)*+(?:</chat>)?"""
+)
 
 
 def remove_echoes(bundle: Bundle, redaction: Redaction) -> None:
@@ -38,7 +41,7 @@ def _without_excerpts(bundle: Bundle, path: str) -> Conversation | None:
         is_dropped = bundle.removals.has_dropped([provider_key("claude", excerpt[1].decode())])
         return MARK.encode() if is_dropped else excerpt[0]
 
-    if b"<chat uri=" not in bundle.conversations[path].file.read():
+    if b"<chat ur" not in bundle.conversations[path].file.read():
         return None
     after = _EXCERPT.sub(replacement, before := to_json(bundle.conversation(path)))
     return None if after == before else msgspec.json.decode(after, type=Conversation)

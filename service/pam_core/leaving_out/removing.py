@@ -111,7 +111,7 @@ def _dropped_chats(
         )
         parents = [provider_key(chat.entry["platform"], parent) for parent in chat.parents]
         keys[chat.id] = [*chat.keys, *redacted.keys]
-        if removals.has_dropped([*keys[chat.id], chat.opening_key]):
+        if removals.has_dropped([*keys[chat.id], *chat.earlier_keys]):
             waiting.append((chat, DROPPED))
         elif removals.has_dropped(parents):
             waiting.append((chat, "their session was dropped"))

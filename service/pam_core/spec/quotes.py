@@ -18,6 +18,7 @@ _TWO_LETTERS = re.compile(_LETTER * 2)
 _JOINED_BEFORE = re.compile(r"\b(?:non|ex|anti|un|não|step|half)-\Z")
 _JOINED_AFTER = re.compile(r"(?<=n)'t\b|-free\b|-in-law\b|(?<=\d)[.,]\d")
 _OUTER_SIGNS = "'.,;:!?-。、"
+_IDLE_COMMA = re.compile(r",(?!\d)")
 # Han and Hangul characters say about twice as much as others.
 _DENSE = re.compile("[\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -45,6 +46,12 @@ def comparable(text: str) -> str:
 def comparable_quote(quote: str) -> str:
     """Also without the marks that a model may put around it."""
     return comparable(quote).strip(_OUTER_SIGNS)
+
+
+def wording(content: str) -> str:
+    """A memory's words, without the subject, commas and full stop in which lists differ."""
+    words = comparable(_IDLE_COMMA.sub(" ", content)).strip("'.;:!。")
+    return words.removeprefix("the user ").removeprefix("user ")
 
 
 def is_meaningful(quote: str) -> bool:

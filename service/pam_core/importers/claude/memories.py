@@ -96,13 +96,14 @@ class Projects:
 def read_memories(record: Fields, export: Export, projects: Projects) -> Iterator[ImportedMemory]:
     account = take.id(record, "account_uuid")
     facts = list(_in_summary(take.text(record, "conversations_memory"), export))
+    # Where memory files have taken the summary's place, an older export's summary is outdated.
+    summary = None if facts else Snapshot("summary", modified=_exported(export))
     by_project = peek.object(record, "project_memories")
     for project_id in list(by_project):
-        summary = take.text(by_project, project_id)
-        entries = _in_summary(summary, export, project_id)
+        entries = _in_summary(take.text(by_project, project_id), export, project_id)
         facts += [_of_project(fact, project_id, projects) for fact in entries]
     for file in take.objects(record, "memory_files"):
-        facts += _in_file(file, export, projects)
+        facts += _in_file(file, export, projects, summary)
     rest = leftovers(record).values()
     if unread := sum(isinstance(value, dict | list) or " " in str(value) for value in rest):
         problem = f"The memory has {counted(unread, 'field')} of an unknown shape."
@@ -140,7 +141,9 @@ def _of_project(fact: ImportedMemory, project_id: str, projects: Projects) -> Im
     return fact
 
 
-def _in_file(file: Fields, export: Export, projects: Projects) -> Iterator[ImportedMemory]:
+def _in_file(
+    file: Fields, export: Export, projects: Projects, summary: Snapshot | None
+) -> Iterator[ImportedMemory]:
     """A header, and bullets such as `- [stated] knits on the train [s:0123]`."""
     warn_if_renamed(file, export, "content", beside="path")
     header, body = split_front_matter(take.text(file, "content"))
@@ -163,6 +166,7 @@ def _in_file(file: Fields, export: Export, projects: Projects) -> Iterator[Impor
             method="llm_inference" if entry.details.get("tag") == "inferred" else "api_export",
             raw=leftovers({**header, **file, **entry.raw}),
             snapshot=Snapshot(path) if path else None,
+            instead_of=None if in_project else summary,
         )
         yield _of_project(fact, project_id, projects) if in_project else fact
 

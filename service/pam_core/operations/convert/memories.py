@@ -108,7 +108,8 @@ class Memories:
             self._log.skip("memories", "the same content was already written")
         seen.places[platform, fact.chat_id] = None
         seen.tags += fact.tags
-        seen.sources.append(_Source(platform, fact.account, fact.snapshot, place.member, export))
+        for snapshot in (fact.snapshot, *filter(None, [fact.instead_of])):
+            seen.sources.append(_Source(platform, fact.account, snapshot, place.member, export))
         if fact.created and (not seen.first.created or _shown(fact) < _shown(seen.first)):
             seen.platform, seen.first = platform, fact
         time, latest = _last_change(fact), _last_change(seen.last)

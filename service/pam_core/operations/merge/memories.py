@@ -10,7 +10,17 @@ from typing import Any
 from pam_core.bundles.fragment import note_in
 from pam_core.editing.evidence import evidence_of, origins_in, set_evidence, sources_of
 from pam_core.editing.free_ids import FreeIds
-from pam_core.editing.life import LIFE, Life, Sighting, date_of, decider_of, is_ours, life_of, note
+from pam_core.editing.life import (
+    LIFE,
+    Life,
+    Sighting,
+    date_of,
+    decider_of,
+    is_ours,
+    is_retired,
+    life_of,
+    note,
+)
 from pam_core.editing.retiring import retire
 from pam_core.editing.snapshots import united
 from pam_core.model import Json
@@ -18,6 +28,7 @@ from pam_core.operations.merge.inputs import instant, last_change
 from pam_core.operations.merge.items import LocatedItem
 from pam_core.operations.merge.lineages import Lineage
 from pam_core.operations.merge.overlay import fingerprint
+from pam_core.redaction import MARK
 from pam_core.reporting.rules import quoted
 from pam_core.spec.ids import derived_id
 from pam_core.spec.instants import as_datetime, is_before, latest
@@ -82,7 +93,15 @@ def _in_order(occurrences: tuple[LocatedItem, ...]) -> tuple[LocatedItem, ...]:
     pin_holds = _last_pin(map(life_of, memories.values())).pinned
     # In a tie, a state that has already taken in the other wins, so merging again changes none.
     keys = {item: (_weight(item, m, pin_holds), len(origins_in(m))) for item, m in memories.items()}
-    return tuple(sorted(occurrences, key=keys.__getitem__))
+    counted = _counted(memories)
+    return tuple(sorted(occurrences, key=lambda item: (item in counted, keys[item])))
+
+
+def _counted(states: dict[LocatedItem, Json]) -> dict[LocatedItem, Json]:
+    """Redaction makes different memories equal, and a retired one must not end a current one."""
+    redacted = (item for item, memory in states.items() if MARK in memory["content"])
+    current = {item.source.lineage for item in redacted if not is_retired(states[item])}
+    return {i: m for i, m in states.items() if not (i.source.lineage in current and is_retired(m))}
 
 
 def _weight(item: LocatedItem, memory: Json, pin_holds: bool = True) -> tuple[object, ...]:
@@ -191,7 +210,7 @@ def _log_ids(groups: list[Group]) -> None:
 def unite(group: Group, states: dict[LocatedItem, Json]) -> Json:
     """The one memory that a group's `states` become. Their references have been rewritten."""
     item = group.newest
-    newest_first = [states[occurrence] for occurrence in reversed(group.occurrences)]
+    newest_first = [*_counted(states).values()][::-1] if len(states) > 1 else []
     memory = _united(newest_first) if len(newest_first) > 1 else states[item]
     for older in group.occurrences[:-1]:
         for path in _replaced(states[older], memory):

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from pam_core.editing.evidence import origins_in, sources_of
 from pam_core.editing.items import text
-from pam_core.editing.life import Life, is_retired, life_of, status_of
-from pam_core.exporter_kit.memories import HEADINGS, day_of, is_repeat, with_project
+from pam_core.editing.life import Life, life_of, reason_of, status_of
+from pam_core.exporter_kit.memories import HEADINGS, day_of, with_project
 from pam_core.model import Json
 from pam_core.sources.spool import Spool
 from pam_core.spec.instants import epoch_seconds
@@ -30,7 +30,7 @@ class Item(NamedTuple):
 def counting_repeats(memories: Iterable[Json], repeats: Counter[str]) -> Iterator[Json]:
     """Count by successor the repeats that had no quotes to pass on to it."""
     for memory in memories:
-        if is_retired(memory) and is_repeat(memory) and not sources_of(memory):
+        if reason_of(memory) == "same" and not sources_of(memory):
             repeats[memory["temporal"].get("superseded_by")] += 1
         yield memory
 
