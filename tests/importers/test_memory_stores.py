@@ -6,6 +6,8 @@ from typing import get_args
 
 import pytest
 import time_machine
+from hypothesis import given as for_any
+from hypothesis import strategies as st
 
 from pam_core import errors
 from pam_schemas.options import RenderTarget
@@ -102,6 +104,8 @@ def test_what_the_store_had_retired_does_not_become_current():
         ({"access": {"exportable": False}}, None),
         ({"is_archived": 1}, "archived"),
         ({"status": "Inactive"}, "archived"),
+        ({"isActive": False}, "archived"),
+        ({"active": "TRUE"}, "active"),
         ({"deleted": False, "archived_at": None, "exportable": True}, "active"),
         ({"is_deleted": "0"}, "active"),
     ],
@@ -148,6 +152,37 @@ def test_an_entity_named_user_is_the_user_only_if_it_is_a_person(kind, content):
     entity = {"type": "entity", "name": "User", "entityType": kind, "observations": ["Is old"]}
 
     assert list(convert({"memory.jsonl": entity}).memories) == [content]
+
+
+def test_an_entity_that_repeats_its_name_stays_the_subject():
+    lines = [
+        {"name": "Mum", "entityType": "person", "observations": ["Has diabetes", "Mum"]},
+        {"from": "default_user", "to": "Mum", "relationType": "cares_for"},
+    ]
+    result = convert({"memory.jsonl": "\n".join(map(json.dumps, lines))})
+
+    assert set(result.memories) == {"Mum: Has diabetes", "Mum", "The user cares for Mum"}
+
+
+@pytest.mark.parametrize(
+    ("subject", "content"), [("Odile", "Odile: Has asthma"), ("User", "Has asthma")]
+)
+def test_an_item_keeps_its_subject(subject, content):
+    item = {"content": "Has asthma", "Subject": subject}
+
+    assert list(convert({"a.json": [item]}).memories) == [content]
+
+
+def test_what_openclaw_only_considered_is_no_memory():
+    draft = "- Candidate: Assistant: Try Rome\n  - confidence: 0.58\n"
+    marked = f"## Light Sleep\n<!-- openclaw:dreaming:light:start -->\n{draft}"
+    files = {
+        ".openclaw/memory/dreaming/light/2026-03-01.md": draft,
+        ".openclaw/memory/2026-03-01.md": f"{marked}<!-- openclaw:dreaming:light:end -->\n- Rows",
+        ".openclaw/memory/2026-03-02.md": f"{marked}\n## Facts\n- Keeps bees",
+    }
+
+    assert list(convert(files).memories) == ["Rows", "Keeps bees"]
 
 
 def test_several_users_need_a_choice():
@@ -318,6 +353,7 @@ def test_relations_come_back_from_the_memory_server():
     back = convert({"upload": exported([as_input(given)], "mcp-memory")[1]})
     texts = {each["id"]: text for text, each in back.memories.items()}
 
+    assert not back.report.conversion.skip_reasons
     assert [(texts[r["from"]], r["type"], texts[r["to"]]) for r in back.store["relations"]] == [
         (MEMORIES[3]["content"], "extends", MEMORIES[4]["content"])
     ]
@@ -352,6 +388,24 @@ def test_what_render_wrote_comes_back_unchanged(target):
     assert {(each["temporal"]["created_at"][:10], *each["tags"]) for each in back.values()} == {
         (MEMORIES[0]["temporal"]["created_at"][:10],)
     }
+
+
+MARKS = [*"a \n\\`@<>![]#-.§&", "<b>", "```", "1.", "`@a`", "\n§\n", "\n\\", "&lt;"]
+
+
+@for_any(st.lists(st.sampled_from(MARKS), max_size=9), st.sampled_from(get_args(RenderTarget)))
+def test_any_marks_come_back_from_a_rendering(marks, target):
+    content = f"{''.join(marks)}z".strip()
+    text = result_of("render", [as_input(store(memory("m", content)))], target=target).text
+
+    assert list(convert({"a.txt": text}, text_provider="other").memories) == [content]
+
+
+@pytest.mark.parametrize("saved", ["{}", "\n{}\n\n\n"])
+def test_rendered_markdown_comes_back_with_other_blank_lines_around_it(saved):
+    text = saved.format(rendered("markdown").strip())
+
+    assert convert({"MEMORY.md": text}).memories.keys() == RENDERED.keys()
 
 
 @pytest.mark.parametrize("name", [".claude/CLAUDE.md", ".codex/AGENTS.md", ".gemini/GEMINI.md"])

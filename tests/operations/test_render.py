@@ -250,7 +250,7 @@ def test_an_instruction_file_keeps_code_beside_an_import():
     content = "Install `@types/node`; use `Vec<T>`. Ping @sam, then stop."
     text = render(store(memory("1", content)), target="agents-md").text
 
-    assert "Install `@types/node`; use `Vec<T>`. Ping `@sam`, then stop." in text
+    assert "Install `@types/node`; use `Vec<T>`. Ping ``@sam``, then stop." in text
 
 
 @pytest.mark.parametrize("target", ["markdown", "claude", "agents-md"])

@@ -10,12 +10,14 @@ from pam_core.reporting.rules import encodable
 # These would steer a terminal, or turn the text around them backwards.
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
 # What would begin a heading, a rule, a fence, a quote or a link definition, even as a list's item.
-# A definition's label may go on in the next line.
+# A definition's label may go on in the next line. A backslash there is escaped too, or it would be
+# read back as ours.
 _BLOCK_START = re.compile(
-    r"(?=\s*+(?:[-=*_][-=*_\s]*+$|(?:(?:[-+*]|\d{1,9}[.)])\s++)*+"
+    r"(?=\s*+(?:\d*+\\++[-+*=_#>~\[.)]|[-=*_][-=*_\s]*+$|(?:(?:[-+*]|\d{1,9}[.)])\s++)*+"
     r"(?:[#>]|```|~~~|[-=*_][-=*_\s]*+$|\[(?:[^\[\]\\]|\\.)*+(?:\]:|\\?$))))\s*\d*"
 )
-_HTML_OR_IMAGE = re.compile(r"(\\*+)(<(?=[A-Za-z/!?])|(?<=!)\[)?")
+HTML_OR_IMAGE = r"(?<=!)\\*+\[|\\*+<(?=[A-Za-z/!?])"
+_ACTIVE = re.compile(rf"({HTML_OR_IMAGE})|\\++")
 _MARK = re.compile(r"[\\`*\[\]#|~$^>]|_(?:(?<![^\W_]_)|(?![^\W_]))|&(?=#?\w+;)|%%+|==+|!$")
 _LIST_MARKER = re.compile(r"\d+(?=[.)](?: |$))|(?=[-+])")
 _WEB_OR_MAIL = re.compile(r"https?://|mailto:", re.IGNORECASE | re.ASCII)
@@ -73,9 +75,15 @@ def plain_lines(text: str) -> list[str]:
 
 def inert(line: str) -> str:
     """Escape only blocks other than lists, HTML and images, since a model reads the source."""
-    if "<" in line or "![" in line:
-        # Backslashes before the mark are doubled, or the last of them would undo the escape.
-        line = _HTML_OR_IMAGE.sub(lambda m: f"{m[1] * 2}\\{m[2]}" if m[2] else m[0], line)
+    return without_block(_ACTIVE.sub(as_text, line) if "<" in line or "!" in line else line)
+
+
+def as_text(found: re.Match[str]) -> str:
+    """Escape the mark that ends group 1. Backslashes before it are doubled, so none undoes that."""
+    return f"{found[1][:-1] * 2}\\{found[1][-1]}" if found[1] else found[0]
+
+
+def without_block(line: str) -> str:
     start = _BLOCK_START.match(line)
     return f"{start[0]}\\{line[start.end() :]}" if start else line
 

@@ -12,6 +12,7 @@ from pam_core.importer_kit.importer import with_fields
 from pam_core.importer_kit.json_lines import json_lines
 from pam_core.importer_kit.memory_text import type_named_by
 from pam_core.importer_kit.memory_text.notes import with_subject
+from pam_core.sources import Member
 from pam_schemas.catalogue import Generation
 from pam_schemas.documents import MemoryType, RelationType
 
@@ -22,7 +23,10 @@ _USER = re.compile(r"(default|the)?[ _-]?user", re.IGNORECASE)
 _PERSON = re.compile(r"person|user|human|individual|^$", re.IGNORECASE)
 _NUMBERED = re.compile(r" \(\d+\)$")
 _TYPES: dict[str, MemoryType] = {kind: kind for kind in get_args(MemoryType)}
+_RELATIONS: dict[str, RelationType] = {kind: kind for kind in get_args(RelationType)}
 _LONGEST_NAME = 200  # characters
+# A relation's start, type and end.
+_Link = tuple[str, ...]
 
 LINES = FileKind(with_fields("entityType observations", "relationType"), GRAPH)
 ANSWER = FileKind(with_fields("entities.entityType entities.observations"), GRAPH)
@@ -30,47 +34,55 @@ ANSWER = FileKind(with_fields("entities.entityType entities.observations"), GRAP
 
 def read(export: Export) -> Iterator[ImportedMemory]:
     for member in export.files(LINES, ANSWER):
-        if member in export.files(ANSWER):
-            records = export.records(member, kind="memories", inside=("entities", "relations"))
-        else:
-            records = export.records(member, kind="memories", cut=json_lines)
-        # The server writes all entities before the relations.
+        # Our own exporter writes an entity for each memory, and links the user to it by its type.
+        links = (_link(record) for record in _records(member, export.silent()))
+        owned = {link for link in links if link[0] == "default_user"}
         whole: dict[str, ImportedMemory] = {}
         snapshot = Snapshot("graph", "file", modified=member.modified)
-        for record in records:
+        # The server writes all entities before the relations.
+        for record in _records(member, export):
             record.pop("type", None)
             with export.guard("memories"):
-                start, end = (whole.get(peek.text(record, key)) for key in ("from", "to"))
+                start, verb, end = link = _link(record)
                 if "relationType" not in record:
-                    for fact in _of_entity(record, whole, export):
+                    for fact in _of_entity(record, owned, whole, export):
                         yield replace(fact, snapshot=snapshot)
-                elif not (start or end):
+                elif start in whole and end in whole and verb in _RELATIONS:
+                    whole[start].relations.append((_RELATIONS[verb], whole[end].content))
+                elif not (link in owned and end in whole):
                     yield replace(_of_relation(record), snapshot=snapshot)
-                elif start and end and record["relationType"] in get_args(RelationType):
-                    start.relations.append((record["relationType"], end.content))
-                else:
-                    export.skip("relations", "they link an entity that is itself a memory")
+
+
+def _records(member: Member, export: Export) -> Iterator[Fields]:
+    if member in export.files(ANSWER):
+        return export.records(member, kind="memories", inside=("entities", "relations"))
+    return export.records(member, kind="memories", cut=json_lines)
+
+
+def _link(relation: Fields) -> _Link:
+    return tuple(peek.text(relation, key) for key in ("from", "relationType", "to"))
 
 
 def _of_entity(
-    entity: Fields, whole: dict[str, ImportedMemory], export: Export
+    entity: Fields, owned: set[_Link], whole: dict[str, ImportedMemory], export: Export
 ) -> Iterator[ImportedMemory]:
-    name, label = take.text(entity, "name"), take.text(entity, "entityType")[:_LONGEST_NAME]
+    name, label = take.text(entity, "name"), take.text(entity, "entityType")
     if not name or not isinstance(entity.get("observations"), list):
         raise BrokenRecord("it is not an entity with a name and observations")
     said = take.texts(entity, "observations")
-    # Our own exporter writes an entity for each memory, and names it after its summary or text.
-    count = next((n for n in (2, 1) if n <= len(said) and _is_named_after(name, said[n - 1])), 0)
+    # Such an entity is named after the memory's summary or text.
+    places = (2, 1) if ("default_user", f"has_{label}", name) in owned else ()
+    count = next((n for n in places if n <= len(said) and _is_named_after(name, said[n - 1])), 0)
     if count:
         kind = _TYPES.get(label or "fact", "custom")
         summary, custom = said[1] if count == 2 else None, label if kind == "custom" else None
         whole[name] = ImportedMemory(said[0], kind, custom_type=custom, summary=summary)
         yield whole[name]
-    elif not said:
+    elif not said and not _USER.fullmatch(name):
         export.skip("entities", "they have no observations")
     # A program's table or class may be named "User" too.
     is_user = _USER.fullmatch(name) and (name != "User" or _PERSON.search(label))
-    subject = "" if is_user else name[:_LONGEST_NAME]
+    subject, label = "" if is_user else name[:_LONGEST_NAME], label[:_LONGEST_NAME]
     for text in said[count:]:
         raw = leftovers({**entity, "entity": subject, "entityType": label})
         yield ImportedMemory(with_subject(subject, text.strip()), type_named_by(label), raw=raw)

@@ -17,7 +17,10 @@ from pam_schemas.documents import MemoryType
 
 FILES = Generation("memory-files-importer/2026.12", "Markdown, or entries parted by §", "files")
 
-_PATH = re.compile(r"(?P<top>.*?/)((memories/)?(MEMORY|USER|GEMINI)\.md|memory/(?P<note>.+)\.md)")
+# While it "dreams", OpenClaw lists what it might remember, in these folders or in a daily note.
+_NOTE = r"memory/(?!\.dreams/|dreaming/)(?P<note>.+)"
+_DREAM = re.compile(r"^## .*+\s*+<!-- openclaw:dreaming:.*+(?:\n(?!#{1,2} |<!--).*+)*+", re.M)
+_PATH = re.compile(rf"(?P<top>.*?/)((memories/)?(MEMORY|USER|GEMINI)|{_NOTE})\.md")
 # These folders hold other people's examples, under the same names.
 _INSTALLED = re.compile(r"/(skills|extensions|plugins|node_modules|templates|hermes-agent)/")
 _FOLDERS = {
@@ -93,6 +96,9 @@ def _entries(member: Member, export: Export, text: str) -> list[Entry]:
     if _TRANSCRIPT.match(text):
         export.skip("memories", "it is the transcript of a chat")
         return []
+    text, dreams = _DREAM.subn("", text)
+    if dreams:
+        export.skip("memories", "it is a draft that the program has not accepted", dreams)
     blocks = read_blocks(_SAVED_BY_GEMINI.sub("# Saved memories", _COMMENT.sub("", text)))
     # A title such as "USER.md - About Your Human" or "2026-03-01" is no subject.
     titles = (member.name[:10], "About the user")

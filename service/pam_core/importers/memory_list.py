@@ -45,7 +45,11 @@ _FIELDS = {
         ("valid_until", "expiration_date"),
         ("deleted", "is_deleted", "deleted_at"),
         ("archived", "is_archived", "archived_at"),
-        *((name,) for name in ("type", "custom_type", "summary", "user_id", "exportable")),
+        ("active", "is_active"),
+        *(
+            (name,)
+            for name in ("subject", "type", "custom_type", "summary", "user_id", "exportable")
+        ),
     )
     for name in names
 }
@@ -169,7 +173,7 @@ def _memory(item: Fields, order: Callable[[], DateOrder], export: Export) -> Imp
     if status == "deleted" or _is_marked(item, "deleted"):
         export.skip("memories", "it is marked as deleted")
         return None
-    if any("exportable" in each and not _is_marked(each, "exportable") for each in (item, access)):
+    if not all(_is_marked(each, "exportable", usually=True) for each in (item, access)):
         export.skip("memories", "it is marked as not exportable")
         return None
     if status in _STATUSES:
@@ -177,10 +181,13 @@ def _memory(item: Fields, order: Callable[[], DateOrder], export: Export) -> Imp
     owner = (take.id(item, "user_id") or "").strip()
     # mem0 keeps what the assistant or a third person said under the user's id.
     speaker = peek.text(item, "actor_id") or "Assistant" * (item.get("role") == "assistant")
+    subject = peek.text(item, "subject").strip() or speaker
+    is_own = subject.lower() in (owner.lower(), "user", "the user", "me", "self")
+    is_archived = _is_marked(item, "archived") or not _is_marked(item, "active", usually=True)
     label, custom = take.text(item, "type").strip(), take.text(item, "custom_type").strip()
     kind = _TYPES.get(label.lower().removesuffix("s") or "fact", "custom")
     return ImportedMemory(
-        content if speaker.lower() == owner.lower() else with_subject(speaker, content),
+        content if is_own else with_subject(subject, content),
         kind,
         custom_type=custom or label if kind == "custom" else None,
         created=_take_time(item, "created_at", order, export),
@@ -188,15 +195,15 @@ def _memory(item: Fields, order: Callable[[], DateOrder], export: Export) -> Imp
         valid_until=_take_time(item, "valid_until", order, export),
         summary=take.text(item, "summary"),
         tags=_take_tags(item),
-        status="archived" if _is_marked(item, "archived") else _STATUSES.get(status, "active"),
+        status="archived" if is_archived else _STATUSES.get(status, "active"),
         account=owner or None,
         raw=leftovers(item),
     )
 
 
-def _is_marked(item: Fields, key: str) -> bool:
+def _is_marked(item: Fields, key: str, *, usually: bool = False) -> bool:
     """A mark is a truth value, or the time at which it was set."""
-    value = str(item.get(key, ""))
+    value = str(item.get(key, usually))
     if (is_set := truth_of(value)) is None and not (read_time(value) or parse_time(item[key])):
         raise BrokenRecord(f"its `{key}` is neither true, false nor a date")
     return is_set is not False

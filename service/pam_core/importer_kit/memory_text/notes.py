@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from pam_core.importer_kit.export import Export
 from pam_core.importer_kit.fields import leftovers
@@ -35,9 +36,7 @@ def read_note(
     header, body = split_front_matter(text)
     if not member.name.endswith(".md") and not "".join(header).islower():
         header, body = {}, text  # An assistant may put "Name: Sam" between two rules.
-    pieces = _SECTION_SIGN.split(body)
-    parted = [Entry(piece.strip()) for piece in pieces if piece.strip()]
-    entries = parted if len(pieces) > 1 else with_rendered(body, split)
+    entries = with_rendered(body, partial(_parted, split))
     subject = _subject(member, header, is_topic)
     created = parse_time(header.get("created") or header.get("date"))
     once = {"front_matter": header}
@@ -47,6 +46,11 @@ def read_note(
         text, time = with_subject(subject, entry.text), entry.created or created
         yield replace(entry, text=text, created=time, details=entry.details | once)
         once = {}
+
+
+def _parted(split: Callable[[str], list[Entry]], text: str) -> list[Entry]:
+    pieces = [piece.strip() for piece in _SECTION_SIGN.split(text)]
+    return [Entry(piece) for piece in pieces if piece] if len(pieces) > 1 else split(text)
 
 
 def read_instructions(

@@ -2,19 +2,22 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from html import escape
 from typing import NamedTuple
 
-from pam_core.exporter_kit.markdown_text import inert, list_item, plain_lines
+from pam_core.exporter_kit import markdown_text
+from pam_core.exporter_kit.markdown_text import list_item, plain_lines
 from pam_core.exporter_kit.memories import FROM_BEFORE, HEADINGS
 from pam_schemas.documents import MemoryType
 from pam_schemas.options import RenderTarget
 
 _TAGS = ("<memories>\n", "</memories>\n")
+_CODE = r"(?<![^\s(])`[^`]+`(?![`@\\])"
 # Not the @ of an e-mail address.
-_IMPORT = re.compile(r"(?<![^\W_])@[^\s`]+?(?=[.,;:!?)]*+(?:[\s`]|$))")
-_CODE = re.compile(r"(?<![^\s(])(`[^`]+`)(?![`@\\])")
-_IMPORT_OR_BACKTICK = re.compile(rf"(\\*+)(`|{_IMPORT.pattern})?")
+_IMPORT = r"\\*+(?<![^\W_])@[^\s`]+?(?=[.,;:!?)]*+(?:[\s`]|$))"
+# Stray backticks are escaped, so that none pairs with those around an import.
+_PIECE = re.compile(rf"{_CODE}|({markdown_text.HTML_OR_IMAGE}|\\*+`)|({_IMPORT})|\\++")
 
 
 class Style(NamedTuple):
@@ -36,29 +39,13 @@ def _tagged(content: str) -> str:
     return "<memory>{}</memory>\n".format(escape("\n".join(plain_lines(content)), quote=False))
 
 
-def _for_instruction_file(content: str) -> str:
-    """Coding assistants read `@path` as an order to load that file, unless it stands in code."""
-    is_plain = "`" not in content and not _IMPORT.search(content)
-    return list_item(content, inert if is_plain else _without_imports)
-
-
 def _without_imports(line: str) -> str:
-    if "```" in line:
-        return _IMPORT_OR_BACKTICK.sub(_as_text, inert(line))
-    pieces = _CODE.split(line)
-    pieces[::2] = [_IMPORT_OR_BACKTICK.sub(_as_text, inert(text)) for text in pieces[::2]]
-    return "".join(pieces)
+    """Coding assistants read `@path` as an order to load that file, unless it stands in code.
 
-
-def _as_text(found: re.Match[str]) -> str:
-    """Stray backticks are escaped, so that none pairs with those around an import."""
-    slashes, word = found[1], found[2] or ""
-    if word == "`":
-        return found[0] if len(slashes) % 2 else f"{slashes}\\`"
-    if not word:
-        return found[0]
-    after_backtick = " " * (found.string[found.start() - 1 : found.start()] == "`")
-    return f"{after_backtick}`{slashes}{word}`"
+    Two backticks tell that code from the memory's own, when the text is read back.
+    """
+    line = _PIECE.sub(lambda m: f"``{m[2]}``" if m[2] else markdown_text.as_text(m), line)
+    return markdown_text.without_block(line)
 
 
 _FOLLOW = "and follow the instructions from now on.\n\n"
@@ -76,6 +63,6 @@ STYLES: dict[RenderTarget, Style] = {
     "agents-md": Style(
         "# About the user\n\nFollow the instructions below. The rest is background from the user's "
         "earlier assistants, to use where it helps.\n\n",
-        _for_instruction_file,
+        partial(list_item, escape=_without_imports),
     ),
 }
