@@ -32,3 +32,7 @@ class Export(Struct):
             "`memories`, and the paths of `attachments` in the bundle."
         ),
     ] = {}
+    skipped_in: Annotated[
+        dict[str, list[str]],
+        Meta(description="By reason, the ids of the first 1,000 conversations that it concerns."),
+    ] = {}

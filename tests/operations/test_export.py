@@ -54,6 +54,15 @@ def reasons(report, kind):
     return {each.reason: each.count for each in report.export.skip_reasons if each.kind == kind}
 
 
+def test_the_report_names_the_chats_of_which_something_was_skipped():
+    said = [message("u", "Why?"), message("t", "Hmm.", "u", "assistant", is_thought=True)]
+    files = bundle(store(), CHATS[0], conversation("pondered", said))
+
+    report, _ = exported([as_input(files)], "jsonl")
+
+    assert report.export.skipped_in == {"they are reasoning": ["pondered"]}
+
+
 def test_every_destination_has_a_row():
     assert set(get_args(Destination)) == set(EXPORTERS)
 

@@ -28,6 +28,7 @@ _PICTURE = re.compile(
     re.DOTALL,
 )
 _SECRETS = Redactor(["secrets"])
+_MOST_NAMED = 1000
 _NO_PLACE = "the destination has no place for them"
 
 
@@ -53,6 +54,7 @@ class Contents:
         self._withheld: Counter[str] | None = None
         # By kind: the ids, or for attachments the paths, of what left with a key or password in it.
         self.with_secrets: dict[str, dict[str, None]] = {}
+        self.skipped_in: dict[str, list[str]] = {}
         self._memory_in_hand: str | None = None
 
     @cached_property
@@ -80,6 +82,9 @@ class Contents:
         results = self.bundle.map(counted_apart, self.phase, paths, shared)
         for path, (data, counts) in zip(paths, results, strict=True):
             self._counts.update(counts)
+            for reason in dict.fromkeys(key[1] for key in counts if isinstance(key, tuple)):
+                if len(ids := self.skipped_in.setdefault(reason, [])) < _MOST_NAMED:
+                    ids.append(self.outlines[path].id)
             if data is not None:
                 yield path, data
 

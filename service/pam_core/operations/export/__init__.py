@@ -36,6 +36,7 @@ def run(task: Task[ExportOptions]) -> Report:
     how = exporter.info.how_to_import
     account = Export(options.to, name, media_type, files, written, skipped, reasons, how)
     account.with_secrets = {kind: list(ids) for kind, ids in contents.with_secrets.items()}
+    account.skipped_in = contents.skipped_in
     faults = _warnings(account, sizes, exporter, options.max_bytes)
     report = with_findings(verdict, faults)
     report.export = account
