@@ -27,7 +27,7 @@ _TRANSFER = """([name, text]) => {
     transfer.items.add(new File([text], name));
     return transfer;
 }"""
-_TUS = {"Tus-Resumable": "1.0.0"}
+TUS = {"Tus-Resumable": "1.0.0"}
 _REFUSAL = re.compile(r"Failed to load resource: the server responded with a status of (\d+)")
 
 
@@ -217,7 +217,7 @@ class Tab:
 
         def exists(path, kind):
             method = "HEAD" if kind == "uploads" else "GET"
-            return service.client.request(method, path, headers=_TUS).status_code == 200
+            return service.client.request(method, path, headers=TUS).status_code == 200
 
         return dict(Counter(kind for path, kind in paths.items() if exists(path, kind)))
 

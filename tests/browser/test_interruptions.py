@@ -3,12 +3,14 @@
 import json
 import re
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.browser import history
-from tests.browser.tab import EXPORT, edited_store, file, team_chats
+from tests.browser.tab import EXPORT, TUS, edited_store, file, team_chats
 from tests.support.service import wait_for
 
 PIECE_BYTES = 8 << 20
@@ -135,6 +137,18 @@ def test_no_upload_outlives_its_job_after_a_reload(tab, service, large, ending):
     wait_for(lambda: tab.left_on_server(service) == left, pause=0.2)
     if ending == "leave":
         expect(tab.page.locator(".rows li")).to_have_text([re.compile(r"chats? · [\d.]+ kB")])
+
+
+def test_the_upload_of_a_tab_that_was_closed_expires_soon_after_its_job(tab, service, large):
+    tab.choose(large)
+    with paused_workers(service):
+        tab.press("Convert and review")
+        expect_phase(tab, "Waiting")
+        tab.page.goto("about:blank")
+    assert service.client.get(tab.job_url(), params={"wait": 60}).json()["status"] == "succeeded"
+    upload = next(request.url for request in tab.requests if request.method == "PATCH")
+    expiry = service.client.head(upload, headers=TUS).headers["Upload-Expires"]
+    assert parsedate_to_datetime(expiry) <= datetime.now(UTC) + timedelta(minutes=10)
 
 
 def test_a_question_does_not_cost_a_second_upload(tab, service, large):

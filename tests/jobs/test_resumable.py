@@ -198,6 +198,22 @@ def test_an_upload_expires_a_retention_period_after_its_last_piece(store):
     assert store.storage.listing() == {} and not left_in_redis(store)
 
 
+async def test_a_brief_upload_expires_soon_after_a_job_unless_another_names_it(store):
+    def time_left(upload):
+        return store.uploads.find(upload, ALICE.owner).expires_at - now()
+
+    usual = in_pieces(store, 3000)
+    brief = store.uploads.create(ALICE, 3000, UploadMetadata(is_brief=True)).id
+    append(store, brief, DATA)
+    async with Jobs(store.settings) as jobs:
+        record = store.claim((await submit(jobs, usual, brief)).id, 1)
+        contextvars.copy_context().run(Attempt(record, store, store.settings.runtime()).run)
+        assert timedelta(minutes=9) < time_left(brief) <= timedelta(minutes=10)
+        assert time_left(usual) > timedelta(hours=23)
+        await jobs.require_input(brief, ALICE)
+    assert time_left(brief) > timedelta(hours=23)
+
+
 async def test_a_job_fails_if_its_upload_goes_first(store):
     upload = in_pieces(store, 3000)
     async with Jobs(store.settings) as jobs:

@@ -73,6 +73,7 @@ class Attempt:
         self._progress = record.progress
         self._valid: bool | None = None
         self._next_report = 0.0
+        self._uploads: list[str] = []
         # The job's process learns the size, and the worker that forked it reads it here.
         self._input_bytes = mmap.mmap(-1, 8)
 
@@ -99,6 +100,8 @@ class Attempt:
         if failure and (writes := self._operation.writes):
             with suppress(ServiceError):  # on a full disk, Redis needs the space to take the news
                 self._store.storage.delete(self._record.id, [self._record.file_of(writes)])
+        for upload in self._uploads:
+            retry_while_redis_is_down(partial(self._store.uploads.note_read, upload))
         retry_while_redis_is_down(
             lambda: self._store.finish(self._record, failure, outputs, self._progress, self._valid)
         )
@@ -123,6 +126,7 @@ class Attempt:
         """Gives the result, and the size of any file made. Callers see neither yet."""
         record, storage, operation = self._record, self._store.storage, self._operation
         request = msgspec.json.decode(storage.get(record.id, REQUEST_FILE), type=JobRequest)
+        self._uploads = [*filter(is_upload_id, request.inputs)]
         inputs = [*map(self._input_named, request.inputs)] + [
             file.as_input(partial(storage.open, record.id, upload_file(index)))
             for index, file in enumerate(request.files)

@@ -90,7 +90,8 @@ def metadata(headers: dict[str, str]) -> UploadMetadata:
             )
         values[pair[1]] = base64.b64decode(f"{encoded}==")
     try:
-        return UploadMetadata(header=header, filename=values.get("filename", b"").decode() or None)
+        filename = values.get("filename", b"").decode() or None
+        return UploadMetadata(header=header, filename=filename, is_brief="brief" in values)
     except UnicodeError:
         raise InvalidOption(
             "The filename in Upload-Metadata must be UTF-8 before its Base64."

@@ -51,6 +51,8 @@ class Uploads:
                 f"Of the upload's {record.length:,} bytes, {record.offset:,} have arrived. "
                 "Send the rest with PATCH.",
             )
+        if record.is_brief:  # it must outlast the job that now names it
+            await asyncio.to_thread(self._store.renew, record)
 
     async def append(
         self, seen: UploadRecord, offset: int, body: AsyncIterator[bytes], declared_size: int

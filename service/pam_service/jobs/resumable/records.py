@@ -44,6 +44,7 @@ class UploadRecord(Struct, frozen=True, kw_only=True):
     turn: int = 0
     last_piece: Piece | None = None
     expires_at: datetime
+    is_brief: bool = False
 
     @property
     def finished(self) -> bool:
@@ -67,6 +68,7 @@ class UploadMetadata(Struct, frozen=True, kw_only=True):
     version: Literal[1] = 1
     header: str = ""  # tus has it given back as it came
     filename: str | None = None
+    is_brief: bool = False  # it is to expire soon after a job has read it
 
 
 def new_upload_id() -> str:

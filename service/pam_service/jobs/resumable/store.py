@@ -33,6 +33,9 @@ from pam_service.jobs.resumable.records import (
 from pam_service.jobs.storage import Storage
 from pam_service.settings import Settings
 
+# This leaves a client the time to answer a question, and to name the upload in another job.
+_AFTER_READING = timedelta(minutes=10)
+
 
 class UploadStore:
     """Each change gives the upload a whole retention period more."""
@@ -54,6 +57,7 @@ class UploadStore:
             account=caller.account,
             length=length,
             expires_at=self._expiry(),
+            is_brief=metadata.is_brief,
         )
         try:
             open_jobs, fits = self.records.add(record, self.settings.max_stored_bytes)
@@ -109,6 +113,16 @@ class UploadStore:
             return replace(record, last_piece=piece, offset=end) if piece else record
 
         return self._update(held, keep)
+
+    def renew(self, seen: UploadRecord) -> None:
+        self._update(seen, lambda record: record)
+
+    def note_read(self, upload_id: str) -> None:
+        def shorten(record: UploadRecord) -> UploadRecord:
+            soon = min(record.expires_at, now() + _AFTER_READING)
+            return replace(record, expires_at=soon) if record.is_brief else record
+
+        self.records.update(upload_id, shorten)
 
     def needed(self, upload_id: str, files: list[str]) -> set[str]:
         record, pieces = self.records.with_pieces(upload_id)

@@ -98,7 +98,9 @@ async function uploadStatus(id, signal) {
 async function create(file, mark, signal) {
   signal.throwIfAborted();
   const name = btoa(String.fromCharCode(...new TextEncoder().encode(file.name)));
-  const headers = { ...TUS, "Upload-Length": file.size, "Upload-Metadata": `filename ${name}` };
+  // The server erases a brief upload soon after its job, even if this tab has been closed.
+  const metadata = `filename ${name},brief`;
+  const headers = { ...TUS, "Upload-Length": file.size, "Upload-Metadata": metadata };
   const response = await request("v1/uploads", { method: "POST", headers, isQuick: true });
   const id = response.headers.get("Location").split("/").at(-1);
   ledger.add({ upload: id, mark, holders: [PAGE] });
