@@ -121,3 +121,17 @@ def test_options_that_name_one_bundle_are_refused(tmp_path, out, options):
         split(team_export(), tmp_path / out, **options)
 
     assert not list(tmp_path.iterdir())
+
+
+def test_an_address_that_two_accounts_have_had_picks_neither(tmp_path):
+    def convert(*ids):
+        users = [{"uuid": id, "email_address": "sam@example.com"} for id in ids]
+        files = zipped(team_export() | {"users.json": users})
+        api.convert(files, out=tmp_path / "sam.zip", account="Sam@example.com")
+
+    with pytest.raises(OwnerAmbiguous, match="belongs to 2 accounts") as refusal:
+        convert("ann", "bob")
+    assert set(refusal.value.accounts) == {"ann", "bob"}
+
+    convert("ann", "one-without-records")
+    assert "of bob" not in text_of(tmp_path / "sam.zip")

@@ -32,7 +32,7 @@ class Accounts:
         # Several, for an upload that mixes the team exports of several providers.
         self._given = list(map(str.strip, options.account.split(","))) if options.account else []
         self._chosen = set(self._given)
-        self._addresses_found: set[str] = set()
+        self._ids_by_address: defaultdict[str, set[str]] = defaultdict(set)
         # By platform: all who are named, and how many records each owns.
         self._known: defaultdict[str, set[str]] = defaultdict(set)
         self._owners: defaultdict[str, Counter[str]] = defaultdict(Counter)
@@ -50,8 +50,8 @@ class Accounts:
         addresses = {chosen.casefold() for chosen in self._chosen if "@" in chosen}
         for ids, user in _listed_users([assignment], source) if addresses else ():
             known_by = {peek.text(user, key).strip().casefold() for key in _ADDRESS_KEYS}
-            if found := addresses & known_by:
-                self._addresses_found |= found
+            for address in addresses & known_by:
+                self._ids_by_address[address].update(ids)
                 self._chosen.update(ids)
 
     def name(self, assignment: Assignment, account: str) -> None:
@@ -89,6 +89,10 @@ class Accounts:
             if len(team) > 1 and not self._chosen:
                 problem = f"The export holds the data of {len(team):,} people"
                 raise _ambiguous(problem, team, names_in(assignments, source))
+            for ids in self._ids_by_address.values():  # a leaver's address may go to a newcomer
+                if len(holders := Counter({id: team[id] for id in team if id in ids})) > 1:
+                    problem = f"That address belongs to {len(holders):,} accounts"
+                    raise _ambiguous(problem, holders, names_in(assignments, source))
             for account in sorted(self._chosen.intersection(team)):
                 source.runtime.on_account(account)
 
@@ -107,7 +111,7 @@ class Accounts:
         return {
             position
             for position, value in enumerate(self._given, 1)
-            if value and value not in self._all and value.casefold() not in self._addresses_found
+            if value and value not in self._all and value.casefold() not in self._ids_by_address
         }
 
     def account_id(self, platform: str, account: str | None) -> str | None:
