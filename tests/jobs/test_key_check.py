@@ -5,9 +5,11 @@ from itertools import pairwise
 import pytest
 
 from pam_service.jobs import Jobs
+from pam_service.jobs.errors import StorageUnavailable
 from pam_service.jobs.readiness import storage_fault
 from pam_service.jobs.resumable.records import UploadMetadata
 from pam_service.jobs.store import JobStore
+from pam_workers.sweeper import Sweeper
 from tests.jobs.test_client import ALICE, refusal, submit, succeed
 
 pytestmark = pytest.mark.anyio
@@ -88,3 +90,27 @@ def test_a_process_with_another_storage_than_the_others_is_not_ready(with_keys):
     elsewhere.storage.place = b"bucket/prefix/"
     assert "use another); check PAM_STORAGE_URL" in storage_fault(elsewhere)
     assert is_ready(with_keys(OLD))
+
+
+def test_a_sweeper_in_another_storage_than_the_others_erases_nothing(with_keys):
+    assert is_ready(with_keys(OLD))
+    elsewhere = JobStore(with_keys(OLD))
+    elsewhere.storage.place = b"bucket/prefix/"
+    elsewhere.storage.put("0" * 32, "bundle.1", b"of a job in another Redis")
+
+    with pytest.raises(StorageUnavailable):
+        Sweeper(elsewhere).erase()
+    assert elsewhere.storage.listing() == {"0" * 32: ["bundle.1"]}
+
+
+def test_a_sweeper_spares_the_files_of_a_deployment_with_another_key(with_keys):
+    ours, theirs = JobStore(with_keys(NEW)), JobStore(with_keys(OLD))
+    their_ids = {"0" * 32, "u" + "0" * 32}
+    for id in their_ids:
+        theirs.storage.put(id, "file", b"of a job in another Redis")
+    ours.storage.put("1" * 32, "file", b"its record was lost")
+    ours.storage.create("2" * 32, "half-written").abandon()
+
+    Sweeper(ours).erase()
+
+    assert set(ours.storage.listing()) == their_ids

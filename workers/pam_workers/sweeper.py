@@ -42,6 +42,7 @@ class Sweeper:
         records, storage = self._store.records, self._store.storage
         for id in records.expired(_EXPIRED_PER_ROUND):
             self._store.remove(id, "expired")
+        self._store.require_key()  # in another's storage, every file would seem unneeded
         with reaching_redis():
             turn = records.redis.set(
                 _STORAGE_TURN, "", ex=self._store.settings.sweep_seconds, nx=True

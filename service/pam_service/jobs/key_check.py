@@ -3,7 +3,7 @@
 from redis import Redis
 
 from pam_service.jobs.connection import reaching_redis, texts
-from pam_service.jobs.errors import StorageUnavailable, UnknownKey, UnreadableStoredFile, WrongKey
+from pam_service.jobs.errors import StorageUnavailable, WrongKey
 from pam_service.jobs.queue import QUEUE_NAMES
 from pam_service.jobs.record_store import JOB_EXPIRY, UPLOAD_EXPIRY, stage_key
 from pam_service.jobs.storage import Storage
@@ -24,18 +24,13 @@ def require_key(redis: Redis, storage: Storage, lease_seconds: int) -> None:
             raise StorageUnavailable("the other processes on this Redis use another")
         if in_use[:KEY_ID_BYTES] not in storage.keyring:
             raise WrongKey
-    else:
-        _open_newest_file(redis, storage)
+    elif not _opens_newest_file(redis, storage):
+        raise WrongKey
     redis.set(_KEY_IN_USE, storage.keyring.current_id + storage.place, ex=lease_seconds)
 
 
-def _open_newest_file(redis: Redis, storage: Storage) -> None:
+def _opens_newest_file(redis: Redis, storage: Storage) -> bool:
     for id in (id for key in _LISTS for id in reversed(texts(redis.zrange(key, -10, -1)))):
-        for file in storage.listing(id).get(id, [])[:1]:
-            try:
-                storage.open(id, file).close()
-                return
-            except UnknownKey:
-                raise WrongKey from None
-            except UnreadableStoredFile:  # it may be half-written or gone
-                continue
+        if (has_key := storage.has_key_for(id, storage.listing(id).get(id, []))) is not None:
+            return has_key
+    return True

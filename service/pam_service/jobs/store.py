@@ -167,6 +167,8 @@ class JobStore:
                 needed = self.uploads.needed(id, files)
             else:
                 needed = {file for file in files if id in records and records[id].needs(file)}
+            if not needed and self.storage.has_key_for(id, files) is False:
+                continue  # another deployment has been given the same storage
             if not needed or len(needed) < len(files):  # an empty folder goes too
                 self.storage.delete(id, [file for file in files if file not in needed])
 

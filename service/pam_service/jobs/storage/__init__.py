@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from pam_core.sources import InputFile
+from pam_service.jobs.errors import UnknownKey, UnreadableStoredFile
 from pam_service.jobs.records import JobRecord, bundle_file_name, is_job_id, is_upload_id
 from pam_service.jobs.storage.backend import Backend
 from pam_service.jobs.storage.encryption import CHUNK_BYTES, DecryptingReader, EncryptingWriter
@@ -41,6 +42,18 @@ class Storage:
     def get(self, job_id: str, file: str) -> bytes:
         with self.open(job_id, file) as stream:
             return stream.read()
+
+    def has_key_for(self, job_id: str, files: list[str]) -> bool | None:
+        """None if no file tells, as when they are half-written or gone."""
+        for file in files:
+            try:
+                self.open(job_id, file).close()
+                return True
+            except UnknownKey:
+                return False
+            except UnreadableStoredFile:
+                continue
+        return None
 
     def bundle_of(self, job: JobRecord) -> InputFile:
         """Give a job's bundle as an input. With its receipt, it is not validated again."""
