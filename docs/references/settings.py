@@ -5,12 +5,20 @@ from typing import Any
 from docs.references.markdown import table
 from pam_service.settings import GROWS_WITH, SETTING_FIELDS, variable_of
 
-# Each setting is listed under the first heading whose pattern begins its name.
+_FOLLOWS = {name: f"grows with `PAM_{leader.upper()}`" for name, leader in GROWS_WITH.items()}
+_FOLLOWS |= {
+    "max_helper_memory_bytes": "shrinks with `PAM_MAX_JOB_MEMORY_BYTES`, down to 128 MiB",
+    "sweep_seconds": "is at most `PAM_RETENTION_SECONDS`",
+}
+# Each setting is listed under the first heading that takes its name.
 _GROUPS = {
     "Sign-in and gateways": re.compile("oidc|gateway|admins|trusted|allowed|cors|root").match,
     "The model, signing and MCP": re.compile("model|signing|mcp").match,
-    "Logs and tuning": re.compile("(?!max_)").match,
-    "Limits": re.compile("max_").match,
+    "Quotas, logs and tuning": lambda name: (
+        name not in _FOLLOWS and not re.match("max_(?!requests|stored)", name)
+    ),
+    "Defaults that follow other settings": _FOLLOWS.__contains__,
+    "Guards against malformed input": re.compile("max_").match,
 }
 _MAIN = [
     "host",
@@ -45,8 +53,7 @@ def _table(settings: list[Field[Any]]) -> str:
 
 
 def _meaning(setting: Field[Any]) -> str:
-    leader = GROWS_WITH.get(setting.name)
-    more = f" The default grows with `PAM_{leader.upper()}`." if leader else ""
+    more = f" The default {_FOLLOWS[setting.name]}." if setting.name in _FOLLOWS else ""
     return f"{setting.metadata['meaning']}{more}"
 
 
@@ -54,7 +61,7 @@ def _default(setting: Field[Any]) -> str:
     value = setting.metadata.get("shown_default", setting.default)
     if value in (None, "", ()):
         return "unset"
-    if setting.name.endswith("_bytes"):
+    if setting.name.endswith("_bytes") and value:
         for unit, size in (("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)):
             if value % size == 0:
                 return f"`{value}` ({value // size} {unit})"

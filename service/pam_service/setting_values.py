@@ -128,6 +128,8 @@ def secret_in(file: str, *, is_also_set: bool) -> str:
         raise ValueError(f"must name a file that can be read ({reason})") from None
     if not text:
         raise ValueError("names an empty file")
+    if re.search(r"^\s*(#+\s|(export )?PAM_\w+=)", text, re.MULTILINE):  # it would become a key
+        raise ValueError("must name a file with the value alone, without comments or NAME=")
     return ",".join(text.splitlines())  # a list may have one item on each line
 
 

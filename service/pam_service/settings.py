@@ -20,7 +20,7 @@ from pam_service import setting_values as values
 AuthMode = Literal["none", "keys", "oidc", "gateway"]
 # Each of these may instead be in the file that `PAM_<FIELD>_FILE` names.
 SECRETS = ("api_keys", "encryption_keys", "redis_url", "model_key", "mcp_token")
-# Where a main setting is raised, the defaults that it leads grow in proportion.
+# Where the setting on the right is raised, the default of the one on the left grows in proportion.
 GROWS_WITH = {
     "max_unpacked_bytes": "max_upload_bytes",
     "max_entries": "max_upload_bytes",
@@ -28,10 +28,15 @@ GROWS_WITH = {
     "max_job_seconds": "max_upload_bytes",
     "max_document_bytes": "max_job_memory_bytes",
     "max_record_bytes": "max_job_memory_bytes",
+    "max_record_faults": "max_job_memory_bytes",
+    "max_text_matches": "max_job_memory_bytes",
     "max_report_bytes": "max_job_memory_bytes",
     "reader_cache_bytes": "max_job_memory_bytes",
     "reader_processes": "max_job_memory_bytes",
     "max_queue_length": "conversion_workers",
+    "max_open_jobs": "conversion_workers",
+    "max_helper_milliseconds": "inline_validation_bytes",
+    "model_timeout_seconds": "model_part_chars",
 }
 
 
@@ -68,7 +73,10 @@ class Settings:
         None, "For `oidc`: the issuer's address, as in its tokens' `iss`.", values.issuer_url
     )
     oidc_audience: tuple[str, ...] = _setting(
-        (), "For `oidc`: what a token's `aud` must hold. Of a list, any one.", values.items
+        (),
+        "For `oidc`: the name of this service in a token's `aud`. If you list several, a token "
+        "needs one of them.",
+        values.items,
     )
     oidc_caller_claim: str = _setting("sub", "For `oidc`: the claim that names the caller.", str)
     oidc_scope: str | None = _setting(
@@ -168,14 +176,13 @@ class Settings:
     inline_validation_bytes: int = _setting(
         256 * 1024, "Uploads up to this size are validated without the queue.", values.whole(0)
     )
-    helper_processes: int = _setting(
-        8,
-        "The most processes that one API process keeps for small uploads.",
-    )
+    helper_processes: int = _setting(8, "How many such small uploads one API process runs at once.")
     reader_processes: int = _setting(
         8, "The most processes that one API process keeps for reading and searching bundles."
     )
-    reader_cache_bytes: int = _setting(GIB, "The memory of idle readers.")
+    reader_cache_bytes: int = _setting(
+        GIB, "The memory in which one API process keeps bundles open between reads and searches."
+    )
     schema_engine: SchemaEngine = _setting(
         "jsonschema-rs",
         "`jsonschema-rs`, or the much slower reference, `jsonschema`.",
@@ -184,9 +191,7 @@ class Settings:
     lease_seconds: int = _setting(
         10, "How long a process may be silent before its work is taken from it."
     )
-    sweep_seconds: int = _setting(
-        60, "How often unneeded files are looked for. Unset, the retention if that is shorter."
-    )
+    sweep_seconds: int = _setting(60, "How often the workers look for files that no job needs.")
     drain_seconds: int = _setting(
         20, "How long running requests and jobs get to finish after SIGTERM.", values.whole(0)
     )
@@ -218,20 +223,21 @@ class Settings:
     )
     max_queue_length: int = _setting(1000, "Jobs waiting in one queue, counting uploads under way.")
     max_helper_milliseconds: int = _setting(
-        500, "The processor time of a small upload. Beyond it, it is queued."
+        500, "If validating a small upload takes more processor time than this, it becomes a job."
     )
     max_helper_memory_bytes: int = _setting(
-        256 * MIB,
-        "The memory for a small upload, likewise. Unset, down to half if a job's is lowered.",
+        256 * MIB, "If validating a small upload takes more memory than this, it becomes a job."
     )
     max_job_seconds: int = _setting(
         3600, "The running time of one job, or of one request to read a bundle."
     )
     max_job_memory_bytes: int = _setting(
-        4 * GIB, "The memory of one job, and of all readers of one API process together."
+        4 * GIB, "The memory of one job, and of all searches of one API process together."
     )
     max_memory_ratio: int = _setting(
-        48, "The resident bytes of one such process for each byte of its input, beyond 400 MiB."
+        48,
+        "Keeps a small upload from taking all of a job's memory. Each process of a job or a "
+        "search may use 400 MiB, and this many bytes more for each byte of its input.",
     )
     limits: Limits = field(default_factory=Limits)
 

@@ -111,7 +111,7 @@ def test_secrets_can_come_from_files(tmp_path):
         "PAM_ENCRYPTION_KEYS_FILE": f"{'n' * 32}\n{'o' * 32}\n",
         "PAM_REDIS_URL_FILE": "redis://:secret@localhost\n",
         "PAM_MODEL_KEY_FILE": "model-key\n",
-        "PAM_MCP_TOKEN_FILE": "mcp-token",
+        "PAM_MCP_TOKEN_FILE": "#mcp-token",
     }
     for name, text in files.items():
         (tmp_path / name).write_bytes(text.encode())
@@ -121,7 +121,7 @@ def test_secrets_can_come_from_files(tmp_path):
     assert settings.api_keys == (("ci", "a"), ("app", "b"), ("old", "c"))
     assert settings.encryption_keys == ("n" * 32, "o" * 32)
     assert settings.redis_url == "redis://:secret@localhost"
-    assert (settings.model_key, settings.mcp_token) == ("model-key", "mcp-token")
+    assert (settings.model_key, settings.mcp_token) == ("model-key", "#mcp-token")
     assert misspelt_variables(environ) == {}
 
 
@@ -132,6 +132,8 @@ def test_secrets_can_come_from_files(tmp_path):
         (b" \n", {}, "empty"),
         (b"\xffhunter2", {}, "not UTF-8"),
         (b"hunter2", {}, "32 characters"),
+        (b"# The key of production since last March\n" + b"hunter2" * 5, {}, "comments"),
+        (b"PAM_ENCRYPTION_KEYS=" + b"hunter2" * 5, {}, "NAME="),
         (b"hunter2" * 5, {"PAM_ENCRYPTION_KEYS": "hunter2" * 5}, "Set one of them"),
     ],
 )
@@ -163,7 +165,11 @@ def test_other_defaults_follow_the_main_settings_unless_they_are_set():
     assert read(max_job_memory_bytes=8 * GIB).limits.max_record_bytes == GIB
     assert read(max_job_memory_bytes=8 * GIB, max_record_bytes=7).limits.max_record_bytes == 7
     assert read(conversion_workers=8).max_queue_length == 4000
+    assert read(conversion_workers=8).max_open_jobs == 400
     assert read(conversion_workers=0).max_queue_length == 1000
+    assert read(max_job_memory_bytes=8 * GIB).limits.max_text_matches == 1_000_000
+    assert read(model_part_chars=32_000).model_timeout_seconds == 1200
+    assert read(inline_validation_bytes=1 << 20).max_helper_milliseconds == 2000
 
 
 @pytest.mark.parametrize("folder", ["/proc", "/dev/null", "/no/such/folder"])
