@@ -13,7 +13,7 @@ from pam_core.documents import reading
 from pam_core.model import conversation as model
 from pam_core.runtime import Runtime
 from pam_core.sources import InputFile, open_source
-from pam_core.validation.document import DocumentChecker
+from pam_core.validation import pipeline
 from pam_schemas.official import load_schema
 from tests.support.moving import STORE, as_input, bundle, conversation, memory, message, store
 from tests.support.operations import exported, written_by
@@ -83,12 +83,12 @@ def test_merge_checks_each_copy_of_a_conversation_once(monkeypatch):
 
 @pytest.mark.parametrize("files", [FILES, {STORE: FILES[STORE]}])
 def test_a_bundle_that_comes_with_its_receipt_is_not_validated_again(files, monkeypatch):
-    receipts, checked, check = [], [], DocumentChecker.check
+    receipts, checked, check = [], [], pipeline.check_document
     given = as_input(files if len(files) > 1 else files[STORE])
     _, data = written_by("filter", [given], Runtime(on_receipt=receipts.append))
     plain = InputFile.of_bytes("job.zip", data)
     expected = exported([plain], "markdown"), written_by("merge", [plain, given])
-    monkeypatch.setattr(DocumentChecker, "check", lambda *all: checked.append(1) or check(*all))
+    monkeypatch.setattr(pipeline, "check_document", lambda *all: checked.append(1) or check(*all))
 
     trusted = replace(plain, receipt=receipts[0])
 

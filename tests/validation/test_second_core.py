@@ -18,7 +18,7 @@ def outcome(file, runtime):
         report = validate(file, runtime)
     except LimitExceeded as refusal:
         return str(refusal)
-    return sorted(map(repr, report.errors + report.warnings + report.notes)), report.summary
+    return report
 
 
 def large_store(changes):
@@ -54,6 +54,7 @@ def test_for_a_bundle_of_many_conversations(spoilt, forks, monkeypatch):
         {"memories/900": 7},
         {"memories/900/content": "\ud800"},
         {"memories/5/metadata": {"n": 2**60}, "memories/900/type": "hunch"},
+        {"memories/5/metadata": {"n": [2**60] * 150}, "memories/900/status": "superseded"},
         {"integrity/total_memories": 1},
         {"integrity": []},
     ],

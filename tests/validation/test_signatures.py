@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, ed448, ed25519, rsa
 from pam_core.errors import UnusableKey
 from pam_core.spec.integrity import seal
 from pam_core.spec.signing import ALGORITHMS, load_signer
-from pam_core.spec.signing.keys import encode_base64url, write_public_key
+from pam_core.spec.signing.keys import write_public_key
 from pam_core.spec.signing.signer import KeySigner
 from tests.support.validation import ABSENT, changed, faults, store, validate
 
@@ -71,7 +71,7 @@ def test_shallow_validation_leaves_the_signature_unchecked():
 
 def test_an_rsa_key_may_be_a_jwk():
     modulus = key_for("RS256").public_key().public_numbers().n.to_bytes(256)
-    jwk = json.dumps({"kty": "RSA", "n": encode_base64url(modulus), "e": "AQAB"})
+    jwk = json.dumps({"kty": "RSA", "n": base64.urlsafe_b64encode(modulus).decode(), "e": "AQAB"})
 
     assert outcome(changed(signed("RS256"), {"signature/public_key": jwk})) == ("verified",)
 

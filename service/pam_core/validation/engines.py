@@ -1,4 +1,4 @@
-"""Says what a JSON Schema engine gives, and has the fast one. Both engines give the same."""
+"""Defines the results that both JSON Schema engines give, and runs the fast engine."""
 
 from collections.abc import Callable
 from functools import cache, reduce

@@ -20,7 +20,7 @@ DUPLICATE = Rule(
     summary="Two memories, relations, index entries, messages or embeddings have the same id.",
     hint="Give one of them a new id, or remove it if it is a copy.",
 )
-# Of several stores, the summary shows the signature that comes first here.
+# With several stores, the summary shows the status that comes first here.
 _WORST_FIRST: list[SignatureStatus] = ["invalid", "unreadable", "unchecked", "absent", "verified"]
 
 
@@ -76,9 +76,9 @@ class IndexEntry(NamedTuple):
 @dataclass(slots=True, kw_only=True)
 class StoreFacts(DocumentFacts):
     memories: Ids
-    index: list[IndexEntry]
-    index_complete: bool
-    embedding_refs: dict[int, str]  # by the memory's index
+    conversations: Ids
+    index: list[IndexEntry] = field(default_factory=list)
+    embedding_refs: dict[int, str] = field(default_factory=dict)  # by the memory's index
 
 
 @dataclass(slots=True, kw_only=True)
@@ -95,7 +95,7 @@ class ConversationFacts(DocumentFacts):
 @dataclass(slots=True, kw_only=True)
 class EmbeddingsFacts(DocumentFacts):
     embeddings: Ids
-    memory_ids: list[str]  # one for each embedding
+    memory_ids: list[str] = field(default_factory=list)  # one for each embedding
 
 
 def summarise(documents: Iterable[DocumentFacts]) -> Summary:

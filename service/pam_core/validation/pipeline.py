@@ -18,7 +18,7 @@ from pam_core.runtime import Runtime
 from pam_core.sources import Member, Source
 from pam_core.sources.lines import locate_offsets
 from pam_core.sources.streams import discard
-from pam_core.validation.document import DocumentChecker
+from pam_core.validation.document import check_document
 from pam_core.validation.facts import DocumentFacts, StoreFacts, summarise
 from pam_core.validation.positions import locate
 from pam_core.validation.rules import SKIPPED
@@ -78,7 +78,7 @@ def check_decoded(
     findings = Findings()
     if not isinstance(document, Document):
         document = Document.of_value(document)
-    return DocumentChecker(findings, runtime).check("", document), findings.listed
+    return check_document(document, runtime, findings), findings.listed
 
 
 @dataclass
@@ -115,7 +115,10 @@ class _Validation:
         if not bundle.loose:
             self._findings.extend(check_store_present(documents))
         if self.read_attachments and self.options.deep and layout.STORE_FILE in documents:
-            self._read_attachments(bundle)
+            for name, member in bundle.files.items():
+                if layout.is_attachment(name) and member.origin.depth:
+                    _require_intact(member)
+                    self._progress(0)
         if self.options.deep:
             self._findings.extend(check_across(documents, bundle.files, loose=bundle.loose))
         listed = self._findings.listed[first_listed:]
@@ -169,7 +172,7 @@ class _Validation:
         def if_faultless(name: str) -> DocumentFacts | None:
             with suppress(NotJson):
                 document = read_document(files[name], self.runtime.limits)
-                facts = DocumentChecker(Findings(), self.runtime, deep).check("", document)
+                facts = check_document(document, self.runtime, Findings(), "", deep)
                 return facts if facts.is_faultless else None
             return None
 
@@ -183,14 +186,6 @@ class _Validation:
         }
         return {n: documents.get(n) or self._check_file(n, file) for n, file in files.items()}
 
-    def _read_attachments(self, bundle: FileGroup) -> None:
-        """An archive checks a file's CRC only when the file is read."""
-        for name, member in bundle.files.items():
-            if layout.is_attachment(name) and member.origin.depth:
-                with member.open() as stream:
-                    discard(stream)
-                self._tell_progress(0)
-
     def _is_pam(self, member: Member) -> bool:
         try:
             return document_kind(read_document(member, self.runtime.limits).head) is not None
@@ -200,27 +195,27 @@ class _Validation:
     def _check_file(self, name: str, member: Member) -> DocumentFacts:
         if facts := self.faultless.get(name):
             return self._checked(member, facts)
-        checker = DocumentChecker(
-            self._findings, self.runtime, self.options.deep, self._tell_progress
-        )
+        findings, deep = self._findings, self.options.deep
         try:
             # Bad bytes may come to light late in a large file. They are then its only finding.
-            with self._findings.tentative():
-                facts = checker.check(name, read_document(member, self.runtime.limits))
+            with findings.tentative():
+                document = read_document(member, self.runtime.limits)
+                facts = check_document(document, self.runtime, findings, name, deep, self._progress)
         except NotJson as error:
-            _require_intact(member)
+            if not member.loose:  # Bad JSON may come from a damaged archive.
+                _require_intact(member)
             fault, facts = error.fault(), DocumentFacts()
             locate_offsets([(error.offset, fault)], member.open)
-            self._findings.add(fault, name)
+            findings.add(fault, name)
         return self._checked(member, facts)
 
     def _checked(self, member: Member, facts: DocumentFacts) -> DocumentFacts:
         self._bytes_done += member.size
         self._conversations += facts.kind == "conversation"
-        self._tell_progress(0)
+        self._progress(0)
         return facts
 
-    def _tell_progress(self, offset: int) -> None:
+    def _progress(self, offset: int) -> None:
         done = min(self._bytes_done + offset, self._bytes_total)
         progress = Progress("validating", done, self._bytes_total, self._conversations)
         self.runtime.on_progress(progress)
@@ -231,19 +226,15 @@ class _Validation:
         if links:
             self._findings.add(_not_checked(links, "Links and special files"))
         if not self.options.deep:
-            self._findings.add(
-                SKIPPED.at(
-                    message="Only the JSON Schema was checked: no hash, signature or reference.",
-                    hint="Validate with deep checks on to run every rule.",
-                )
-            )
+            message = "Only the JSON Schema was checked: no hash, signature or reference."
+            hint = "Validate with deep checks on to run every rule."
+            self._findings.add(SKIPPED.at(message=message, hint=hint))
 
 
 def _require_intact(member: Member) -> None:
-    """Bad JSON may be a damaged archive, whose CRC is checked only at the end of the file."""
-    if not member.loose:
-        with member.open() as stream:
-            discard(stream)
+    """An archive checks a file's CRC only when the file is read to its end."""
+    with member.open() as stream:
+        discard(stream)
 
 
 def _may_be_document(name: str) -> bool:

@@ -1,6 +1,5 @@
-"""The `jsonschema` library, corrected where its defaults depart from JSON Schema."""
+"""Runs the `jsonschema` library, corrected where its defaults depart from JSON Schema."""
 
-import ipaddress
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -9,35 +8,18 @@ from typing import Any
 from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
 
 from pam_core.spec.instants import parse_instant
+from pam_core.spec.urls import encode_url
 from pam_core.validation.engines import CONDITIONALS, Checker, Schema, Violation
 
-
-def _uri_characters(extra: str) -> str:
-    return rf"(?:[A-Za-z0-9._~!$&'()*+,;={extra}-]|%[0-9A-Fa-f]{{2}})*+"
-
-
-# RFC 3986, appendix A.
-_URI = re.compile(
-    rf"""[A-Za-z][A-Za-z0-9+.-]*+:
-    (?: //(?:{_uri_characters(":")}@)?
-          (?:\[(?:(?P<ipv6>[0-9A-Fa-f:.]+)|[vV][0-9A-Fa-f]+\.[\w.~!$&'()*+,;=:-]+)\]
-            |{_uri_characters("")})
-          (?::[0-9]*)?
-          (?:/{_uri_characters(":@/")})?
-      | (?!//){_uri_characters(":@/")} )
-    (?:\?{_uri_characters(":@/?")})?
-    (?:\#{_uri_characters(":@/?")})?""",
-    re.VERBOSE | re.ASCII,
-)
+# RFC 3986 keeps this form of host for later versions of IP. No URL in use has one.
+_FUTURE_HOST = re.compile(r"^([^/]*//(?:[^/?#@]*@)?)\[[vV][0-9A-Fa-f]+\.[\w.~!$&'()*+,;=:-]+\]")
 
 
 def _is_uri(value: object) -> bool:
+    """A text is a URI if nothing in it needs encoding."""
     if not isinstance(value, str):
         return True
-    uri = _URI.fullmatch(value)
-    if uri and uri["ipv6"]:
-        ipaddress.IPv6Address(uri["ipv6"])
-    return uri is not None
+    return value.isascii() and encode_url(uri := _FUTURE_HOST.sub(r"\1[::]", value)) == uri
 
 
 def _is_date_time(value: object) -> bool:
@@ -59,7 +41,7 @@ def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[
 def compile_reference(schema: Schema) -> Checker:
     formats = FormatChecker(formats=())
     formats.checks("date-time")(_is_date_time)
-    formats.checks("uri", raises=ValueError)(_is_uri)
+    formats.checks("uri")(_is_uri)
     extend: Any = validators.extend
     # With `$schema` in place, the library would go back to its own `pattern`.
     rules = {keyword: value for keyword, value in schema.items() if keyword != "$schema"}

@@ -1,4 +1,4 @@
-"""Public keys and signature values as a store spells them."""
+"""Reads and writes public keys and signature values as a store spells them."""
 
 import base64
 import re
@@ -30,13 +30,8 @@ class _Jwk(msgspec.Struct):
     e: str = ""
 
 
-def encode_base64url(data: bytes) -> str:
-    """Padded, since the verifier in the specification's Appendix D reads nothing else."""
-    return base64.urlsafe_b64encode(data).decode()
-
-
 def decode_base64url(text: str) -> bytes:
-    """Padded or not. Raises ValueError."""
+    """The text may be padded or not. Raises ValueError."""
     if not _BASE64URL.fullmatch(text):
         raise ValueError("not base64url")
     return base64.urlsafe_b64decode(text + "==")
@@ -50,7 +45,7 @@ def write_public_key(key: PublicKey) -> str:
 
 
 def read_public_key(text: str) -> PublicKey | None:
-    """Reads PEM, a JWK, Base58 or multibase. None if it is none of them."""
+    """Read PEM, a JWK, Base58 or multibase. Give None for anything else."""
     text = text.strip()
     if len(text) > _MAX_KEY_CHARS:
         return None
@@ -75,7 +70,7 @@ def key_conflicts_with_did(key: PublicKey, did: str) -> bool:
 
 
 def is_within_did(key_id: str, did: str) -> bool:
-    """Whether the key id is a DID URL of this DID, absolute or relative."""
+    """Tell whether the key id is a DID URL of this DID, absolute or relative."""
     return key_id == did or key_id.startswith(("#", f"{did}#", f"{did}/", f"{did}?"))
 
 

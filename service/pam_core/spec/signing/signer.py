@@ -1,5 +1,6 @@
 """Signs a store with a private key."""
 
+import base64
 import re
 import uuid
 from dataclasses import dataclass, field
@@ -11,21 +12,9 @@ from cryptography.hazmat.primitives import serialization
 from pam_core.errors import UnusableKey
 from pam_core.runtime import Signer
 from pam_core.spec.instants import is_before, utc_now
-from pam_core.spec.signing.algorithms import (
-    ALGORITHMS,
-    Algorithm,
-    PrivateKey,
-    PublicKey,
-    is_too_short,
-    key_kind,
-    signed_payload,
-)
-from pam_core.spec.signing.keys import (
-    encode_base64url,
-    is_within_did,
-    key_conflicts_with_did,
-    write_public_key,
-)
+from pam_core.spec.signing import algorithms
+from pam_core.spec.signing.algorithms import ALGORITHMS, Algorithm, PrivateKey, PublicKey
+from pam_core.spec.signing.keys import is_within_did, key_conflicts_with_did, write_public_key
 
 _MAKE_A_KEY = "Make one with: openssl genpkey -algorithm ed25519 -out key.pem"
 _PUBLIC_KEY = re.compile(rb"BEGIN [A-Z2 ]*(PUBLIC KEY|CERTIFICATE)|^(ssh|ecdsa|sk)-\S+ AAAA")
@@ -38,15 +27,17 @@ class KeySigner:
     key_id: str | None
 
     def sign(self, store: dict[str, Any]) -> None:
-        """Also gives the store the `export_id` and `export_date` that a signature needs."""
+        """Also give the store the `export_id` and `export_date` that a signature needs."""
         self._refuse_other_owner(store["owner"].get("did"))
         now = utc_now()
         store["export_id"] = store.get("export_id") or str(uuid.uuid4())
         exported = store["export_date"] = store.get("export_date") or now
+        value = self.algorithm.sign(self.key, algorithms.signed_payload(store))
         store["signature"] = {
             "algorithm": self.algorithm.name,
             "public_key": write_public_key(self.key.public_key()),
-            "value": encode_base64url(self.algorithm.sign(self.key, signed_payload(store))),
+            # The verifier in the specification's Appendix D needs the padding.
+            "value": base64.urlsafe_b64encode(value).decode(),
             # The exporter's clock may be ahead of this one.
             "signed_at": exported if is_before(now, exported) else now,
         }
@@ -73,7 +64,7 @@ def load_signer(
     key_id: str | None = None,
     password: str | bytes | None = None,
 ) -> Signer:
-    """A signer for a private key in PEM, DER or OpenSSH form. An RSA key defaults to RS256."""
+    """Make a signer for a private key in PEM, DER or OpenSSH form. An RSA key defaults to RS256."""
     key = _read_private_key(key_bytes, password.encode() if isinstance(password, str) else password)
     return KeySigner(key, _choose_algorithm(key.public_key(), algorithm), key_id)
 
@@ -123,14 +114,14 @@ def _asks_for_password(data: bytes) -> bool:
 
 
 def _choose_algorithm(key: PublicKey, name: str | None) -> Algorithm:
-    kind = key_kind(key)
+    kind = algorithms.key_kind(key)
     fitting = [algorithm.name for algorithm in ALGORITHMS.values() if algorithm.key_kind == kind]
     if not fitting:
         raise UnusableKey(f"PAM has no algorithm for an {kind} key. {_MAKE_A_KEY}")
     if name is not None and name not in fitting:
         raise UnusableKey(f"An {kind} key signs with {' or '.join(fitting)}, not with {name}.")
     algorithm = ALGORITHMS[name or fitting[0]]
-    if is_too_short(key, algorithm):
+    if algorithms.is_too_short(key, algorithm):
         raise UnusableKey(
             f"{algorithm.name} needs a key of {algorithm.min_rsa_bits} bits or more. "
             "Make one with: openssl genpkey -algorithm RSA "

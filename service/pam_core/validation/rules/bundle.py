@@ -2,17 +2,12 @@
 
 import posixpath
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 
 from pam_core.documents import layout
 from pam_core.documents.kinds import CONVERT_HINT
 from pam_core.reporting.rules import Fault, Rule, quoted
-from pam_core.validation.facts import (
-    ConversationFacts,
-    DocumentFacts,
-    EmbeddingsFacts,
-    IndexEntry,
-    StoreFacts,
-)
+from pam_core.validation.facts import ConversationFacts, DocumentFacts, EmbeddingsFacts, StoreFacts
 from pam_core.validation.malformed import MALFORMED
 from pam_core.validation.rules import SKIPPED
 from pam_core.validation.rules.embeddings import check_embedding_refs
@@ -85,40 +80,36 @@ def check_across(
         )
 
 
+@dataclass
 class _Companions:
-    """Holds a store against the documents that came with it."""
+    """Checks a store against the documents that came with it."""
 
-    def __init__(
-        self,
-        name: str,
-        store: StoreFacts,
-        documents: dict[str, DocumentFacts],
-        paths: Collection[str],
-        loose: bool,
-    ) -> None:
-        self._name = name
-        self._store = store
-        self._documents = {other: facts for other, facts in documents.items() if other != name}
-        self._paths = paths
-        self._loose = loose
+    name: str
+    store: StoreFacts
+    documents: dict[str, DocumentFacts]
+    paths: Collection[str]
+    loose: bool
+
+    def __post_init__(self) -> None:
+        self.documents = {n: facts for n, facts in self.documents.items() if n != self.name}
         self._by_id: dict[str, str] = {}
-        for other, facts in self._documents.items():
+        for name, facts in self.documents.items():
             if isinstance(facts, ConversationFacts) and facts.id:
-                self._by_id.setdefault(facts.id, other)
+                self._by_id.setdefault(facts.id, name)
 
     def check(self) -> Iterator[Fault]:
         listed: set[str] = set()
         not_sent = []
-        for index, entry in enumerate(self._store.index):
-            name = self._file_of(entry)
-            if name is None and entry.file and self._loose:
+        for index, entry in enumerate(self.store.index):
+            name = self._file_of(entry.id, entry.file)
+            if name is None and entry.file and self.loose:
                 not_sent.append(index)
             elif name is None and entry.file:
                 yield self._file_missing(index, entry.file)
             if name := name or self._by_id.get(entry.id):
                 listed.add(name)
-                if name in self._documents or name == self._name:
-                    yield from self._compare(index, entry, name)
+                if name in self.documents or name == self.name:
+                    yield from self._compare(index, name)
         if not_sent:
             yield FILE_MISSING.at(
                 *("conversations_index", not_sent[0], "storage", "ref"),
@@ -126,31 +117,31 @@ class _Companions:
                 message=f"Conversation files that were not sent were not checked "
                 f"({len(not_sent):,} in all).",
                 hint="Send the whole bundle, as a folder or an archive, to have them checked.",
-                file=self._name,
+                file=self.name,
             )
-        for name, facts in self._documents.items():
+        for name, facts in self.documents.items():
             yield from self._check_file(name, facts, listed=name in listed)
-        yield from check_embedding_refs(self._name, self._store, self._documents, loose=self._loose)
+        yield from check_embedding_refs(self.name, self.store, self.documents, loose=self.loose)
 
-    def _file_of(self, entry: IndexEntry) -> str | None:
-        path = layout.resolve_ref(entry.file) if entry.file else None
-        if not self._loose:
-            return path if path in self._paths else None
+    def _file_of(self, entry_id: str, ref: str | None) -> str | None:
+        path = layout.resolve_ref(ref) if ref else None
+        if not self.loose:
+            return path if path in self.paths else None
         # Loose files have lost their folders, and may have been renamed.
-        candidates = (self._by_id.get(entry.id), path, path and posixpath.basename(path))
-        return next((name for name in candidates if name in self._documents), None)
+        candidates = (self._by_id.get(entry_id), path, path and posixpath.basename(path))
+        return next((name for name in candidates if name in self.documents), None)
 
     def _file_missing(self, index: int, ref: str) -> Fault:
-        elsewhere = self._by_id.get(self._store.index[index].id)
+        elsewhere = self._by_id.get(self.store.index[index].id)
         return FILE_MISSING.at(
             *("conversations_index", index, "storage", "ref"),
             message=f"The bundle has no file {quoted(ref)}.",
             hint=elsewhere and f"Set storage.ref to {quoted(elsewhere)}, which has this id.",
-            file=self._name,
+            file=self.name,
         )
 
-    def _compare(self, index: int, entry: IndexEntry, name: str) -> Iterator[Fault]:
-        facts = self._documents.get(name, self._store)
+    def _compare(self, index: int, name: str) -> Iterator[Fault]:
+        entry, facts = self.store.index[index], self.documents.get(name, self.store)
         if facts.kind not in (None, "conversation"):
             message = f"The index lists this file as a conversation, but its kind is {facts.kind}."
             yield MISMATCH.at("schema", message=message, file=name)
@@ -169,11 +160,11 @@ class _Companions:
                 *("conversations_index", index, "message_count"),
                 message=f"message_count is wrong: {quoted(name)} holds {count}.",
                 hint=f"Set it to {count}, unless messages were lost on the way.",
-                file=self._name,
+                file=self.name,
             )
 
     def _check_file(self, name: str, facts: DocumentFacts, *, listed: bool) -> Iterator[Fault]:
-        expected = None if self._loose or listed else _kind_by_name(name)
+        expected = None if self.loose or listed else _kind_by_name(name)
         if expected and facts.kind not in (None, expected):
             message = f"A bundle keeps {expected} files here, but this one's kind is {facts.kind}."
             hint = "Move the file to its place in the bundle."
@@ -181,18 +172,18 @@ class _Companions:
         elif facts.kind == "memory-store":
             message = "This further memory store was checked on its own, not against the bundle."
             yield SKIPPED.at(message=message, hint="A bundle has one store.", file=name)
-        elif facts.kind == "conversation" and not listed and self._store.index_complete:
+        elif facts.kind == "conversation" and not listed and self.store.conversations.complete:
             yield FILE_UNLISTED.at(file=name)
-        if isinstance(facts, ConversationFacts) and facts.outline and not self._loose:
+        if isinstance(facts, ConversationFacts) and facts.outline and not self.loose:
             for path in filter(layout.is_attachment, facts.outline.files):
-                if path not in self._paths:
+                if path not in self.paths:
                     message = f"The bundle has no file {quoted(path)}."
                     yield ATTACHMENT_MISSING.at(message=message, file=name)
-        if facts.version and self._store.version and facts.version != self._store.version:
+        if facts.version and self.store.version and facts.version != self.store.version:
             yield MISMATCH.at(
                 "schema_version",
                 message=f"The file is of version {quoted(facts.version)}, but the store of "
-                f"{quoted(self._store.version)}.",
+                f"{quoted(self.store.version)}.",
                 hint="Write all the files of a bundle in one version.",
                 file=name,
             )

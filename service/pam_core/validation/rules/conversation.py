@@ -63,6 +63,7 @@ class ConversationCheck:
         yield from self._check_children(answered, in_cycles)
         yield from self._check_parents(answered | in_cycles)
 
+    @property
     def facts(self) -> ConversationFacts:
         conversation = self._conversation
         return ConversationFacts(
@@ -74,7 +75,7 @@ class ConversationCheck:
         )
 
     def _lists_each_child_once(self) -> bool:
-        """Having no lists counts too. The rules allow some other forms, which mending would not."""
+        """This also holds without any lists. Mending would change every other valid form."""
         parents, children = self._parents, self._children
         listed = sum(map(len, filter(None, children)))
         return listed == len(parents) - parents.count(None) or children.count(()) == len(children)
@@ -96,7 +97,7 @@ class ConversationCheck:
                 yield trail[trail.index(index) :]
 
     def _check_children(self, answered: set[int], in_cycles: set[int]) -> Iterator[Fault]:
-        """Adds to `answered` each message that its parent lists."""
+        """Add to `answered` each message that its parent lists."""
         ids, parents, first_index = self._ids, self._parents, self._ids.first_index
         is_linear = parents.count(None) == len(parents)
         for index, (own_id, children) in enumerate(zip(ids.in_order, self._children, strict=True)):

@@ -45,12 +45,12 @@ EMPTY = Rule(
 class EmbeddingsCheck:
     def __init__(self, document: dict[str, Any]) -> None:
         self._ids = Ids(document, "embeddings")
-        self._memory_ids: list[str] = []
+        self.facts = EmbeddingsFacts(embeddings=self._ids)
 
     def add(self, batch: Batch, masked: list[Any]) -> Iterator[Fault]:
         yield from self._ids.add(masked)
         for index, embedding in enumerate(masked, batch.start):
-            self._memory_ids.append(embedding["memory_id"])
+            self.facts.memory_ids.append(embedding["memory_id"])
             vector, dimensions = embedding.get("vector"), embedding["dimensions"]
             if vector is None and embedding.get("storage") is None:
                 message = f"Embedding {self._ids.name(index)} has neither vector nor storage."
@@ -64,7 +64,7 @@ class EmbeddingsCheck:
 
     def finish(self) -> Iterator[Fault]:
         first_index: dict[str, int] = {}
-        for index, memory in enumerate(self._memory_ids):
+        for index, memory in enumerate(self.facts.memory_ids):
             if memory and (first := first_index.setdefault(memory, index)) != index:
                 yield DUPLICATE_MEMORY.at(
                     *("embeddings", index, "memory_id"),
@@ -72,19 +72,23 @@ class EmbeddingsCheck:
                     f"{self._ids.name(first)}.",
                 )
 
-    def facts(self) -> EmbeddingsFacts:
-        return EmbeddingsFacts(embeddings=self._ids, memory_ids=self._memory_ids)
-
 
 def check_embedding_refs(
     store_name: str, store: StoreFacts, documents: dict[str, DocumentFacts], *, loose: bool
 ) -> Iterator[Fault]:
     files = {name: facts for name, facts in documents.items() if isinstance(facts, EmbeddingsFacts)}
+    known = store.memories.first_index.keys()
     owners: dict[str, set[str]] = {}
     for name, file in files.items():
-        yield from _check_memories_exist(name, file, store)
-        for embedding, memory in zip(file.embeddings.in_order, file.memory_ids, strict=True):
-            owners.setdefault(embedding, set()).add(memory)
+        for index, memory in enumerate(file.memory_ids):
+            owners.setdefault(file.embeddings.in_order[index], set()).add(memory)
+            if memory and memory not in known:
+                yield UNKNOWN_MEMORY.at(
+                    *("embeddings", index, "memory_id"),
+                    message=f"There is no memory {quoted(memory)} in the store.",
+                    severity=None if store.memories.complete else "note",
+                    file=name,
+                )
     if not store.embedding_refs:
         return
     unreadable = EMBEDDINGS_FILE in documents and EMBEDDINGS_FILE not in files
@@ -100,12 +104,12 @@ def check_embedding_refs(
         return
     complete = all(file.embeddings.complete for file in files.values())
     for index, ref in store.embedding_refs.items():
-        memory = store.memories.in_order[index]
-        if ref not in owners:
+        memory, theirs = store.memories.in_order[index], owners.get(ref)
+        if theirs is None:
             message = f"There is no embedding {quoted(ref)}."
         # An owner that is no memory has been reported at the embedding.
-        elif memory and memory not in owners[ref] and _is_one_known_memory(owners[ref], store):
-            message = f"Embedding {quoted(ref)} is that of memory {quoted(min(owners[ref]))}."
+        elif memory and len(theirs) == 1 and memory not in theirs and theirs <= known:
+            message = f"Embedding {quoted(ref)} is that of memory {quoted(min(theirs))}."
         else:
             continue
         yield REF.at(
@@ -114,18 +118,3 @@ def check_embedding_refs(
             severity=None if complete or ref in owners else "note",
             file=store_name,
         )
-
-
-def _is_one_known_memory(memories: set[str], store: StoreFacts) -> bool:
-    return len(memories) == 1 and memories <= store.memories.first_index.keys()
-
-
-def _check_memories_exist(name: str, file: EmbeddingsFacts, store: StoreFacts) -> Iterator[Fault]:
-    for index, memory in enumerate(file.memory_ids):
-        if memory and memory not in store.memories.first_index:
-            yield UNKNOWN_MEMORY.at(
-                *("embeddings", index, "memory_id"),
-                message=f"There is no memory {quoted(memory)} in the store.",
-                severity=None if store.memories.complete else "note",
-                file=name,
-            )

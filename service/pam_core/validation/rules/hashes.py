@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from pam_core.documents import decoding
 from pam_core.documents.checksums import Forms, checksum_of_forms
+from pam_core.documents.decoding import NUMBER_PRECISION, walk
+from pam_core.reporting.findings import LISTED_PER_CODE
 from pam_core.reporting.rules import Fault, Rule
 from pam_core.spec.canonical import MAX_SAFE_INTEGER, NotCanonical, canonical_each
 from pam_core.spec.integrity import content_hash
@@ -41,6 +42,10 @@ CHECKSUM = Rule(
 _DIAGNOSED_BYTES = 2 << 20
 _ONLY_TEXT = frozenset({str})
 _LAST = "Do this last: any change to a memory changes the checksum."
+_NO_CHECKSUM = (
+    "These memories have no checksum: RFC 8785 cannot encode half a surrogate pair, or an integer "
+    "too large for a double. Remove it, and compute the checksum."
+)
 
 
 def check_content_hashes(memories: list[Any], start: int, ids: Ids) -> Iterator[Fault]:
@@ -79,6 +84,12 @@ def _content_hash_hint(content: str, declared: str, right: str | None) -> str:
     return f"If you edited the content, set content_hash to {right}, or let repair do it."
 
 
+class Verdict(NamedTuple):
+    faults: list[Fault]
+    # Whether the declared checksum is right, or None if that could not be told.
+    holds: bool | None
+
+
 class IntegrityCheck:
     """Keeps the canonical form of each memory, since the checksum takes them in order of id."""
 
@@ -90,10 +101,9 @@ class IntegrityCheck:
         self._memories: list[Any] = []
         self._canonical = True
         self._sdk_difference: Fault | None = None
-        # Whether the declared checksum is right; None if that could not be told.
-        self.holds: bool | None = None
+        self._imprecise: list[Fault] = []
 
-    def add(self, written: list[Any], masked: list[Any], start: int) -> Iterator[Fault]:
+    def add(self, written: list[Any], masked: list[Any], start: int) -> None:
         """Take the same memories twice: as they stand in the file, and with their faults masked."""
         if not self._block["checksum"]:
             return
@@ -108,54 +118,46 @@ class IntegrityCheck:
             if self._form_bytes > _DIAGNOSED_BYTES:
                 self._memories.clear()
         self._sdk_difference = self._sdk_difference or sdk_form.first_difference(masked, start)
-        yield from self._check_integers(masked, start)
+        self._check_integers(masked, start)
 
-    def _check_integers(self, memories: list[Any], start: int) -> Iterator[Fault]:
+    def _check_integers(self, memories: list[Any], start: int) -> None:
         """Outside `metadata`, the schema allows no number so large."""
         for index, memory in enumerate(memories, start):
             metadata = memory.get("metadata")
             if not metadata or _ONLY_TEXT.issuperset(map(type, metadata.values())):
                 continue
-            for path, value in decoding.walk(metadata, ("memories", index, "metadata")):
+            for path, value in walk(metadata, ("memories", index, "metadata")):
                 if isinstance(value, int) and abs(value) > MAX_SAFE_INTEGER:
                     known = self._sdk_difference
                     if known is None or int(known.path[1]) > index:
                         cure = "keep integers within 2^53 - 1"
                         self._sdk_difference = sdk_form.differs_at(*path, cure=cure)
                     if abs(value) > 2**53:
-                        yield decoding.NUMBER_PRECISION.at(*path)
+                        # The rest are only counted, so the last fault can stand for them.
+                        is_listed = len(found := self._imprecise) < LISTED_PER_CODE
+                        found.append(NUMBER_PRECISION.at(*path) if is_listed else found[-1])
 
-    def check(self, ids: Ids) -> Iterator[Fault]:
-        total, count = self._block["total_memories"], len(ids.in_order)
+    def verdict(self, ids: Ids) -> Verdict:
+        faults, total, count = self._imprecise, self._block["total_memories"], len(ids.in_order)
         if total is not MALFORMED and self._has_memories and total != count:
-            yield TOTAL.at(
-                *("integrity", "total_memories"),
-                message=f"total_memories is wrong: the store holds {count}.",
-                hint=f"Set it to {count}, unless memories were lost on the way.",
-            )
-        if declared := self._block["checksum"]:
-            yield from self._check_checksum(declared, ids)
+            message = f"total_memories is wrong: the store holds {count}."
+            hint = f"Set it to {count}, unless memories were lost on the way."
+            faults.append(TOTAL.at("integrity", "total_memories", message=message, hint=hint))
+        fault, holds = self._check_checksum(self._block["checksum"], ids)
+        return Verdict([*faults, fault] if fault else faults, holds)
 
-    def _check_checksum(self, declared: str, ids: Ids) -> Iterator[Fault]:
+    def _check_checksum(self, declared: str, ids: Ids) -> tuple[Fault | None, bool | None]:
         path = ("integrity", "checksum")
+        if not declared:
+            return None, None
         if not ids.complete:
             message = "The checksum was not checked: it needs every memory to have an id."
-            yield SKIPPED.at(*path, message=message)
-            return
+            return SKIPPED.at(*path, message=message), None
         if not self._canonical:
-            self.holds = False
-            yield CHECKSUM.at(
-                *path,
-                hint="These memories have no checksum: RFC 8785 cannot encode half a surrogate "
-                "pair, or an integer too large for a double. Remove it, and compute the checksum.",
-            )
-            return
-        right = checksum_of_forms(self._forms, ids.in_order)
-        self.holds = right == declared
-        if not self.holds:
-            yield CHECKSUM.at(*path, diagnose=partial(self._checksum_hint, ids, declared, right))
-        elif self._sdk_difference is not None:
-            yield self._sdk_difference
+            return CHECKSUM.at(*path, hint=_NO_CHECKSUM), False
+        if (right := checksum_of_forms(self._forms, ids.in_order)) == declared:
+            return self._sdk_difference, True
+        return CHECKSUM.at(*path, diagnose=lambda: self._checksum_hint(ids, declared, right)), False
 
     def _checksum_hint(self, ids: Ids, declared: str, right: str) -> str:
         if mistake := checksum_mistake(ids.in_order, self._forms, self._memories, declared):

@@ -65,15 +65,14 @@ class References:
         self._ends: list[tuple[str, str]] = []
         self._derived: list[list[str]] = []
 
-    def add_memories(self, memories: list[Any]) -> None:
-        self._successors += [memory["temporal"].get("superseded_by") for memory in memories]
-        self._origins += [memory["provenance"].get("conversation_ref") for memory in memories]
-
-    def add_relations(self, relations: list[Any]) -> None:
-        self._ends += [(relation["from"], relation["to"]) for relation in relations]
-
-    def add_index_entries(self, entries: list[Any]) -> None:
-        self._derived += [entry.get("derived_memories", []) for entry in entries]
+    def add(self, field: str, items: list[Any]) -> None:
+        if field == "memories":
+            self._successors += [memory["temporal"].get("superseded_by") for memory in items]
+            self._origins += [memory["provenance"].get("conversation_ref") for memory in items]
+        elif field == "relations":
+            self._ends += [(relation["from"], relation["to"]) for relation in items]
+        else:
+            self._derived += [entry.get("derived_memories", []) for entry in items]
 
     def check(self) -> Iterator[Fault]:
         yield from self._check_successors()

@@ -1,6 +1,8 @@
 """The official SDK hashes its own rewriting of each memory, and so rejects some right checksums."""
 
 import re
+from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 from pam_core.reporting.rules import Fault, JsonPath, Rule
@@ -24,7 +26,6 @@ _BLOCKS = {
 _ACCESS_DEFAULTS = {"visibility": "private", "exportable": True, "shared_with": []}
 _LEAVE_OUT_NULL = "leave out a field that is null"
 _is_stable_time = re.compile(r".{10}T.{8}(?:Z|\.(?!0{6})\d{6}Z)").fullmatch
-_TIME_PARTS = re.compile(r"(.{10}).(.{8})(?:\.(\d+))?(.*)")
 
 
 def differs_at(*path: str | int, cure: str) -> Fault:
@@ -66,19 +67,12 @@ def as_the_sdk_hashes(memory: dict[str, Any]) -> dict[str, Any]:
         if isinstance(block := rewritten.get(name), dict):
             block = _without_nulls(block)
             for field in times:
-                if isinstance(block.get(field), str):
-                    block[field] = _rewritten_time(block[field])
+                with suppress(KeyError, AttributeError, ValueError):  # if it holds no time
+                    time = datetime.fromisoformat(block[field].upper())
+                    block[field] = time.isoformat().replace("+00:00", "Z")
             rewritten[name] = _ACCESS_DEFAULTS | block if name == "access" else block
     return rewritten
 
 
 def _without_nulls(block: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in block.items() if value is not None}
-
-
-def _rewritten_time(time: str) -> str:
-    if not (parts := _TIME_PARTS.fullmatch(time)):
-        return time
-    day, clock, fraction, zone = parts.groups("")
-    microseconds = f".{fraction[:6]:0<6}" if fraction[:6].strip("0") else ""
-    return f"{day}T{clock}{microseconds}{'Z' if zone in ('z', '+00:00', '-00:00') else zone}"

@@ -1,4 +1,4 @@
-"""A store's signature (§18)."""
+"""Declares the rules for a signature (§18), apart from the check and its slow imports."""
 
 from pam_core.reporting.rules import Rule
 

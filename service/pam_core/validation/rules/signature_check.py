@@ -8,15 +8,8 @@ from pam_core.spec.canonical import NotCanonical
 from pam_core.spec.instants import is_before
 from pam_core.spec.signing import algorithms, keys
 from pam_core.spec.signing.algorithms import ALGORITHMS, Algorithm, PublicKey
-from pam_core.validation.rules import SKIPPED
-from pam_core.validation.rules.signature import (
-    BEFORE_EXPORT,
-    ENCODING,
-    INVALID,
-    KEY,
-    UNREADABLE,
-    WITHOUT_CHECKSUM,
-)
+from pam_core.validation.rules import SKIPPED, signature
+from pam_core.validation.rules.signature import INVALID, KEY, UNREADABLE
 from pam_schemas.report import SignatureStatus
 
 _VALUE = ("signature", "value")
@@ -31,9 +24,9 @@ class SignatureCheck:
 
     def check(self, checksum_holds: bool | None) -> Iterator[Fault]:
         if is_before(self._block["signed_at"], self._store.get("export_date")):
-            yield BEFORE_EXPORT.at("signature", "signed_at")
+            yield signature.BEFORE_EXPORT.at("signature", "signed_at")
         if self._block and "integrity" not in self._store:
-            yield WITHOUT_CHECKSUM.at("signature")
+            yield signature.WITHOUT_CHECKSUM.at("signature")
         did, key_id = self._store["owner"].get("did"), self._block.get("key_id")
         if did and key_id and not keys.is_within_did(key_id, did):
             yield KEY.at(
@@ -49,13 +42,15 @@ class SignatureCheck:
 
     def _check_value(self, algorithm: Algorithm, checksum_holds: bool | None) -> Iterator[Fault]:
         key = _read_key(self._block["public_key"], algorithm)
-        value = _read_value(self._block["value"])
         if key is None:
             message = f"public_key cannot be decoded as a key for {algorithm.name}."
             yield UNREADABLE.at(*_PUBLIC_KEY, message=message)
         else:
             yield from self._check_key(key, algorithm)
-        if value is None:
+        try:
+            value = keys.decode_base64url(self._block["value"])
+        except ValueError:
+            value = None
             yield UNREADABLE.at(*_VALUE, message="The signature's value is not base64url.")
         store = self._store
         covered = (store["export_id"], store["export_date"], store["owner"]["id"])
@@ -101,10 +96,9 @@ class SignatureCheck:
             return INVALID.at(*_VALUE, hint="Remove the half surrogate pair, and sign again.")
         if algorithm.verifies(key, value, payload):
             return None
-        if (mended := algorithms.fixed_width(value, key)) and algorithm.verifies(
-            key, mended, payload
-        ):
-            return ENCODING.at(*_VALUE)
+        mended = algorithms.fixed_width(value, key)
+        if mended and algorithm.verifies(key, mended, payload):
+            return signature.ENCODING.at(*_VALUE)
         if not mended and len(value) != (size := algorithms.signature_size(key)):
             return INVALID.at(
                 *_VALUE,
@@ -121,10 +115,3 @@ def _read_key(text: str, algorithm: Algorithm) -> PublicKey | None:
     if key is None or (algorithms.key_kind(key) == "Ed25519") != (algorithm.name == "Ed25519"):
         return None
     return key
-
-
-def _read_value(text: str) -> bytes | None:
-    try:
-        return keys.decode_base64url(text)
-    except ValueError:
-        return None
