@@ -3,6 +3,7 @@
 The helpers only save time. Whatever one has not done, for any reason, the main process does itself.
 """
 
+import copyreg
 import gc
 import io
 import os
@@ -29,6 +30,7 @@ _MOST_BYTES_SENT = 12 << 20
 # What it takes to keep track of an item, however small it is.
 _ITEM_BYTES = 256
 _PATIENCE_SECONDS = 60
+_PROTOCOL = pickle.HIGHEST_PROTOCOL
 
 _Call = tuple[object, str, tuple[Any, ...], dict[str, Any]]
 # The result for one item, and the calls that the main process is to make for it.
@@ -199,15 +201,20 @@ class _Pool(Generic[Item, Result]):
         # After a fork, an object has the same id in both processes.
         return {id(each): each for each in (self, *self._to_share)}
 
+    @cached_property
+    def _shared_types(self) -> set[type]:
+        return set(map(type, self._shared.values()))
+
     def _send(self, end: socket.socket, value: object) -> None:
         shared, data = self._shared, io.BytesIO()
 
-        class Pickler(pickle.Pickler):
-            # Unlike `persistent_id`, this is not called for every string and number.
-            def reducer_override(self, each: object) -> Any:
-                return (id, (id(each),)) if id(each) in shared else NotImplemented
+        def reduce(each: object) -> Any:
+            return (id, (id(each),)) if id(each) in shared else each.__reduce_ex__(_PROTOCOL)
 
-        Pickler(data, pickle.HIGHEST_PROTOCOL).dump(value)
+        # Unlike `persistent_id` and `reducer_override`, the table is asked only for its types.
+        pickler = pickle.Pickler(data, _PROTOCOL)
+        pickler.dispatch_table = copyreg.dispatch_table | dict.fromkeys(self._shared_types, reduce)
+        pickler.dump(value)
         end.sendall(data.getbuffer())
 
     def _load(self, end: socket.socket) -> Any:

@@ -2,20 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any, NamedTuple
 
 from msgspec import Struct
 
 from pam_core.dispatch.operation import Operation, Result
 from pam_core.documents.grouping import gather_folders
+from pam_core.documents.kinds import GLANCE_BYTES, looks_like_pam
 from pam_core.documents.writers import FileWriter
 from pam_core.errors import InvalidInput, NeedsConversion
+from pam_core.limits import MIB
 from pam_core.operations import Task
+from pam_core.processes import in_background
 from pam_core.reporting.findings import add_conversion, with_findings
 from pam_core.reporting.rules import Fault
 from pam_core.reporting.size import require_size
 from pam_core.runtime import Runtime
-from pam_core.sources import Input, open_source
+from pam_core.sources import Input, Source, open_source
 from pam_schemas.advice import Advice
 from pam_schemas.changes import Merge
 from pam_schemas.options import ImportOptions, ValidateOptions
@@ -89,6 +93,8 @@ def open_task(
     runtime.on_progress(Progress("opening"))
     with open_source(gather_folders(inputs), runtime) as source:
         task = Task(options, source, out, signer)
+        if may_convert and isinstance(options, ImportOptions):
+            _take_checksum_ahead(source)
         if operation.reads == "upload":
             yield Opened(task)
             return
@@ -112,3 +118,14 @@ def open_task(
         )
         loader.load()
         yield Opened(task, loader.conversion, loader.warnings, loader.merge)
+
+
+def _take_checksum_ahead(source: Source) -> None:
+    """Converting must wait for a large export's checksum, so take it while the importers load."""
+    file = max(source.members, key=lambda member: member.size, default=None)
+    if file is None or file.known_sha256 or file.size < 8 * MIB or not file.name.endswith(".json"):
+        return
+    if source.runtime.processes() > 1 and not looks_like_pam(file.open, GLANCE_BYTES):
+        with in_background(file.sha256) as checksum:
+            import_module("pam_core.operations.convert")
+            source.checksums[file] = checksum()

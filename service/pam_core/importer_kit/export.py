@@ -68,7 +68,7 @@ class Export:
         self._place: Place | None = None
         self._preparer = preparer
         self._warns_of_secrets = False
-        self._checksums: dict[Member, str] = {}
+        self._checksums = source.checksums
         self.marked: set[Hashable] = set()
 
     def read_with(

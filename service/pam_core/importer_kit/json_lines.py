@@ -48,11 +48,18 @@ def _values(stream: BinaryIO, limits: Limits) -> Iterator[Slice]:
 
 
 def _lines(stream: BinaryIO, limits: Limits) -> Iterator[Slice]:
-    # As Latin-1, a character is a byte. Only a text stream knows all three kinds of line end.
-    text, offset = io.TextIOWrapper(stream, "latin-1", newline=""), 0
-    while line := text.readline(limits.max_record_bytes + 1).encode("latin-1"):
-        limits.require_record_size(len(line))
-        # Files that were joined keep their byte-order marks.
-        if data := line.removeprefix(codecs.BOM_UTF8).strip(_PADDING):
-            yield Slice(data, offset)
-        offset += len(line)
+    offset, held, is_last = 0, b"", False
+    while not is_last:
+        # Doubling keeps the copying of one very long line linear.
+        text = held + stream.read(max(CHUNK_BYTES, len(held)))
+        is_last = len(text) == len(held)
+        # Reading lines is the faster way, but knows only one kind of line end.
+        lines = text.splitlines(keepends=True) if b"\r" in text else io.BytesIO(text).readlines()
+        held = b"" if is_last else lines.pop()
+        for line in lines:
+            limits.require_record_size(len(line))
+            # Files that were joined keep their byte-order marks.
+            if data := line.removeprefix(codecs.BOM_UTF8).strip(_PADDING):
+                yield Slice(data, offset)
+            offset += len(line)
+        limits.require_record_size(len(held))

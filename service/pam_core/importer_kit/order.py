@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from itertools import pairwise
+from itertools import pairwise, starmap
+from operator import eq
+from typing import Any
 
 from pam_core.importer_kit.fields import Fields, peek
 from pam_core.importer_kit.records import LISTED_AFTER
@@ -18,16 +20,16 @@ def in_dialogue_order(
     """
 
     def is_reply(message: Fields) -> bool:
-        return peek.text(message, role_key).lower() not in ("human", "user")
+        return str(message.get(role_key)).lower() not in ("human", "user")
 
     def breaks(messages: list[Fields]) -> int:
-        return sum(first == second for first, second in pairwise([True, *map(is_reply, messages)]))
+        return sum(starmap(eq, pairwise([True, *map(is_reply, messages)])))
 
     def links(messages: list[Fields]) -> set[tuple[str, str]]:
         return set(pairwise(["", *(peek.text(message, id_key) for message in messages)]))
 
-    times = [message.get(time_key) for message in listed]
-    if all(type(a) is type(b) is str and a <= b for a, b in pairwise(times)) and not breaks(listed):
+    times: list[Any] = [message.get(time_key) for message in listed]
+    if set(map(type, times)) == {str} and times == sorted(times) and not breaks(listed):
         return listed
     ordered = min(oldest_first(sorted(listed, key=is_reply), time_key), listed, key=breaks)
     moved = {own: before for before, own in links(listed) - links(ordered)}

@@ -3,8 +3,8 @@
 import re
 import sys
 from datetime import datetime
-from enum import Enum, auto
-from typing import Any, Literal, cast
+from types import EllipsisType
+from typing import Any, Final, Literal, cast
 
 from msgspec import Struct
 
@@ -93,8 +93,8 @@ class Node(Struct, gc=False):
     turns: tuple[Turn, ...]
 
 
-class Link(Enum):
-    PREVIOUS = auto()
+# As a parent, it stands for the node that was added last.
+PREVIOUS: Final = ...
 
 
 class Chat(Struct, kw_only=True):
@@ -116,7 +116,7 @@ class Chat(Struct, kw_only=True):
         self,
         *turns: Turn,
         id: str | None = None,
-        parent: str | Link | None = Link.PREVIOUS,
+        parent: str | EllipsisType | None = PREVIOUS,
         time: datetime | None = None,
     ) -> str:
         """Add a node, in any order, and give the id by which children can name it.
@@ -128,7 +128,7 @@ class Chat(Struct, kw_only=True):
         key = id or derived_id(time, *[f"{turn.role} {turn.text}" for turn in turns])
         if key in self.nodes:
             key = derived_id(key, len(self.nodes))
-        if parent is Link.PREVIOUS:
+        if parent is PREVIOUS:
             parent = next(reversed(self.nodes), None)
         self.nodes[key] = Node(key, id, parent, time, turns)
         return key

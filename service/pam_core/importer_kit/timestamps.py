@@ -36,9 +36,11 @@ def _from_epoch(number: float) -> datetime | None:
 
 def _from_text(text: str) -> datetime | None:
     try:
-        if _EPOCH_TEXT.fullmatch(text):
+        if text[4:5] != "-" and _EPOCH_TEXT.fullmatch(text):
             return _from_epoch(float(text))
         time = datetime.fromisoformat(text)
     except ValueError:
         time = datetime.fromisoformat(_LEAP_SECOND.sub("59", text.upper(), count=1))
+    if time.tzinfo is UTC:
+        return time
     return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)

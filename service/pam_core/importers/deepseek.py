@@ -11,7 +11,7 @@ from pam_core.importer_kit import Chat, Export, File, FileKind, Importer, Record
 from pam_core.importer_kit.content import accounts_in
 from pam_core.importer_kit.fields import Fields, leftovers, peek, pruned, take
 from pam_core.importer_kit.importer import with_fields
-from pam_core.importer_kit.records import Link
+from pam_core.importer_kit.records import PREVIOUS
 from pam_core.importer_kit.warnings import CONTENT_UNKNOWN, PART_MISSING
 from pam_core.sources import Member
 from pam_core.sources.members import clean_path
@@ -214,7 +214,7 @@ def _session(record: Fields, export: Export, uploads: Uploads) -> Iterator[Chat]
         messages.sort(key=lambda message: message["id"])
     for message in messages:
         message_id, time = take.id(message, "id"), take.time(message, "inserted_at")
-        parent = take.id(message, "parent_id") if "parent_id" in message else Link.PREVIOUS
+        parent = take.id(message, "parent_id") if "parent_id" in message else PREVIOUS
         chat.add(*turns_of(message, export, uploads), id=message_id, parent=parent, time=time)
     if current := take.id(record, "current_message_id"):
         record["current_message_id"] = current  # As a string, like the id that it names.

@@ -21,9 +21,12 @@ def in_order(nodes: dict[str, Node]) -> tuple[list[Node], dict[str, str]]:
 
     The nodes themselves stay as they are.
     """
+    listed = list(nodes.values())
+    if [node.parent for node in listed] == [None, *nodes][:-1]:  # Most chats have no branch.
+        return listed, {}
     cut_loose: dict[str, str] = {}
     children: defaultdict[str | None, list[Node]] = defaultdict(list)
-    for node in nodes.values():
+    for node in listed:
         if node.parent is not None and node.parent not in nodes:
             cut_loose[node.id] = node.parent
         children[None if node.id in cut_loose else node.parent].append(node)

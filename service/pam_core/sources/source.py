@@ -37,6 +37,8 @@ class Source:
         self.wrappers: set[Origin] = set()
         # Paths of links and devices, which are never followed.
         self.links: list[str] = []
+        # Those that were taken so far, in hexadecimal.
+        self.checksums: dict[Member, str] = {}
         self._resources = resources
         self._budget = Budget(runtime.limits)
         self._seekable: set[Member] = set()

@@ -56,18 +56,18 @@ def is_before(first: object, second: object) -> bool:
     """Whether both are RFC 3339 times, and the first is the earlier."""
     if not (isinstance(first, str) and isinstance(second, str)):
         return False
-    if first >= second and _spelt_alike(first, second):
+    if first >= second and _compare_as_text(first, second):
         return False
     earlier, later = parse_instant(first), parse_instant(second)
     return earlier is not None and later is not None and earlier < later
 
 
-def _spelt_alike(first: str, second: str) -> bool:
-    """UTC times of one precision compare as text, which spares parsing nearly all of them."""
+def _compare_as_text(first: str, second: str) -> bool:
+    """UTC times do so unless only their precision differs, which spares parsing nearly all."""
     return (
-        len(first) == len(second) > 10
-        and first[-1] == second[-1] == "Z"
-        and first[10] == second[10]
+        first[-1:] == second[-1:] == "Z"
+        and first[10:11] == second[10:11]
+        and (len(first) == len(second) or first[:19] != second[:19])
     )
 
 

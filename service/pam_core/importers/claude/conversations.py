@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from pam_core.importer_kit import Chat, Export, Turn
 from pam_core.importer_kit.fields import Fields, leftovers, peek, take
 from pam_core.importer_kit.order import in_dialogue_order
-from pam_core.importer_kit.records import Link
+from pam_core.importer_kit.records import PREVIOUS
 from pam_core.importer_kit.warnings import CONTENT_UNKNOWN, TEXT_TRUNCATED
 from pam_core.importers.claude.blocks import Artifacts, BlockReader, call_turn, say_unknown
 from pam_core.importers.claude.memories import Projects
-from pam_core.importers.claude.turns import Turns, take_uploads
+from pam_core.importers.claude.turns import Turns, plain_turn, take_uploads
 from pam_core.reporting.rules import counted
 
 _NO_PARENT = "00000000-0000-4000-8000-000000000000"
@@ -38,8 +38,9 @@ def read_conversation(record: Fields, export: Export, artifacts: Artifacts) -> I
         messages = in_dialogue_order(messages, "created_at", "sender", "uuid")
     for message in messages:
         message_id, time = take.id(message, "uuid"), take.time(message, "created_at")
-        parent = take.id(message, "parent_message_uuid") or Link.PREVIOUS
-        turns = _turns(message, blocks, chat.model, export, is_blank)
+        parent = take.id(message, "parent_message_uuid") or PREVIOUS
+        plain = plain_turn(message, chat.model)
+        turns = [plain] if plain else _turns(message, blocks, chat.model, export, is_blank)
         chat.add(*turns, id=message_id, parent=None if parent == _NO_PARENT else parent, time=time)
     chat.raw = leftovers(record)
     yield chat

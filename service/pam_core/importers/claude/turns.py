@@ -17,6 +17,7 @@ _NOTICE = re.compile(
     r"```\s*(?:This block is not supported on your current device"
     r"|Viewing artifacts created via the Analysis Tool[^`]{0,60}supported on mobile)[^`]{0,20}```"
 )
+_PLAIN_FIELDS = frozenset({"type", "updated_at", "start_timestamp", "stop_timestamp"})
 _LANGUAGES = {
     "text/html": "html",
     "image/svg+xml": "svg",
@@ -34,6 +35,34 @@ def document(text: str, description: Fields) -> ContentPart:
         return ContentPart("text", text)
     language = peek.text(description, "language") or _LANGUAGES.get(kind) or (dot and suffix)
     return ContentPart("code", text, language or None)
+
+
+def plain_turn(message: Fields, model: str | None) -> Turn | None:
+    """Take the short way for a message that holds one text and nothing that bears on it.
+
+    In doubt it gives None. It leaves the message untouched.
+    """
+    raw, blocks = leftovers(message), message.get("content")
+    sender, text, _ = raw.pop("sender", None), raw.pop("text", ""), raw.pop("content", None)
+    if sender not in ("human", "assistant") or not _PLAIN_FIELDS.issuperset(raw):
+        return None
+    if blocks is not None and blocks != []:
+        if type(blocks) is not list or list(map(type, blocks)) != [dict] or type(text) is not str:
+            return None
+        block = leftovers(blocks[0])
+        text = block.pop("text", None)
+        if block.get("type") != "text" or not _PLAIN_FIELDS.issuperset(block):
+            return None
+        if len(block) > 1:
+            raw["blocks"] = [block]
+    if type(text) is not str or not text or text.isspace():
+        return None
+    if sender == "human":
+        return Turn("user", text, raw=raw)
+    # Looking for one character is many times faster than looking for several.
+    if ("<" in text and "<ant" in text) or ("`" in text and _NOTICE.search(text)):
+        return None
+    return Turn("assistant", text, model=model, raw=raw)
 
 
 class Turns:

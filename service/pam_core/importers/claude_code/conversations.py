@@ -7,7 +7,7 @@ from pam_core.importer_kit.records import reread
 from pam_core.importer_kit.warnings import LINK_REPAIRED
 from pam_core.importers.claude_code.messages import ToolResults, turns_of
 from pam_core.importers.claude_code.sessions import BOOKKEEPING, RELINKED, Session, Sessions
-from pam_core.spec.ids import derived_id
+from pam_core.model.conversation import to_json
 
 # Every line repeats these, so a message keeps only those that differ from the session's first.
 _SESSION_FIELDS = ("cwd", "gitBranch", "version", "userType", "entrypoint", "slug", "teamName")
@@ -91,7 +91,7 @@ class _Replies:
         self._reply_id = ""
         self._chain: list[str] = []
         self._chains: dict[str | None, list[str]] = {}
-        self._said: set[str] = set()
+        self._said: set[object] = set()
         self._last: Turn | None = None
 
     def place(
@@ -111,9 +111,12 @@ class _Replies:
 
     def _is_new(self, turn: Turn) -> bool:
         """While a reply streams, a block can be logged again, as it was or grown."""
-        digest, last = derived_id(turn.thought, turn.text, turn.tool_calls, turn.files), self._last
-        is_known = digest in self._said
-        self._said.add(digest)
+        said, last = (
+            (turn.thought, turn.text, to_json(turn.tool_calls), str(turn.files)),
+            self._last,
+        )
+        is_known = said in self._said
+        self._said.add(said)
         if not is_known:
             is_alike = last and last.text and (last.role, last.thought) == (turn.role, turn.thought)
             if not (last and is_alike and turn.text.startswith(last.text)):

@@ -3,10 +3,11 @@
 A file can hold several sessions, a session can be in several files, and a fork repeats messages.
 """
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from operator import attrgetter
 from typing import NamedTuple
 
 from pam_core.importer_kit import Export
@@ -15,6 +16,7 @@ from pam_core.importer_kit.json_lines import json_lines
 from pam_core.importer_kit.log import Place
 from pam_core.importer_kit.timestamps import parse_time
 from pam_core.importers.claude_code.messages import TYPED_ANSWERS, answers_typed
+from pam_core.model.conversation import to_json
 from pam_core.sources import Member
 from pam_core.spec.ids import derived_id
 
@@ -37,20 +39,54 @@ class Session:
     # For a subagent: the session that started it.
     parent: str | None
     says_it_is_a_fork: bool = False
+    # Each record's `timestamp`, by its id.
+    times: dict[str, object] = field(default_factory=dict)
+    # The numbers of the files that hold its lines, and about how many bytes those have.
+    files: list[int] = field(default_factory=list)
     size: int = 0
-    times: dict[str, datetime | None] = field(default_factory=dict)
+
+
+class _Log:
+    """Reads one file, and notes what it tells of its sessions."""
+
+    def __init__(self) -> None:
+        self.sessions: dict[str, Session] = {}
+        self.titles: dict[tuple[str, str], str] = {}
+        self.summaries: dict[str, str] = {}
+
+    def read(self, member: Member, export: Export) -> Iterator[tuple[str, Fields]]:
+        """Give each record of a conversation, after the id of its session."""
+        session_id = member.name.partition(".")[0]
+        sidechains: dict[str, str] = {}
+        for record in export.records(member, kind="messages", cut=json_lines):
+            session_id = take.id(record, "sessionId") or session_id
+            kind = peek.text(record, "type")
+            if kind in _TITLE_FIELDS:
+                self.titles[session_id, kind] = peek.text(record, _TITLE_FIELDS[kind])
+            elif kind == "summary":
+                self.summaries[peek.text(record, "leafUuid")] = peek.text(record, "summary")
+            elif uuid := _identity(record):
+                key = _session_of(record, session_id, sidechains)
+                if (session := self.sessions.get(key)) is None:
+                    parent = None if key == session_id else session_id
+                    session = self.sessions[key] = Session(key, parent)
+                session.times.setdefault(uuid, record.get("timestamp"))
+                session.says_it_is_a_fork |= "forkedFrom" in record
+                yield key, record
+            else:
+                export.skip("log entries", BOOKKEEPING)
 
 
 class Sessions:
     def __init__(self, members: list[Member], export: Export) -> None:
         self._members = members
         self._export = export
-        self._lines = export.spooled_groups(_Line)
+        self._spooled = export.spooled_groups(_Line)
         self._sessions: dict[str, Session] = {}
         self._titles: dict[tuple[str, str], str] = {}
         self._summaries: dict[str, str] = {}
-        for number, member in enumerate(members):
-            self._read(number, member)
+        for number, log in enumerate(export.in_parallel(members, self._survey, attrgetter("size"))):
+            self._add(number, log)
         self._copies = Counter(uuid for each in self._sessions.values() for uuid in each.times)
         in_order = sorted(self._sessions.values(), key=self._seniority)
         self.by_id = {each.id: each for each in in_order}
@@ -58,9 +94,8 @@ class Sessions:
 
     def records_of(self, session: Session) -> Iterator[Fields]:
         """Each once, in the order of the log. The one at hand is the place of warnings."""
-        self._export.limits.require_record_size(session.size)
         lines: dict[str, _Line] = {}
-        for line in _linked_past_copies(self._lines[session.id]):
+        for line in _linked_past_copies(self._lines_of(session)):
             record = line.record
             first = lines.setdefault(record["uuid"], line).record
             if first is not record:
@@ -76,41 +111,55 @@ class Sessions:
         own = (uuid for uuid in reversed(session.times) if self.owners[uuid] is session)
         return next(filter(None, [*named, *map(self._summaries.get, own)]), None)
 
-    def _read(self, number: int, member: Member) -> None:
-        export, session_id = self._export, member.name.partition(".")[0]
-        sidechains: dict[str, str] = {}
-        for record in export.records(member, kind="messages", cut=json_lines):
-            session_id = take.id(record, "sessionId") or session_id
-            kind, offset = peek.text(record, "type"), export.place.offset
-            if kind in _TITLE_FIELDS:
-                self._titles[session_id, kind] = peek.text(record, _TITLE_FIELDS[kind])
-            elif kind == "summary":
-                self._summaries[peek.text(record, "leafUuid")] = peek.text(record, "summary")
-            elif uuid := _identity(record):
-                session = self._session_of(record, session_id, sidechains)
-                session.times.setdefault(uuid, parse_time(record.get("timestamp")))
-                session.says_it_is_a_fork |= "forkedFrom" in record
-                line = _Line(number, offset, _lightened(record))
-                session.size += self._lines.put(session.id, line)
-            else:
-                export.skip("log entries", BOOKKEEPING)
+    def _survey(self, member: Member) -> Iterator[_Log]:
+        log = _Log()
+        deque(log.read(member, self._export), maxlen=0)
+        yield log
 
-    def _session_of(self, record: Fields, session_id: str, sidechains: dict[str, str]) -> Session:
-        if record.pop("isSidechain", None) is not True:
-            return self._sessions.setdefault(session_id, Session(session_id, None))
-        # Version 1 does not name its subagents, so each is known by its first message.
-        uuid, parent = record["uuid"], peek.text(record, "parentUuid")
-        agent = take.id(record, "agentId") or sidechains.get(parent) or uuid
-        sidechains[uuid] = agent
-        key = f"{session_id}/agent-{agent}"
-        return self._sessions.setdefault(key, Session(key, session_id))
+    def _add(self, number: int, log: _Log) -> None:
+        self._titles |= log.titles
+        self._summaries |= log.summaries
+        # Reading such a file again for each of its sessions would take quadratic time.
+        for key, line in self._read_again(number) if len(log.sessions) > 1 else ():
+            self._spooled.put((key, number), line)
+        for key, part in log.sessions.items():
+            session = self._sessions.setdefault(key, Session(key, part.parent))
+            session.times |= {id: t for id, t in part.times.items() if id not in session.times}
+            session.says_it_is_a_fork |= part.says_it_is_a_fork
+            session.files.append(number)
+            session.size += self._spooled.size_of((key, number)) or self._members[number].size
+
+    def _read_again(self, number: int) -> Iterator[tuple[str, _Line]]:
+        silent = self._export.silent()
+        for key, record in _Log().read(self._members[number], silent):
+            yield key, _Line(number, silent.place.offset, _lightened(record))
+
+    def _lines_of(self, session: Session) -> Iterator[_Line]:
+        limits, size = self._export.limits, 0
+        for number in session.files:
+            limits.require_record_size(self._spooled.size_of((session.id, number)))
+            read_again = (line for key, line in self._read_again(number) if key == session.id)
+            for line in self._spooled[session.id, number] or read_again:
+                if session.size > limits.max_record_bytes:
+                    limits.require_record_size(size := size + len(to_json(line)))
+                if line.record["uuid"] in session.times:  # The log may have grown meanwhile.
+                    yield line
 
     def _seniority(self, session: Session) -> tuple[bool, bool, datetime, int, str]:
         """Of sessions that share messages, the original is the one that went on first."""
         own = (time for uuid, time in session.times.items() if self._copies[uuid] == 1)
-        went_on = next(filter(None, own), _EARLIEST)
+        went_on = next(filter(None, map(parse_time, own)), _EARLIEST)
         is_subagent = session.parent is not None
         return is_subagent, session.says_it_is_a_fork, went_on, len(session.times), session.id
+
+
+def _session_of(record: Fields, session_id: str, sidechains: dict[str, str]) -> str:
+    if record.pop("isSidechain", None) is not True:
+        return session_id
+    # Version 1 does not name its subagents, so each is known by its first message.
+    uuid, parent = record["uuid"], peek.text(record, "parentUuid")
+    agent = sidechains[uuid] = take.id(record, "agentId") or sidechains.get(parent) or uuid
+    return f"{session_id}/agent-{agent}"
 
 
 def _linked_past_copies(lines: Iterable[_Line]) -> Iterator[_Line]:
@@ -144,10 +193,11 @@ def _lightened(record: Fields) -> Fields:
     """Without what only repeats a message, which is most of a log."""
     if peek.text(record, "type") == "progress":
         return {key: record[key] for key in _LINKS if key in record}
-    if agent := peek.text(peek.object(record, "toolUseResult"), "agentId"):
-        record["startedAgentId"] = agent
-    if answers := answers_typed(peek.object(record, "toolUseResult")):
-        record[TYPED_ANSWERS] = answers
+    if result := peek.object(record, "toolUseResult"):
+        if agent := peek.text(result, "agentId"):
+            record["startedAgentId"] = agent
+        if answers := answers_typed(result):
+            record[TYPED_ANSWERS] = answers
     for key in ("toolUseResult", "wireToolInputs", "rendered"):
         record.pop(key, None)
     return record

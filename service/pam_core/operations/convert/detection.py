@@ -8,6 +8,7 @@ from pam_core.errors import UnreadableArchive
 from pam_core.importer_kit import FileKind, Importer, Sample
 from pam_core.importer_kit.log import ConversionLog, Place
 from pam_core.importer_kit.warnings import UPLOAD_UNREAD
+from pam_core.processes import map_in_order
 from pam_core.sources import Member, Origin, Source
 
 # These are ZIP files too, but never hold an export.
@@ -15,6 +16,9 @@ _ZIPPED_DOCUMENT = re.compile(r"\.(docx|xlsx|pptx|od[tsp]|epub|jar|apk|kmz|pages
 
 Claims = dict[Member, FileKind]
 Sent = Member | Origin
+_Kinds = dict[Importer, FileKind]
+# Telling what a file is takes about as long as converting this much.
+_BYTES_PER_FILE = 1 << 15
 
 
 @dataclass
@@ -39,7 +43,7 @@ class Detector:
         self._importers = importers
         self._log = log
         self._found = Detection()
-        self._companions: list[tuple[Member, dict[Importer, FileKind]]] = []
+        self._companions: list[tuple[Member, _Kinds]] = []
         self._sent_in: dict[Member, Sent] = {}
 
     def detect(self, examinable: Callable[[list[Member]], list[Member]] = list) -> Detection:
@@ -58,57 +62,71 @@ class Detector:
         self._sent_in.update(dict.fromkeys(members, sent))
 
     def _examine_level(self, members: list[Member]) -> list[Member]:
-        nested: list[Member] = []
-        doubtful = []
         withheld = {file for importer in self._importers for file in importer.withholds(members)}
+        keepers = {
+            member: keepers
+            for member in members
+            if member not in withheld
+            and (keepers := [each for each in self._importers if each.stores(member)])
+        }
+        self._found.withheld += [member for member in members if member in withheld]
+        nested = self._examine([m for m in members if m not in keepers], withheld)
+        stored = [m for m in keepers if not self._found.claims.keys().isdisjoint(keepers[m])]
+        self._found.stored += stored
+        return nested + self._examine(list(keepers), set(stored))
+
+    def _examine(self, members: list[Member], closed: set[Member]) -> list[Member]:
+        """Record whose each file is, unless it stays `closed`. Give the contents of archives."""
+        opened = {member: self._contents(member) for member in members if member not in closed}
+        files = [member for member, inside in opened.items() if inside is None]
+        kinds = [kind for importer in self._importers for kind in importer.kinds]
+        processes, shared = self._source.runtime.processes, [*files, *self._importers, *kinds]
+        matches = map_in_order(self._match, files, lambda _: _BYTES_PER_FILE, processes, shared)
+        outcomes = opened | dict(zip(files, matches, strict=True))
+        nested = []
         for member in members:
-            if member in withheld:
-                self._found.withheld.append(member)
-                self._source.members.append(member)
-            elif keepers := [importer for importer in self._importers if importer.stores(member)]:
-                doubtful.append((member, keepers))
-            else:
-                nested += self._examine(member)
-        present = set(self._found.claims)
-        for member, keepers in doubtful:
-            if present.isdisjoint(keepers):
-                nested += self._examine(member)
-            else:
-                self._found.stored.append(member)
-                self._source.members.append(member)
+            if isinstance(outcome := outcomes.get(member), list):
+                self._trace(outcome, self._sent_in[member])
+                nested += outcome
+                continue
+            self._source.members.append(member)
+            if isinstance(outcome, UnreadableArchive):
+                self._note_damage(member, outcome)
+            elif isinstance(outcome, tuple):
+                self._found.claims.setdefault(outcome[0], {})[member] = outcome[1]
+            elif outcome is not None:
+                self._companions.append((member, outcome))
         return nested
 
-    def _examine(self, member: Member) -> list[Member]:
-        """Record whose file it is; if it is an archive, give its contents instead."""
+    def _contents(self, member: Member) -> list[Member] | UnreadableArchive | None:
         try:
-            if not _ZIPPED_DOCUMENT.search(member.path):
-                inside = self._source.contents(member)
-                if inside is not None:
-                    self._trace(inside, self._sent_in[member])
-                    return inside
-            self._claim(Sample(member))
+            return None if _ZIPPED_DOCUMENT.search(member.path) else self._source.contents(member)
         except UnreadableArchive as error:
-            if member.loose:
-                self._found.unreadable.append(error)
-            else:
-                message = "The file is damaged or locked."
-                self._log.warn(Place(member), UPLOAD_UNREAD, message, str(error))
-            self._log.advise(error)
-        self._source.members.append(member)
-        return []
+            return error
 
-    def _claim(self, sample: Sample) -> None:
-        companion_of = {}
-        for importer in (each for each in self._importers if not each.picks):
-            kind = next((kind for kind in importer.kinds if kind.matches(sample)), None)
-            if kind and not kind.companion:
-                self._found.claims.setdefault(importer, {})[sample.member] = kind
-                return
-            if kind:
-                companion_of[importer] = kind
-        self._companions.append((sample.member, companion_of))
+    def _match(self, member: Member) -> tuple[Importer, FileKind] | _Kinds | UnreadableArchive:
+        """Give the importer that claims the file, or else those whose companion it could be."""
+        sample, companion_of = Sample(member), {}
+        try:
+            for importer in (each for each in self._importers if not each.picks):
+                kind = next((kind for kind in importer.kinds if kind.matches(sample)), None)
+                if kind and not kind.companion:
+                    return importer, kind
+                if kind:
+                    companion_of[importer] = kind
+        except UnreadableArchive as error:
+            return error
+        return companion_of
 
-    def _assign_companion(self, member: Member, kinds: dict[Importer, FileKind]) -> None:
+    def _note_damage(self, member: Member, error: UnreadableArchive) -> None:
+        if member.loose:
+            self._found.unreadable.append(error)
+        else:
+            message = "The file is damaged or locked."
+            self._log.warn(Place(member), UPLOAD_UNREAD, message, str(error))
+        self._log.advise(error)
+
+    def _assign_companion(self, member: Member, kinds: _Kinds) -> None:
         """Providers use the same names, such as user.json, so the nearest export has it."""
 
         def nearness(importer: Importer) -> int:

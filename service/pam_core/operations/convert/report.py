@@ -8,7 +8,6 @@ from pam_core.importer_kit.log import ConversionLog
 from pam_core.operations.convert.owners import warn_of_unknown_accounts
 from pam_core.operations.convert.pipeline import Run
 from pam_core.operations.convert.unread import UnreadUploads
-from pam_core.redaction import Redactor
 from pam_core.reporting.rules import Fault, encodable
 from pam_core.sources import Member, Source
 from pam_core.sources.lines import locate_offsets
@@ -36,6 +35,8 @@ def report_on(
     report = log.findings.report("bundle", Summary())
     report.conversion = _account(runs, source, log, shown)
     if log.skipped_lines and any(converter.explains for converter, _ in runs):
+        from pam_core.redaction import Redactor  # Its patterns take time to load.
+
         hide = Redactor(["secrets"]).redact
         report.conversion.skipped_lines = [
             SkippedLine(shown(line.file), line.reason, encodable(hide(line.text))[:_LONGEST_LINE])
