@@ -99,7 +99,7 @@ def test_a_bundle_does_not_lose_its_record_of_what_was_left_out(command):
     api.filter("bundle.zip", out="mine.zip", redact=["emails"])
     before = everything()
 
-    with pytest.raises(InvalidOption, match="what you dropped"):
+    with pytest.raises(InvalidOption, match="what you redacted"):
         call(command, "mine.zip")
 
     assert everything() == before
@@ -111,7 +111,7 @@ def test_a_bundle_that_is_no_input_does_not_lose_its_chats(write):
     write(claude, out="mine.zip")
     before = everything()
 
-    with pytest.raises(InvalidOption, match="that the result lacks"):
+    with pytest.raises(InvalidOption, match="would lose this: chats"):
         write("dl", out="mine.zip")
 
     assert everything() == before
@@ -125,11 +125,41 @@ def test_a_bundle_that_is_no_input_does_not_lose_its_edits(write):
         api.edit("plain.zip", out="mine.zip", edits=[{"type": "fact", "content": content}])
     before = everything()
 
-    with pytest.raises(InvalidOption, match="memories that you or a model added"):
+    with pytest.raises(InvalidOption, match="your edits"):
         write("dl", out="mine.zip")
 
     assert everything() == before
     assert all(api.merge("mine.zip", "dl", out="next.zip").valid for _ in range(2))
+
+
+@pytest.mark.parametrize(
+    ("command", "work"),
+    [
+        ("filter dl", "edit"),
+        ("export pam dl", "edit"),
+        ("extract dl answer.txt", "edit"),
+        ("extract dl answer.txt", "drop"),
+    ],
+)
+def test_a_new_export_that_is_written_over_the_archive_does_not_undo_its_work(command, work):
+    Path("answer.txt").write_text("NO CHANGES")
+    if work == "edit":
+        api.edit("dl", out="mine.zip", edits=[{"content": "Keeps bees."}])
+    else:
+        api.filter("dl", out="mine.zip", drop=[api.memories("dl").memories[0].id])
+    before = everything()
+
+    with pytest.raises(InvalidOption, match=r"your edits|what you dropped"):
+        call(command, "mine.zip")
+
+    assert everything() == before
+
+
+def test_a_filter_can_be_tried_again_without_a_memory_that_was_added_by_hand():
+    added = api.edit("dl", out="mine.zip", edits=[{"content": "Keeps bees."}]).edit.ids
+    api.filter("mine.zip", out="chosen.zip")
+
+    assert api.filter("mine.zip", out="chosen.zip", drop=added).filter.removed["memories"] == 1
 
 
 def test_an_export_does_not_replace_the_file_that_came_on_standard_input():

@@ -85,8 +85,10 @@ def in_a_terminal(*command):
 
 
 def test_the_help_groups_every_command_in_the_order_of_a_move():
-    listed = re.findall(r"^  ([a-z]+)  +[A-Z]", run("--help").stdout, re.MULTILINE)
+    text = run("--help").stdout
+    listed = re.findall(r"^\w* +([a-z]+)  +[A-Z]", text, re.MULTILINE)
 
+    assert fits(text) and max(map(len, text.splitlines())) <= 80
     assert listed == [name for stage in STAGES.values() for name in stage]
     assert sorted(listed) == sorted(main.commands)
     assert listed.index("convert") < listed.index("filter") < listed.index("export")
@@ -256,6 +258,9 @@ def test_hints_name_flags_and_leave_the_users_words_alone():
         ("convert chatgpt.zip --provider grok -o new.zip", 2, "The input is from ChatGPT"),
         ("convert chatgpt.zip --owner-id '' -o new.zip", 2, "at --owner-id"),
         ("extract mine.zip -o new.zip", 2, "--to digest"),
+        ("search mine.zip mint", 2, "Missing option '--query'"),
+        ("edit memory-store.json --retract m1,m2 --pin m3 -o new.json", 0, "Made 3 edits."),
+        ("export mine.zip --to markdown -o all.md", 0, "Wrote the folder all.md,"),
     ],
 )
 def test_a_usual_mistake_is_explained_in_the_terms_of_the_command(command, exit_code, says):
@@ -263,6 +268,49 @@ def test_a_usual_mistake_is_explained_in_the_terms_of_the_command(command, exit_
 
     assert (result.exit_code, says in result.output) == (exit_code, True), result.output
     assert "json-syntax" not in result.output
+
+
+def test_each_platform_gets_its_own_day_for_the_next_digest():
+    days = api.extract("mine.zip", "answer.txt", out="a.zip").extraction.next_since
+
+    text = run("extract mine.zip answer.txt -o mine.zip").stdout
+
+    assert len(set(days.values())) == 2
+    assert all(f"  --since {day} for {name}\n" in text for name, day in days.items())
+
+
+@pytest.mark.parametrize(
+    ("given", "out"),
+    [
+        ("mine.zip", "mine.zip"),
+        ("claude.zip", "mine-2.zip"),
+        ("mine.zip --redact emails", "mine-2.zip"),
+    ],
+)
+def test_an_answer_goes_into_the_archive_unless_that_would_change_more(given, out):
+    assert f" -o {out}" in steps_in(run(f"export {given} --to digest -o parts").stdout)[0]
+
+
+def test_an_empty_digest_is_not_to_be_pasted():
+    text = run("export mine.zip --to digest --since 2999-01-01 -o parts").stdout
+
+    assert "an earlier day" in text and "Paste" not in text and steps_in(text) == []
+
+
+def test_the_message_of_one_change_is_not_told_of_others():
+    Path("a.json").write_text(json.dumps(store(memory("a", "Rows."))).replace("}", ",}", 2))
+
+    text = " ".join(run("repair a.json -o b.json").stdout.split())
+
+    assert "json-syntax 2 times, first at a.json: Line 1: " in text
+
+
+def test_the_start_of_a_chats_id_drops_it_and_a_merge_says_so_once():
+    own = api.search("mine.zip", query="bitter").hits[0].conversation_id
+
+    assert "Removed: 1 chat" in run(f"filter mine.zip --drop {own[:8]} -o mine.zip").stdout
+    text = run("merge mine.zip claude.zip -o mine.zip").stdout
+    assert "You dropped 1 chat before" in text and "Changed" not in text
 
 
 def test_repair_is_not_suggested_for_what_is_no_pam():

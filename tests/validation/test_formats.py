@@ -60,7 +60,7 @@ def test_text_tells_of_conversion_repair_and_merge(report):
     merge = Merge(["first.zip"], [Change("id-renamed", "Renamed.")], {"id-renamed": 1})
     sections = [
         ({"conversion": conversion}, ["1 memory: it was empty", "billing.json"]),
-        ({"repair": repair}, ["Mended. (1 time, at /x)"]),
+        ({"repair": repair}, ["At /x: Mended."]),
         ({"merge": merge}, ["Renamed."]),
     ]
 

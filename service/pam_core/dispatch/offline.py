@@ -36,23 +36,22 @@ def run_offline(
         raise InvalidOption("Name at least one file, folder or archive.")
     inputs = list(map(_input, sources))
     chosen = _options(operation.offline_options or operation.options, options)
+
+    def check(result: Path) -> None:
+        from pam_core.dispatch.overwriting import require_nothing_lost  # Few commands get here.
+
+        if out is not None and not is_input:
+            require_nothing_lost(name, inputs, Path(out), result)
+
     try:
         if out is None:
             return perform(operation, inputs, chosen, runtime)
         is_input = _protect_inputs(operation, sources, Path(out))
-        check = partial(_require_nothing_lost, name, is_input, Path(out))
         write = partial(write_to_path, check=check)
         with (write_one_file if operation.is_one_file(chosen) else write)(Path(out)) as writer:
             return perform(operation, inputs, chosen, runtime, writer)
     except OSError as error:
         raise UnusableFile.of(error) from error
-
-
-def _require_nothing_lost(name: str, is_input: bool, out: Path, result: Path) -> None:
-    from pam_core.dispatch.overwriting import require_nothing_lost  # Few commands get here.
-
-    if not is_input:
-        require_nothing_lost(name, out, result)
 
 
 def _protect_inputs(operation: Operation, sources: Sequence[Given], out: Path) -> bool:

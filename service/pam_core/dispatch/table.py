@@ -24,8 +24,8 @@ _ROWS = (
     Operation(
         name="convert",
         summary="Convert providers' exports into a PAM bundle",
-        description="Takes exports as they were downloaded; the provider is told by the content. "
-        "Gives a validated bundle and a report of what was carried over.",
+        description="Takes exports as they were downloaded, and recognises each provider. It "
+        "gives a validated bundle and a report of what was carried over.",
         options=options.ConvertOptions,
         offline_options=options.OfflineConvertOptions,
         reads="upload",
@@ -97,7 +97,7 @@ _ROWS = (
     ),
     Operation(
         name="extract",
-        summary="Add the memories that a model finds in the chats, and retire outdated ones",
+        summary="Add and retire the memories that a model proposes",
         description="Takes a bundle or export, and text files with an assistant's answers to its "
         "digest or its cleanup request. Without those, the operator's model is asked. A memory is "
         "accepted only if its quote stands in one of the user's messages.",

@@ -6,7 +6,7 @@ NOTHING_EXPORTED = Rule(
     "nothing-exported",
     "warning",
     summary="The input has nothing that this destination holds.",
-    hint="Choose another destination. With `to=markdown`, both chats and memories are written.",
+    hint="If you gave `since`, give an earlier day. `to=markdown` writes both chats and memories.",
 )
 FILE_TOO_LARGE = Rule(
     "file-too-large",

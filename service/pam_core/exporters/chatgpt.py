@@ -96,12 +96,11 @@ EXPORTER = RecordExporter(
         lacks="Other branches, attached files, the passages that citations quote, tags and "
         "memories. Neither convoviz nor basic-memory shows reasoning, and convoviz also hides "
         "system messages, most tool calls and the output of some of ChatGPT's tools.",
-        how_to_import="Give the ZIP to a tool that imports ChatGPT's export. In Gemini, open "
+        how_to_import="Gemini and convoviz take the result as a ZIP. In Gemini, open "
         "Settings, then Import memory to Gemini, then Import chats; only adults' personal accounts "
         "outside the EEA, the UK and Switzerland have that menu. For convoviz, run "
         "`convoviz --input chatgpt-export.zip --output notes --outputs markdown`. For "
-        "basic-memory, unpack the ZIP and run "
-        "`basic-memory import chatgpt conversations.json`.",
+        "basic-memory, run `basic-memory import chatgpt conversations.json` on the unpacked file.",
         tried=True,
         evidence="convoviz 0.7.6 and basic-memory 0.24.1 each made a note of every test chat, "
         "with all its questions and answers. Gemini's import is untried, and its menu and size "

@@ -98,7 +98,7 @@ EXPORTER = RecordExporter(
         how_to_import="In LibreChat, open Settings, then Data Controls, then Import, and choose "
         "the file. Importing it again makes a second copy of each chat. LibreChat's usual proxy "
         "refuses a file of more than 25 MB with status 413. For a larger history, export with "
-        "`max_bytes` at 25000000, unpack the ZIP and import each part.",
+        "`max_bytes` at 25000000 and import each part.",
         tried=False,
         evidence="The file follows the source of LibreChat's importer as of 2026. LibreChat itself "
         "was not run. Older versions of the importer ignore times, and show reasoning as JSON.",

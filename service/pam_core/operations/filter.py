@@ -99,7 +99,7 @@ class _Selection:
             present(options.keep or (), chat_ids),
         )
         # `memories` lists short ids. An id that was dropped before must not pass for one.
-        short = ShortIds(memory_ids)
+        short = ShortIds(chat_ids | memory_ids)
         for name, found in drop.items():
             if not found and (own := short.resolve(name)) and short.short(own) == name:
                 drop[name] = None if id_key(name) in bundle.removals.dropped else own

@@ -101,7 +101,8 @@ def _kinds(report: Report, reword: Reword) -> list[tuple[str, list[str]]]:
             where = place(finding) or next(iter(places.get(code, ())), "")
             where = where and f"{'…' * (len(where) > 80)}{where[-80:]}. "
             where = where and ("See " if finding.file else "One is ") + where
-            lines = wrapped(f"{severity.capitalize()} {label}: {reword(finding.message)}", 4)
+            lead = f"{severity.capitalize()} {label}{', the first' * (count > 1)}"
+            lines = wrapped(f"{lead}: {reword(finding.message)}", 4)
             kinds[code] = label, lines + wrapped(where + reword(finding.hint), 3, "  ")
     last = [kinds.pop(code) for code in _LEAST_URGENT if code in kinds]
     return [*kinds.values(), *last]
@@ -119,12 +120,12 @@ def _work(report: Report, reword: Reword) -> Iterator[Fact]:
         if any(merge.kept_away.values()):
             yield f"You dropped {_amounts(merge.kept_away)} before, which did not come back."
     if changed := report.repair or report.merge:
-        yield "Changed:", _changes(changed)
+        yield "Changed:", list(_changes(changed))
     if report.edit:
         yield f"Made {counted(len(report.edit.ids), 'edit')}."
     if report.extraction:
         yield from _extraction(report.extraction, reword)
-    if report.export:
+    if report.export and report.export.files:
         yield reword(report.export.how_to_import)
 
 
@@ -140,7 +141,7 @@ def _losses(report: Report, reword: Reword) -> Iterator[Fact]:
         unmatched = [f"word {at}" for at, count in enumerate(chosen.word_counts, 1) if not count]
         yield reword("These of `redact_words` matched nothing:"), unmatched
         ids = chosen.memories_of_removed_conversations
-        yield f"Kept {_amounts({'memories': len(ids)})} from the removed chats, such as", ids[:1]
+        yield reword("Memories from the removed chats stay, unless you `drop` them too:"), ids
         yield "Kept, though no chat refers to them:", chosen.unlinked_attachments
     if conversion := report.conversion:
         yield "Not converted:", listed(conversion.skip_reasons)
@@ -163,18 +164,18 @@ def _extraction(account: Extraction, reword: Reword) -> Iterator[Fact]:
     ]
     yield "Refused:", refused
     yield "Refused lines:", [line.text for line in account.refused if line.text]
-    if account.proposed and (day := min(account.next_since.values(), default=None)):
-        yield reword(f"With your next export, make the digest with `since={day}`.")
+    # One day for all would stay for ever at the platform that the person left first.
+    days = [f"{reword(f'`since={day}`')} for {name}" for name, day in account.next_since.items()]
+    yield "Once the whole digest is answered, make the digest of your next export with:", days
 
 
-def _changes(account: Repair | Merge) -> list[str]:
-    """Give one example of each kind. Uniting copies is what a merge is for, and is no news."""
+def _changes(account: Repair | Merge) -> Iterator[str]:
+    """Give the first of each kind. What a merge unites or keeps away is told among its news."""
     firsts = {change.code: change for change in reversed(account.changes)}
-    return [
-        f"{change.message} ({counted(count, 'time')}, at {change.pointer or change.file})"
-        for code, count in account.counts.items()
-        if (change := firsts.get(code)) and not code.endswith(("-merged", "field-replaced"))
-    ]
+    for code, count in account.counts.items():
+        if (first := firsts.get(code)) and not code.endswith(("merged", "field-replaced", "away")):
+            lead = f"{code} {count:,} times, first at" if count > 1 else "At"
+            yield f"{lead} {first.pointer or first.file or 'the store'}: {first.message}"
 
 
 def _amounts(counts: Mapping[str, int]) -> str:

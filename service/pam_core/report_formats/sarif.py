@@ -61,16 +61,11 @@ def _result(severity: Severity, finding: Finding, rule_index: int) -> dict[str, 
         "ruleId": finding.code,
         "ruleIndex": rule_index,
         "level": severity,
-        "message": _message(_without_links(f"{finding.message} {finding.hint}")),
+        "message": _message(f"{finding.message} {finding.hint}"),
         "locations": [location],
     }
 
 
 def _message(text: str) -> dict[str, str]:
-    """SARIF reads `{0}` as a placeholder."""
-    return {"text": text.replace("{", "{{").replace("}", "}}")}
-
-
-def _without_links(text: str) -> str:
-    """SARIF reads `[text](target)` in a message as a link, and an id could spell one."""
-    return text.replace("[", "\\[").replace("]", "\\]")
+    """SARIF reads `{0}` as a placeholder and `[text](target)` as a link, and ids can spell both."""
+    return {"text": text.translate(str.maketrans({"{": "{{", "}": "}}", "[": "\\[", "]": "\\]"}))}

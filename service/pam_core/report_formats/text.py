@@ -30,7 +30,7 @@ def format_text(report: Report, reword: Reword = str) -> str:
         *(joined(_finding(severity, finding)) for severity, finding in by_severity(report)),
         joined(f"... and {count:,} more of {code}" for code, count in unlisted.items()),
         format_summary(report) if report.kind != "unknown" and report.summary.files else "",
-        joined(map(reword, _advice(report.advice)) if report.advice else ()),
+        joined([reword(advice)]) if report.advice and (advice := _advice(report.advice)) else "",
     ]
     return "\n".join(filter(None, blocks))
 
@@ -81,8 +81,7 @@ def _finding(severity: Severity, finding: Finding) -> Iterator[str]:
     yield f"  hint: {finding.hint}"
 
 
-def _advice(advice: Advice) -> Iterator[str]:
+def _advice(advice: Advice) -> str:
     if advice.repair_helps:
-        yield f"Repair would leave {counted(advice.errors_after_repair or 0, 'error')}."
-    elif remark := advice.cause or _ADVICE.get(advice.input):
-        yield remark
+        return f"Repair would leave {counted(advice.errors_after_repair or 0, 'error')}."
+    return advice.cause or _ADVICE.get(advice.input, "")

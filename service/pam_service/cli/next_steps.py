@@ -16,10 +16,8 @@ from pam_service.cli.parameters import PROGRAM, Sources
 def mending(report: Report, sources: Sources, name: str | None = None) -> str:
     """Give the step for the input at fault, which among several is the one of this name."""
     paths = [each for each in sources if isinstance(each, Path)]
-    files = {error.file for error in report.errors}
-    at_fault = (
-        [p for p in paths if p.name in files] or [p for p in paths if p.name == name] or sources
-    )
+    named = [path for path in paths if any(path.name == error.file for error in report.errors)]
+    at_fault = named or [path for path in paths if path.name == name] or sources
     if len(at_fault) > 1 or isinstance(path := at_fault[0], bytes) or not report.errors:
         return ""
     if report.counts.keys() & {"bundle-store-missing", "document-unknown"}:
@@ -36,12 +34,15 @@ def after(report: Report, out: Path) -> str:
     name, memories, chats = context.command.name, report.summary.memories, report.summary.messages
     if not report.valid:
         return _step("see each error that is left to correct by hand", "validate", out)
+    if report.export and report.export.files and report.export.to in ("digest", "cleanup"):
+        return _reading_the_answer(report)
     if report.export or context.params.get("each_account"):
-        return _reading_the_answer() if context.params.get("to") in ("digest", "cleanup") else ""
+        return ""
     if memories and name in ("convert", "merge", "extract"):
         steps.append(_step("review the memories", "memories", out, "--all"))
     if chats and name in ("convert", "merge"):
-        steps.append(_export("have an assistant find memories in the chats", out, "digest"))
+        since = " (add --since to skip those that it has read)" * (name == "merge")
+        steps.append(_export(f"have an assistant find memories in the chats{since}", out, "digest"))
     if report.extraction and report.extraction.added and not report.extraction.model:
         steps.append(_export("have an assistant find outdated memories", out, "cleanup"))
     if memories:
@@ -51,11 +52,14 @@ def after(report: Report, out: Path) -> str:
     return "".join(steps[:2])
 
 
-def _reading_the_answer() -> str:
+def _reading_the_answer(report: Report) -> str:
     """An answer fits the chats only as they were read for the request, so the flags stay."""
     given, purpose = click.get_current_context().params, "read the answer, saved under this name"
     words: list[object] = ["-" if isinstance(each, bytes) else each for each in given["sources"]]
-    words += [_to("answer", ".txt")[1], *_to("mine", ".zip")]
+    is_archive = len(words) == 1 and str(words[0]).endswith(".zip") and not report.conversion
+    is_changed = given["redact"] or given["redact_words"] or given["owner_id"]
+    out = ("-o", words[0]) if is_archive and not is_changed else _to("mine", ".zip")
+    words += [_to("answer", ".txt")[1], *out]
     for name in ("since", *InputOptions.__struct_fields__):
         if (value := given[name]) and name != "redact_words":
             words += [f"--{name.replace('_', '-')}", ",".join(value) if name == "redact" else value]

@@ -13,7 +13,7 @@ from pam_core.dispatch.operation import Operation
 from pam_core.dispatch.table import OPERATIONS
 from pam_schemas.documents import MemoryType
 from pam_schemas.report import Report
-from pam_service.cli.parameters import OUTS, SOURCES, as_flags, flags_for, format_flag
+from pam_service.cli.parameters import OUTS, SOURCES, as_flags, flags_for, format_flag, listed
 from pam_service.tuning import tune_for_one_operation
 
 _SIGN_FLAGS = [
@@ -40,9 +40,9 @@ _EDIT_FLAGS = [
         ["--reword"], multiple=True, nargs=2, metavar="ID WORDS", help="Replace a memory's words."
     ),
     *(
-        click.Option([flag], multiple=True, metavar="ID", help=text)
+        click.Option([flag], help=text, metavar="ID,...", **listed(()))
         for flag, text in {
-            "--retract": "Disown a memory.",
+            "--retract": "Retire a memory that is wrong.",
             "--restore": "Make a retired memory current again.",
             "--pin": "Make a memory the last to be left out of a text.",
             "--unpin": "Undo --pin.",
@@ -67,14 +67,9 @@ def _command(operation: Operation) -> click.Command:
     if name != "render":
         for_ci = ("sarif", "junit") if name == "validate" else ()
         flags.append(format_flag("text", "json", *for_ci, is_report=operation.result is Report))
-    return click.Command(
-        name,
-        callback=partial(_run, name)
-        if name in ("sign", "edit")
-        else partial(_run, "perform", name),
-        params=[SOURCES, *own, *flags],
-        help=f"{operation.summary}.\n\n{as_flags(operation.description)}",
-    )
+    run = partial(_run, name) if name in ("sign", "edit") else partial(_run, "perform", name)
+    text = f"{operation.summary}.\n\n{as_flags(operation.description)}"
+    return click.Command(name, callback=run, params=[SOURCES, *own, *flags], help=text)
 
 
 COMMANDS = [

@@ -4,14 +4,14 @@ import os
 import re
 import sys
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
 import click
 from msgspec import Struct, inspect
 
-from pam_core.dispatch.option_types import Option, bare_type, options_in
+from pam_core.dispatch.option_types import bare_type, options_in
 from pam_core.dispatch.table import OPERATIONS
 from pam_schemas.options import ImportOptions, InputOptions, ReportFormat
 
@@ -43,11 +43,14 @@ def _read_sources(_context: object, _parameter: object, paths: tuple[Path, ...])
     return [sys.stdin.buffer.read() if str(path) == "-" else path for path in paths]
 
 
-def _split_commas(option: Option, kind: Any, context: Any, flag: Any, values: Sequence[str]) -> Any:
-    items = (item.strip() for value in values for item in value.split(","))
-    return (
-        [kind.convert(item, flag, context) for item in items if item] if values else option.default
-    )
+def listed(default: Any, kind: Any = click.STRING) -> dict[str, Any]:
+    """Give the settings of a flag that may be repeated, and whose values are split at commas."""
+
+    def split(context: Any, flag: Any, values: Sequence[str]) -> Any:
+        items = (item.strip() for value in values for item in value.split(","))
+        return [kind.convert(item, flag, context) for item in items if item] if values else default
+
+    return {"multiple": True, "callback": split}
 
 
 SOURCES = click.Argument(
@@ -89,9 +92,10 @@ def flags_for(options: type[Struct]) -> list[click.Option]:
 def _flag(options: type[Struct], field: str) -> click.Option:
     option, name = options_in(options)[field], field.replace("_", "-")
     flag, text = f"--{name}", as_flags(option.description.partition(" Over HTTP")[0])
-    # To Click, even a default of None satisfies `required`.
+    # To Click, even a default of None satisfies `required`. An eager flag is missed before its
+    # value is taken for a path that does not exist.
     settings: dict[str, Any] = (
-        {"required": True} if option.required else {"default": option.default}
+        {"required": True, "is_eager": True} if option.required else {"default": option.default}
     )
     match option.kind:
         case inspect.BoolType():
@@ -103,8 +107,7 @@ def _flag(options: type[Struct], field: str) -> click.Option:
             choices = getattr(bare_type(item), "values", ())
             text += f" Choose from: {', '.join(choices)}." if choices else ""
             kind = click.Choice(choices) if choices else click.STRING
-            split = partial(_split_commas, option, kind)
-            settings |= {"multiple": True, "callback": split, "metavar": "A,B,..."}
+            settings |= {"metavar": "A,B,...", **listed(option.default, kind)}
         case inspect.IntType(ge=least, le=most):
             settings |= {"type": click.IntRange(least, most), "show_default": True}
     return click.Option([flag], help=text, **settings)

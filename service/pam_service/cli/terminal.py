@@ -96,12 +96,13 @@ def _finish(report: Report, out: Path | None = None) -> NoReturn:
         steps = next_steps.mending(report, given["sources"])
         click.echo((format_text(report, as_flags) + (steps and f"\n{steps}")).encode(), nl=False)
     else:
-        lead, steps = what_came_out(report, f"Wrote {out}, which"), next_steps.after(report, out)
+        lead = what_came_out(report, f"Wrote {'the folder ' * out.is_dir()}{out}, which")
         if given.get("each_account"):
             bundles = counted(len(list(out.glob("*.zip"))), "bundle")
             lead = f"Wrote {bundles} to {out}. {out / 'accounts.json'} says whose each one is. "
             lead += what_came_out(report, "In all, the folder")
-        click.echo(format_outcome(report, lead, steps, as_flags).encode(), nl=False)
+        text = format_outcome(report, lead, next_steps.after(report, out), as_flags)
+        click.echo(text.encode(), nl=False)
     sys.exit(0 if report.valid else INVALID)
 
 

@@ -110,8 +110,8 @@ EXPORTER = FolderExporter(
         "is a link, and an attachment gets `.txt` after its name unless it is a usual picture, "
         "recording, document, table or archive. Colour codes are left out, and other control "
         "characters show as U+FFFD.",
-        how_to_import="Unpack the ZIP and open `index.md` in a Markdown viewer. In Obsidian, "
-        'choose "Open folder as vault".',
+        how_to_import="If the notes are in a ZIP, unpack it. Open `index.md` in a Markdown viewer, "
+        'or choose "Open folder as vault" in Obsidian.',
         tried=True,
         evidence="markdown-it-py parses the notes in every CI run. Chromium showed such notes "
         "without a remote request, and okflint 0.5.1 accepted them as OKF 0.2. Obsidian itself "
