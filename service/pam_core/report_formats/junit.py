@@ -41,7 +41,7 @@ def format_junit(report: Report) -> bytes:
 
 
 def _verdicts(report: Report, failures: list[Finding]) -> list[Verdict]:
-    """Those of the inputs for which no failed test case speaks already."""
+    """Give the verdicts of the inputs that have no failed test case yet."""
     if not report.inputs:
         return [Verdict(report.kind, True)] if report.valid else []
     failed = sorted(f"{finding.file}/" for finding in failures if finding.file)

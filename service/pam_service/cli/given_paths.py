@@ -47,7 +47,7 @@ class GivenPaths:
 
 
 def _distinct_names(paths: list[Path]) -> dict[Path, str]:
-    """Each path's last step, or as much more as sets it apart."""
+    """Name each path by its last part, or by more of it where two would be alike."""
     names = {
         path: clean_path(path.resolve().name if path.is_dir() else path.name) for path in paths
     }
