@@ -266,6 +266,19 @@ def test_a_providers_memory_that_was_retracted_is_not_inferred_from_the_same_wor
     assert current(extract(given, lines)) == {"Sails.", "Ann nurses."}
 
 
+@pytest.mark.parametrize("is_dropped", [False, True])
+def test_a_withdrawn_memory_keeps_away_its_own_statement_and_no_other(is_dropped):
+    said = {2: "I write C++ daily, and I write C# daily", 3: "I'm allergic to nuts and I row"}
+    contents = {"cpp": "Writes C++ daily.", "nuts": "Is allergic to nuts."}
+    status = "active" if is_dropped else "retracted"
+    given = history(*(memory(*each, status=status) for each in contents.items()), said=said)
+    given = run("filter", [as_input(given)], drop=[*contents] * is_dropped).files
+    quotes = {"C++": "I write C++ daily", "C#": "I write C# daily", "Nuts": "allergic to nuts"}
+    lines = [{"type": "fact", "content": c, "quote": quote} for c, quote in quotes.items()]
+
+    assert current(extract(given, lines)) == {"C#"}
+
+
 def test_a_sign_at_the_end_tells_two_facts_apart():
     given = history(memory("blood-00", "Has blood group A-", status="retracted"))
 

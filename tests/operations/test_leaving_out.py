@@ -509,3 +509,25 @@ def test_a_dropped_chat_does_not_return_through_another_tool(to, own):
     merged = run("merge", [mine, *as_inputs({"chats.json": records})])
 
     assert set(texts(merged)) == {"My bees"}
+
+
+def test_a_dropped_memory_stays_away_in_another_spelling_unless_the_person_kept_that():
+    dropped = memory("m", "Has asthma, and rows.")
+    spellings = ["The user has asthma and rows!", "User has asthma, and rows"]
+    later = store(*(memory(f"n{n}", text) for n, text in enumerate(spellings)), export="e2")
+
+    assert contents(merge(filtered(store(dropped), drop=["m"]).files, later)) == []
+    both = filtered(store(dropped, memory("kept", spellings[0])), drop=["m"])
+    assert contents(merge(both.files, store(dropped))) == spellings[:1]
+
+
+def test_what_a_lone_store_lost_leaves_the_chats_once_it_is_put_back(tmp_path):
+    original = bundle(store(memory("m", "Has diabetes.")), reply("Has diabetes. a@example.org"))
+    for name, data in filtered(original).files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(data)
+
+    api.filter(tmp_path / STORE, out=tmp_path / STORE, drop=["m"], redact=["emails"])
+
+    _, data = exported([tmp_path], "jsonl")
+    assert b"[REDACTED]. [REDACTED]" in data and b"diabetes" not in data

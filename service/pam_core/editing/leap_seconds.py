@@ -17,19 +17,15 @@ _LEAP_SECOND = re.compile(rb":60[.Zz+-]")
 _FREE_FORM = frozenset({"metadata", "raw_metadata", "input"})
 
 
-def may_have_leap_second(data: bytes) -> bool:
-    return _LEAP_SECOND.search(data) is not None
-
-
 def remove_leap_seconds(document: Json, log: ChangeLog) -> None:
     """The schema allows them, and the official SDK cannot read them."""
     for field, value in document.items():
         if isinstance(value, SpooledList):
             for index, data in enumerate(value.encoded):
-                if may_have_leap_second(data):
+                if _LEAP_SECOND.search(data):
                     _respell({field: {index: (item := value[index])}}, (field, index), log)
                     value[index] = item
-        elif may_have_leap_second(msgspec.json.encode(value)):
+        elif _LEAP_SECOND.search(msgspec.json.encode(value)):
             _respell(document, (field,), log)
 
 

@@ -1,4 +1,4 @@
-"""What this service notes about a memory, in `metadata.pam_service`."""
+"""Reads and writes what this service notes about a memory, in `metadata.pam_service`."""
 
 from datetime import datetime
 from functools import lru_cache
@@ -25,7 +25,7 @@ Reason = Literal[
 
 
 class Decision(Struct, frozen=True, forbid_unknown_fields=True):
-    """Who gave a memory its status, why and when."""
+    """Records who gave a memory its status, why and when."""
 
     status: MemoryStatus
     by: Decider

@@ -60,7 +60,7 @@ def _mend_parents(messages: ItemList) -> None:
 
 
 class _Trees:
-    """Which messages hang together, so that no new link closes a cycle."""
+    """Tracks which messages hang together, so that no new link closes a cycle."""
 
     def __init__(self, parents: dict[str, str]) -> None:
         self._towards_root: dict[str, str] = {}
@@ -68,7 +68,7 @@ class _Trees:
             self.join(child, parent)
 
     def join(self, child: str, parent: str) -> bool:
-        """False if they were in one tree already."""
+        """Give false if they were in one tree already."""
         lower, upper = self._root(child), self._root(parent)
         if lower != upper:
             self._towards_root[lower] = upper

@@ -2,8 +2,12 @@
 
 from datetime import MAXYEAR, UTC, datetime, timedelta
 
+from msgspec.structs import replace
+
 from pam_core.editing.life import Decider, Decision, Reason, life_of, note
 from pam_core.model import Json
+from pam_core.reporting.changes import ChangeLog
+from pam_core.reporting.rules import JsonPath
 from pam_core.spec.instants import is_before, utc_now
 from pam_schemas.documents import MemoryStatus
 
@@ -41,6 +45,20 @@ def decide(
     note(memory, decision=Decision(status, by, reason, at))
     memory["status"] = status
     memory["temporal"] = {k: v for k, v in memory["temporal"].items() if k != "superseded_by"}
+
+
+def drop_successor(memory: Json, path: JsonPath, log: ChangeLog) -> None:
+    """The memory that replaced this one is gone. That does not make this one true again."""
+    del memory["temporal"]["superseded_by"]
+    message = "The memory that superseded this one is not in the store."
+    log.add("reference-removed", message, *path, "temporal", "superseded_by")
+    if memory.get("status") == "superseded":
+        memory["status"] = "archived"
+        if (decision := life_of(memory).decision) and decision.status == "superseded":
+            note(memory, decision=replace(decision, status="archived"))
+        log.add(
+            "status-changed", "The memory has no successor, so it is archived.", *path, "status"
+        )
 
 
 def after(earlier: datetime | None, now: datetime | None = None) -> datetime:

@@ -1,4 +1,4 @@
-"""What filtering, and merging a filtered bundle, tell about their result."""
+"""Declares the warnings of filtering, and of merging a filtered bundle."""
 
 from pam_core.reporting.rules import Rule
 

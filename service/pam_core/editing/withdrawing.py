@@ -1,13 +1,15 @@
 """Records memories as ones that must not come back."""
 
-from pam_core.bundles.removals import Removals, id_key, memory_keys
+from pam_core.bundles.removals import Removals, id_key, memory_keys, wording_key
 from pam_core.editing.evidence import evidence_of
 from pam_core.model import Json
 from pam_core.spec.quotes import comparable_quote
 
 
 def withdraw(memory: Json, removals: Removals) -> None:
-    removals.dropped.update([id_key(memory["id"]), *memory_keys(memory)])
+    removals.dropped.update(
+        [id_key(memory["id"]), wording_key(memory["content"]), *memory_keys(memory)]
+    )
     withdraw_words(memory, removals)
 
 

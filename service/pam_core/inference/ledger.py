@@ -24,25 +24,6 @@ from pam_schemas import EXPORTER
 _MOST_COMPARED = 20
 # The tag of a memory whose quote is from a chat that we cannot see.
 UNVERIFIED = "unverified"
-_IRREGULAR = {"is": ["i am", "i'm"], "has": ["i have"]}
-
-
-class _Quotes:
-    """The evidence of one memory, while lines add to it."""
-
-    def __init__(self, evidence: Iterable[Evidence]) -> None:
-        self.evidence: list[Evidence] = []
-        self._by_message: dict[tuple[str, ...], dict[str, None]] = {}
-        for each in evidence:
-            self._by_message.setdefault(each[1:], {})[comparable_quote(each.quote)] = None
-            self.evidence.append(each)
-
-    def add(self, new: Evidence) -> None:
-        quote, others = comparable_quote(new.quote), self._by_message.setdefault(new[1:], {})
-        compared = islice(others, _MOST_COMPARED)
-        if quote not in others and not any(quote in other or other in quote for other in compared):
-            others[quote] = None
-            self.evidence.append(new)
 
 
 class Ledger:
@@ -59,8 +40,6 @@ class Ledger:
                 self._by_words[words] = memory["id"]
             if status_of(memory) == "retracted":
                 self.withdrawn.dropped.add(wording_key(memory["content"]))
-                for quote in _in_first_person(memory["content"]):
-                    self.withdrawn.add_quote(quote)
             if status_of(memory) == "retracted" or reason_of(memory) == "reworded":
                 withdraw_words(memory, self.withdrawn)
             elif reason_of(memory) in ("replaced", "ended"):
@@ -68,7 +47,7 @@ class Ledger:
                     self.outdated[comparable_quote(quote), *place] = memory["id"]
         self._free = FreeIds(self._indexes)
         self._drafts: dict[str, Json] = {}
-        self._quotes: dict[str, _Quotes] = {}
+        self._new_quotes: dict[str, list[Evidence]] = {}
         # For each new memory that an accepted line has: the earliest message that says it.
         self._origins: dict[str, UserMessage] = {}
         # Where a chain of successors led when it was last followed.
@@ -126,25 +105,32 @@ class Ledger:
 
     def support(self, own: str, evidence: Iterable[Evidence], time: str | None) -> None:
         memory = self[own]
-        if own not in self._quotes:
-            self._quotes[own] = _Quotes(evidence_of(memory))
-        for each in evidence:
-            self._quotes[own].add(each)
+        self._new_quotes.setdefault(own, []).extend(evidence)
         if time and self.is_newer(time, own):
             memory["temporal"]["updated_at" if date_of(memory) else "created_at"] = time
             note(memory, date_guessed=False)
 
     def evidence(self, own: str) -> list[Evidence]:
-        return self._quotes[own].evidence if own in self._quotes else evidence_of(self[own])
+        """A new quote counts unless it holds, or lies in, another from the same message."""
+        kept, by_message = evidence_of(self[own]), dict[tuple[str, ...], dict[str, None]]()
+        for each in kept:
+            by_message.setdefault(each[1:], {})[comparable_quote(each.quote)] = None
+        for each in self._new_quotes.get(own, ()):
+            quote, others = comparable_quote(each.quote), by_message.setdefault(each[1:], {})
+            compared = islice(others, _MOST_COMPARED)
+            if quote not in others and not any(quote in q or q in quote for q in compared):
+                others[quote] = None
+                kept.append(each)
+        return kept
 
     def is_newer(self, time: str, own: str) -> bool:
         return not (known := date_of(self[own])) or is_before(known, time)
 
     def commit(self) -> tuple[list[str], list[str]]:
         """Give the ids that are new or current again, and those that were retired."""
-        for own, quotes in self._quotes.items():
-            if quotes.evidence != evidence_of(self[own]):
-                set_evidence(self[own], quotes.evidence)
+        for own in self._new_quotes:
+            if (evidence := self.evidence(own)) != evidence_of(self[own]):
+                set_evidence(self[own], evidence)
         added, retired = self._add_new(), list[str]()
         retired += [own for own in added if is_retired(self[own])]
         for own in sorted(self._drafts.keys() & self._indexes.keys()):
@@ -180,13 +166,6 @@ class Ledger:
             self._memories.append(memory)
             self._bundle.has_changed = True
         return added
-
-
-def _in_first_person(content: str) -> list[str]:
-    """A provider's memory has no quote, but "Works as a nurse" came from "I work as a nurse"."""
-    verb, _, rest = wording(content).partition(" ")
-    starts = _IRREGULAR.get(verb, [f"i {verb.removesuffix('s')}"])
-    return [f"{start} {rest}" for start in starts] if rest else []
 
 
 def _key(content: str) -> bytes:

@@ -1,6 +1,7 @@
 """Checks each line of an answer against the user's own words and the dates, and applies it."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple, get_args
 
@@ -30,6 +31,9 @@ from pam_schemas.documents import MemoryType
 from pam_schemas.extraction import Rejection
 
 _LONGEST_TEXT = 1000
+# In the comparable form.
+_STATEMENT = re.compile(r"\bi(?:'m| (\w{1,30})) (.{1,200}?)(?=[,.;!?]| and | but |$)")
+_IRREGULAR = {None: "is", "am": "is", "have": "has"}
 
 
 class Judged(NamedTuple):
@@ -102,6 +106,7 @@ class _Verifier:
         return withdrawn.has_dropped(keys) or any(
             self._withdrawn_places(message.words).inside(start, end)
             or withdrawn.has_old_quote(message.words, start, end)
+            or withdrawn.has_dropped(_keys_of_statements(message.words, start, end))
             for _, message, start, end in places
         )
 
@@ -213,6 +218,13 @@ class _Verifier:
     def _tidy(self, words: str) -> str:
         words = " ".join(words.split())
         return self._redactor.redact(words) if self._redactor else words
+
+
+def _keys_of_statements(words: str, start: int, end: int) -> Iterator[str]:
+    """A provider's memory has no quote, but "Works as a nurse" came from "I work as a nurse"."""
+    for found in _STATEMENT.finditer(words, max(0, start - 240), end + 240):
+        if found.start() < end and start < found.end():
+            yield from wording_keys(f"{_IRREGULAR.get(found[1], f'{found[1]}s')} {found[2]}")
 
 
 def _has_returned(memory: Json) -> bool:

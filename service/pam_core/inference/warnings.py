@@ -1,4 +1,4 @@
-"""What extracting tells about its result, and converting about the lack of memories."""
+"""Declares the warnings of extracting, and that of a conversion without memories."""
 
 from pam_core.reporting.rules import Rule
 

@@ -1,4 +1,4 @@
-"""What leaving things out did to one bundle, and what it could not do."""
+"""Records what leaving things out did to one bundle, and what it could not do."""
 
 from collections import Counter
 from collections.abc import Iterator

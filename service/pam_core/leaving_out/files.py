@@ -19,10 +19,11 @@ from pam_core.leaving_out.account import DROPPED, Account
 from pam_core.leaving_out.chats import Chat
 from pam_core.leaving_out.redaction import Redaction
 from pam_core.leaving_out.scrubbing import PLAIN_MARK, Scrubber
-from pam_core.leaving_out.text_files import text_of
 from pam_core.sources.deflated import Deflated
+from pam_core.sources.text import HEAD_BYTES, exact_text, is_text
 
 _FOLDERS = ("attachments/", "conversations/")
+_LARGEST_SEARCHED_BYTES = 64 << 20
 
 
 class Files:
@@ -84,7 +85,9 @@ class Files:
                 self._places[path] = free.claim(place)
 
         def work(path: str) -> Deflated | None:
-            text = text_of(bundle.attachments[path])
+            file = bundle.attachments[path]
+            is_searched = file.size <= _LARGEST_SEARCHED_BYTES and is_text(file.read(HEAD_BYTES))
+            text = exact_text(file.read()) if is_searched else None
             if not (text and text.is_certain):
                 self.account.note_unsearched(self.place(path))
             content = (twin := scrubber.twin()).text(text.content) if text else None

@@ -28,7 +28,7 @@ class InlineFile(NamedTuple):
     text: Text | None
 
     def encode(self, content: str) -> str:
-        """What follows the header, for this content."""
+        """Give what follows the header, for this content."""
         assert self.text is not None
         data = self.text.encode(content)
         return b64encode(data).decode() if self.is_base64 else quote_from_bytes(data)

@@ -1,4 +1,4 @@
-"""What an operation redacts, and the count of what it has replaced."""
+"""Holds what an operation redacts, and counts what it has replaced."""
 
 from collections import Counter
 from collections.abc import Iterable

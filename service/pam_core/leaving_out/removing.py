@@ -9,7 +9,7 @@ from pam_core.bundles.removals import id_key, memory_keys, provider_key, wording
 from pam_core.documents.layout import stored_file
 from pam_core.documents.spooled import Items, editing, take_out
 from pam_core.editing.evidence import evidence_of, forget_conversations
-from pam_core.editing.successors import drop_successor
+from pam_core.editing.retiring import drop_successor
 from pam_core.editing.withdrawing import withdraw_words
 from pam_core.leaving_out.account import DROPPED, Account
 from pam_core.leaving_out.chats import Chat, chats_of
@@ -24,7 +24,7 @@ _MEMORY_GONE = "their memory was removed"
 
 
 class Unwanted(NamedTuple):
-    """What goes besides what was dropped, and may come back. Each id has its reason."""
+    """These go besides what was dropped, and may come back. Each id has its reason."""
 
     memories: Mapping[str, str]
     conversations: Mapping[str, str]

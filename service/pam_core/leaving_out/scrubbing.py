@@ -147,7 +147,7 @@ class Scrubber:
         return copy
 
     def _inline_file(self, value: str) -> str | None:
-        """None unless it is a `data:` URL. What is not text stays, lest a false hit spoil it."""
+        """Scrub a `data:` URL, or give None. Only text changes, as a false hit spoils the rest."""
         if (file := inline_file(value)) is None:
             return None
         body = value.removeprefix(file.header)

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import msgspec
 
 from pam_core.bundles.bundle import Bundle
+from pam_core.bundles.fragment import note_in
 from pam_core.bundles.opening import open_bundles
 from pam_core.bundles.reader import BundleReader
 from pam_core.documents.grouping import separate_pam
@@ -134,7 +135,7 @@ class Loader:
     def _redaction(self, inputs: int) -> Redaction:
         """Whatever was redacted in one input must be redacted in all that join it."""
         kinds, words = set(self._options.redact), self._options.redact_words
-        for bundle in self._task.bundles if inputs > 1 else ():
+        for bundle in (each for each in self._task.bundles if inputs > 1 or _was_put_back(each)):
             kinds |= bundle.removals.kinds
             if bundle.removals.has_words and words is None:
                 raise RedactionWordsNeeded(
@@ -172,13 +173,18 @@ class Loader:
         marked = [m for m in (bundle.memories() if is_faulty else ()) if not is_exportable(m)]
         for memory in marked:
             (withdraw if is_cleaned else withdraw_words)(memory, bundle.removals)
-        has_faults = (is_cleaned and (marked or bundle.has_lost_embeddings)) or (
-            marked and bundle.conversations
-        )
-        if redaction or has_faults:
+        must_be_cleaned = is_cleaned and (marked or bundle.has_lost_embeddings)
+        may_leak = (marked and bundle.conversations) or _was_put_back(bundle)
+        if redaction or must_be_cleaned or may_leak:
             if bundle.conversations and not self._may_convert:
                 raise NeedsConversion
             leave_out([bundle], redaction, Unwanted({}, {}))
+
+
+def _was_put_back(bundle: Bundle) -> bool:
+    """Its store lost something while it was alone, which its chats may still hold."""
+    has_both = bundle.origin and bundle.has_store and bundle.conversation_files()
+    return bool(has_both and note_in(bundle.head, "removals"))
 
 
 def _is_all_pam(source: Source, members: list[Member]) -> bool:

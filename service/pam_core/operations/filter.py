@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from pam_core.bundles.bundle import Bundle
-from pam_core.bundles.removals import file_keys, id_key
+from pam_core.bundles.removals import file_keys, id_key, wording_key
 from pam_core.bundles.saving import save
 from pam_core.documents.layout import resolve_ref
 from pam_core.documents.spooled import editing
@@ -121,6 +121,7 @@ class _Selection:
 
     def _memories(self) -> Iterator[tuple[str, str]]:
         bundle, types = self._bundle, self._options.types
+        staying, earlier = set[str](), set(bundle.removals.dropped)
         is_needed = self._drop or types or not bundle.store_is_faultless
         for memory in bundle.memories() if is_needed else ():
             is_left_out = types and memory["type"] not in types
@@ -132,6 +133,10 @@ class _Selection:
                 yield memory["id"], "not exportable"
             elif is_left_out:
                 yield memory["id"], _OTHER_TYPE
+            elif self._drop:
+                staying.add(wording_key(memory["content"]))
+        # Whoever drops one of two spellings may mean only to remove a repeat.
+        bundle.removals.dropped -= staying - earlier
 
     def _conversations(self) -> dict[str, str]:
         platforms, reasons = {name.lower() for name in self._options.platforms}, {}

@@ -1,4 +1,4 @@
-"""What the tools answer. The SDK derives each tool's output schema from these."""
+"""Declares what the tools answer. The SDK derives each tool's output schema from these."""
 
 from typing import Any, NotRequired
 

@@ -17,7 +17,7 @@ from pam_core.dispatch.table import OPERATIONS
 from pam_core.documents.layout import REMOVALS_FILE, STORE_FILE
 from pam_core.editing.evidence import evidence_of, set_evidence
 from pam_core.editing.index import entry_for
-from pam_core.editing.successors import drop_successor
+from pam_core.editing.retiring import drop_successor
 from pam_core.errors import RedactionWordsNeeded
 from pam_core.inference.locating import messages_in
 from pam_core.leaving_out import leave_out

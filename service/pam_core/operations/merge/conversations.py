@@ -36,14 +36,14 @@ _LAST_FIELD = re.compile(rb"[^{}]*+}}")
 
 @dataclass
 class Destination:
-    """What one lineage's conversation, and the messages in it, are called in the result."""
+    """Tells what one lineage's conversation, and the messages in it, are called in the result."""
 
     id: str
     messages: dict[str, str] = field(default_factory=dict)
 
 
 class _Joining(NamedTuple):
-    """What happened when one copy was laid over the older ones."""
+    """Tells what happened when one copy was laid over the older ones."""
 
     changes: list[Change]
     has_extended: bool = False

@@ -1,4 +1,4 @@
-"""One input of a merge: a valid store and its embeddings, and where its conversations lie."""
+"""Describes one input of a merge: its store, its embeddings and its conversations."""
 
 import hashlib
 import sys
@@ -43,7 +43,7 @@ def last_change(holder: Json) -> str:
 
 @dataclass(eq=False)
 class ConversationCopy:
-    """What one input has of a conversation: an index entry, and perhaps its file."""
+    """Holds what one input has of a conversation: an index entry, and perhaps its file."""
 
     source: "MergeInput"
     entry: Json

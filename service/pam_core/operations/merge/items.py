@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class InputList(NamedTuple):
-    """One list of one document."""
+    """Names one list of one document."""
 
     source: "MergeInput"
     log: ChangeLog
@@ -45,9 +45,6 @@ class LocatedItem:
         return self.source.bundle.path_of(self.among.field, self.index)
 
     def read(self) -> Json:
-        """A copy. `write` saves what is changed in it."""
+        """Give a copy."""
         fields: Json = self.among.items[self.index]
         return fields
-
-    def write(self, fields: Json) -> None:
-        self.among.items[self.index] = fields

@@ -32,7 +32,7 @@ class Lineage:
         return next(source for source in reversed(self.inputs) if not self._is_behind(source))
 
     def _is_behind(self, source: MergeInput) -> bool:
-        """Whether an earlier merge has already taken the base past this delta's date."""
+        """Tell whether an earlier merge has already taken the base past this delta's date."""
         base = self.inputs[0]
         names_first = source.store.get("base_export_id") == (note_in(base.store, "base") or "")
         return names_first and instant(source.date) < instant(base.date)
@@ -58,7 +58,7 @@ class Lineage:
         return self._states.get(memory_id) or [self.memories[memory_id]]
 
     def merged_id(self, memory_id: str) -> str | None:
-        """What the result calls one of its memories."""
+        """Give what the result calls one of its memories."""
         item = self.memories.get(memory_id)
         return item.merged_id if item else None
 

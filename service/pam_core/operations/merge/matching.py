@@ -30,7 +30,7 @@ def same_conversations(lineages: list[Lineage]) -> list[list[Copy]]:
 
 
 def _keys(chat: ConversationCopy) -> tuple[list[object], list[object]]:
-    """What a chat is looked for by, and what others may find it by."""
+    """Give the keys by which a chat is looked for, and those by which others may find it."""
     own, platform = chat.entry["id"], chat.entry["platform"]
     by_entry = ("entry", own, *chat.beginning)
     if chat.file is None:

@@ -169,7 +169,7 @@ def _is_as_converted(memory: Json) -> bool:
 
 
 def _sharing_an_id(groups: list[Group]) -> Iterable[list[tuple[LocatedItem, Group]]]:
-    """For each id that stands in more than one group: its occurrences, with their groups."""
+    """Give the occurrences, with their groups, of each id that stands in several groups."""
     counts = Counter(own for group in groups for own in {item.key for item in group.occurrences})
     by_id: dict[str, list[tuple[LocatedItem, Group]]] = {}
     for group in groups:

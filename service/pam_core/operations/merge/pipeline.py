@@ -27,7 +27,7 @@ from pam_core.operations.merge.lineages import Lineage, find_lineages
 from pam_core.operations.merge.memories import Group, group_memories, unite
 from pam_core.operations.merge.news import add_news
 from pam_core.operations.merge.owners import choose_owner
-from pam_core.operations.merge.references import References, gather_embeddings, gather_relations
+from pam_core.operations.merge.references import followed, gather_embeddings, gather_relations
 from pam_core.operations.merge.retractions import retract_other_spellings
 from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.findings import with_findings
@@ -170,11 +170,8 @@ def _newest(inputs: list[MergeInput], field: str) -> str | None:
 def _add_contents(result: Bundle, lineages: list[Lineage], conversations: Conversations) -> None:
     scratch = result.source.scratch
     embeddings = SpooledList.of((), scratch)
-    groups, references = group_memories(lineages), References(conversations)
-    for group in groups:
-        for item in group.occurrences:
-            references.rewrite(item)
-    memories = SpooledList.of(map(_merged, groups), scratch)
+    groups = group_memories(lineages)
+    memories = SpooledList.of((_merged(group, conversations) for group in groups), scratch)
     embedding_ids = gather_embeddings(groups, lineages, embeddings)
     follows_embeddings = not result.loose or any(part.embeddings for part in lineages[0].inputs)
     for index, (group, memory) in enumerate(zip(groups, memories, strict=True)):
@@ -196,8 +193,8 @@ def _add_contents(result: Bundle, lineages: list[Lineage], conversations: Conver
     }
 
 
-def _merged(group: Group) -> Json:
-    states = {item: item.read() for item in group.occurrences}
+def _merged(group: Group, conversations: Conversations) -> Json:
+    states = {item: followed(item, conversations) for item in group.occurrences}
     count_memory(states, memory := unite(group, states))
     return memory
 

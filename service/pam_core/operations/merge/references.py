@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from pam_core.documents.spooled import SpooledList
-from pam_core.editing.evidence import sources_of
+from pam_core.editing.evidence import origins_in, sources_of
 from pam_core.editing.free_ids import FreeIds
-from pam_core.editing.successors import drop_successor
+from pam_core.editing.retiring import drop_successor
 from pam_core.model import Json
 from pam_core.operations.merge.conversations import Conversations
 from pam_core.operations.merge.files import follow_file
@@ -15,48 +15,39 @@ from pam_core.operations.merge.memories import Group, origins_of
 from pam_core.reporting.rules import quoted
 
 
-class References:
-    def __init__(self, conversations: Conversations) -> None:
-        self._conversations = conversations
+def followed(item: LocatedItem, chats: Conversations) -> Json:
+    """Give the memory, with each reference as the result has it."""
+    lineage, memory, log, path = item.source.lineage, item.read(), item.log, item.path
+    if (successor := memory["temporal"].get("superseded_by")) is not None:
+        found = lineage.merged_id(successor)
+        if found is None or found == item.merged_id != successor:
+            drop_successor(memory, path, log)
+        else:
+            memory["temporal"]["superseded_by"] = found
+    provenance, *others = origins_in(memory) + sources_of(memory)
+    for other in others:
+        _follow_conversation(chats, lineage, other)
+    if not _follow_conversation(chats, lineage, provenance):
+        memory.setdefault("metadata", {})["origins"] = origins_of(memory)
+        memory["provenance"] = {k: v for k, v in provenance.items() if not k.endswith("_ref")}
+        message = "No input lists that conversation. The reference is now in metadata.origins."
+        log.add("reference-removed", message, *path, "provenance", "conversation_ref")
+    return memory
 
-    def rewrite(self, item: LocatedItem) -> None:
-        """Those of one memory."""
-        lineage, memory, log, path = item.source.lineage, item.read(), item.log, item.path
-        if (successor := memory["temporal"].get("superseded_by")) is not None:
-            found = lineage.merged_id(successor)
-            if found is None or found == item.merged_id != successor:
-                drop_successor(memory, path, log)
-            else:
-                memory["temporal"]["superseded_by"] = found
-        provenance = memory["provenance"]
-        is_known = self._follow_conversation(lineage, provenance)
-        origins = memory.get("metadata", {}).get("origins")
-        for origin in origins if isinstance(origins, list) else ():
-            if isinstance(origin, dict):
-                self._follow_conversation(lineage, origin)
-        for source in sources_of(memory):
-            self._follow_conversation(lineage, source)
-        if not is_known:
-            memory.setdefault("metadata", {})["origins"] = origins_of(memory)
-            memory["provenance"] = {k: v for k, v in provenance.items() if not k.endswith("_ref")}
-            message = "No input lists that conversation. The reference is now in metadata.origins."
-            log.add("reference-removed", message, *path, "provenance", "conversation_ref")
-        item.write(memory)
 
-    def _follow_conversation(self, lineage: Lineage, provenance: Json) -> bool:
-        """Whether the reference, if there is one, may stand in the result."""
-        ref, index = provenance.get("conversation_ref"), self._conversations.index
-        if not isinstance(ref, str) or not index:
-            return True
-        if (destination := self._conversations.destinations.get((lineage, ref))) is None:
-            return ref in index and index[ref]["platform"] == provenance.get("platform")
-        moved = self._conversations.moved
-        provenance["conversation_ref"] = moved.get((destination.id, None), (destination.id,))[0]
-        if isinstance(message := provenance.get("message_ref"), str):
-            place = destination.id, destination.messages.get(message, message)
-            stays = provenance["conversation_ref"], place[1]
-            provenance["conversation_ref"], provenance["message_ref"] = moved.get(place, stays)
+def _follow_conversation(chats: Conversations, lineage: Lineage, provenance: Json) -> bool:
+    """Tell whether the reference, if there is one, may stand in the result."""
+    ref, index, moved = provenance.get("conversation_ref"), chats.index, chats.moved
+    if not isinstance(ref, str) or not index:
         return True
+    if (destination := chats.destinations.get((lineage, ref))) is None:
+        return ref in index and index[ref]["platform"] == provenance.get("platform")
+    provenance["conversation_ref"] = moved.get((destination.id, None), (destination.id,))[0]
+    if isinstance(message := provenance.get("message_ref"), str):
+        place = destination.id, destination.messages.get(message, message)
+        stays = provenance["conversation_ref"], place[1]
+        provenance["conversation_ref"], provenance["message_ref"] = moved.get(place, stays)
+    return True
 
 
 def gather_relations(lineages: list[Lineage]) -> Iterator[Json]:
@@ -84,7 +75,7 @@ def gather_relations(lineages: list[Lineage]) -> Iterator[Json]:
 def gather_embeddings(
     groups: list[Group], lineages: list[Lineage], gathered: SpooledList
 ) -> dict[str, str]:
-    """Gives their ids by memory id. A memory may have one, and gets that of its newest state."""
+    """Give their ids by memory id. A memory may have one, and gets that of its newest state."""
     ids: dict[str, str] = {}
     free = FreeIds()
     for group in groups:

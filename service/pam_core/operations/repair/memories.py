@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from pam_core.documents.spooled import Items
 from pam_core.editing.items import ItemList, block, text
 from pam_core.editing.life import Decision, is_ours, life_of, note, status_of
-from pam_core.editing.retiring import after
+from pam_core.editing.retiring import after, drop_successor
 from pam_core.editing.sdk_form import write_sdk_form
-from pam_core.editing.successors import drop_successor
 from pam_core.model import Json
 from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.rules import JsonPath
