@@ -29,7 +29,7 @@ with atheris.instrument_imports(include=["pam_core"], exclude=["pam_core.validat
     from pam_core.errors import LimitExceeded, PamError, UnreadableArchive
     from pam_core.limits import MIB, Limits
     from pam_core.runtime import Runtime
-    from pam_core.sources import InputFile, deflate64, open_source  # noqa: F401
+    from pam_core.sources import InputFile, open_source
     from pam_core.sources.json_reader import JsonReader, JsonSyntaxError
 
 from benchmarks.inputs import packing, smallest
@@ -86,7 +86,9 @@ def fuzz_json(data: bytes) -> None:
             found = value
         assert found == expected
         with suppress(JsonSyntaxError):
-            list(JsonReader(Trickle(data, step), LIMITS, lenient=True).items())
+            reader = JsonReader(Trickle(data, step), LIMITS, lenient=True)
+            for _ in reader.elements():
+                reader.value()
 
 
 def fuzz_archives(data: bytes) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from pam_core import api
-from pam_core.documents.writers.drafts import draft_in
+from pam_core.documents.writers.drafts import draft_beside
 from pam_core.errors import InvalidOption
 from pam_core.exporters import EXPORTERS
 from tests.snapshots.inputs import signable
@@ -250,7 +250,7 @@ def test_the_next_run_removes_a_killed_run_s_draft_and_spares_a_live_one():
         process.kill()
     assert len(os.listdir("out")) == 2
 
-    with draft_in(Path("out")) as live:
+    with draft_beside(Path("out", "result.zip")) as live:
         live.touch()
         call("convert dl", "out/small.zip")
 

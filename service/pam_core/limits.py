@@ -46,23 +46,24 @@ class Limits:
     max_text_matches: int = _limit(500_000, "Places to redact in one text.")
     max_report_bytes: int = _limit(64 * MIB, "The size of a report, in its longest format.")
 
+    def require(self, name: str, amount: int, what: str) -> None:
+        """Refuse an amount beyond a limit, as in `require("max_entries", 9, "Too many files")`."""
+        if amount > getattr(self, name):
+            raise self.exceeded(name, what)
+
     def require_path(self, path: str) -> None:
-        if len(path.encode(errors="replace")) > self.max_path_bytes:
-            raise self.exceeded("max_path_bytes", "The path of a file has too many bytes")
-        if path.count("/") + path.count("\\") > self.max_path_depth:
-            raise self.exceeded("max_path_depth", "Folders are nested too deeply")
+        size, depth = len(path.encode(errors="replace")), path.count("/") + path.count("\\")
+        self.require("max_path_bytes", size, "The path of a file has too many bytes")
+        self.require("max_path_depth", depth, "Folders are nested too deeply")
 
     def require_few_faults(self, count: int) -> None:
-        if count > self.max_record_faults:
-            raise self.exceeded("max_record_faults", "One record has too many faults")
+        self.require("max_record_faults", count, "One record has too many faults")
 
     def require_record_size(self, size: int) -> None:
-        if size > self.max_record_bytes:
-            raise self.exceeded("max_record_bytes", "One record has too many bytes")
+        self.require("max_record_bytes", size, "One record has too many bytes")
 
     def require_report_size(self, size: int) -> None:
-        if size > self.max_report_bytes:
-            raise self.exceeded("max_report_bytes", "The report would have too many bytes")
+        self.require("max_report_bytes", size, "The report would have too many bytes")
 
     def require_depth(self, value: object, *, enclosing: int = 0) -> None:
         """Refuse a value that is nested too deeply, counting the `enclosing` containers too."""
@@ -79,7 +80,6 @@ class Limits:
         return self.exceeded("max_json_depth", "The JSON is nested too deeply")
 
     def exceeded(self, name: str, what: str) -> LimitExceeded:
-        """Word the refusal for a limit, as in `exceeded("max_entries", "Too many files")`."""
         return LimitExceeded(
             f"{what}: the limit is {getattr(self, name):,} (PAM_{name.upper()}). "
             "Send less at a time, or have the limit raised."

@@ -73,15 +73,7 @@ def map_in_order(
     unless it does so through a method that is marked `in_main_process`.
     """
     with closing(_Pool(work, shared)) as pool:
-        batches = _batches(items, size_of)
-        while True:
-            try:
-                batch = next(batches, None)
-            except Exception:  # An earlier item may raise too, and its error comes first.
-                yield from pool.results()
-                raise
-            if batch is None:
-                break
+        for batch in _batches(items, size_of):
             # A helper starts no helpers of its own.
             wanted = 1 if _shared_here else processes()
             if wanted > 1 and pool.is_worth_sending(batch):
@@ -90,6 +82,8 @@ def map_in_order(
                 yield from pool.results()
                 yield from map(work, _draining(batch.items))
         yield from pool.results()
+        if batch.error:  # An earlier item may raise too, and its error comes first.
+            raise batch.error
 
 
 @contextmanager
@@ -106,6 +100,8 @@ class _Batch(Generic[Item]):
     size: int = 0
     # Each is None unless a helper has done that item.
     outcomes: Iterator[_Outcome | None] | None = None
+    # The last batch holds what was raised in place of a further item.
+    error: Exception | None = None
 
 
 def _batches(items: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[_Batch[Item]]:
@@ -117,9 +113,8 @@ def _batches(items: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[
             if batch.size >= BATCH_BYTES:
                 yield batch
                 batch = _Batch(deque())
-    except Exception:
-        yield batch
-        raise
+    except Exception as error:
+        batch.error = error
     yield batch
 
 

@@ -24,6 +24,10 @@ VALUES = st.recursive(
 RECORDS = st.lists(st.fixed_dictionaries({"id": VALUES}) | VALUES, max_size=8)
 
 
+def items(reader):
+    return (reader.value() for _ in reader.elements())
+
+
 class Trickle(io.BytesIO):
     """Gives a few bytes at a time, so that every token is cut somewhere."""
 
@@ -46,13 +50,13 @@ def test_items_and_runs_hold_what_a_parser_finds(records, step, indent):
     ).encode()
     expected = json.loads(data)["records"]
 
-    for method in ("items", "runs"):
+    for method in (items, JsonReader.runs):
         cursor, found = reader(data, step), []
         for key, _ in cursor.fields():
             if key == "records":
-                for piece, offset in getattr(cursor, method)():
+                for piece, offset in method(cursor):
                     assert data[offset + 1 :].startswith(piece[1:-1])
-                    found += [json.loads(piece)] if method == "items" else json.loads(piece)
+                    found += [json.loads(piece)] if method is items else json.loads(piece)
         cursor.end()
         assert found == expected
 
@@ -76,13 +80,13 @@ def test_text_cut_anywhere_is_called_truncated():
 
     for size in range(1, len(data)):
         with pytest.raises(JsonTruncated):
-            list(reader(data[:size], lenient=True).items())
+            list(items(reader(data[:size], lenient=True)))
 
 
 def test_a_lenient_reader_gets_past_a_malformed_record():
     data = b'[{"a": NaN, "b": "]}"}, oops, {"a": "line\nbreak"}, {"a": 2},]'
 
-    pieces = [piece.data for piece in reader(data, lenient=True).items()]
+    pieces = [piece.data for piece in items(reader(data, lenient=True))]
 
     assert pieces == [b'{"a": NaN, "b": "]}"}', b"oops", b'{"a": "line\nbreak"}', b'{"a": 2}']
 
@@ -90,7 +94,7 @@ def test_a_lenient_reader_gets_past_a_malformed_record():
 def test_half_a_surrogate_pair_does_not_pull_the_rest_into_memory():
     stream = io.BytesIO(b'[{"a": "\\ud83d"}' + b', {"a": 1}' * 1_000_000 + b"]")
 
-    first = next(JsonReader(stream, Limits()).items())
+    first = next(items(JsonReader(stream, Limits())))
 
     assert first.data == b'{"a": "\\ud83d"}'
     assert stream.tell() < len(stream.getvalue()) / 4
@@ -100,7 +104,7 @@ def test_an_endless_record_is_refused_without_being_read():
     stream = io.BytesIO(b'["' + b"x" * 20_000_000)
 
     with pytest.raises(LimitExceeded, match="PAM_MAX_RECORD_BYTES"):
-        next(JsonReader(stream, Limits(max_record_bytes=1000)).items())
+        next(items(JsonReader(stream, Limits(max_record_bytes=1000))))
     assert stream.tell() < 3_000_000
 
 

@@ -95,10 +95,10 @@ class BundleWriter:
         return with_findings(validated.report, notes)
 
     def write(self, out: FileWriter) -> None:
-        if self._loose:
-            out.mark_loose()
         files, runtime = self.files, self._source.runtime
         zipped = out if isinstance(out, ZipWriter) else None
+        if zipped and self._loose:
+            zipped.mark_loose()
         ready = {path: opener for path in files if zipped and (opener := self._deflated_form(path))}
         small = (p for p in files if p not in ready and files[p].size <= _LARGEST_DEFLATED_AHEAD)
         ahead = dict.fromkeys(filter(_compresses, small) if zipped else ())

@@ -1,4 +1,4 @@
-"""The one place that decides which files of an upload are a bundle, and which are loose.
+"""Decides which files of an upload are a bundle, and which are loose.
 
 A folder or an archive is a bundle: whatever it refers to must be in it. Documents that were sent
 by themselves are loose: what they refer to may well exist elsewhere.
@@ -12,6 +12,7 @@ from itertools import count
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
+from pam_core.documents import layout
 from pam_core.documents.kinds import GLANCE_BYTES, looks_like_pam
 from pam_core.documents.layout import REMOVALS_FILE, STORE_FILE, is_attachment, is_named_as_document
 from pam_core.errors import InvalidOption
@@ -25,7 +26,7 @@ _BUNDLE_FOLDERS = ("conversations", "attachments")
 
 @dataclass(frozen=True)
 class FileGroup:
-    """The files of one bundle, or loose documents that were sent together."""
+    """Holds the files of one bundle, or loose documents that were sent together."""
 
     # The archive or folder and the root within it; empty for loose files.
     name: str
@@ -57,22 +58,18 @@ def gather_folders(inputs: Sequence[Input]) -> list[Input]:
     _require_distinct_stores(in_folders)
     if not by_folder.keys().isdisjoint(_BUNDLE_FOLDERS):
         # What was inside a bundle's folder has been sent without that folder.
-        at_root = [
-            f for f in others if isinstance(f, InputFile) and not ARCHIVE_NAME.search(f.name)
-        ]
-        if len(at_root + in_folders) > 1:
-            joined = set(at_root)
-            return [
-                InputFolder("upload", at_root + in_folders),
-                *(f for f in others if f not in joined),
-            ]
+        alone = (file for file in others if isinstance(file, InputFile))
+        at_root = dict.fromkeys(file for file in alone if not ARCHIVE_NAME.search(file.name))
+        if len(joined := [*at_root, *in_folders]) > 1:
+            rest = (f for f in others if not isinstance(f, InputFile) or f not in at_root)
+            return [InputFolder("upload", joined), *rest]
     for files in by_folder.values():
         others += [InputFolder("", files)] if _is_folder(files) else files
     return others
 
 
 def _is_folder(files: list[InputFile]) -> bool:
-    """Not a single file, or PAM files alone, that only happen to be named by their paths."""
+    """A single file is no folder, and neither are PAM files that only have paths as names."""
     paths = [clean_path(file.name) for file in files]
     steps = {step for path in paths for step in path.split("/")[1:]}
     if not steps.isdisjoint((STORE_FILE, *_BUNDLE_FOLDERS)) or any(map(is_litter, paths)):
@@ -100,7 +97,7 @@ def _require_distinct_stores(files: Iterable[InputFile]) -> None:
 
 
 def group_files(source: Source) -> Grouping:
-    """Each folder with a store, each archive that should have had one, then the loose files.
+    """Give each folder with a store, each archive that lacks one, and then the loose files.
 
     There is always a group, though it may be empty.
     """
@@ -139,7 +136,7 @@ class Separated(NamedTuple):
 
 
 def separate_pam(members: list[Member]) -> Separated:
-    """At a glance: PAM is what has its place in a bundle, or is loose and begins as PAM."""
+    """A file counts as PAM if it has its place in a bundle, or is loose and begins as PAM."""
     by_origin: dict[Origin, list[Member]] = {}
     for member in members:
         by_origin.setdefault(member.origin, []).append(member)
@@ -154,7 +151,7 @@ def separate_pam(members: list[Member]) -> Separated:
     for member in members:
         if (root := in_bundle.get(member)) is not None:
             path = member.path.removeprefix(root)
-            if is_named_as_document(path) or is_attachment(path) or path == REMOVALS_FILE:
+            if layout.belongs_in_bundle(path):
                 separated.pam.append(member)
             else:
                 separated.beside_a_store[member] = root + path[: path.find("/") + 1]
@@ -176,7 +173,7 @@ def _bundles_in(origin: Origin, members: list[Member]) -> list[FileGroup]:
 
 
 def _store_roots(members: list[Member]) -> list[str]:
-    """The folders that hold a store. A root is empty, or ends in a slash."""
+    """List the folders that hold a store. A root is empty, or ends in a slash."""
     roots: dict[str, None] = {}
     for store in sorted((m for m in members if m.name == STORE_FILE), key=lambda m: len(m.path)):
         outer = _nearest_root(store.path, roots)
@@ -203,7 +200,7 @@ def _nearest_root(path: str, roots: Container[str]) -> str | None:
 
 
 def _likely_root(members: list[Member]) -> str:
-    """Where the store would have been: the folder that holds everything else."""
+    """Give the folder that holds everything else, where the store would have been."""
     shared = posixpath.commonpath([member.folder for member in members]) if members else ""
     root = f"/{shared}/".partition("/conversations/")[0].strip("/")
     return f"{root}/" if root else ""

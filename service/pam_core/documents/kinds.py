@@ -5,8 +5,7 @@ import sys
 from typing import Any
 
 from pam_core.reporting.rules import Fault, Rule
-from pam_core.sources.lines import Opener
-from pam_core.sources.streams import chunks
+from pam_core.sources.streams import Opener, chunks
 from pam_core.sources.text import as_utf8
 from pam_schemas import PAM_VERSION
 from pam_schemas.official import SCHEMA_NAMES, DocumentKind
@@ -57,7 +56,7 @@ def document_kind(document: Any) -> DocumentKind | None:
 
 
 def looks_like_pam(open_file: Opener, most_bytes: int = sys.maxsize) -> bool:
-    """Whether a file is meant as a PAM document, though it may not be JSON. Nothing is decoded."""
+    """Tell, without decoding it, whether a file is meant as PAM. It need not be JSON."""
     tail = b""
     with as_utf8(open_file())[0] as stream:
         for chunk in chunks(stream, most_bytes):

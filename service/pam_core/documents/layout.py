@@ -1,4 +1,4 @@
-"""Where a bundle keeps what."""
+"""Names the places in which a bundle keeps its files."""
 
 import posixpath
 from typing import Any
@@ -23,13 +23,17 @@ def is_named_as_document(path: str) -> bool:
     return path in (STORE_FILE, EMBEDDINGS_FILE) or is_conversation_file(path)
 
 
+def belongs_in_bundle(path: str) -> bool:
+    return is_named_as_document(path) or is_attachment(path) or path == REMOVALS_FILE
+
+
 def resolve_ref(ref: str) -> str:
-    """The path that a storage reference means. One that leaves the bundle matches no file."""
+    """Give the path that a reference means. One that leaves the bundle matches no file."""
     return posixpath.normpath(normalised("NFC", ref))
 
 
 def stored_file(holder: dict[str, Any]) -> str | None:
-    """The path in the bundle that an index entry's or embedding's `storage` names."""
+    """Give the path in the bundle that an index entry's or embedding's `storage` names."""
     storage = holder.get("storage")
     if not isinstance(storage, dict) or storage.get("type") != "file":
         return None

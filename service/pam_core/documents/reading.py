@@ -3,19 +3,13 @@
 import io
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pam_core.documents import syntax_errors
-from pam_core.documents.decoding import (
-    Decoded,
-    decode_json,
-    duplicate_key,
-    find_surrogates,
-    without_surrogates,
-)
+from pam_core.documents import decoding, syntax_errors
+from pam_core.documents.decoding import Decoded, decode_json, without_surrogates
 from pam_core.documents.spooled import SpooledList, in_batches, spooled_lists
 from pam_core.limits import Limits
 from pam_core.reporting.rules import Fault, Rule
@@ -95,8 +89,7 @@ class _Run(NamedTuple):
 
 def read_whole(member: Member, limits: Limits) -> Decoded:
     """Read all of a file, however it is encoded. Raises `NotJson` or `LimitExceeded`."""
-    _require_size(member, limits)
-    text, encoding = as_utf8(member.open())
+    text, encoding_faults = _open(member, limits)
     with text:
         value, faults = decode_json(data := text.read(), limits)
     if len(data) > limits.max_record_bytes:
@@ -104,15 +97,14 @@ def read_whole(member: Member, limits: Limits) -> Decoded:
         reader = JsonReader(io.BytesIO(data), limits)
         for _ in reader.fields() if isinstance(value, dict) else ():
             reader.skip()
-    return Decoded(value, _encoding_faults(encoding) + faults)
+    return Decoded(value, encoding_faults + faults)
 
 
 def read_document(member: Member, limits: Limits) -> Document:
     """Read a file in flat memory. This and its batches raise as `read_whole` does."""
     if member.size <= WHOLE_BYTES:
         return Document.of_value(*read_whole(member, limits))
-    _require_size(member, limits)
-    text, encoding = as_utf8(member.open())
+    text, encoding_faults = _open(member, limits)
     with text:
         reader = JsonReader(text, limits)
         try:
@@ -121,20 +113,17 @@ def read_document(member: Member, limits: Limits) -> Document:
             with as_utf8(member.open())[0] as again:
                 raise syntax_errors.explain(error, again) from None
     batches = partial(_read_batches, member, lists, limits)
-    return Document(head, batches, _encoding_faults(encoding) + faults, member.size)
+    return Document(head, batches, encoding_faults + faults, member.size)
 
 
-def _require_size(member: Member, limits: Limits) -> None:
-    if member.size > limits.max_document_bytes:
-        raise limits.exceeded("max_document_bytes", "One document has too many bytes")
-
-
-def _encoding_faults(encoding: str) -> list[Fault]:
-    if encoding == UTF8:
-        return []
+def _open(member: Member, limits: Limits) -> tuple[BinaryIO, list[Fault]]:
+    """Give a document's text as UTF-8, and a fault if the file has another encoding."""
+    limits.require("max_document_bytes", member.size, "One document has too many bytes")
+    text, encoding = as_utf8(member.open())
     if encoding == MARKED_UTF8:
-        return [ENCODING.at(message="The file begins with a byte-order mark.")]
-    return [ENCODING.at(message=f"The file is {encoding.upper()}, not UTF-8.")]
+        return text, [ENCODING.at(message="The file begins with a byte-order mark.")]
+    message = f"The file is {encoding.upper()}, not UTF-8."
+    return text, [] if encoding == UTF8 else [ENCODING.at(message=message)]
 
 
 def _read_outline(
@@ -163,8 +152,8 @@ def _read_outline(
             head[field], inside = _decode_at(*reader.value(), limits)
             faults += [replace(fault, path=(field, *fault.path)) for fault in inside]
     reader.end()
-    faults += find_surrogates(dict.fromkeys(head))
-    return head, lists, faults + [duplicate_key(field) for field in repeated]
+    faults += decoding.find_surrogates(dict.fromkeys(head))
+    return head, lists, faults + [decoding.duplicate_key(field) for field in repeated]
 
 
 def _read_batches(

@@ -19,7 +19,7 @@ _decode = msgspec.json.Decoder().decode
 
 
 class SpooledList:
-    """A list of JSON values. Reading gives a copy: to change one, assign it or use `editing`."""
+    """Holds JSON values. Reading gives a copy: to change one, assign it or use `editing`."""
 
     def __init__(self, encoded: Spool) -> None:
         # Each value as compact JSON.
@@ -56,11 +56,8 @@ class SpooledList:
     def extend(self, values: list[Any]) -> None:
         self.encoded.extend(list(map(_encode, values)))
 
-    def copy(self) -> "SpooledList":
-        return SpooledList(self.encoded.select(range(len(self))))
-
     def runs(self) -> Iterator[bytes]:
-        """The list in pieces, each a compact JSON array of one or more whole values."""
+        """Give the list in pieces, each a compact JSON array of one or more whole values."""
         run, size = [], 0
         for data in self.encoded:
             run.append(data)
@@ -79,7 +76,7 @@ def spooled_lists(document: dict[str, Any]) -> dict[str, SpooledList]:
 
 
 def in_batches(items: Items) -> Iterator[tuple[int, list[Any]]]:
-    """Neighbouring items, with the index of the first. There is at least one batch."""
+    """Give neighbouring items, with the index of the first. There is at least one batch."""
     if isinstance(items, list) or not items:
         yield 0, items if isinstance(items, list) else []
         return
@@ -90,7 +87,7 @@ def in_batches(items: Items) -> Iterator[tuple[int, list[Any]]]:
 
 
 def editing(items: Items) -> Iterator[Any]:
-    """Each item, to be changed in place. A change is saved when the loop moves on from it."""
+    """Give each item to be changed in place. A change is saved when the loop moves on."""
     if isinstance(items, list):
         yield from items
         return

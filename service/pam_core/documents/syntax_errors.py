@@ -1,7 +1,7 @@
 """Says why a text is not JSON, and names the likely slip behind the parser's complaint."""
 
 import re
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from pam_core.reporting.rules import Fault, Rule
 from pam_core.sources.json_reader import JsonSyntaxError, JsonTruncated
@@ -50,13 +50,6 @@ _CAUSES = [
 ]
 
 
-class _Slip(NamedTuple):
-    cause: str
-    hint: str
-    # How far before the parser's place the text is to be mended.
-    bytes_back: int = 0
-
-
 _WANTS_COMMA = "expected ',' or"
 _WANTS_COLON = "expected ':'"
 _WANTS_KEY = ("expected '\"'", "expected a key", "object keys must be strings")
@@ -70,48 +63,49 @@ _BARE_KEY = re.compile(rb"""[\w'"-]++\s*+:""")
 _REST_OF_STRING = re.compile(rb"""(?!//|/\*|[\]}]\s*+[,\]}]|[;=]\s*+["{\[])[^"\n]*+\"""")
 _OTHER_FAULT = re.compile("[#'{}\\]]|“|‘|\xa0".encode())
 
-# What the parser wanted, what stands there instead, and the slip.
-_SLIPS: list[tuple[str | tuple[str, ...], bytes, _Slip]] = [
-    (_WANTS_COMMA, rb";", _Slip("a semicolon stands in place of a comma", "Write a comma.")),
+# What the parser wanted, what stands there instead, the cause, and the cure.
+_SLIPS: list[tuple[str | tuple[str, ...], bytes, str, str]] = [
+    (_WANTS_COMMA, rb";", "a semicolon stands in place of a comma", "Write a comma."),
     (
         _WANTS_COMMA,
         rb"[\]}]",
-        _Slip("this bracket does not match the one that is open", "Close [ with ], and { with }."),
+        "this bracket does not match the one that is open",
+        "Close [ with ], and { with }.",
     ),
     (
         _WANTS_COMMA,
         rb":",
-        _Slip("a key stands where a value belongs", "Look for a missing {, ] or comma before it."),
+        "a key stands where a value belongs",
+        "Look for a missing {, ] or comma before it.",
     ),
-    (_WANTS_COLON, rb"", _Slip("a key has no colon after it", 'Write each field as "key": value.')),
+    (_WANTS_COLON, rb"", "a key has no colon after it", 'Write each field as "key": value.'),
     (
         _WANTS_KEY + _WANTS_VALUE,
         rb",",
-        _Slip("no value stands before this comma", "Add one, or remove the comma."),
+        "no value stands before this comma",
+        "Add one, or remove the comma.",
     ),
-    (
-        _WANTS_KEY,
-        rb"[{\]]",
-        _Slip("the object before this is not closed", "Add } before the comma."),
-    ),
+    (_WANTS_KEY, rb"[{\]]", "the object before this is not closed", "Add } before the comma."),
     (
         _WANTS_KEY,
         rb"\d",
-        _Slip("expected a key in double quotes", "Quote the key. Write decimals as 0.5, not 0,5."),
+        "expected a key in double quotes",
+        "Quote the key. Write decimals as 0.5, not 0,5.",
     ),
-    (_WANTS_KEY, rb"", _Slip("expected a key in double quotes", 'Put the key between " and ".')),
-    (_WANTS_VALUE, rb"[\]}]", _Slip("a value is missing", "Add one, or remove its key.")),
+    (_WANTS_KEY, rb"", "expected a key in double quotes", 'Put the key between " and ".'),
+    (_WANTS_VALUE, rb"[\]}]", "a value is missing", "Add one, or remove its key."),
     (
         ("invalid number", *_WANTS_VALUE),
         rb"[.+\d]",
-        _Slip("a number is not written as JSON asks", "Write 0.5, 5 or -5, or put it in quotes."),
+        "a number is not written as JSON asks",
+        "Write 0.5, 5 or -5, or put it in quotes.",
     ),
-    (
-        _WANTS_VALUE,
-        rb"[A-Za-z]",
-        _Slip("a word stands outside quotes", 'Put the text between " and ".'),
-    ),
+    (_WANTS_VALUE, rb"[A-Za-z]", "a word stands outside quotes", 'Put the text between " and ".'),
 ]
+_STRAY_QUOTE = (
+    "this quote ends a string, but the text goes on, so it is probably unescaped",
+    r"Write each quote inside a string as \".",
+)
 
 
 class NotJson(Exception):
@@ -119,12 +113,11 @@ class NotJson(Exception):
 
     def __init__(self, cause: str, hint: str, offset: int) -> None:
         super().__init__(cause)
-        self.cause = cause
         self.hint = hint
         self.offset = offset
 
     def fault(self) -> Fault:
-        return SYNTAX.at(message=f"The file is not JSON: {self.cause}.", hint=self.hint)
+        return SYNTAX.at(message=f"The file is not JSON: {self}.", hint=self.hint)
 
 
 def empty_file() -> NotJson:
@@ -152,8 +145,8 @@ def explain(error: JsonSyntaxError, text: BinaryIO) -> NotJson:
     if "trailing comma" in error.reason and (found := _COMMA_AND_BRACKET.match(after)):
         cause = "a trailing comma stands before this closing bracket"
         return NotJson(cause, "Remove the comma.", error.offset + found.end() - 1)
-    if slip := _slip_before(error.reason, before, after):
-        return NotJson(slip.cause, slip.hint, error.offset - slip.bytes_back)
+    if slip := _slip_before(error.reason, error.offset, before, after):
+        return slip
     # The parser may be some way into a word before it gives up.
     word = begun[0] if (begun := _LITERAL_BEFORE.search(before)) else b""
     offset = error.offset - len(word)
@@ -184,12 +177,13 @@ def _from_reason(error: JsonSyntaxError, after: bytes) -> NotJson:
     elif cause == "invalid character" and after[:1] < b" ":
         cause = "a raw line break, tab or other control character stands where none may"
         hint = r"Close the string, or escape the character as \n, \t or \u0000."
-    elif slip := _slip_at(cause, after):
-        cause, hint = slip.cause, slip.hint
+    else:
+        slips = (row[2:] for row in _SLIPS if cause.startswith(row[0]) and re.match(row[1], after))
+        cause, hint = next(slips, (cause, hint))
     return NotJson(cause, hint, error.offset)
 
 
-def _slip_before(reason: str, before: bytes, after: bytes) -> _Slip | None:
+def _slip_before(reason: str, offset: int, before: bytes, after: bytes) -> NotJson | None:
     """Find a missing comma or a stray quote, which the parser notices only at what follows."""
     written = before.rstrip()
     gap = before[len(written) :]
@@ -197,30 +191,17 @@ def _slip_before(reason: str, before: bytes, after: bytes) -> _Slip | None:
         # With nothing between, a quote is more likely the end of a string that held another.
         is_apart = gap or not written.endswith(b'"')
         if _KEY.match(after) or (_VALUE.match(after) and is_apart):
-            return _Slip("a comma is missing after this value", "Add the comma.", len(gap))
+            cause = "a comma is missing after this value"
+            return NotJson(cause, "Add the comma.", offset - len(gap))
     if b"\n" in gap or (gap and _OTHER_FAULT.match(after)) or not _REST_OF_STRING.match(after):
         return None
     if reason.startswith((_WANTS_COMMA, _WANTS_COLON)) and written.endswith(b'"'):
         if not gap and _REST_OF_KEY.match(after) and written[:-1].rstrip().endswith(b","):
             hint = "Close the string that stands before this key."
-            return _Slip("a closing quote is missing", hint, 1)
+            return NotJson("a closing quote is missing", hint, offset - 1)
         if reason.startswith(_WANTS_COMMA):
-            return _stray_quote(len(gap) + 1)
+            return NotJson(*_STRAY_QUOTE, offset - len(gap) - 1)
     is_key = _BARE_KEY.match(after) or _OTHER_FAULT.match(after) or after.startswith(b",")
     if reason.startswith(_WANTS_KEY) and written.endswith(b'",') and not is_key:
-        return _stray_quote(len(gap) + 2)
+        return NotJson(*_STRAY_QUOTE, offset - len(gap) - 2)
     return None
-
-
-def _slip_at(reason: str, after: bytes) -> _Slip | None:
-    fitting = (
-        slip
-        for wanted, found, slip in _SLIPS
-        if reason.startswith(wanted) and re.match(found, after)
-    )
-    return next(fitting, None)
-
-
-def _stray_quote(bytes_back: int) -> _Slip:
-    cause = "this quote ends a string, but the text goes on, so it is probably unescaped"
-    return _Slip(cause, r"Write each quote inside a string as \".", bytes_back)

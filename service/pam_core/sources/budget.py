@@ -33,17 +33,15 @@ class Budget:
 
     def add_entries(self, count: int) -> None:
         self._entries += count
-        if self.entries_left < 0:
-            raise self.limits.exceeded("max_entries", "The upload holds too many files")
+        self.limits.require("max_entries", self._entries, "The upload holds too many files")
 
     def add_unpacked(self, size: int) -> None:
         self._unpacked += size
-        if self._unpacked > self.limits.max_unpacked_bytes:
-            raise self.limits.exceeded("max_unpacked_bytes", "The upload unpacks to too many bytes")
-        if self._unpacked > max(_FREE_OF_RATIO, self.uploaded * self.limits.max_expansion_ratio):
-            raise self.limits.exceeded(
-                "max_expansion_ratio", "The upload unpacks to too many times its own size"
-            )
+        limits, unpacked = self.limits, self._unpacked
+        limits.require("max_unpacked_bytes", unpacked, "The upload unpacks to too many bytes")
+        if unpacked > max(_FREE_OF_RATIO, self.uploaded * limits.max_expansion_ratio):
+            problem = "The upload unpacks to too many times its own size"
+            raise limits.exceeded("max_expansion_ratio", problem)
 
     def counted(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
         for piece in pieces:
@@ -53,7 +51,7 @@ class Budget:
             yield piece
 
     def weigh_entries(self, entries: Iterable[Entry]) -> None:
-        """Those of a ZIP, whose sizes have been added. Damage is told when a file is used."""
+        """Weigh a ZIP's entries once their sizes are added. Damage is reported on first use."""
         for entry in entries if self._is_unusual else ():
             if entry.open:
                 with suppress(UnreadableArchive), entry.open() as stream:
@@ -68,7 +66,5 @@ class Budget:
         self._weight += sum(piece.count(mark) * each for mark, each in _WEIGHTS.items())
         in_proportion = self.uploaded * self.limits.max_expansion_ratio * _PARSING_FACTOR
         if self._weight > max(_FREE_WEIGHT, in_proportion):
-            raise self.limits.exceeded(
-                "max_expansion_ratio",
-                "Unless it is sent uncompressed, the upload holds too many values for its size",
-            )
+            what = "Unless it is sent uncompressed, the upload holds too many values for its size"
+            raise self.limits.exceeded("max_expansion_ratio", what)

@@ -48,7 +48,7 @@ class JsonTruncated(JsonSyntaxError):
 
 
 class JsonReader:
-    """A cursor over UTF-8 JSON.
+    """Moves a cursor through UTF-8 JSON.
 
     Slices are well-formed, except that they may hold bad UTF-8, lone surrogates, duplicate keys
     and numbers out of range. A `lenient` reader also hands out malformed values whose brackets
@@ -71,7 +71,7 @@ class JsonReader:
         return self._dropped + self._position
 
     def peek(self) -> bytes:
-        """The first byte of what comes next, or b"" at the end."""
+        """Give the first byte of what comes next, or b"" at the end."""
         while not (found := _NOT_SPACE.search(self._buffer, self._position)):
             self._position = len(self._buffer)
             if not self._read_more():
@@ -80,7 +80,7 @@ class JsonReader:
         return found[0]
 
     def value(self) -> Slice:
-        """The next value, whole."""
+        """Give the next value whole."""
         self.peek()
         while (size := self._measure_value()) is None:
             self._limits.require_record_size(len(self._buffer) - self._position)
@@ -102,15 +102,10 @@ class JsonReader:
         """Stop before each item of the next array, giving its index. The caller must read it."""
         return self._entries(b"[", b"]")
 
-    def items(self) -> Iterator[Slice]:
-        """Each item of the next array."""
-        for _ in self.elements():
-            yield self.value()
-
     def runs(self) -> Iterator[Slice]:
-        """The next array in pieces, each a JSON array of one or more whole items.
+        """Give the next array in pieces, each a JSON array of one or more whole items.
 
-        Much faster than `items` when they are small. A slice's offset is that of its added "[".
+        That is much faster for small items. A slice's offset is that of its added "[".
         """
         for _ in self.elements():
             data, offset = self._guess_run() or self.value()
@@ -175,7 +170,7 @@ class JsonReader:
         self._position = 0
 
     def _measure_value(self) -> int | None:
-        """The size of the value at the cursor, or None if the buffer does not hold all of it."""
+        """Give the size of the value at the cursor, or None if the buffer lacks some of it."""
         rest = memoryview(self._scanned)[self._position :]
         try:
             _skip_value(rest)
@@ -267,7 +262,7 @@ class JsonReader:
 
 
 def _measure_run(text: bytes) -> int:
-    """How many bytes at the start of `text` are whole array items, or 0 if it cannot be told."""
+    """Count the bytes of whole array items at the start of `text`, or give 0 if unsure."""
     try:
         _skip_value(b"[%b]" % text)
     except msgspec.DecodeError as error:

@@ -1,13 +1,10 @@
 """Turns byte offsets into lines and columns."""
 
-from collections.abc import Callable, Iterable
-from typing import BinaryIO
+from collections.abc import Iterable
 
 from pam_core.reporting.rules import Fault
-from pam_core.sources.streams import chunks
+from pam_core.sources.streams import Opener, chunks
 from pam_core.sources.text import as_utf8
-
-Opener = Callable[[], BinaryIO]
 
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 

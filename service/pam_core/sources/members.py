@@ -1,4 +1,4 @@
-"""One file of an upload, wherever it lies."""
+"""Describes a file of an upload, and the folder or archive that holds it."""
 
 import hashlib
 import pickle
@@ -45,6 +45,8 @@ class Member:
     # Its date on disk, or that of its entry in a ZIP, which names no zone and is taken as UTC.
     modified: datetime | None = None
     known_sha256: str | None = None
+    # An archive passes this on to the origin of its files.
+    receipt: bytes | None = None
 
     def __reduce__(self) -> NoReturn:
         raise pickle.PicklingError("A file keeps its identity only if it is shared with a helper.")
@@ -59,12 +61,12 @@ class Member:
 
     @property
     def loose(self) -> bool:
-        """Whether it was sent by itself, not in a folder or archive."""
+        """Tell whether it was sent by itself, not in a folder or archive."""
         return self.origin.loose
 
     @property
     def container_name(self) -> str:
-        """That of its archive or folder; its own, if it was sent by itself."""
+        """Name its archive or folder, or the file itself if it was sent alone."""
         return self.path if self.loose else self.origin.path or self.path.partition("/")[0]
 
     def read(self, size: int = -1) -> bytes:
@@ -82,7 +84,7 @@ class Member:
 
 
 def clean_path(path: str) -> str:
-    """One spelling for what Windows, macOS and careless archivers write in different ways."""
+    """Give one spelling for what Windows, macOS and archivers write in different ways."""
     path = path.encode(errors="replace").decode()
     steps = normalised("NFC", path).replace("\\", "/").split("/")
     return "/".join(step for step in steps if step not in ("", ".", ".."))

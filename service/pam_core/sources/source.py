@@ -8,7 +8,6 @@ from copy import copy
 from datetime import UTC, datetime
 from functools import cached_property, partial
 from pathlib import Path
-from typing import BinaryIO
 
 from pam_core.runtime import DEFAULT_RUNTIME, Runtime
 from pam_core.sources import archives
@@ -41,8 +40,6 @@ class Source:
         self.checksums: dict[Member, str] = {}
         self._resources = resources
         self._budget = Budget(runtime.limits)
-        self._seekable: set[Member] = set()
-        self._receipts: dict[Member, bytes | None] = {}
         self._opened: dict[Member, list[Member] | None] = {}
 
     @cached_property
@@ -69,11 +66,10 @@ class Source:
                 self.runtime.limits.require_path(name or file.name)
                 path = clean_path(name or file.name) or "upload"
                 modified = _modified(given) if isinstance(given, Path) else None
-                members = [Member(path, file.size, loose, file.open, modified, file.sha256)]
-                self._receipts[members[0]] = file.receipt
+                known = file.sha256, file.receipt
+                members = [Member(path, file.size, loose, file.open, modified, *known)]
                 self._budget.add_entries(1)
             self.members += members
-            self._seekable.update(members)
             self._budget.uploaded += sum(member.size for member in members)
 
     def part(self, members: list[Member]) -> "Source":
@@ -106,15 +102,12 @@ class Source:
         return read_sheets(workbook, self._budget)
 
     def _open_archive(self, member: Member) -> list[Member] | None:
-        parent, receipt = None if member.loose else member.origin, self._receipts.get(member)
+        parent, receipt = None if member.loose else member.origin, member.receipt
         origin = Origin(member.path, member.origin.depth + 1, parent=parent, receipt=receipt)
-        packing = archives.packing(member.read(archives.HEAD_BYTES))
+        limits, packing = self.runtime.limits, archives.packing(member.read(archives.HEAD_BYTES))
         if packing is None:
             return None
-        if origin.depth > self.runtime.limits.max_archive_depth:
-            raise self.runtime.limits.exceeded(
-                "max_archive_depth", "Archives are nested too deeply"
-            )
+        limits.require("max_archive_depth", origin.depth, "Archives are nested too deeply")
         given = member
         if packing in archives.COMPRESSIONS:
             member = self._decompressed(member, packing, origin.depth)
@@ -124,7 +117,9 @@ class Source:
             if packing in archives.COMPRESSIONS:
                 return self.contents(member)
         list_entries = zip_entries if packing == "zip" else tar_entries
-        stream = self._resources.enter_context(self._open_seekable(member))
+        stream = self._resources.enter_context(member.open())
+        if not stream.seekable():
+            stream = self.scratch.open(self.scratch.add(chunks(stream)))
         if packing == "zip" and holds_loose_documents(stream):
             origin = Origin(origin.name, origin.depth, loose=True, receipt=receipt)
         entries = list(list_entries(stream, origin.name, self._budget))
@@ -142,15 +137,7 @@ class Source:
         head = self.scratch.read(span.start, min(span.size, archives.HEAD_BYTES))
         # A plain file stays among its neighbours; gzip within gzip counts toward the depth.
         origin = Origin("", depth, member.loose) if archives.is_packed(head) else member.origin
-        unpacked = Member(_COMPRESSED_SUFFIX.sub("", member.path), span.size, origin, opener)
-        self._seekable.add(unpacked)
-        return unpacked
-
-    def _open_seekable(self, member: Member) -> BinaryIO:
-        if member in self._seekable:
-            return member.open()
-        with member.open() as stream:
-            return self.scratch.open(self.scratch.add(chunks(stream)))
+        return Member(_COMPRESSED_SUFFIX.sub("", member.path), span.size, origin, opener)
 
     def _admit(self, entries: Iterable[Entry], origin: Origin) -> list[Member]:
         if not origin.loose:

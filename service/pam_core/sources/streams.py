@@ -10,11 +10,8 @@ from typing import BinaryIO, cast
 
 CHUNK_BYTES = 1 << 18
 
+Opener = Callable[[], BinaryIO]
 ReadAt = Callable[[int, int], bytes]
-
-
-def _nothing() -> None:
-    pass
 
 
 def chunks(stream: BinaryIO, limit: int = sys.maxsize) -> Iterator[bytes]:
@@ -28,20 +25,20 @@ def discard(stream: BinaryIO, size: int = sys.maxsize) -> None:
         pass
 
 
-def open_pipe(pull: Callable[[int], bytes], close: Callable[[], None] = _nothing) -> BinaryIO:
+def open_pipe(pull: Callable[[int], bytes], close: Callable[[], None] = lambda: None) -> BinaryIO:
     """Make a forward-only stream. `pull(size)` gives about that much, and b"" at the end."""
     return cast(BinaryIO, _Pipe(pull, close))
 
 
 def open_window(
-    read_at: ReadAt, start: int, size: int, close: Callable[[], None] = _nothing
+    read_at: ReadAt, start: int, size: int, close: Callable[[], None] = lambda: None
 ) -> BinaryIO:
     """Make a seekable stream of the `size` bytes that `read_at` gives from `start` on."""
     return io.BufferedReader(_Window(read_at, start, size, close))
 
 
 def open_path(path: Path) -> BinaryIO:
-    """Reads by offset, so that a forked process does not move this one's position."""
+    """Read by offset, so that a forked process does not move this one's position."""
     file = path.open("rb", buffering=0)
 
     def read_at(offset: int, size: int) -> bytes:
@@ -54,19 +51,18 @@ class _Pipe(io.BufferedIOBase):
     def __init__(self, pull: Callable[[int], bytes], close: Callable[[], None]) -> None:
         self._pull = pull
         self._close = close
-        self._ahead = b""
+        self._ahead = io.BytesIO()
 
     def read(self, size: int | None = -1, /) -> bytes:
-        wanted = size if size is not None and size >= 0 else float("inf")
-        pieces = [self._ahead] if self._ahead else []
-        held = len(self._ahead)
-        while held < wanted and (piece := self._pull(int(min(wanted - held, CHUNK_BYTES)))):
+        left, pieces = sys.maxsize if size is None or size < 0 else size, []
+        while left and (piece := self._ahead.read(left) or self._read_next(left)):
             pieces.append(piece)
-            held += len(piece)
-        data = b"".join(pieces)
-        cut = int(min(wanted, held))
-        self._ahead = data[cut:]
-        return data[:cut]
+            left -= len(piece)
+        return b"".join(pieces)
+
+    def _read_next(self, most: int) -> bytes:
+        self._ahead = io.BytesIO(self._pull(min(most, CHUNK_BYTES)))
+        return self._ahead.read(most)
 
     read1 = read
 

@@ -42,14 +42,14 @@ def tar_entries(stream: BinaryIO, name: str, budget: Budget) -> Iterator[Entry]:
 
 
 def _read_headers(file: ArchiveFile, start: int, limits: Limits) -> tarfile.TarInfo | None:
-    """The entry whose headers begin there, or None at the end of the archive."""
+    """Give the entry whose headers begin at `start`, or None at the end of the archive."""
     offset = start
     fields: dict[bytes, bytes] = {}
 
     def take(size: int) -> bytes:
         nonlocal offset
-        if offset + size - start > limits.max_tar_header_bytes:
-            raise limits.exceeded("max_tar_header_bytes", "A tar header has too many bytes")
+        total = offset + size - start
+        limits.require("max_tar_header_bytes", total, "A tar header has too many bytes")
         if size < 0 or len(data := file.read_at(offset, size)) < size:
             raise EOFError
         offset += _padded(size)
@@ -72,7 +72,7 @@ def _read_headers(file: ArchiveFile, start: int, limits: Limits) -> tarfile.TarI
 
 
 def _pax_fields(data: bytes) -> Iterator[tuple[bytes, bytes]]:
-    """Each is `LENGTH KEY=VALUE` and a line end, and its length counts all of that."""
+    """A field is `LENGTH KEY=VALUE` and a line end, and its length counts all of that."""
     start = 0
     while start < len(data) and data[start]:
         space = data.index(b" ", start, start + _LONGEST_LENGTH)

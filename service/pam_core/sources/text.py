@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import BinaryIO, NamedTuple
 
-from pam_core.sources.streams import chunks, open_pipe
+from pam_core.sources.streams import CHUNK_BYTES, chunks, open_pipe
 
 UTF8 = "utf-8"
 MARKED_UTF8 = "utf-8-sig"
@@ -85,12 +85,5 @@ def as_utf8(stream: BinaryIO, legacy_codec: str = UTF8) -> tuple[BinaryIO, str]:
 
     if codec in (UTF8, MARKED_UTF8):
         return open_pipe(pull, stream.close), codec
-    decoder = codecs.getincrementaldecoder(codec)("replace")
-
-    def pull_transcoded(size: int) -> bytes:
-        while True:
-            data = pull(size)
-            if (text := decoder.decode(data, final=not data)) or not data:
-                return text.encode()
-
-    return open_pipe(pull_transcoded, stream.close), codec
+    texts = codecs.iterdecode(iter(lambda: pull(CHUNK_BYTES), b""), codec, "replace")
+    return open_pipe(lambda size: next(texts, "").encode(), stream.close), codec

@@ -40,7 +40,7 @@ def is_workbook(entries: Iterable[Entry]) -> bool:
 
 
 def find_in_workbook(member: Member, pattern: re.Pattern[bytes]) -> set[bytes]:
-    """The matches in its XML, at little cost. None in a file that is no readable workbook."""
+    """Search a workbook's XML at little cost. Any other file has no matches."""
     found: set[bytes] = set()
     if member.size > _MOST_SEARCHED_BYTES or packing(member.read(4)) != "zip":
         return found
@@ -57,7 +57,7 @@ def find_in_workbook(member: Member, pattern: re.Pattern[bytes]) -> set[bytes]:
 
 
 def read_sheets(member: Member, budget: Budget) -> Iterator[Sheet]:
-    """Each sheet's name and rows, with every cell as text. The whole counts as one record."""
+    """Give each sheet's name and rows, with every cell as text. A workbook is one record."""
     import openpyxl
 
     budget.limits.require_record_size(member.size)
@@ -140,8 +140,7 @@ class _MeteredFile(io.BytesIO):
 
     def pay(self, cost: int) -> None:
         self._spent += cost
-        if self._spent > self._limits.max_record_bytes:
-            raise self._limits.exceeded("max_record_bytes", "A workbook takes too many bytes")
+        self._limits.require("max_record_bytes", self._spent, "A workbook takes too many bytes")
         if self._spent > self._in_proportion:
             problem = "A workbook unpacks to too many times its own size"
             raise self._limits.exceeded("max_expansion_ratio", problem)

@@ -149,9 +149,8 @@ def _unpacker(method: int, read_packed: _Read) -> _Read:
     if method == zipfile.ZIP_STORED:
         return read_packed
     if method == _DEFLATE64:
-        from pam_core.sources.deflate64 import Deflate64Reader
-
-        return Deflate64Reader(read_packed).read
+        pieces = filter(None, _inflate64(read_packed))
+        return open_pipe(lambda size: next(pieces, b"")).read
     inflater = isal_zlib.decompressobj(RAW_DEFLATE)
 
     def inflate(size: int) -> bytes:
@@ -162,6 +161,19 @@ def _unpacker(method: int, read_packed: _Read) -> _Read:
                 return data
 
     return inflate
+
+
+def _inflate64(read_packed: _Read) -> Iterator[bytes]:
+    """Inflate Deflate64, which Windows Explorer uses for a ZIP of more than 2 GB."""
+    from inflate64 import Inflater
+
+    # The library gives all the output of its input at once, which may be 29,000 times as much.
+    # It also never releases an input, so it is given the same small one again, refilled.
+    inflater, step = Inflater(), bytearray(512)
+    packed = open_pipe(lambda size: read_packed(1 << 16))
+    while not inflater.eof and (data := packed.read(len(step))):
+        step[: len(data)] = data
+        yield inflater.inflate(step if len(data) == len(step) else data)
 
 
 class _WatchedDirectory(ArchiveFile):

@@ -13,7 +13,8 @@ from pam_core.bundles.paths import places_in_bundle
 from pam_core.bundles.reader import BundleReader
 from pam_core.bundles.writer import BundleWriter
 from pam_core.documents.layout import STORE_FILE
-from pam_core.documents.writers.paths import make_private_folder, write_to_path
+from pam_core.documents.writers.drafts import make_private_folder
+from pam_core.documents.writers.paths import write_to_path
 from pam_core.editing.evidence import evidence_of, set_evidence
 from pam_core.editing.free_ids import FreeIds
 from pam_core.editing.index import derived_memories

@@ -1,4 +1,4 @@
-"""Where a result's files go: a ZIP stream, or a path on this machine."""
+"""Writes a result's files to a ZIP stream, or to a path on this machine."""
 
 from collections.abc import Iterable
 from typing import Protocol
@@ -19,12 +19,9 @@ class FileWriter(Protocol):
     ) -> None:
         """Write one file, of `size` bytes if known. Turn `compress` off for what is compressed."""
 
-    def mark_loose(self) -> None:
-        """Say that these documents were sent without the files that they refer to."""
-
 
 class OneFileWriter:
-    """For a result that is one plain file."""
+    """Writes a result that is one plain file."""
 
     is_one_document = True
 
@@ -36,9 +33,6 @@ class OneFileWriter:
     ) -> None:
         for piece in pieces:
             self._sink.write(piece)
-
-    def mark_loose(self) -> None:
-        """A plain file has no place for the mark."""
 
 
 def is_compressible(path: str) -> bool:

@@ -1,4 +1,4 @@
-"""The hidden folders in which results are written until they are whole."""
+"""Keeps the hidden folders in which results are written until they are whole."""
 
 import fcntl
 import os
@@ -19,8 +19,9 @@ os.register_at_fork(after_in_child=_in_use.clear)
 
 
 @contextmanager
-def draft_in(parent: Path) -> Iterator[Path]:
-    """Gives a free path in a private folder, after removing the drafts of runs that were killed."""
+def draft_beside(out: Path) -> Iterator[Path]:
+    """Give a free path in a private folder, after removing the drafts of runs that were killed."""
+    make_private_folder(parent := Path(os.path.realpath(out)).parent)
     for stale in parent.glob(f"{DRAFT_PREFIX}????????"):
         # A run locks its folder before it writes to it, and the lock ends with the run.
         with suppress(OSError):
@@ -35,6 +36,12 @@ def draft_in(parent: Path) -> Iterator[Path]:
         with suppress(OSError):  # Without locks, no other run can take it for a stale one either.
             stack.enter_context(_locked(Path(folder)))
         yield Path(folder, DRAFT_NAME)
+
+
+def make_private_folder(folder: Path) -> None:
+    """Make it and its missing parents. `Path.mkdir` would give the mode to the last one alone."""
+    for missing in reversed([path for path in (folder, *folder.parents) if not path.is_dir()]):
+        missing.mkdir(mode=0o700, exist_ok=True)
 
 
 def remove_drafts_for_good() -> None:

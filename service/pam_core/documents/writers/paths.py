@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from pam_core.documents.portable_names import portable_path
 from pam_core.documents.writers import FileWriter, OneFileWriter
-from pam_core.documents.writers.drafts import draft_in
+from pam_core.documents.writers.drafts import draft_beside, make_private_folder
 from pam_core.documents.writers.replacing import require_replaceable
 from pam_core.documents.writers.zips import ZipWriter
 from pam_core.errors import InvalidOption
@@ -38,9 +38,6 @@ class FolderWriter:
         with _create(self._root / portable_path(name)) as file, ZipWriter(file) as archive:
             yield archive
 
-    def mark_loose(self) -> None:
-        """A folder has no place for the mark."""
-
 
 @contextmanager
 def write_to_path(
@@ -56,7 +53,7 @@ def write_to_path(
         require_replaceable(out)
     elif out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InvalidOption(f"{out} exists and is not an empty folder. Remove it or name another.")
-    with _draft_beside(out) as draft:
+    with draft_beside(out) as draft:
         if suffix == ".zip":
             with _create(draft) as file, ZipWriter(file) as bundle:
                 yield bundle
@@ -74,28 +71,14 @@ def write_one_file(out: Path) -> Iterator[FileWriter]:
     if out.is_dir() or out.suffix.lower() == ".zip":
         raise InvalidOption(f"The result is one plain file, so {out} cannot be a folder or a ZIP.")
     require_replaceable(out)
-    with _draft_beside(out) as draft:
+    with draft_beside(out) as draft:
         with _create(draft) as file:
             yield OneFileWriter(file)
         _publish(draft, out)
 
 
-def make_private_folder(folder: Path) -> None:
-    """Make it and its missing parents. `Path.mkdir` would give the mode to the last one alone."""
-    for missing in reversed([path for path in (folder, *folder.parents) if not path.is_dir()]):
-        missing.mkdir(mode=0o700, exist_ok=True)
-
-
 def _create(path: Path) -> BinaryIO:
     return open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
-
-
-@contextmanager
-def _draft_beside(out: Path) -> Iterator[Path]:
-    folder = Path(os.path.realpath(out)).parent
-    make_private_folder(folder)
-    with draft_in(folder) as draft:
-        yield draft
 
 
 def _lone_document(folder: Path) -> Path:

@@ -5,12 +5,7 @@ import zipfile
 from pathlib import Path
 
 from pam_core.documents.kinds import GLANCE_BYTES, looks_like_pam
-from pam_core.documents.layout import (
-    REMOVALS_FILE,
-    STORE_FILE,
-    is_attachment,
-    is_named_as_document,
-)
+from pam_core.documents.layout import STORE_FILE, belongs_in_bundle
 from pam_core.errors import InvalidOption
 from pam_core.sources.members import clean_path, is_litter
 from pam_core.sources.zips import LOOSE_COMMENT
@@ -39,7 +34,7 @@ def require_replaceable(out: Path, result: Path | None = None) -> None:
 
 
 def _kinds_in(path: Path) -> set[str] | None:
-    """Gives None for a file that is neither PAM nor an export as we write it."""
+    """Give None for a file that is neither PAM nor an export as we write it."""
     size = path.stat().st_size
     with path.open("rb") as file:
         head = file.read(100)
@@ -69,11 +64,7 @@ def _kinds_in_zip(path: Path) -> set[str] | None:
         paths = (
             name.removeprefix(root) if name.startswith(root) else f"../{name}" for name in names
         )
-        return {"bundle", *(f"/{path}" for path in paths if not _is_of_bundle(path))}
+        return {"bundle", *(f"/{path}" for path in paths if not belongs_in_bundle(path))}
     # Other programs date their entries, and seek back to write each one's size.
     is_ours = all(entry.date_time == _UNDATED and entry.flag_bits & _STREAMED for entry in entries)
     return {"export"} if is_ours else None
-
-
-def _is_of_bundle(path: str) -> bool:
-    return is_named_as_document(path) or is_attachment(path) or path == REMOVALS_FILE

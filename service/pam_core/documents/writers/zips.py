@@ -57,6 +57,7 @@ class ZipWriter:
         self.write(file.data)
 
     def mark_loose(self) -> None:
+        """Say that these documents were sent without the files that they refer to."""
         self._comment = LOOSE_COMMENT
 
     def __enter__(self) -> Self:
