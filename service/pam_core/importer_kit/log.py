@@ -2,7 +2,8 @@
 
 from collections import Counter
 from datetime import UTC, datetime
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from pam_core.errors import PamError
 from pam_core.importer_kit.warnings import RECORD_SKIPPED, UPLOAD_UNREAD
@@ -16,7 +17,7 @@ from pam_schemas.progress import Progress
 _MOST_LINES_LISTED = 1000
 
 
-class Place(NamedTuple):
+class Place(Struct, frozen=True, gc=False):
     """A record in the upload. `offset` counts bytes of its file as UTF-8."""
 
     member: Member

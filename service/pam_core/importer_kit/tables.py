@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence, Set
+from functools import lru_cache
 from itertools import islice, zip_longest
 from typing import NamedTuple
 
@@ -165,6 +166,7 @@ def _find_header(text: str, columns: Set[str]) -> _Header | None:
     return None
 
 
+@lru_cache(maxsize=16)
 def as_key(name: str) -> str:
     """One spelling for a name, however it was padded, punctuated or capitalised."""
     return _NOT_IN_A_KEY.sub("", normalised("NFKC", name)).casefold()

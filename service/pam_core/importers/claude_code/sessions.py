@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from operator import attrgetter
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from pam_core.importer_kit import Export
 from pam_core.importer_kit.fields import Fields, peek, take
@@ -27,7 +28,7 @@ _LINKS = ("type", "uuid", "parentUuid", "timestamp")
 _EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 
-class _Line(NamedTuple):
+class _Line(Struct, array_like=True, gc=False):
     file_number: int
     offset: int | None
     record: Fields
@@ -102,9 +103,9 @@ class Sessions:
                 self._export.skip("messages", "the same message was already written")
                 if len(str(record.get("message"))) > len(str(first.get("message"))):
                     first["message"] = record.get("message")
-        for number, offset, record in lines.values():
-            self._export.place = Place(self._members[number], offset=offset)
-            yield record
+        for line in lines.values():
+            self._export.place = Place(self._members[line.file_number], offset=line.offset)
+            yield line.record
 
     def title_of(self, session: Session) -> str | None:
         named = (self._titles.get((session.id, kind)) for kind in _TITLE_FIELDS)

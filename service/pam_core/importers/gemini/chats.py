@@ -7,6 +7,7 @@ from bisect import bisect
 from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from pam_core.importer_kit import Chat, Export, Turn
 from pam_core.importer_kit.fields import Fields
@@ -82,7 +83,7 @@ class Chats:
             for exchange in reversed(exchanges):
                 moment = exchange.time.timestamp() if exchange.time else moment
                 self._count += 1
-                _, path, offset, line = self._export.place
+                _, path, offset, line = astuple(self._export.place)
                 yield _Entry(exchange, moment, self._count, log, path, offset, line)
 
     def __iter__(self) -> Iterator[Chat]:

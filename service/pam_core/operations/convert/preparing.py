@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import NamedTuple
 
 from isal import isal_zlib
+from msgspec import Struct
 
 from pam_core.bundles.encoding import Encoded, encode, json_pieces
 from pam_core.importer_kit import Chat, File
@@ -22,7 +22,7 @@ from pam_schemas.documents import Temporal
 Fingerprint = tuple[str, int, int]
 
 
-class Built(NamedTuple):
+class Built(Struct, gc=False):
     encoded: Encoded
     fingerprint: Fingerprint
     span: Temporal
