@@ -1,10 +1,14 @@
 """Merging again and again: what the person decided stays, and each delta finds its base."""
 
+import json
+
 import pytest
 
 from pam_core.errors import BaseMismatch
+from pam_core.sources import InputFile
 from pam_schemas import EXPORTER
-from tests.support.moving import bundle, filtered, memory, merge, render, store
+from tests.support.moving import as_input, bundle, filtered, memory, merge, render, run, store
+from tests.support.remembering import of_claude
 
 
 @pytest.mark.parametrize("status", ["retracted", "archived", "deprecated"])
@@ -37,3 +41,12 @@ def test_a_bundle_that_has_lost_its_embeddings_is_still_used():
     assert [warning.code for warning in render(given).warnings] == ["embedding-ref"]
     assert "reference-removed" in merge(given).codes
     assert filtered(given).report.filter.removed["embeddings"] == 1
+
+
+def test_a_copy_without_a_date_erases_no_end_date():
+    item = {"content": "Lives in Oslo.", "created_at": "2025-01-01", "valid_until": "2030-01-01"}
+    listed = InputFile.of_bytes("list.json", json.dumps([item]).encode())
+    mine = as_input(run("convert", [listed]).files, "mine")
+    (merged,) = run("merge", [mine, as_input(of_claude(3, "Lives in Oslo."))]).store["memories"]
+
+    assert merged["temporal"]["valid_until"].startswith("2030-01-01")

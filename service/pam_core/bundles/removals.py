@@ -131,10 +131,6 @@ def id_key(own: str) -> str:
     return _key("id", own)
 
 
-def content_key(content_hash: str) -> str:
-    return _key("content", content_hash)
-
-
 def wording_key(text: str) -> str:
     return _key("wording", wording(text))
 
@@ -142,14 +138,14 @@ def wording_key(text: str) -> str:
 def wording_keys(text: str) -> list[str]:
     """Give the keys by which a memory with these words may have been dropped."""
     bare = text.rstrip().rstrip(_FULL_STOPS)
-    wordings = [text, *(bare + stop for stop in ("", *_FULL_STOPS))]
-    return [wording_key(text), *map(content_key, map(content_hash, dict.fromkeys(wordings)))]
+    wordings = dict.fromkeys([text, *(bare + stop for stop in ("", *_FULL_STOPS))])
+    return [wording_key(text), *(_key("content", content_hash(each)) for each in wordings)]
 
 
 def memory_keys(memory: Json) -> list[str]:
     """One key finds the same words anywhere, and one finds this very memory in other words."""
     origin = memory["provenance"]["platform"], in_utc(memory["temporal"]["created_at"])
-    return [content_key(memory["content_hash"]), _key("memory", memory["id"], *origin)]
+    return [_key("content", memory["content_hash"]), _key("memory", memory["id"], *origin)]
 
 
 def conversation_keys(entry: Json, provider_id: str | None) -> list[str]:

@@ -26,6 +26,14 @@ def text(holder: Json, field: str) -> str:
     return value if isinstance(value, str) else ""
 
 
+def last_change(holder: Json) -> str:
+    return str(holder["temporal"].get("updated_at") or holder["temporal"]["created_at"])
+
+
+def fingerprint(value: Any) -> bytes:
+    return msgspec.json.encode(value, order="sorted")
+
+
 def value_at(document: Json, path: JsonPath) -> Any:
     return reduce(getitem, path, document)  # type: ignore[arg-type]
 
@@ -79,7 +87,7 @@ class ItemList:
         copies = [
             place
             for place in self._with_shared_id()
-            if firsts.setdefault(sha256(_sorted_form(self._list[place])).digest(), place) != place
+            if firsts.setdefault(sha256(fingerprint(self._list[place])).digest(), place) != place
         ]
         self._drop_at(copies, "copy-removed", "An exact copy of an earlier entry was removed.")
 
@@ -109,7 +117,7 @@ class ItemList:
 
     def _rename(self, place: int, free: FreeIds) -> str:
         item, old, path = self._list[place], self._ids[place], (self._field, self._indexes[place])
-        new = self._ids[place] = item["id"] = free.claim((), self._field, _sorted_form(item))
+        new = self._ids[place] = item["id"] = free.claim((), self._field, fingerprint(item))
         self._list[place] = item
         if old:
             message = f"The id {quoted(old)} is taken, so this entry is now {quoted(new)}."
@@ -127,7 +135,3 @@ class ItemList:
         take_out(self._indexes, places)
         take_out(self._ids, places)
         return take_out(self._list, places)
-
-
-def _sorted_form(item: Json) -> bytes:
-    return msgspec.json.encode(item, order="sorted")

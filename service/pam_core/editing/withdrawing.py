@@ -7,9 +7,8 @@ from pam_core.spec.quotes import comparable_quote
 
 
 def withdraw(memory: Json, removals: Removals) -> None:
-    removals.dropped.update(
-        [id_key(memory["id"]), wording_key(memory["content"]), *memory_keys(memory)]
-    )
+    removals.dropped.update([id_key(memory["id"]), wording_key(memory["content"])])
+    removals.dropped.update(memory_keys(memory))
     withdraw_words(memory, removals)
 
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from pam_core.bundles.bundle import Bundle
 from pam_core.editing.evidence import origins_in
 from pam_core.editing.forgetting import SAVED, note_forgotten, parted, requests_in
-from pam_core.editing.items import block, text
+from pam_core.editing.items import block, last_change, text
 from pam_core.editing.life import LIFE, Sighting, note, tag_of
 from pam_core.editing.snapshots import settle, united
 from pam_core.model import Json
@@ -25,7 +25,7 @@ def bring_up_to_date(bundle: Bundle) -> bool:
     if not bundle.has_store or not any(map(_lacks_notes, bundle.memories())):
         return False
     memories, index = bundle.store["memories"], bundle.store.get("conversations_index") or []
-    ends = sorted((as_datetime(_last_change(entry)), entry["platform"]) for entry in index)
+    ends = sorted((as_datetime(last_change(entry)), entry["platform"]) for entry in index)
     guesses = {as_datetime(bundle.store.get("export_date")), *(time for time, _ in ends)}
     last_chats = {platform: time for time, platform in ends}
     in_projects = {e["id"] for e in index if _OF_A_PROJECT.intersection(e.get("tags") or ())}
@@ -37,7 +37,7 @@ def bring_up_to_date(bundle: Bundle) -> bool:
         platform, chat = provenance["platform"], provenance.get("conversation_ref")
         scope, kind, is_dated = _source_of(memory)
         if scope:
-            seen = as_datetime(_last_change(memory))
+            seen = as_datetime(last_change(memory))
             # A guess beyond the last chat is the clock's, and says only that it is no newer.
             is_whole = is_dated or (platform in last_chats and seen <= last_chats[platform])
             is_echo = all(o.get("conversation_ref") in in_projects for o in origins_in(memory))
@@ -61,10 +61,6 @@ def bring_up_to_date(bundle: Bundle) -> bool:
         memories[place] = memory
     note_forgotten(memories, requests_in(bundle) if listed is not None else ())
     return settle(memories)
-
-
-def _last_change(holder: Json) -> object:
-    return holder["temporal"].get("updated_at") or holder["temporal"]["created_at"]
 
 
 def _lacks_notes(memory: Json) -> bool:

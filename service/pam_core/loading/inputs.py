@@ -21,7 +21,6 @@ from pam_core.errors import (
 )
 from pam_core.leaving_out import leave_out
 from pam_core.leaving_out.redaction import Redaction
-from pam_core.leaving_out.removing import Unwanted
 from pam_core.loading.earlier_bundles import bring_up_to_date
 from pam_core.operations import Task
 from pam_core.reporting.rules import Fault, quoted
@@ -178,7 +177,7 @@ class Loader:
         if redaction or must_be_cleaned or may_leak:
             if bundle.conversations and not self._may_convert:
                 raise NeedsConversion
-            leave_out([bundle], redaction, Unwanted({}, {}))
+            leave_out([bundle], redaction)
 
 
 def _was_put_back(bundle: Bundle) -> bool:

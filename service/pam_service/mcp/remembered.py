@@ -22,7 +22,6 @@ from pam_core.errors import RedactionWordsNeeded
 from pam_core.inference.locating import messages_in
 from pam_core.leaving_out import leave_out
 from pam_core.leaving_out.redaction import Redaction
-from pam_core.leaving_out.removing import Unwanted
 from pam_core.model import Json
 from pam_core.operations import Task
 from pam_core.redaction import MARK
@@ -140,7 +139,7 @@ def apply_removals(file: SavedFile, bundle: Bundle, words: tuple[str, ...] | Non
     if removals != bundle.removals:
         bundle.removals = removals
         redaction = Redaction(removals.kinds, words or (), bundle.source.runtime.limits)
-        leave_out([bundle], redaction, Unwanted({}, {}))
+        leave_out([bundle], redaction)
 
 
 def _without_chats(name: str, bundle: Bundle, memories: list[Json], index: list[Json]) -> InputFile:

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 
+from pam_core.editing.items import fingerprint
 from pam_core.editing.life import LIFE
 from pam_core.model import Json
 from pam_core.operations.merge.inputs import MergeInput
 from pam_core.operations.merge.items import LocatedItem
-from pam_core.operations.merge.overlay import fingerprint
 from pam_schemas.changes import Overlap
 
 # Where and when a memory was found differs from export to export, and adds nothing to it.

@@ -15,6 +15,7 @@ from pam_core.documents.layout import stored_file
 from pam_core.documents.spooled import editing
 from pam_core.editing.account_ids import accounts_in
 from pam_core.editing.index import entry_for
+from pam_core.editing.items import last_change
 from pam_core.editing.leap_seconds import remove_leap_seconds
 from pam_core.editing.sdk_form import write_sdk_form
 from pam_core.model import Json
@@ -34,11 +35,6 @@ _BEFORE_ALL = Instant(-(2**62), 0, "")
 def instant(time: object) -> Instant:
     """A time that is absent comes before all others."""
     return parse_instant(time) or _BEFORE_ALL
-
-
-def last_change(holder: Json) -> str:
-    temporal = holder["temporal"]
-    return str(temporal.get("updated_at") or temporal["created_at"])
 
 
 @dataclass(eq=False)

@@ -10,6 +10,7 @@ from typing import Any
 from pam_core.bundles.fragment import note_in
 from pam_core.editing.evidence import evidence_of, origins_in, set_evidence, sources_of
 from pam_core.editing.free_ids import FreeIds
+from pam_core.editing.items import fingerprint, last_change
 from pam_core.editing.life import (
     LIFE,
     Life,
@@ -24,10 +25,9 @@ from pam_core.editing.life import (
 from pam_core.editing.retiring import retire
 from pam_core.editing.snapshots import united
 from pam_core.model import Json
-from pam_core.operations.merge.inputs import instant, last_change
+from pam_core.operations.merge.inputs import instant
 from pam_core.operations.merge.items import LocatedItem
 from pam_core.operations.merge.lineages import Lineage
-from pam_core.operations.merge.overlay import fingerprint
 from pam_core.redaction import MARK
 from pam_core.reporting.rules import quoted
 from pam_core.spec.ids import derived_id
@@ -129,7 +129,9 @@ def _weight(item: LocatedItem, memory: Json, pin_holds: bool = True) -> tuple[ob
         times.append(as_datetime(item.source.date))
     successor = item.source.lineage.memories.get(temporal.get("superseded_by"))
     gave_way_to_itself = successor and successor.read()["content_hash"] == memory["content_hash"]
-    return not gave_way_to_itself, authority, max(times), is_typed, _FINALITY[status]
+    # A source without dates has no end date either, and must not erase one.
+    rank = authority or -life.date_guessed
+    return not gave_way_to_itself, rank, max(times), is_typed, _FINALITY[status]
 
 
 def _last_pin(lives: Iterable[Life]) -> Life:
@@ -220,11 +222,8 @@ def unite(group: Group, states: dict[LocatedItem, Json]) -> Json:
     if group.reworded_as:
         if is_ours(memory):
             new = group.reworded_as.newest.read()
-            at = (
-                decision.at
-                if (decision := life_of(new).decision)
-                else as_datetime(last_change(new))
-            )
+            decision = life_of(new).decision
+            at = decision.at if decision else as_datetime(last_change(new))
             retire(memory, "person", "reworded", group.reworded_as.id, at)
         memory["status"] = "superseded"
         memory["temporal"] = memory["temporal"] | {"superseded_by": group.reworded_as.id}

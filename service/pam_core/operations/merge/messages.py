@@ -9,10 +9,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from pam_core.editing.free_ids import FreeIds
+from pam_core.editing.items import fingerprint
 from pam_core.model import Json
 from pam_core.model.conversation import Message, as_plain, as_typed
 from pam_core.model.ordering import in_order
-from pam_core.operations.merge.overlay import fingerprint, overlay, overlay_records
+from pam_core.operations.merge.overlay import overlay, overlay_records
 from pam_core.operations.merge.rereading import corrected
 from pam_core.redaction import MARK
 from pam_core.spec.instants import in_utc, parse_instant

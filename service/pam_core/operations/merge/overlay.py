@@ -2,8 +2,7 @@
 
 from typing import Any
 
-import msgspec
-
+from pam_core.editing.items import fingerprint
 from pam_core.model import Json
 
 
@@ -41,7 +40,3 @@ def overlay_records(earlier: list[Json], later: list[Json], *keys: str) -> list[
 
 def _agree(first: Json, second: Json) -> bool:
     return all(value is None or second.get(key) in (None, value) for key, value in first.items())
-
-
-def fingerprint(value: Any) -> bytes:
-    return msgspec.json.encode(value, order="sorted")

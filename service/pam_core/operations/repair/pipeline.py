@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.opening import log_left_out, readers_of
 from pam_core.bundles.paths import places_in_bundle
-from pam_core.bundles.removals import content_key, read_removals
+from pam_core.bundles.removals import read_removals, wording_keys
 from pam_core.bundles.saving import save
 from pam_core.bundles.writer import BundleWriter
 from pam_core.documents.grouping import FileGroup
@@ -28,7 +28,6 @@ from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.rules import encodable, quoted
 from pam_core.runtime import Signer
 from pam_core.spec.instants import in_utc, utc_now
-from pam_core.spec.integrity import content_hash
 from pam_core.validation.facts import DocumentFacts
 from pam_schemas.changes import Repair
 from pam_schemas.options import RepairOptions
@@ -112,7 +111,7 @@ class _Repair:
         removals, out = read_removals(self._bundle, store), self._task.out
         for memory in self._not_exportable:
             if content := encodable(text(memory, "content")):
-                removals.dropped.add(content_key(content_hash(content)))
+                removals.dropped.update(wording_keys(content))
                 withdraw_words(memory | {"content": content, "provenance": {}}, removals)
         in_store = out is not None and out.is_one_document
         self._writer.keep_removals(removals, store, in_store=in_store)
