@@ -314,3 +314,14 @@ def test_a_hit_tells_that_its_memory_is_retired_and_gives_no_guess_as_a_date():
         (True, True),
         (False, False),
     ]
+
+
+@pytest.mark.parametrize(("query", "found"), [("iphone", ["0"]), ("abc", []), ("543", [])])
+def test_a_name_finds_its_numbered_model_but_no_code(query, found):
+    assert ids(search(query, chats("My iPhone15", "Commit abc3f2a9", "Port 5432"))) == found
+
+
+def test_a_memorys_tags_count_less_than_words():
+    given = bundle(store(memory("a", "Has asthma", tags=["health"]), memory("b", "Health is good")))
+
+    assert ids(search("health", given)) == ["b", "a"]

@@ -1,4 +1,4 @@
-"""Which passages hold which words, in SQLite's FTS5. The index lives in memory alone."""
+"""Tells which passages hold which words, with SQLite's FTS5. The index lives in memory alone."""
 
 import sqlite3
 from array import array
@@ -25,6 +25,7 @@ INSERT INTO texts(texts, rank) VALUES ('hashsize', 8000000),
 """
 _CHANGE = "INSERT INTO texts(texts, rowid, words) VALUES (?, ?, ?)"
 _ROWS = "SELECT json_group_array(rowid) FROM texts WHERE texts MATCH ?"
+# Words with digits are left out, or a hidden key could be found out letter by letter.
 _STARTING = """SELECT term FROM vocabulary
 WHERE term BETWEEN ?1 AND ?1 || char(0x10ffff) AND term NOT GLOB '*[0-9]*'"""
 _KNOWN = "SELECT term FROM vocabulary WHERE term IN (SELECT value FROM json_each(?))"
@@ -78,7 +79,7 @@ class Index:
         return {row >> 1: weights[row & 1] for row in reversed(rows)}
 
     def holding_word(self, word: str, may_guess: bool) -> tuple[dict[int, float], list[Phrase]]:
-        """Like `holding`, for a word in all its forms, which it also gives."""
+        """Give what `holding` gives for the word in all its forms, and those forms."""
         found, forms = self.holding([(word,)]), list[Phrase]([(word,)])
         if len(word) > _LONGEST_WORD or any(map(str.isdigit, word)):  # It is a number or a code.
             return found, forms
@@ -102,11 +103,11 @@ class Index:
         return [word for (word,) in self._database.execute(_STARTING, (start,))]
 
     def _near(self, word: str) -> list[str]:
-        """Give the known words that are one slip of the finger away."""
+        """Give the known words that are one slip of the finger away, or add a model's number."""
         block = range(ord(max(word)) & ~127, (ord(max(word)) | 127) + 1)
         letters = ascii_lowercase if word.isascii() else list(map(chr, block))
         cuts = [(word[:n], word[n:]) for n in range(len(word) + 1)] if len(word) > 3 else []
-        edits = {a + b[1::-1] + b[2:] for a, b in cuts}
+        edits = {a + b[1::-1] + b[2:] for a, b in cuts} | {f"{word}{n}" for n in range(100)}
         edits |= {a + letter + b for a, b in cuts for letter in letters}
         if len(word) > 4:  # With another letter, a shorter word is simply another word.
             edits |= {a + letter + b[1:] for a, b in cuts for letter in ["", *letters]}

@@ -15,7 +15,7 @@ _SHORTEST_STEM = 3
 
 
 class Language:
-    """One table of languages.toml. Every word that it takes or gives is folded."""
+    """Holds one table of languages.toml. Every word that it takes or gives is folded."""
 
     def __init__(self, code: str, facts: dict[str, str]) -> None:
         self.code = code

@@ -1,10 +1,9 @@
-"""A bundle's memories and its index, a page at a time."""
+"""Gives a bundle's memories and its index, a page at a time."""
 
 import re
 from bisect import bisect_left
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection
 from functools import cached_property
-from typing import NamedTuple
 
 import msgspec
 
@@ -21,41 +20,28 @@ from pam_schemas.contents import ConversationPage, MemoryPage
 
 # A page ends early once it has this much, so that huge items cannot add up.
 _PAGE_BYTES = 4 << 20
-# When a conversation began, its id, and its index entry.
-_Row = tuple[float, str, bytes]
-
-
-class _Index(NamedTuple):
-    # Encoded, which takes a fifth of the memory. Newest first.
-    entries: list[bytes]
-    # The path of each conversation that has a file, by id and in the same order.
-    paths: dict[str, str]
 
 
 class Listing:
-    """Each list is read when first asked for. A cursor is a position, as a bundle never changes."""
+    """Reads each list when first asked. A cursor is a position, as a bundle never changes."""
 
     def __init__(self, bundle: Bundle) -> None:
         self.bundle = bundle
         self.conversation_files = bundle.conversation_files()
-        self._positions: dict[frozenset[str], list[int]] = {}
 
     def memories(self, limit: int, cursor: str | None, types: Collection[str] = ()) -> MemoryPage:
         items, their_types = self._memories
-        wanted = frozenset(types)
-        if wanted not in self._positions:
-            positions = [n for n, type in enumerate(their_types) if type in wanted or not wanted]
-            self._positions = {wanted: positions}
-        return MemoryPage(*_page("m", items, self._positions[wanted], limit, cursor))
+        positions = [n for n, type in enumerate(their_types) if type in types] if types else None
+        return MemoryPage(*_page("m", items, limit, cursor, positions))
 
     def conversations(self, limit: int, cursor: str | None) -> ConversationPage:
-        entries, paths = self._index
-        page = _page("c", entries, range(len(entries)), limit, cursor)
-        return ConversationPage(*page, without_file=len(entries) - len(paths))
+        page = _page("c", entries := self._entries, limit, cursor)
+        return ConversationPage(*page, without_file=len(entries) - len(self.conversation_paths))
 
-    @property
+    @cached_property
     def conversation_paths(self) -> dict[str, str]:
-        return self._index.paths
+        """Give each file's path by its conversation's id, newest first."""
+        return self._read_index(lambda entry: b"")[1]  # Search would keep the entries for nothing.
 
     @cached_property
     def _memories(self) -> tuple[list[bytes], list[str]]:
@@ -66,13 +52,18 @@ class Listing:
         return items, types
 
     @cached_property
-    def _index(self) -> _Index:
+    def _entries(self) -> list[bytes]:
+        # Encoded, they take a fifth of the memory.
+        entries, self.conversation_paths = self._read_index(msgspec.json.encode)
+        return entries
+
+    def _read_index(self, encode: Callable[[Json], bytes]) -> tuple[list[bytes], dict[str, str]]:
         bundle, files = self.bundle, self.conversation_files
-        rows, paths = list[_Row](), dict[str, str]()
+        rows, paths = [], dict[str, str]()
         for entry in bundle.items("conversations_index"):
-            rows.append(row := _row(entry))
+            rows.append((_began(entry), own := text(entry, "id"), encode(entry)))
             if (path := stored_file(entry)) and path in files:
-                paths[row[1]] = path
+                paths[own] = path
         listed = {own for _, own, _ in rows}
         for path in sorted(files.keys() - paths.values()):
             conversation = read_pam(files[path], bundle.source.runtime.limits, ChangeLog()) or {}
@@ -81,21 +72,21 @@ class Listing:
                 if own not in listed:
                     messages = conversation.get("messages")
                     count = len(messages) if isinstance(messages, list) else None
-                    rows.append(_row(entry_for(conversation, path, count)))
+                    entry = entry_for(conversation, path, count)
+                    rows.append((_began(entry), own, encode(entry)))
         rows.sort(reverse=True)
         in_order = {own: paths[own] for _, own, _ in rows if own in paths}
-        return _Index([encoded for _, _, encoded in rows], in_order)
+        return [encoded for _, _, encoded in rows], in_order
 
 
-def _row(entry: Json) -> _Row:
-    began = epoch_seconds(text(block(entry, "temporal"), "created_at"))
-    return began, text(entry, "id"), msgspec.json.encode(entry)
+def _began(entry: Json) -> float:
+    return epoch_seconds(text(block(entry, "temporal"), "created_at"))
 
 
 def _page(
-    prefix: str, items: list[bytes], positions: Sequence[int], limit: int, cursor: str | None
+    prefix: str, items: list[bytes], limit: int, cursor: str | None, among: list[int] | None = None
 ) -> tuple[list[Json], int, str | None]:
-    first = 0
+    first, positions = 0, range(len(items)) if among is None else among
     if cursor is not None:
         if not re.fullmatch(f"{prefix}[0-9]{{1,12}}", cursor) or int(cursor[1:]) >= len(items):
             raise InvalidOption("`cursor` must be the `next_cursor` of a page of this list.")

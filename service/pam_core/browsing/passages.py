@@ -1,4 +1,4 @@
-"""What search reads of one conversation or memory."""
+"""Gives what search reads of one conversation or memory."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -29,7 +29,7 @@ class Passage(NamedTuple):
 
     # The words of the person or the assistant, or of a current memory.
     said: str
-    # Tool output, reasoning, system text, attached text, or a retired memory.
+    # Tool output, reasoning, system text, attached text, tags, or a retired memory.
     aside: str
     time: float
     is_system: bool = False
@@ -61,8 +61,9 @@ def entry_of(conversation: Conversation, read_file: Callable[[str], str]) -> Ent
 
 def memory_entry(memory: Json, is_current: bool) -> Entry:
     words = f"{text(memory, 'content')}\n{text(memory, 'summary')}"
+    tags = str(memory.get("tags") or "")
     time = epoch_seconds(text(block(memory, "temporal"), "created_at"))
-    passage = Passage(words, "", time) if is_current else Passage("", words, time)
+    passage = Passage(words, tags, time) if is_current else Passage("", f"{words}\n{tags}", time)
     return _folded([passage], text(block(memory, "provenance"), "platform"), 0)
 
 
@@ -94,8 +95,6 @@ def read_conversation(listing: Listing, path: str) -> Conversation:
     with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
         return _DECODER.decode(file.read())
     document = read_pam(file, limits, ChangeLog()) or {}
-    with suppress(msgspec.DecodeError):
-        return _DECODER.decode(msgspec.json.encode(document))
     listed = document["messages"] if isinstance(document.get("messages"), list) else []
     messages = [_message(fields) for fields in listed if isinstance(fields, dict)]
     return Conversation(

@@ -4,11 +4,15 @@ from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from math import log
 from operator import itemgetter
 
-from pam_core.browsing.index import Index
+from pam_core.browsing.index import ASIDE, Index
 
+# A query gives each passage a byte for its tier: all the words were said there, it holds them
+# all, or it holds some. Each tier has the bits of the lower ones, so `&` gives the lower of two.
+SAID, HELD, PARTLY = 7, 3, 1
 # So many of the best entries are compared passage by passage. The others follow as wholes.
 _DEPTH = 300
 # BM25's constants, for a whole entry and for a part of it.
@@ -22,15 +26,17 @@ class Ranking:
         self._index = index
         self._mean_entry = sum(index.entry_lengths) / (len(index.entry_lengths) or 1) or 1
         self._mean_passage = sum(index.lengths) / (len(index.lengths) or 1) or 1
-        self._entry_scores: dict[int, float] = defaultdict(float)
+        self._entry_scores = array("d", [0]) * len(index.entries)
         # For each term: its weight, its passages in order, and what it counts in each.
         self._terms: list[tuple[float, array[int], array[float]]] = []
 
-    def add(self, found: dict[int, float], weight: float) -> None:
-        """Take one term, as `Index.holding` gives it."""
+    def add(self, found: dict[int, float], weight: float) -> int:
+        """Take one term, as `Index.holding` gives it, and give its tiers as one number."""
         index, counts = self._index, defaultdict[int, float](float)
+        tiers = bytearray(len(index.lengths))
         for passage, count in found.items():
             counts[index.entry_of[passage]] += count
+            tiers[passage] = SAID if count > ASIDE else HELD
         rarity = weight * _rarity(len(counts), len(index.entry_lengths))
         for entry, count in counts.items():
             length = index.entry_lengths[entry] / self._mean_entry
@@ -38,15 +44,21 @@ class Ranking:
         passages = array("i", sorted(found))
         rarity = weight * _rarity(len(found), len(index.lengths))
         self._terms.append((rarity, passages, array("f", map(found.__getitem__, passages))))
+        return int.from_bytes(tiers)
 
-    def in_order(self, hits: set[int]) -> Iterator[int]:
-        by_entry = defaultdict[int, list[int]](list)
-        for passage in sorted(hits):
-            by_entry[self._index.entry_of[passage]].append(passage)
-        entries = sorted(by_entry, key=self._entry_scores.__getitem__, reverse=True)
-        scored = (each for best in entries[:_DEPTH] for each in self._scores(best, by_entry[best]))
-        yield from (passage for _, passage in sorted(scored, key=itemgetter(0), reverse=True))
-        yield from (passage for entry in entries[_DEPTH:] for passage in by_entry[entry])
+    def in_order(self, tiers: bytearray) -> Iterator[int]:
+        """Give the passages of each tier in turn. `tiers` has the tier of each passage."""
+        scores, starts = self._entry_scores, self._index.starts
+        best_first = sorted(range(len(scores)), key=scores.__getitem__, reverse=True)
+        for tier in (SAID, HELD, PARTLY):
+            entries = (
+                (entry, [n for n in range(starts[entry], starts[entry + 1]) if tiers[n] == tier])
+                for entry in best_first
+                if tiers.find(tier, starts[entry], starts[entry + 1]) >= 0
+            )
+            scored = (each for best in islice(entries, _DEPTH) for each in self._scores(*best))
+            yield from (passage for _, passage in sorted(scored, key=itemgetter(0), reverse=True))
+            yield from (passage for _, passages in entries for passage in passages)
 
     def _scores(self, entry: int, hits: list[int]) -> Iterator[tuple[float, int]]:
         """The best hit gets the entry's score, and each further one less, so no chat floods."""

@@ -3,17 +3,17 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import chain, groupby, islice
+from itertools import compress, count, groupby, islice, pairwise
 from time import gmtime
 
 import msgspec
 
 from pam_core.browsing import passages
-from pam_core.browsing.index import ASIDE, Index
+from pam_core.browsing.index import Index
 from pam_core.browsing.languages import usual_languages
 from pam_core.browsing.listing import Listing
 from pam_core.browsing.query import Phrase, month_in, terms_of
-from pam_core.browsing.ranking import Ranking
+from pam_core.browsing.ranking import HELD, PARTLY, Ranking
 from pam_core.browsing.snippets import Snippets
 from pam_core.bundles.bundle import with_progress
 from pam_core.editing.items import block, text
@@ -28,23 +28,20 @@ from pam_schemas.options import SearchRequest
 _HINT_WEIGHT = 0.3
 _DAY_SECONDS = 86_400
 
-# The passages in which all the words were said, the others that hold them all, and the rest.
-Tiers = list[set[int]]
-
 
 class Search:
     def __init__(self, listing: Listing, memories: Iterable[Json] | None = None) -> None:
         """Index the chats, and these memories or else the bundle's own."""
-        self._bundle, self._chats = listing.bundle, list(listing.conversation_paths.items())
-        self._listing = listing
-        self._read_file = partial(passages.file_text, self._bundle)
+        bundle, paths = listing.bundle, listing.conversation_paths
+        self._listing, self._chats = listing, list(paths)
+        self._read_file = partial(passages.file_text, bundle)
         # Encoded, with whether each is current. Their entries follow those of the chats.
         self._memories: list[tuple[bytes, bool]] = []
         self._index = Index()
-        sizes = {path: listing.conversation_files[path].size for _, path in self._chats}
-        for entry in with_progress(self._entry, sizes, "indexing", self._bundle.source):
+        sizes = {path: listing.conversation_files[path].size for path in paths.values()}
+        for entry in with_progress(self._entry, sizes, "indexing", bundle.source):
             self._index.add(entry)
-        self.set_memories(self._bundle.items("memories") if memories is None else memories)
+        self.set_memories(bundle.items("memories") if memories is None else memories)
 
     def set_memories(self, memories: Iterable[Json]) -> None:
         while self._memories:
@@ -58,9 +55,10 @@ class Search:
         """`hide` is given each whole text before a snippet is cut from it."""
         ranking, entry_of = Ranking(self._index), self._index.entry_of.__getitem__
         tiers, snippets = self._find(request, ranking)
-        tiers = self._without_repeats(self._narrowed(tiers, request))
-        counts = Counter(map(entry_of, chain(*tiers)))
-        ranked: Iterable[int] = chain.from_iterable(map(ranking.in_order, tiers))
+        self._narrow(tiers, request)
+        self._drop_repeats(tiers)
+        counts = [end - at - tiers.count(0, at, end) for at, end in pairwise(self._index.starts)]
+        ranked = ranking.in_order(tiers)
         if request.by == "chat":
             best: dict[int, int] = {}
             ranked = (n for n in ranked if best.setdefault(entry_of(n), n) == n)
@@ -69,38 +67,38 @@ class Search:
             for passage, hit in self._hits(entry, some):
                 hit.snippet = snippets.cut(hide(hit.snippet))
                 hit.marks, hit.count = snippets.marks(hit.snippet), counts[entry]
-                hit.has_all_words = passage not in tiers[-1]
+                hit.has_all_words = tiers[passage] >= HELD
                 hits[passage] = hit
-        total = len(counts) if request.by == "chat" else counts.total()
+        total = sum(map(bool, counts) if request.by == "chat" else counts)
         return SearchResult([hits[passage] for passage in page], total)
 
     def _entry(self, path: str) -> passages.Entry:
         return passages.entry_of(passages.read_conversation(self._listing, path), self._read_file)
 
-    def _find(self, request: SearchRequest, ranking: Ranking) -> tuple[Tiers, Snippets]:
-        index, is_exact = self._index, request.match == "all"
+    def _find(self, request: SearchRequest, ranking: Ranking) -> tuple[bytearray, Snippets]:
+        index, is_exact, size = self._index, request.match == "all", len(self._index.lengths)
         usual = usual_languages(entry.languages for entry in index.entries)
-        some, whole, aside = set[int](), set[int](), set[int]()
-        forms, required = list[list[Phrase]](), None
+        # Each number stands for the tiers of all passages, so that one operation combines them.
+        some, whole, required = 0, -1, -1
+        forms = list[list[Phrase]]()
         for phrase, kind in terms_of(request.query, is_exact, usual):
             if kind == "word" and len(phrase) == 1:
                 is_month = any(phrase[0] in language.months for language in usual)
                 found, phrases = index.holding_word(phrase[0], may_guess=not is_month)
             else:
                 found, phrases = index.holding([phrase]), [phrase]
-            ranking.add(found, _HINT_WEIGHT if kind == "hint" else 1)
-            if kind != "hint":
-                whole = whole.intersection(found) if forms else set(found)
-                aside.update(n for n in whole if found[n] <= ASIDE)
-                required = whole if kind == "exact" else required
-            some.update(found)
+            some |= (own := ranking.add(found, _HINT_WEIGHT if kind == "hint" else 1))
+            whole &= -1 if kind == "hint" else own
+            required &= own if kind == "exact" else -1
             forms.append(phrases)
         year, month = (None, None) if is_exact else month_in(request.query, usual)
-        if year or month:
-            ranking.add(dated := self._dated(year, month), 1)
-            some.update(dated.keys() & index.starts if year and month else ())
-        some = some if required is None else required
-        return [whole - aside, whole & aside, some - whole], Snippets(forms)
+        ranking.add(dated := self._dated(year, month) if year or month else {}, 1)
+        some &= required & int.from_bytes(bytes([PARTLY]) * size)
+        tiers = bytearray((max(whole, 0) | some).to_bytes(size))
+        # A month of a year finds the chats that began then, unless a phrase must occur.
+        for title in dated.keys() & index.starts if year and month and required < 0 else ():
+            tiers[title] |= PARTLY
+        return tiers, Snippets(forms)
 
     def _dated(self, year: int | None, month: int | None) -> dict[int, float]:
         times = self._index.times
@@ -108,37 +106,31 @@ class Search:
         wanted = {day for day, (y, m) in dates.items() if year in (None, y) and month in (None, m)}
         return {passage: 1 for passage, t in enumerate(times) if t // _DAY_SECONDS in wanted}
 
-    def _narrowed(self, tiers: Tiers, request: SearchRequest) -> Tiers:
+    def _narrow(self, tiers: bytearray, request: SearchRequest) -> None:
         index, period = self._index, Period.between(request.since, request.until)
-        if any(period):
-            start, end = _seconds(period.start, "-inf"), _seconds(period.end, "inf")
-            tiers = [{n for n in tier if start <= index.times[n] <= end} for tier in tiers]
-        if platforms := {platform.lower() for platform in request.platforms}:
-            tiers = [{n for n in tier if index.entry_at(n).platform in platforms} for tier in tiers]
-        return tiers
+        start, end = _seconds(period.start, "-inf"), _seconds(period.end, "inf")
+        platforms = {platform.lower() for platform in request.platforms}
+        for n in compress(count(), tiers) if platforms or any(period) else ():
+            is_elsewhere = platforms and index.entry_at(n).platform not in platforms
+            if is_elsewhere or not start <= index.times[n] <= end:
+                tiers[n] = 0
 
-    def _without_repeats(self, tiers: Tiers) -> Tiers:
+    def _drop_repeats(self, tiers: bytearray) -> None:
         """A title is a hit in its chat's first prompt, unless a message is as good a hit."""
-        index, (said, aside, partly) = self._index, tiers
-        titles, found = set(index.starts), set[int]()
-        for hits in (said | aside, partly):
-            found.update(map(index.entry_of.__getitem__, hits - titles))
-            for title in hits & titles:
-                opening = index.entry_at(title).opening
-                repeat = title if index.entry_of[title] in found else title + opening
-                for tier in tiers if opening else ():
-                    tier.discard(repeat)
-        return tiers
+        for title, end in pairwise(self._index.starts):
+            if tiers[title] and (opening := self._index.entry_at(title).opening):
+                is_matched = max(tiers[title + 1 : end]) >= min(tiers[title], HELD)
+                tiers[title if is_matched else title + opening] = 0
 
     def _hits(self, entry: int, numbers: Iterable[int]) -> Iterator[tuple[int, Hit]]:
-        """Each hit has its whole text in place of a snippet."""
+        """Give each hit with its whole text in place of a snippet."""
         first = self._index.starts[entry]
         if entry >= len(self._chats):
             data, is_current = self._memories[entry - len(self._chats)]
             yield first, _memory_hit(msgspec.json.decode(data), is_current)
             return
-        own, path = self._chats[entry]
-        chat = passages.read_conversation(self._listing, path)
+        own = self._chats[entry]
+        chat = passages.read_conversation(self._listing, self._listing.conversation_paths[own])
         title = chat.title or None
         for number in numbers:
             hit = Hit(kind="message", conversation_id=own, title=title, snippet=title or "")

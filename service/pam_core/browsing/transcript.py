@@ -1,4 +1,4 @@
-"""One branch of a conversation, a page at a time and ready to be shown."""
+"""Gives one branch of a conversation, a page at a time and ready to be shown."""
 
 import msgspec
 
