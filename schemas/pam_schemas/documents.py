@@ -42,6 +42,7 @@ class Block(Struct, omit_defaults=True, gc=False):
 class Temporal(Block):
     created_at: datetime
     updated_at: datetime | None = None
+    valid_from: datetime | None = None
     valid_until: datetime | None = None
 
 

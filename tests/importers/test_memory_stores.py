@@ -359,6 +359,14 @@ def test_relations_come_back_from_the_memory_server():
     ]
 
 
+def test_a_list_keeps_the_time_in_which_a_memory_holds():
+    times = {"valid_from": "2020-01-02T00:00:00Z", "valid_until": "2998-01-01T00:00:00Z"}
+    items = [{"content": "Rows", **times}, {"content": "Sails", "valid_from": "2999-01-01"}]
+    (item,) = json.loads(exported(as_inputs({"a.json": items}), "memory-list")[1])
+
+    assert item.items() >= {"content": "Rows", **times}.items()
+
+
 def test_a_guessed_date_does_not_leave_in_a_list():
     (item,) = json.loads(exported(as_inputs({"a.json": [{"content": "Rows"}]}), "memory-list")[1])
 

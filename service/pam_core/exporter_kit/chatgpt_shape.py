@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from pam_core.exporter_kit.contents import Contents
+from pam_core.exporter_kit.contents import Contents, shown_title
 from pam_core.exporter_kit.markdown_text import plain, web_link
 from pam_core.model.conversation import Attachment, Conversation, Message
 from pam_core.model.tree import Tree
@@ -123,7 +123,7 @@ class _Builder:
         others = len(conversation.messages) - len(messages)
         self._contents.skip("messages", "they are on another branch", others)
         return Chat(
-            title=_title(conversation),
+            title=shown_title(conversation) or "Untitled",
             create_time=created,
             update_time=self._seconds(temporal.updated_at) if temporal.updated_at else updated,
             mapping=self._mapping,
@@ -192,13 +192,6 @@ class _Builder:
             return seconds
         self._contents.skip("times", "they are out of range, so the nearest usable time is written")
         return min(max(seconds, _EARLIEST), _LATEST)
-
-
-def _title(conversation: Conversation) -> str:
-    if conversation.title and not conversation.title.isspace():
-        return conversation.title
-    opening = next((m.text for m in conversation.messages if m.role == "user" and m.text), "")
-    return " ".join(opening.lstrip()[:60].split()) or "Untitled"
 
 
 def _has_url(text: str, url: str) -> bool:

@@ -185,6 +185,15 @@ class Contents:
         return dict.fromkeys(totals, 0) | written, reasons
 
 
+def shown_title(conversation: Conversation) -> str:
+    """Give its title, or else the user's first words, so that a sidebar tells the chats apart."""
+    if conversation.title and not conversation.title.isspace():
+        return conversation.title
+    texts = (message.text.strip() for message in conversation.messages if message.role == "user")
+    opening = next(filter(None, texts), "")
+    return " ".join(opening[:60].split()) + "…" * (len(opening) > 60)
+
+
 def picture_kind(head: bytes) -> str | None:
     """Tell a picture that browsers show by its first bytes, since exports mislabel files."""
     return found.lastgroup if (found := _PICTURE.match(head)) else None

@@ -1,10 +1,8 @@
-"""One module or package for each destination, and the table that lists them."""
+"""Lists the destinations."""
 
 from pam_core.exporter_kit import Exporter
 from pam_core.exporters import (
     chatgpt,
-    cleanup,
-    digest,
     jsonl,
     librechat,
     markdown,
@@ -12,6 +10,7 @@ from pam_core.exporters import (
     memory_list,
     open_webui,
     pam,
+    requests,
 )
 from pam_schemas.options import ExportOptions
 
@@ -23,8 +22,8 @@ _ROWS: tuple[Exporter, ...] = (
     jsonl.EXPORTER,
     mcp_memory.EXPORTER,
     memory_list.EXPORTER,
-    digest.EXPORTER,
-    cleanup.EXPORTER,
+    requests.DIGEST,
+    requests.CLEANUP,
     pam.EXPORTER,
 )
 

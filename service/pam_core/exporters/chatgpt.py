@@ -38,7 +38,7 @@ def records(contents: Contents) -> Iterator[bytes]:
 
 
 def _hide_reasoning(chat: Chat) -> None:
-    """Without the flag, basic-memory shows an empty answer.
+    """Flag it as hidden, or basic-memory shows an empty answer.
 
     As hidden text, the reasoning would be an answer in Open WebUI, which ignores the flag.
     """
@@ -79,7 +79,7 @@ class _Titles:
 
 
 def _file_name(title: str) -> str:
-    """What basic-memory keeps of a title, as the file systems of macOS and Windows compare it."""
+    """Give what basic-memory keeps of a title, as macOS and Windows compare file names."""
     name = _NOT_IN_NAMES.sub("", _SEPARATORS.sub("_", title))[:_NAME_CHARACTERS]
     return unicodedata.normalize("NFD", name).casefold() or "untitled"
 

@@ -65,7 +65,7 @@ def _give_all_reasoning_a_reply(chat: Chat) -> None:
 
 
 def _opens_on_the_active_branch(chat: Chat) -> bool:
-    """Only if that is the newest at each fork. Times are not changed to make it so."""
+    """It does if that is the newest at each fork. Times are not changed to make it so."""
     times: defaultdict[str | None, list[float]] = defaultdict(list)
     # For each node, the nearest one that is shown: itself or one above.
     nearest: dict[str | None, str | None] = {None: None}

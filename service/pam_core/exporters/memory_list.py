@@ -14,7 +14,7 @@ def records(contents: Contents) -> Iterator[bytes]:
         item = {key: memory.get(key) for key in ("id", "content", "type", "custom_type", "summary")}
         item["tags"] = memory.get("tags", [])
         item["status"] = "deprecated" if memory.get("status") == "deprecated" else None
-        for key in ("created_at", "updated_at", "valid_until"):
+        for key in ("created_at", "updated_at", "valid_from", "valid_until"):
             item[key] = memory["temporal"].get(key)
         if life_of(memory).date_guessed:  # Its reader would take the guess for a known date.
             del item["created_at"]

@@ -175,6 +175,7 @@ class ImportedMemory(Struct):
     type: MemoryType = "fact"
     created: datetime | None = None
     updated: datetime | None = None
+    valid_from: datetime | None = None
     valid_until: datetime | None = None
     custom_type: str | None = None
     # The provider's ids of the conversation and the message it came from.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from operator import methodcaller
 from typing import get_args
 
 from msgspec.structs import replace
@@ -12,7 +13,6 @@ from pam_core.importer_kit.importer import with_fields
 from pam_core.importer_kit.json_lines import json_lines
 from pam_core.importer_kit.memory_text import type_named_by
 from pam_core.importer_kit.memory_text.notes import with_subject
-from pam_core.sources import Member
 from pam_schemas.catalogue import Generation
 from pam_schemas.documents import MemoryType, RelationType
 
@@ -34,13 +34,15 @@ ANSWER = FileKind(with_fields("entities.entityType entities.observations"), GRAP
 
 def read(export: Export) -> Iterator[ImportedMemory]:
     for member in export.files(LINES, ANSWER):
+        is_answer = member in export.files(ANSWER)
+        inside, cut = (("entities", "relations"), None) if is_answer else ((), json_lines)
+        records = methodcaller("records", member, kind="memories", inside=inside, cut=cut)
         # Our own exporter writes an entity for each memory, and links the user to it by its type.
-        links = (_link(record) for record in _records(member, export.silent()))
-        owned = {link for link in links if link[0] == "default_user"}
+        owned = {link for link in map(_link, records(export.silent())) if link[0] == "default_user"}
         whole: dict[str, ImportedMemory] = {}
         snapshot = Snapshot("graph", "file", modified=member.modified)
         # The server writes all entities before the relations.
-        for record in _records(member, export):
+        for record in records(export):
             record.pop("type", None)
             with export.guard("memories"):
                 start, verb, end = link = _link(record)
@@ -51,12 +53,6 @@ def read(export: Export) -> Iterator[ImportedMemory]:
                     whole[start].relations.append((_RELATIONS[verb], whole[end].content))
                 elif not (link in owned and end in whole):
                     yield replace(_of_relation(record), snapshot=snapshot)
-
-
-def _records(member: Member, export: Export) -> Iterator[Fields]:
-    if member in export.files(ANSWER):
-        return export.records(member, kind="memories", inside=("entities", "relations"))
-    return export.records(member, kind="memories", cut=json_lines)
 
 
 def _link(relation: Fields) -> _Link:

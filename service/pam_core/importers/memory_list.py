@@ -42,6 +42,7 @@ _FIELDS = {
         ("status", "state"),
         ("created_at", "created", "date", "timestamp"),
         ("updated_at", "updated"),
+        ("valid_from",),
         ("valid_until", "expiration_date"),
         ("deleted", "is_deleted", "deleted_at"),
         ("archived", "is_archived", "archived_at"),
@@ -68,6 +69,7 @@ _DATA_FILES = (".json", ".jsonl", ".csv", ".html", ".js")
 # A list of such a length, or with such a field, may be only the first page.
 _PAGE_SIZES = (10, 20, 50, 100, 500, 1000)
 _NEXT_PAGE = re.compile(r'"(?:next|next_cursor|has_more|previous)"\s*+:\s*+(?:"|true)')
+_as_key = lru_cache(maxsize=1024)(as_key)
 _TAG_SEPARATOR = re.compile(r"[,;|\n]")
 
 
@@ -132,7 +134,12 @@ def _memories(member: Member, export: Export) -> Iterator[ImportedMemory]:
     @cache
     def order() -> DateOrder:
         items = _items(member, export.silent())
-        times = (v for item in items for k, v in _renamed(item).items() if k.endswith("_at"))
+        times = (
+            v
+            for item in items
+            for k, v in _renamed(item).items()
+            if k.endswith(("_at", "_from", "_until"))
+        )
         return date_order(time for time in times if isinstance(time, str))
 
     snapshot, count = Snapshot("store", "file", modified=member.modified), 0
@@ -155,15 +162,10 @@ def _renamed(item: Fields) -> Fields:
     fields = leftovers(item)
     for source in (fields, peek.object(fields, "metadata")):
         for key in [key for key in source if key not in _FIELDS.values() or source is not fields]:
-            name = _field_named(key[:40])
+            name = _FIELDS.get(_as_key(key[:40]))
             if name and name not in fields and (source is fields or name != "user_id"):
                 fields[name] = source.pop(key)
     return fields
-
-
-@lru_cache(maxsize=1024)
-def _field_named(key: str) -> str | None:
-    return _FIELDS.get(as_key(key))
 
 
 def _memory(item: Fields, order: Callable[[], DateOrder], export: Export) -> ImportedMemory | None:
@@ -192,6 +194,7 @@ def _memory(item: Fields, order: Callable[[], DateOrder], export: Export) -> Imp
         custom_type=custom or label if kind == "custom" else None,
         created=_take_time(item, "created_at", order, export),
         updated=_take_time(item, "updated_at", order, export),
+        valid_from=_take_time(item, "valid_from", order, export),
         valid_until=_take_time(item, "valid_until", order, export),
         summary=take.text(item, "summary"),
         tags=_take_tags(item),

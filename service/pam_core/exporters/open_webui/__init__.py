@@ -5,12 +5,11 @@ from collections.abc import Iterator
 import msgspec
 
 from pam_core.exporter_kit import JSON_ARRAY, Contents, Conversation, RecordExporter
+from pam_core.exporter_kit.contents import shown_title
 from pam_core.exporters.open_webui.bubble import seconds
 from pam_core.exporters.open_webui.files import MOST_CHAT_BYTES, MOST_FILE_BYTES, Files
 from pam_core.exporters.open_webui.history import Bubbles
 from pam_schemas.catalogue import ExporterInfo
-
-_TITLE_LENGTH = 60
 
 
 def records(contents: Contents) -> Iterator[bytes]:
@@ -23,13 +22,10 @@ def _record(conversation: Conversation, contents: Contents) -> bytes:
     messages, temporal = conversation.messages, conversation.temporal
     # One at most: several models would each answer the next message.
     model = conversation.model or next((m.model for m in reversed(messages) if m.model), None)
-    created = seconds(temporal.created_at)
-    if temporal.updated_at:
-        updated = seconds(temporal.updated_at)
-    else:
-        updated = max([created, *(seconds(message.created_at) for message in messages)])
+    times = [temporal.created_at, *(message.created_at for message in messages)]
+    updated = max(map(seconds, [temporal.updated_at] if temporal.updated_at else times))
     chat = {
-        "title": _title(conversation),
+        "title": shown_title(conversation) or "New Chat",
         "models": [model] if model else [],
         "params": {"system": bubbles.instruction} if bubbles.instruction else {},
         "history": bubbles.history(),
@@ -38,22 +34,13 @@ def _record(conversation: Conversation, contents: Contents) -> bytes:
     record = {
         "id": conversation.id,
         # Open WebUI takes 0 for the moment of the import.
-        "created_at": created or 1,
+        "created_at": seconds(temporal.created_at) or 1,
         "updated_at": updated or 1,
         "archived": conversation.is_archived,
         "meta": {"tags": conversation.tags},
         "chat": chat,
     }
     return msgspec.json.encode(record)
-
-
-def _title(conversation: Conversation) -> str:
-    """Or else the user's first words, so that the sidebar tells the chats apart."""
-    if conversation.title and not conversation.title.isspace():
-        return conversation.title
-    texts = (message.text.strip() for message in conversation.messages if message.role == "user")
-    opening = next(filter(None, texts), "New Chat")
-    return " ".join(opening[:_TITLE_LENGTH].split()) + "…" * (len(opening) > _TITLE_LENGTH)
 
 
 EXPORTER = RecordExporter(

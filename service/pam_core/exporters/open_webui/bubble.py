@@ -16,7 +16,7 @@ _MOST_CANDIDATES = 100
 
 
 class Bubble(msgspec.Struct, rename="camel", omit_defaults=True, gc=False):
-    """One message of Open WebUI. The assistant's can hold many messages of PAM."""
+    """Holds one message of Open WebUI. The assistant's can hold many messages of PAM."""
 
     id: str
     parent_id: str | None
@@ -92,7 +92,7 @@ class Output:
         self._add({"type": "function_call_output", "call_id": call["call_id"], "output": output})
 
     def _call_answered_by(self, message: Message) -> Entry:
-        """The call that it names by id, else by tool, else the one that has waited longest."""
+        """Give the call that it names by id, else by tool, else the one that has waited longest."""
         metadata = message.metadata()
         author = metadata.get("author")
         name = author.get("name") if isinstance(author, dict) else metadata.get("name")
@@ -107,12 +107,12 @@ class Output:
 
 
 def _is_repeat(text: str, calls: tuple[ToolCall, ...]) -> bool:
-    """Whether a tool's message says only what the calls on it say."""
+    """Tell whether a tool's message says only what the calls on it say."""
     return bool(calls) and (not text or any(text == call.output for call in calls))
 
 
 def _arguments(call: ToolCall) -> str:
-    """A JSON object, since models refuse anything else when the chat goes on."""
+    """Give a JSON object, since models refuse anything else when the chat goes on."""
     given = call.input or {}
     return msgspec.json.encode({"input": given} if isinstance(given, str) else given).decode()
 

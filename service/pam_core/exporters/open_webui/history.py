@@ -57,7 +57,7 @@ class Bubbles:
         return shown
 
     def _run(self, first: Message) -> list[Message]:
-        """What one bubble holds. A fork ends it, and so does a reply that follows a reply."""
+        """Give what one bubble holds. A fork ends it, and so does a reply that follows a reply."""
         run = [first]
         while first.role in _IN_A_RUN:
             below = self._tree.children.get(run[-1].id, [])
@@ -86,16 +86,10 @@ class Bubbles:
             bubble.content = run[0].text
             if bubble.role == "system":  # which is drawn as a reply
                 bubble.model, bubble.done = "System", True
-            if calls := run[0].tool_calls:
-                self._contents.skip(
-                    "tool calls", "Open WebUI shows them only in replies", len(calls)
-                )
-        cited = 0
-        for message in run:
-            cited += len(message.citations)
-            if files := message.files:
-                bubble.files = bubble.files or []
-                bubble.files += [self._files.entry(file, bubble.role) for file in files]
+            calls = len(run[0].tool_calls)
+            self._contents.skip("tool calls", "Open WebUI shows them only in replies", calls)
+        files = [self._files.entry(file, bubble.role) for message in run for file in message.files]
+        bubble.files, cited = files or None, sum(len(message.citations) for message in run)
         if cited and bubble.role == "user":
             self._contents.skip("citations", "Open WebUI shows them only in replies", cited)
         elif cited:
@@ -104,10 +98,8 @@ class Bubbles:
         self._contents.wrote("messages", len(run))
 
     def _fill_reply(self, bubble: Bubble, run: list[Message]) -> None:
-        bubble.model, bubble.done = self._model, True
-        for message in run:
-            if message.model and message.role == "assistant":
-                bubble.model = message.model
+        models = (m.model for m in reversed(run) if m.model and m.role == "assistant")
+        bubble.model, bubble.done = next(models, self._model), True
         if len(run) == 1 and _is_reply(run[0]):
             bubble.content = text = run[0].text
             # Most replies need no `output`, which would double the file. But `content` alone is
@@ -133,7 +125,7 @@ def _has_more(message: Message) -> bool:
 
 
 def _is_instruction(root: Message, instruction: str | None) -> bool:
-    """Whether it belongs into the chat's System Prompt, and not on the screen."""
+    """Tell whether it belongs in the chat's System Prompt, and not on the screen."""
     if root.role != "system" or _has_more(root):
         return False
     return bool(root.text) and (instruction or "") in root.text

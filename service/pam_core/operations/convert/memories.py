@@ -146,6 +146,7 @@ class Memories:
                 temporal=Temporal(
                     created or fallback,
                     updated if created and updated and updated > created else None,
+                    seen.last.valid_from,
                     seen.last.valid_until,
                 ),
                 provenance=Provenance(

@@ -19,6 +19,13 @@ from pam_schemas.options import RenderOptions
 from pam_schemas.rendering import Rendering
 
 _NONE = "There are no memories to pass on."
+_OTHER_TYPES = "There are some of other types: leave out `types` to get them."
+_HOW_TO_GET_SOME = (
+    "Most exports hold only chats. Ask your old assistant to list all that it remembers about you, "
+    "save its answer as a text file, and send that file with `text_provider` set to the "
+    "assistant's name. To find memories in the chats, use `extract`; to move the chats "
+    "themselves, `export`."
+)
 
 
 def run(task: Task[RenderOptions]) -> Rendering:
@@ -40,7 +47,8 @@ def run(task: Task[RenderOptions]) -> Rendering:
         rendering = fit(items, texts, style, room, postscript)
     else:
         has_others = sum(1 for _ in bundle.memories()) > withheld.total()
-        text = " ".join(filter(None, (_NONE, _left_out(withheld), _next_step(has_others))))
+        next_step = _OTHER_TYPES if has_others else _HOW_TO_GET_SOME
+        text = " ".join(filter(None, (_NONE, _left_out(withheld), next_step)))
         rendering = Rendering(first_to_fit(room, f"{text}\n", f"{_NONE}\n"), 0, 0)
     rendering.skip_reasons = [SkipReason("memories", *cause) for cause in withheld.items()]
     report = with_findings(verdict_on(bundle), [SECRETS_HIDDEN.at()] if secrets.counts else [])
@@ -52,14 +60,3 @@ def run(task: Task[RenderOptions]) -> Rendering:
 def _left_out(counts: dict[str, int]) -> str:
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in counts.items())
     return f"Left out: {reasons}." if reasons else ""
-
-
-def _next_step(has_other_types: bool) -> str:
-    if has_other_types:
-        return "There are some of other types: leave out `types` to get them."
-    return (
-        "Most exports hold only chats. Ask your old assistant to list all that it remembers about "
-        "you, save its answer as a text file, and send that file with `text_provider` set to "
-        "the assistant's name. To find memories in the chats, use `extract`; to move the chats "
-        "themselves, `export`."
-    )

@@ -14,34 +14,26 @@ _LARGEST_SHARE_OF_INTRODUCTION = 0.25
 
 def fit(items: list[Item], texts: Spool, style: Style, room: int, postscript: str) -> Rendering:
     """The items come with the most useful first. The postscript is added if there is room."""
-    before, kept, after = _plan(items, style, room)
-    length = len(before) + (_length(kept, style) if kept else 0) + len(after)
-    after += first_to_fit(room - length, postscript)
-    included, left_out = len(kept), len(items) - len(kept)
+    before, kept, note = style.introduction, items, ""
+    if _length(items, style) > room:
+        before = before if len(before) <= room * _LARGEST_SHARE_OF_INTRODUCTION else ""
+        kept = _choose(items, style, room - len(before) - len(_note(len(items))))
+        note = _note(len(items) - len(kept))
+    if not kept:
+        note = first_to_fit(room, note, f"{len(items)} left out")
+        return Rendering(note + first_to_fit(room - len(note), postscript), 0, len(items))
+    room -= _length(kept, style) + len(note)
+    before = first_to_fit(room, before)
     # As UTF-8, and decoded once: with one emoji, each copy of the text is four times that size.
     data = bytearray(before.encode())
-    for piece in _body(kept, texts, style) if kept else ():
+    for piece in _body(kept, texts, style):
         data += piece
-    data += after.encode()
-    return Rendering(data.decode(), included, left_out)
-
-
-def _plan(items: list[Item], style: Style, room: int) -> tuple[str, list[Item], str]:
-    """The items that are kept, between the text before them and the text after."""
-    length, introduction = _length(items, style), style.introduction
-    if length <= room:
-        return first_to_fit(room - length, introduction), items, ""
-    if len(introduction) > room * _LARGEST_SHARE_OF_INTRODUCTION:
-        introduction = ""
-    kept = _choose(items, style, room - len(introduction) - len(_note(len(items))))
-    left_out = len(items) - len(kept)
-    if not kept:
-        return "", [], first_to_fit(room, _note(left_out), f"{left_out} left out")
-    return introduction, kept, _note(left_out)
+    data += (note + first_to_fit(room - len(before), postscript)).encode()
+    return Rendering(data.decode(), len(kept), len(items) - len(kept))
 
 
 def _choose(items: list[Item], style: Style, room: int) -> list[Item]:
-    """One that is too long is passed over, and leaves its room to shorter ones."""
+    """An item that is too long is passed over, and leaves its room to shorter ones."""
     room -= sum(map(len, style.frame))
     kept = []
     opened = set()

@@ -1,4 +1,4 @@
-"""Which memories matter most to an assistant."""
+"""Orders memories by how much they matter to an assistant."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator

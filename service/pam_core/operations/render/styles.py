@@ -1,4 +1,4 @@
-"""How the text looks for each target. Whatever a memory says, it stays inside its own item."""
+"""Styles the text for each target. Whatever a memory says, it stays inside its own item."""
 
 import re
 from collections.abc import Callable
