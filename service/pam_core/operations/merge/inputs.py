@@ -19,7 +19,7 @@ from pam_core.editing.items import last_change
 from pam_core.editing.leap_seconds import remove_leap_seconds
 from pam_core.editing.sdk_form import write_sdk_form
 from pam_core.model import Json
-from pam_core.operations.merge.items import InputList, LocatedItem
+from pam_core.operations.merge.items import LocatedItem
 from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.rules import JsonPath, encodable
 from pam_core.sources import Member
@@ -111,17 +111,17 @@ class MergeInput:
         return accounts_in(self.bundle)
 
     def _take_memories(self) -> Iterator[Json]:
-        """Puts each into the form of the result, and lists it."""
-        among = InputList(self, self.log, "memories", self.store["memories"])
-        for index, memory in enumerate(editing(among.items)):
+        """Put each into the form of the result, and list it."""
+        among = self, self.log, "memories", self.store["memories"]
+        for index, memory in enumerate(editing(self.store["memories"])):
             # Interned, since the other inputs and the embeddings are apt to have the same ids.
-            self.memories.append(item := LocatedItem(among, index, sys.intern(memory["id"])))
+            self.memories.append(item := LocatedItem(*among, index, sys.intern(memory["id"])))
             write_sdk_form(memory, item.path, self.log)
             yield memory
 
     def _located(self, document: Json, name: str, key: str, log: ChangeLog) -> list[LocatedItem]:
-        among = InputList(self, log, name, document.get(name, []))
-        return [LocatedItem(among, n, sys.intern(item[key])) for n, item in enumerate(among.items)]
+        among = self, log, name, (items := document.get(name, []))
+        return [LocatedItem(*among, n, sys.intern(item[key])) for n, item in enumerate(items)]
 
     def _find_chats(self) -> list[ConversationCopy]:
         entries = self.store.get("conversations_index", [])

@@ -1,7 +1,7 @@
 """The memories, relations and embeddings of an input. They stay in scratch space until needed."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from pam_core.documents.spooled import Items
 from pam_core.model import Json
@@ -12,20 +12,14 @@ if TYPE_CHECKING:
     from pam_core.operations.merge.inputs import MergeInput
 
 
-class InputList(NamedTuple):
-    """Names one list of one document."""
+@dataclass(eq=False, slots=True)
+class LocatedItem:
+    """A memory, relation or embedding, and where it stands in its input."""
 
     source: "MergeInput"
     log: ChangeLog
     field: str
     items: Items
-
-
-@dataclass(eq=False, slots=True)
-class LocatedItem:
-    """A memory, relation or embedding, and where it stands in its input."""
-
-    among: InputList
     index: int
     # Its id, or for an embedding that of its memory.
     key: str
@@ -33,18 +27,10 @@ class LocatedItem:
     merged_id: str = ""
 
     @property
-    def source(self) -> "MergeInput":
-        return self.among.source
-
-    @property
-    def log(self) -> ChangeLog:
-        return self.among.log
-
-    @property
     def path(self) -> JsonPath:
-        return self.source.bundle.path_of(self.among.field, self.index)
+        return self.source.bundle.path_of(self.field, self.index)
 
     def read(self) -> Json:
         """Give a copy."""
-        fields: Json = self.among.items[self.index]
+        fields: Json = self.items[self.index]
         return fields
