@@ -1,4 +1,4 @@
-"""How many cores an operation may use. A container sees more than its quota allows."""
+"""Counts the cores that an operation may use. A container sees more than its quota allows."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -14,7 +14,7 @@ _MOST_CONVERSION_PROCESSES = 8
 
 
 def forking_runtime(settings: Settings, running_jobs: Callable[[], int] = lambda: 1) -> Runtime:
-    """For a host that may fork, and so can use several cores."""
+    """Make the runtime for a process that may fork, and so can use several cores."""
     cores = usable_cores()
 
     def processes() -> int:

@@ -1,4 +1,4 @@
-"""One log format for every process. Exception messages may quote users' text and are left out."""
+"""Sets up every process's log. Exception messages may quote users' text and are left out."""
 
 import logging
 import sys

@@ -103,7 +103,7 @@ def issuer_url(text: str) -> str:
 
 
 def is_protected_url(url: str) -> bool:
-    """Whether nobody on the network can change what it answers."""
+    """Tell whether its answers are safe from anyone on the network."""
     return bool(_host_of(url)) and (url.startswith("https://") or is_loopback_url(url))
 
 

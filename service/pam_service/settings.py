@@ -246,7 +246,7 @@ class Settings:
         return LimitExceeded(f"{what}: {limit}. {advice}, or have the limit raised.")
 
     def memory_for(self, input_bytes: int) -> int:
-        """What one process may hold, so that a small input cannot take the whole job's limit."""
+        """Limit one process, so that a small input cannot take the whole job's memory."""
         return 400 * MIB + input_bytes * self.max_memory_ratio
 
     @classmethod
@@ -305,13 +305,13 @@ class Settings:
             )
 
     def reading_runtime(self) -> Runtime:
-        """For a process that neither signs nor asks a model."""
+        """Make the runtime for a process that neither signs nor asks a model."""
         return Runtime(
             limits=self.limits, schema_engine=self.schema_engine, scratch_dir=self.scratch_dir
         )
 
     def runtime(self) -> Runtime:
-        """What operations run with. This reads the signing key, so call it once."""
+        """Make the runtime for operations. This reads the signing key, so call it once."""
         try:
             if self.scratch_dir:
                 tempfile.TemporaryFile(dir=self.scratch_dir).close()

@@ -1,4 +1,4 @@
-"""What `serve`, `api` and `pam-worker` do first."""
+"""Reads the settings and sets up the log, as `serve`, `api` and `pam-worker` do first."""
 
 import os
 import resource

@@ -1,4 +1,4 @@
-"""One try at a job, in the job's own process: do the work, then publish how it ended."""
+"""Tries a job once, in the job's own process, and publishes how it ended."""
 
 import dataclasses
 import mmap

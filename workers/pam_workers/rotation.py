@@ -1,4 +1,4 @@
-"""Which ticket a worker takes next: callers in turn, and each caller's tickets in order."""
+"""Chooses a worker's next ticket. Callers take turns, and each caller's tickets stay in order."""
 
 from pam_core.dispatch.operation import QueueName
 from pam_service.jobs.connection import reaching_redis

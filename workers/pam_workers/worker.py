@@ -82,7 +82,7 @@ class JobWorker(Worker):
         return max(1, self._settings.lease_seconds // 3)
 
     def bootstrap(self, *_: object, **__: object) -> None:
-        """Without RQ's log handlers, or its command thread, which would be there at each fork."""
+        """Leave out RQ's log handlers, and its command thread, which would make forks unsafe."""
         self.register_birth()  # type: ignore[no-untyped-call]
         log.info("worker started", queue=self._queue_name, pid=os.getpid())
 
@@ -212,7 +212,7 @@ class JobWorker(Worker):
 
 
 def _is_frozen(pid: int) -> bool:
-    """Whether a signal or a debugger has stopped the process, or one that it may be waiting for."""
+    """Tell whether a signal or a debugger has stopped the process or one of its children."""
     stopped = (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
     with suppress(psutil.Error):
         process = psutil.Process(pid)

@@ -1,4 +1,4 @@
-"""Who may call: host names, other sites' pages, keys, tokens and gateways."""
+"""Decides who may call, by host name, origin, key, token or gateway."""
 
 import hashlib
 import hmac

@@ -1,4 +1,4 @@
-"""What every request passes through on its way to the routes. Plain ASGI, to stay cheap."""
+"""Checks, logs and audits every request. It is plain ASGI, to stay cheap."""
 
 import asyncio
 import logging

@@ -1,4 +1,4 @@
-"""Each route's query string as one struct, from which parsing and OpenAPI both follow."""
+"""Declares each route's query string as a struct, from which parsing and OpenAPI both follow."""
 
 from typing import Annotated, Literal
 

@@ -13,7 +13,7 @@ from litestar.datastructures import State
 from pam_service.api.answers import INCLUDED_HEADER, LEFT_OUT_HEADER, SKIPPED_HEADER
 from pam_service.api.middleware import RequestMiddleware
 from pam_service.api.problems import answer_error
-from pam_service.api.routes import DOCUMENTED_ROUTES, erasure, pages
+from pam_service.api.routes import DOCUMENTED_ROUTES, erasure, handlers_in, pages
 from pam_service.api.state import ApiRequest, AppState
 from pam_service.api.transport import tus
 from pam_service.api.transport.protocol import HttpProtocol
@@ -46,7 +46,7 @@ def create_app(state: AppState) -> RequestMiddleware:
     origins = list(state.settings.cors_origins)
     cors = CORSConfig(allow_origins=origins, expose_headers=_HEADERS_FOR_OTHER_SITES)
     routes = Litestar(
-        [*DOCUMENTED_ROUTES, *pages.HANDLERS],
+        [*DOCUMENTED_ROUTES, *handlers_in(pages)],
         state=State({"app_state": state}),
         lifespan=[state.jobs, state.access.lifespan],
         request_class=ApiRequest,

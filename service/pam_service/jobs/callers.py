@@ -1,4 +1,4 @@
-"""Who is asking. Redis gets digests only, since a name is often an e-mail address."""
+"""Identifies a caller. Redis gets only digests, since a name is often an e-mail address."""
 
 import hashlib
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Caller:
 
     @property
     def account(self) -> str:
-        """What quotas are counted against."""
+        """Quotas are counted against this."""
         return self.owner or _digest("address", self.address)
 
     def scoped(self, idempotency_key: str) -> str:

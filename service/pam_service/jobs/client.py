@@ -47,7 +47,7 @@ _RATE_CHECK_SECONDS = 0.5
 
 
 class _Verdict(msgspec.Struct):
-    """What a download needs of a report. The API process decodes no more of it."""
+    """Holds the few fields of a report that a download needs, so the API decodes no more."""
 
     valid: bool
     export: Export | None = None
@@ -190,7 +190,7 @@ class Jobs:
         return await self._readers.ask(record, method, *arguments)
 
     async def file(self, job_id: str, caller: Caller, path: str, allow_invalid: bool) -> Download:
-        """One file of a job's bundle."""
+        """Prepare the download of one file in a job's bundle."""
         record = await self._find_with(job_id, caller, "bundle", allow_invalid)
         size = int(await self._readers.ask(record, "file_size", path))
         read = partial(in_pieces, partial(self._readers.ask, record, "file", path))

@@ -43,7 +43,7 @@ class JobProcesses:
         return None
 
     def hold_more_than(self, size: int) -> bool:
-        """In resident memory. What a child still shares with the job's process counts once."""
+        """Compare resident memory. Pages that a child shares with the job's process count once."""
         # The first sum is an upper bound, and far cheaper to take.
         return (
             sum(self._sizes) > size

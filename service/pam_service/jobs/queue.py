@@ -42,7 +42,7 @@ class Tickets:
         )
 
     def waiting(self, records: list[JobRecord]) -> list[bool]:
-        """Whether each record's ticket is still in its queue."""
+        """Tell for each record whether its ticket is still in its queue."""
         queues = {record.queue for record in records}
         in_queue = {ticket for queue in queues for ticket in self.in_queue(queue)}
         return [record.ticket_id in in_queue for record in records]
@@ -51,7 +51,7 @@ class Tickets:
         return self._queues[queue].get_job_ids()
 
     def take(self, queue: QueueName, ticket_id: str) -> bool:
-        """False if another worker was quicker."""
+        """Remove the ticket from its queue. Give False if another worker was quicker."""
         return bool(self._redis.lrem(self._queues[queue].key, 1, ticket_id))
 
     @reaching_redis()

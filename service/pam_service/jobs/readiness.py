@@ -1,4 +1,4 @@
-"""Whether a job that was sent now could end, and each reason why not."""
+"""Checks whether a job that was sent now could end, and gives each reason why not."""
 
 import asyncio
 from collections.abc import Callable

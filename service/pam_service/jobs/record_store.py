@@ -98,7 +98,7 @@ class JobRecords:
 
     @reaching_redis()
     def in_stage(self, queue: QueueName, stage: Stage) -> list[JobRecord]:
-        """Oldest first."""
+        """List the jobs in this stage, oldest first."""
         return self.get_many(texts(self.redis.zrange(stage_key(queue, stage), 0, -1)))
 
     @reaching_redis()

@@ -1,4 +1,4 @@
-"""What is stored about a job. A change that breaks a reader needs a new `version`."""
+"""Defines a job's stored record. A change that breaks a reader needs a new `version`."""
 
 import re
 import secrets
@@ -118,7 +118,7 @@ class UploadedFile(Struct, frozen=True, omit_defaults=True):
 
 
 class JobRequest(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """What the caller asked for. Names and options are content, so this is an encrypted file."""
+    """Holds the caller's file names and options. They are content, so this is an encrypted file."""
 
     version: Literal[1, 2]
     files: list[UploadedFile]

@@ -81,7 +81,7 @@ def redis_fault(redis: Redis) -> str | None:
 
 
 def cause_of(error: RedisError, asked: str) -> str:
-    """In our own words, since `/readyz` is open to all and Redis's may name a user or a host."""
+    """Use our own words, since `/readyz` is open to all and Redis's may name a user or a host."""
     code = error_code(error)
     if is_from_a_replica(error):
         return "Redis is a read-only replica; PAM_REDIS_URL must lead to the primary."

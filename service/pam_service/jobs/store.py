@@ -130,7 +130,7 @@ class JobStore:
         job = None
         try:
             if is_upload_id(id):
-                if removed := self.uploads.records.remove(id):
+                if removed := self.uploads.remove_record(id):
                     audit.record(f"upload {why}", upload=audit.short_id(id))
                 return removed
             if job := self.records.remove(id):
@@ -145,7 +145,7 @@ class JobStore:
         """Gives the numbers of jobs and uploads. Requests that are still sending fail."""
         assert caller.owner is not None
         with bound_contextvars(owner=caller.name):  # who asks may be an administrator
-            upload_ids = self.uploads.records.of_account(caller.owner)
+            upload_ids = self.uploads.of_account(caller.owner)
             # The open jobs come first, since one that is still arriving is in no owner's list yet.
             jobs = sum(map(self.remove, filter(is_job_id, self.records.open_ids(caller.owner))))
             positions = self.records.owned_by(caller.owner, before=None, most=-1)

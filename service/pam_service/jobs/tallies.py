@@ -26,7 +26,7 @@ def count_ending(transaction: Pipeline, record: JobRecord) -> None:
 
 @reaching_redis()
 def ending_counts(redis: Redis) -> Counter[tuple[str, ...]]:
-    """What `count_ending` has counted, by the words of each field."""
+    """Give the counts of `count_ending`, by the words of each field."""
     fields = cast(dict[bytes, bytes], redis.hgetall(_ENDINGS))
     return Counter({tuple(name.decode().split()): int(count) for name, count in fields.items()})
 

@@ -42,7 +42,7 @@ class Turns:
                 self.give_back(account)
 
     async def take(self, account: str, seconds: float | None = None) -> bool:
-        """False if no place came free in time."""
+        """Wait for a place. Give False if none came free in time."""
         if self._has_place_for(account):
             self._assign(account)
             return True

@@ -152,7 +152,7 @@ class Upload:
 
     @property
     def _has_held_lease(self) -> bool:
-        """Without a break. If not, as while Redis was away, the upload may have been swept."""
+        """If the lease lapsed, as while Redis was away, the upload may have been swept."""
         return time.monotonic() - self._renewed_at < self._store.settings.lease_seconds
 
     def _reserve(self) -> None:

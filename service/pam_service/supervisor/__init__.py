@@ -1,1 +1,1 @@
-"""What `pam-service serve` does: run a private Redis, the workers and the API as one service."""
+"""Runs a private Redis, the workers and the API as one service, for `pam-service serve`."""

@@ -25,7 +25,7 @@ class Child(Protocol):
     def start(self) -> None: ...
 
     def exit_code(self) -> int | None:
-        """None while it runs."""
+        """Give None while it runs."""
 
     def terminate(self) -> None: ...
 

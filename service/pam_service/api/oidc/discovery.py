@@ -33,7 +33,7 @@ log = structlog.get_logger()
 
 
 class IssuerFault(Exception):
-    """Why the keys cannot be had, in words for the operator."""
+    """Tells the operator why the issuer's keys cannot be fetched."""
 
 
 class Published(NamedTuple):

@@ -90,7 +90,7 @@ class TokenChecker:
         raise _invalid("is not signed with a key of the issuer (PAM_OIDC_ISSUER)")
 
     def _verified(self, token: str, header: dict[str, Any]) -> dict[str, Any] | None:
-        """None if no cached key made the signature. Keys that a token brings are never used."""
+        """Give None if no cached key made the signature. A token's own keys are never used."""
         issuer, keys = self.keys.published
         for key in keys:
             if key.algorithm_name != header["alg"] or header.get("kid") not in (None, key.key_id):

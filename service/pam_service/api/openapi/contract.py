@@ -1,4 +1,4 @@
-"""What a route declares about itself, beside its name and docstring."""
+"""A route declares these things about itself, beside its name and docstring."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

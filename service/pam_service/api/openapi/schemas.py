@@ -61,7 +61,7 @@ def pam_components() -> dict[str, Schema]:
         return {"$ref": f"#/components/schemas/Pam{name}"}
 
     def shape(schema: Schema) -> Schema:
-        """Without patterns and conditions, which a client's types cannot express."""
+        """Leave out patterns and conditions, which a client's types cannot express."""
         if "$ref" in schema:
             return reference(schema["$ref"].rpartition("/")[2])
         kept = {keyword: schema[keyword] for keyword in _SHAPE_KEYWORDS if keyword in schema}
@@ -95,7 +95,7 @@ def _require_written_fields(schema: Schema, struct: inspect.StructType) -> None:
 
 
 def _without_null(schema: Schema) -> Schema:
-    """For a value that is left out rather than null."""
+    """Drop null from the schema of a value that is left out instead."""
     if choices := schema.pop("anyOf", None):
         (only,) = (choice for choice in choices if choice != {"type": "null"})
         schema = only | schema

@@ -1,8 +1,10 @@
 """Every route. Those with a `contract` make up the OpenAPI document, tagged by their module."""
 
+from types import ModuleType
 from typing import Any
 
 from litestar import Request, Router
+from litestar.handlers import HTTPRouteHandler
 
 from pam_service.api.queries import NoQuery
 from pam_service.api.routes import catalogues, contents, erasure, health, jobs, resumable, uploads
@@ -18,18 +20,13 @@ async def _admit_caller(request: Request[Any, Any, Any]) -> None:
         request.read_query(NoQuery)
 
 
+def handlers_in(*modules: ModuleType) -> list[HTTPRouteHandler]:
+    values = (value for module in modules for value in vars(module).values())
+    return [value for value in values if isinstance(value, HTTPRouteHandler)]
+
+
+_API = [*uploads.HANDLERS, *handlers_in(resumable, jobs, erasure, contents, catalogues)]
 DOCUMENTED_ROUTES = (
-    Router(
-        "/v1",
-        route_handlers=[
-            *uploads.HANDLERS,
-            *resumable.HANDLERS,
-            *jobs.HANDLERS,
-            *erasure.HANDLERS,
-            *contents.HANDLERS,
-            *catalogues.HANDLERS,
-        ],
-        before_request=_admit_caller,
-    ),
-    Router("/", route_handlers=health.HANDLERS),
+    Router("/v1", route_handlers=_API, before_request=_admit_caller),
+    Router("/", route_handlers=handlers_in(health)),
 )

@@ -1,4 +1,4 @@
-"""What the service knows: its catalogues, its capabilities and the official schemas."""
+"""Serves the catalogues, the capabilities and the official schemas."""
 
 from typing import Any
 
@@ -74,6 +74,3 @@ async def get_schema(kind: FromPath[str]) -> Answer:
             problem_types.NOT_FOUND, f"There is no such schema. Ask for {', '.join(SCHEMA_NAMES)}."
         )
     return Response(schema_bytes(kind), media_type=JSON)
-
-
-HANDLERS = [list_rules, list_importers, list_exporters, list_targets, get_capabilities, get_schema]

@@ -1,4 +1,4 @@
-"""What is in a job's bundle: its lists, its conversations and files, and search."""
+"""Serves the lists, conversations and files of a job's bundle, and searches it."""
 
 from functools import partial
 from typing import Any
@@ -172,16 +172,5 @@ async def _ask(request: ApiRequest, id: str, method: str, *arguments: object) ->
 
 
 def _rest_of_path(request: ApiRequest, after: str) -> str:
-    """As it was sent. The router would tidy the slashes in an id."""
+    """Read the path as it was sent, since the router would tidy the slashes in an id."""
     return unquote(request.scope["raw_path"].decode(errors="replace")).partition(after)[2]
-
-
-HANDLERS = [
-    list_memories,
-    list_conversations,
-    get_conversation,
-    get_transcript,
-    get_digest,
-    get_file,
-    search,
-]

@@ -71,6 +71,3 @@ async def delete_jobs(request: ApiRequest) -> Response[None]:
         )
     jobs, uploads = await request.app_state.jobs.erase_all(owner)
     return Response(None, headers={JOBS_HEADER: str(jobs), UPLOADS_HEADER: str(uploads)})
-
-
-HANDLERS = [delete_jobs]

@@ -74,6 +74,3 @@ async def get_metrics(request: ApiRequest) -> Answer:
     service = request.app_state
     text = service.metrics.exposition() + await service.jobs.metrics()
     return Response(text, media_type=_PROMETHEUS_TEXT)
-
-
-HANDLERS = [get_liveness, get_readiness, get_metrics]

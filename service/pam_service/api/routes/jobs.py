@@ -170,16 +170,3 @@ async def _file_answer(
         job_id, request.caller, output, query.allow_invalid
     )
     return download_answer(request, file)
-
-
-HANDLERS = [
-    list_jobs,
-    get_job,
-    delete_job,
-    get_report,
-    get_text,
-    get_bundle,
-    head_bundle,
-    get_export,
-    head_export,
-]

@@ -107,6 +107,3 @@ def _read_folder(folder: Path) -> dict[str, _Asset]:
 
 def _read(path: Path) -> _Asset:
     return _Asset.of(path.read_bytes(), _MEDIA_TYPES.get(path.suffix, "application/octet-stream"))
-
-
-HANDLERS = [page, page_file, openapi_document]

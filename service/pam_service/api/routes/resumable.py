@@ -187,6 +187,3 @@ def _checked_headers(request: ApiRequest) -> dict[str, str]:
 def _state(record: UploadRecord) -> dict[str, str]:
     expires = format_datetime(record.expires_at, usegmt=True)
     return {"Upload-Offset": str(record.offset), "Upload-Expires": expires}
-
-
-HANDLERS = [describe_uploads, create_upload, head_upload, append_to_upload, delete_upload]

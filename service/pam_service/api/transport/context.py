@@ -1,4 +1,4 @@
-"""Where a request came from, once what a trusted gateway says about it is taken into account."""
+"""Works out where a request came from, believing only a trusted gateway's headers."""
 
 import os
 import re

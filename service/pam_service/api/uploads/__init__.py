@@ -1,1 +1,1 @@
-"""From a POST's body to its answer."""
+"""Reads a POST's body, and hands it to a helper or a job."""

@@ -67,7 +67,7 @@ async def split_form(
 
 
 async def _events(body: AsyncIterator[bytes], boundary: str | None) -> AsyncIterator[Any]:
-    """For each part: its segment, its bytes in pieces, then None. An empty body has no parts."""
+    """Yield each part's segment, its bytes in pieces, and None. An empty body has no parts."""
     if (first := await anext(body, None)) is None:
         return
     if not boundary:

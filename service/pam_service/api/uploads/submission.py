@@ -37,7 +37,7 @@ _ADVICE = "The part named 'options' must hold one JSON object, such as {\"wait\"
 
 
 class Arguments:
-    """What the query string and the part named `options` ask for. Each is checked at once."""
+    """Holds the query string and the part named `options`, and checks each as it arrives."""
 
     def __init__(self, request: ApiRequest, operation: Operation) -> None:
         self._state = request.app_state

@@ -23,7 +23,7 @@ from pam_core.errors import ProblemError
 from pam_core.runtime import DEFAULT_RUNTIME
 from pam_core.validation.schema_pass import warm_up
 from pam_service.jobs.errors import FAULT
-from pam_service.jobs.helpers.messages import HEADER, Assignment
+from pam_service.jobs.helpers.process import HEADER, Assignment
 from pam_service.logs import configure_logging
 
 

@@ -1,11 +1,15 @@
 """The API's handles on its helpers, and on the process that forks them."""
 
 import asyncio
+import pickle
 import socket
+import struct
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from typing import NamedTuple
 
 import msgspec
 import psutil
@@ -15,14 +19,31 @@ from pam_schemas import problem_types
 from pam_schemas.problem import PROBLEM_TYPES, Problem
 from pam_service.jobs.download import PIECE_BYTES
 from pam_service.jobs.errors import ServiceError
-from pam_service.jobs.helpers.messages import HEADER, Assignment, framed
 from pam_service.jobs.job_processes import JobProcesses
+from pam_service.settings import Settings
 
 # Loading the library takes half a second on an idle machine.
 _START_SECONDS = 30
 _COMMAND = (sys.executable, "-P", "-m", "pam_service.jobs.helpers")
+# Says whether the bytes that follow are an answer and not a refusal, and how many they are.
+HEADER = struct.Struct("!?Q")
 
 Started = tuple[psutil.Process, asyncio.StreamReader, asyncio.StreamWriter]
+
+
+class Assignment(NamedTuple):
+    """The first message. Each later one names a method of the object that `open` gives."""
+
+    name: str  # as `ps` shows the process
+    settings: Settings
+    open: Callable[[], object]
+    niceness: int = 0
+
+
+def _framed(request: object) -> bytes:
+    """Only requests are pickled. What comes back from a process that reads uploads never is."""
+    data = pickle.dumps(request)
+    return HEADER.pack(True, len(data)) + data
 
 
 class HelperLost(ServiceError):
@@ -85,7 +106,7 @@ class ForkServer:
             socket.send_fds(self._control, [b"."], [theirs.fileno()])
         reader, writer = await asyncio.open_unix_connection(sock=ours, limit=PIECE_BYTES)
         try:
-            writer.write(framed(assignment))
+            writer.write(_framed(assignment))
             async with asyncio.timeout(_START_SECONDS):
                 _, size = HEADER.unpack(await reader.readexactly(HEADER.size))
                 return psutil.Process(int(await reader.readexactly(size))), reader, writer
@@ -158,6 +179,6 @@ class Helper:
             raise self.stopped_by
         assert self._started
         _, reader, writer = self._started
-        writer.write(framed((structlog.contextvars.get_contextvars(), *request)))
+        writer.write(_framed((structlog.contextvars.get_contextvars(), *request)))
         is_answer, size = HEADER.unpack(await reader.readexactly(HEADER.size))
         return is_answer, await reader.readexactly(size)

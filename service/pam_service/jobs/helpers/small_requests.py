@@ -8,8 +8,7 @@ import msgspec
 import structlog
 from msgspec import Struct
 
-from pam_service.jobs.helpers.messages import Assignment
-from pam_service.jobs.helpers.process import ForkServer, Helper, HelperLost
+from pam_service.jobs.helpers.process import Assignment, ForkServer, Helper, HelperLost
 from pam_service.jobs.records import Output
 from pam_service.jobs.results import Formatted, SmallFile, SmallWork
 from pam_service.jobs.turns import Turns
@@ -53,50 +52,34 @@ class SmallRequests:
     async def _ask(self, account: str, *request: object) -> Formatted | None:
         self._idle = [helper for helper in self._idle if not helper.is_gone]
         helper = self._idle.pop() if self._idle else self._new_helper()
-        watch = _Watch(helper, self._settings)
+        started, watch = time.monotonic(), asyncio.create_task(self._watch(helper))
         try:
             return _DECODER.decode(await helper.ask(*request))
         except HelperLost:
-            log.warning("helper stopped", cause=watch.exceeded or "died")
+            log.warning("helper stopped", cause=watch.result() if watch.done() else "died")
             return None
         finally:
-            watch.end()
+            watch.cancel()
+            was_slow = time.monotonic() - started > _WATCH_SECONDS
+            # Python seldom gives memory back, and the next request is to have the full allowance.
+            if was_slow and helper.resident_bytes() > self._settings.max_helper_memory_bytes // 2:
+                helper.stop()
             self._idle.append(helper)
             self._turns.give_back(account)
 
-
-class _Watch:
-    """Holds a helper to its limits for the length of one request."""
-
-    def __init__(self, helper: Helper, settings: Settings) -> None:
-        self.exceeded: str | None = None
-        self._helper = helper
-        self._settings = settings
-        self._cpu_limit: float | None = None
-        self._timer = asyncio.get_running_loop().call_later(_WATCH_SECONDS, self._look)
-
-    def end(self) -> None:
-        self._timer.cancel()
-        helper, was_slow = self._helper, self._cpu_limit is not None
-        # Python seldom gives memory back, and the next request is to have the full allowance.
-        if was_slow and helper.resident_bytes() > self._settings.max_helper_memory_bytes // 2:
-            helper.stop()
-
-    def _look(self) -> None:
-        if self._helper.family and (exceeded := self._limit_passed()):
-            self.exceeded = exceeded
-            self._helper.stop()
-        else:
-            self._timer = asyncio.get_running_loop().call_later(_WATCH_SECONDS, self._look)
-
-    def _limit_passed(self) -> str | None:
-        helper, settings = self._helper, self._settings
-        if self._cpu_limit is None:
-            self._cpu_limit = helper.cpu_seconds + settings.max_helper_milliseconds / 1000
-        elif helper.cpu_seconds > self._cpu_limit:
-            return "PAM_MAX_HELPER_MILLISECONDS"
-        if helper.resident_bytes() > settings.max_helper_memory_bytes:
-            return "PAM_MAX_HELPER_MEMORY_BYTES"
-        if time.monotonic() - helper.since > settings.lease_seconds:  # it is frozen
-            return "PAM_LEASE_SECONDS"
-        return None
+    async def _watch(self, helper: Helper) -> str:
+        """Stop the helper once its request passes a limit, and give that limit's name."""
+        settings, cpu_limit, exceeded = self._settings, 0.0, ""
+        while not exceeded:
+            await asyncio.sleep(_WATCH_SECONDS)
+            if not helper.family:  # it is still starting
+                continue
+            cpu_limit = cpu_limit or helper.cpu_seconds + settings.max_helper_milliseconds / 1000
+            if helper.cpu_seconds > cpu_limit:
+                exceeded = "PAM_MAX_HELPER_MILLISECONDS"
+            elif helper.resident_bytes() > settings.max_helper_memory_bytes:
+                exceeded = "PAM_MAX_HELPER_MEMORY_BYTES"
+            elif time.monotonic() - helper.since > settings.lease_seconds:  # it is frozen
+                exceeded = "PAM_LEASE_SECONDS"
+        helper.stop()
+        return exceeded

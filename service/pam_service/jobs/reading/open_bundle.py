@@ -1,4 +1,4 @@
-"""One job's bundle inside its reader process. Each public method answers one kind of request."""
+"""Holds a job's bundle open in its reader. Each public method answers one kind of request."""
 
 from contextlib import ExitStack
 from dataclasses import replace

@@ -12,8 +12,7 @@ from weakref import WeakValueDictionary
 
 from pam_schemas import problem_types
 from pam_service.jobs.errors import QueueUnavailable, ServiceError, job_not_found
-from pam_service.jobs.helpers.messages import Assignment
-from pam_service.jobs.helpers.process import ForkServer, Helper, HelperLost
+from pam_service.jobs.helpers.process import Assignment, ForkServer, Helper, HelperLost
 from pam_service.jobs.notifications import EndNotifications
 from pam_service.jobs.records import JobRecord
 from pam_service.jobs.results import OpenResult

@@ -28,7 +28,7 @@ log = structlog.get_logger()
 
 
 class Uploads:
-    """Its methods raise `ServiceError`."""
+    """Serves the handlers of resumable uploads. Its methods raise `ServiceError`."""
 
     def __init__(self, store: UploadStore, threads: RequestThreads) -> None:
         self._store = store

@@ -21,7 +21,7 @@ _INCOMPLETE = "lacks a piece"
 
 def upload_as_input(store: UploadStore, upload_id: str, owner: str | None) -> InputFile:
     """It is read where it lies, so that deleting an upload leaves no copy."""
-    record, pieces = store.records.with_pieces(upload_id)
+    record, pieces = store.with_pieces(upload_id)
     if record is None or record.expired or record.owner != owner or not record.finished:
         raise upload_not_found()
     file = UploadedFile.named(store.metadata(record).filename, record.length, None)

@@ -1,17 +1,21 @@
-"""An upload's record and its files together: the steps of its life that touch both."""
+"""Keeps uploads' records in Redis. A change, its indexes and its charge are one transaction."""
 
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
+from typing import cast
 
 import msgspec
 from msgspec.structs import replace
 from redis import Redis
+from redis.client import Pipeline
 
 from pam_schemas import problem_types
 from pam_service import audit
+from pam_service.jobs import quota
 from pam_service.jobs.callers import Caller
+from pam_service.jobs.connection import reaching_redis, texts, transact
 from pam_service.jobs.errors import (
     QuotaExceeded,
     ServiceError,
@@ -21,20 +25,15 @@ from pam_service.jobs.errors import (
     upload_not_found,
 )
 from pam_service.jobs.key_check import require_key
-from pam_service.jobs.records import is_upload_id, now
-from pam_service.jobs.resumable.records import (
-    METADATA_FILE,
-    Piece,
-    UploadMetadata,
-    UploadRecord,
-    UploadRecords,
-    new_upload_id,
-)
+from pam_service.jobs.record_store import UPLOAD_EXPIRY, open_key
+from pam_service.jobs.records import is_upload_id, new_job_id, now
+from pam_service.jobs.resumable.records import METADATA_FILE, Piece, UploadMetadata, UploadRecord
 from pam_service.jobs.storage import Storage
 from pam_service.settings import Settings
 
 # This leaves a client the time to answer a question, and to name the upload in another job.
 _AFTER_READING = timedelta(minutes=10)
+_DECODER = msgspec.json.Decoder(UploadRecord)
 
 
 class UploadStore:
@@ -42,9 +41,9 @@ class UploadStore:
 
     def __init__(self, settings: Settings, redis: Redis, storage: Storage) -> None:
         self.settings = settings
-        self.records = UploadRecords(redis)
         self.storage = storage
         self.require_key = partial(require_key, redis, storage, settings.lease_seconds)
+        self._redis = redis
 
     def create(self, caller: Caller, length: int, metadata: UploadMetadata) -> UploadRecord:
         """The whole length counts toward the caller's quota from now on."""
@@ -52,7 +51,7 @@ class UploadStore:
         if not self.storage.has_room(length):
             raise StorageFull
         record = UploadRecord(
-            id=new_upload_id(),
+            id=f"u{new_job_id()}",
             owner=caller.owner,
             account=caller.account,
             length=length,
@@ -60,7 +59,11 @@ class UploadStore:
             is_brief=metadata.is_brief,
         )
         try:
-            open_jobs, fits = self.records.add(record, self.settings.max_stored_bytes)
+            with reaching_redis(), self._redis.pipeline() as transaction:
+                transaction.sadd(_account_key(record.account), record.id)
+                _write(transaction, record, self.settings.max_stored_bytes)
+                transaction.zcard(open_key(record.account))
+                *_, fits, open_jobs = transaction.execute()
             if not fits:
                 raise QuotaExceeded(self.settings.max_stored_bytes)
             if open_jobs > self.settings.max_open_jobs:
@@ -68,16 +71,32 @@ class UploadStore:
             self.storage.put(record.id, METADATA_FILE, msgspec.json.encode(metadata))
         except ServiceError:
             with suppress(ServiceError):  # then it expires
-                self.records.remove(record.id)
+                self.remove_record(record.id)
             raise
         audit.record("upload created", **record.log_fields, bytes=length)
         return record
 
+    @reaching_redis()
     def find(self, upload_id: str, owner: str | None) -> UploadRecord:
-        record = self.records.get(upload_id) if is_upload_id(upload_id) else None
+        data = is_upload_id(upload_id) and self._redis.get(_record_key(upload_id))
+        record = _DECODER.decode(cast(bytes, data)) if data else None
         if record is None or record.expired or record.owner != owner:
             raise upload_not_found()
         return record
+
+    @reaching_redis()
+    def with_pieces(self, upload_id: str) -> tuple[UploadRecord | None, list[Piece]]:
+        """Read both at one instant, and give the pieces in order."""
+        with self._redis.pipeline() as transaction:
+            transaction.get(_record_key(upload_id))
+            transaction.hgetall(_pieces_key(upload_id))
+            data, turns = transaction.execute()
+        pieces = sorted(Piece(int(start), int(turn)) for start, turn in turns.items())
+        return _DECODER.decode(data) if data else None, pieces
+
+    @reaching_redis()
+    def of_account(self, account: str) -> list[str]:
+        return texts(self._redis.smembers(_account_key(account)))
 
     def metadata(self, record: UploadRecord) -> UploadMetadata:
         try:
@@ -117,27 +136,37 @@ class UploadStore:
     def renew(self, seen: UploadRecord) -> None:
         self._update(seen, lambda record: record)
 
+    @reaching_redis()
     def note_read(self, upload_id: str) -> None:
-        def shorten(record: UploadRecord) -> UploadRecord:
-            soon = min(record.expires_at, now() + _AFTER_READING)
-            return replace(record, expires_at=soon) if record.is_brief else record
+        def shorten(transaction: Pipeline, record: UploadRecord) -> None:
+            if record.is_brief:
+                transaction.multi()
+                soon = min(record.expires_at, now() + _AFTER_READING)
+                _write(transaction, replace(record, expires_at=soon))
 
-        self.records.update(upload_id, shorten)
+        transact(self._redis, _record_key(upload_id), _DECODER, shorten)
 
     def needed(self, upload_id: str, files: list[str]) -> set[str]:
-        record, pieces = self.records.with_pieces(upload_id)
+        """The newest request may still be writing a piece that it has not published."""
+        record, pieces = self.with_pieces(upload_id)
         published = {METADATA_FILE, *(piece.file for piece in pieces)}
-        return {f for f in files if record and (f in published or record.may_be_writing(f))}
+        return {f for f in files if record and (f in published or f.endswith(f".{record.turn}"))}
 
+    @reaching_redis()
+    def remove_record(self, upload_id: str) -> bool:
+        return bool(transact(self._redis, _record_key(upload_id), _DECODER, _delete)[1])
+
+    @reaching_redis()
     def _update(
         self, seen: UploadRecord, change: Callable[[UploadRecord], UploadRecord]
     ) -> UploadRecord:
-        def renew(record: UploadRecord) -> UploadRecord:
+        def renew(transaction: Pipeline, record: UploadRecord) -> UploadRecord:
             if record.expired:  # a sweeper may be erasing it
                 raise upload_not_found()
-            return replace(change(record), expires_at=self._expiry())
+            transaction.multi()
+            return _write(transaction, replace(change(record), expires_at=self._expiry()))
 
-        if (record := self.records.update(seen.id, renew)) is None:
+        if (record := transact(self._redis, _record_key(seen.id), _DECODER, renew)[0]) is None:
             raise upload_not_found()
         return record
 
@@ -151,3 +180,37 @@ def offset_mismatch(record: UploadRecord) -> ServiceError:
         f"Upload-Offset must be {record.offset}, the number of bytes that have arrived. "
         "Go on from there.",
     )
+
+
+def _write(transaction: Pipeline, record: UploadRecord, most_bytes: int = 0) -> UploadRecord:
+    transaction.set(_record_key(record.id), msgspec.json.encode(record))
+    transaction.zadd(UPLOAD_EXPIRY, {record.id: record.expires_at.timestamp()})
+    if piece := record.last_piece:
+        transaction.hset(_pieces_key(record.id), str(piece.start), str(piece.turn))
+    if record.finished:
+        transaction.zrem(open_key(record.account), record.id)
+    else:
+        transaction.zadd(open_key(record.account), {record.id: 0})
+    quota.charge(transaction, record.account, record.id, record.length, most_bytes)
+    return record
+
+
+def _delete(transaction: Pipeline, record: UploadRecord) -> None:
+    transaction.multi()
+    transaction.delete(_record_key(record.id), _pieces_key(record.id))
+    transaction.zrem(UPLOAD_EXPIRY, record.id)
+    transaction.zrem(open_key(record.account), record.id)
+    transaction.srem(_account_key(record.account), record.id)
+    quota.release(transaction, record.account, record.id)
+
+
+def _record_key(upload_id: str) -> str:
+    return f"pam:upload:{upload_id}"
+
+
+def _pieces_key(upload_id: str) -> str:
+    return f"pam:pieces:{upload_id}"
+
+
+def _account_key(account: str) -> str:
+    return f"pam:uploads:{account}"

@@ -44,7 +44,7 @@ class Storage:
             return stream.read()
 
     def has_key_for(self, job_id: str, files: list[str]) -> bool | None:
-        """None if no file tells, as when they are half-written or gone."""
+        """Give None if no file tells, as when they are half-written or gone."""
         for file in files:
             try:
                 self.open(job_id, file).close()

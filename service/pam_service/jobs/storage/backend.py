@@ -1,4 +1,4 @@
-"""What a place for files must offer. It only ever sees ciphertext."""
+"""Defines what a folder or a bucket must offer. It only ever sees ciphertext."""
 
 from typing import Protocol
 

@@ -112,7 +112,7 @@ class S3Backend:
 
     @_reaching_s3()
     def check(self) -> None:
-        """Only within the prefix, since a policy may allow nothing outside it."""
+        """Stay within the prefix, since a policy may allow nothing outside it."""
         self._client.list_objects_v2(Bucket=self._bucket, Prefix=self._prefix, MaxKeys=1)
         if time.monotonic() < self._next_write_check:
             return
@@ -166,7 +166,7 @@ def _abort(client: Any, place: dict[str, str], upload_id: str) -> None:
 
 
 class S3Sink:
-    """One request for a small file; a multipart upload, a part at a time, for a large one.
+    """Sends a small file in one request, and a large one as a multipart upload.
 
     All parts but the last have one size, as Cloudflare R2 demands.
     """
