@@ -133,11 +133,14 @@ class Tab:
         transfer = self.page.evaluate_handle(_TRANSFER, [name, text])
         self.page.locator("main").dispatch_event("drop", {"dataTransfer": transfer})
 
-    def paste(self, text, writer=""):
+    def paste(self, text):
         box = self.page.get_by_label("The assistant’s list")
         box.fill(text)
-        self.page.get_by_label("Which assistant").select_option(writer)
         self.page.locator("form", has=box).locator(".primary").click()
+
+    def accept(self, writer="claude", label="Accept"):
+        self.page.get_by_label("Which assistant").select_option(writer)
+        self.press(label)
 
     def paste_answer(self, text, to="digest"):
         box = self.page.get_by_label(f"Its answer to the {to}")

@@ -44,6 +44,15 @@ def test_the_losses_of_two_additions_add_up(tab, reloads):
     tab.expect_text("(280 cases)", ".losses")
 
 
+def test_a_file_that_two_exports_lack_is_one_loss(tab):
+    tab.add(file("may.json", chats_with_pictures("a", 2)))
+    tab.expect_text("(2 cases)", ".losses")
+    tab.page.reload()
+    tab.add(file("june.json", chats_with_pictures("a", 3)))
+    tab.unfold("(3 cases)")
+    expect(tab.page.locator(".particulars li")).to_have_count(3)
+
+
 @pytest.mark.parametrize("name", ["cut.json", "cut.zip"])
 def test_a_good_file_is_read_after_one_that_was_cut_off(tab, name):
     whole = history.export() if name == "cut.json" else zipped({"a.json": history.export()})

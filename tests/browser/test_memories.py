@@ -135,6 +135,31 @@ def test_what_a_newer_export_brings_is_marked_and_can_be_shown_alone(tab, way):
     tab.expect_text("You kept 1 memory from chats that you left out.")
 
 
+def test_neither_a_first_list_nor_an_edit_is_news(tab):
+    tab.choose(file("january.zip", JANUARY))
+    tab.press("Paste text")
+    tab.paste("Identity\n[2026-02-01] - Sails on Sundays.")
+    tab.press("Convert and review")
+    tab.accept("gemini")
+    tab.edit(BEES, "Save", "Keeps wasps.")
+    expect(tab.page.locator(".news")).to_have_count(0)
+    tab.page.reload()
+    tab.add(file("march.zip", MARCH))
+    tab.box("Show only these").check()
+    tab.expect_memories(PORTO)
+    tab.edit(PORTO, "Save", "Lives in Braga.")
+    tab.expect_memories("Lives in Braga.")
+
+
+def test_restoring_the_old_words_undoes_a_rewording(tab):
+    tab.add(file("january.zip", JANUARY))
+    tab.edit(BEES, "Save", "Keeps wasps.")
+    tab.edit("Keeps wasps.", "Save", "Keeps ants.")
+    tab.unfold("Retired memories")
+    tab.press(f"Restore: {BEES}")
+    tab.expect_memories(OSLO, BEES, SMOKES)
+
+
 def test_a_cleanup_retires_memories_between_edits_and_with_words_hidden(tab):
     tab.add(file("january.zip", JANUARY))
     tab.add_memory("Has two hives.")
@@ -157,10 +182,10 @@ def test_a_cleanup_retires_memories_between_edits_and_with_words_hidden(tab):
 
 def test_refused_and_skipped_lines_are_shown_and_a_proposal_can_be_added_by_hand(tab):
     tab.add(file("chatgpt.json", history.export()))
-    tab.paste(f"Here is what I have saved about you.\n\n```\n{history.LIST}\n```", "claude")
+    tab.paste(f"Here is what I have saved about you.\n\n```\n{history.LIST}\n```")
     tab.unfold("1 line left out")
     tab.expect_text("Here is what I have saved about you.", ".particulars")
-    tab.press("Accept")
+    tab.accept()
     goats = {"type": "skill", "content": f"Keeps goats {MARKUP}", "quote": "I keep goats up here"}
     tab.paste_answer(lines(goats))
     tab.expect_verdict("warn")

@@ -5,7 +5,7 @@ import { redirect, redraw } from "../navigation.js";
 import { choose } from "../state/choices.js";
 import { draft, state } from "../state/state.js";
 import { downloadButton } from "../views/bundle.js";
-import { destinationView, steps } from "../views/destination.js";
+import { destinationView, reasonsOf, steps } from "../views/destination.js";
 import { actions, button, disclosure, facts, field, h, link, quiet, select } from "../views/dom.js";
 import { line, lossLines, lossList, noteList } from "../views/losses.js";
 import { prose } from "../views/prose.js";
@@ -16,7 +16,8 @@ import { withContents } from "./with-contents.js";
 
 // The first fits through the 25 MB that LibreChat's own gateway allows.
 const SIZES = [10e6, 100e6];
-const MAIN_KINDS = ["memories", "conversations", "messages"];
+const NO_PLACE = "the destination has no place for them";
+const OF_CHATS = ["conversations", "messages", "attachments"];
 const NOTHING = "nothing-exported";
 const SECRETS = "secrets-exported";
 
@@ -31,10 +32,16 @@ export const fileScreen = withContents(async (contents, watcher, to) => {
   const isEmpty = NOTHING in result.counts;
   const warnings = result.warnings.filter(({ code }) => code !== NOTHING && code !== SECRETS);
   // A file for chats was never meant to hold memories, nor the other way round.
-  const isForeign = ({ kind }) => MAIN_KINDS.includes(kind) && !written[kind];
-  const { true: foreign = [], false: own } = Object.groupBy(result.export.skip_reasons, isForeign);
-  const { losses, notes } = await lossLines([{ warnings, counts: result.counts, skip_reasons: own }]);
-  const apart = await lossLines([{ skip_reasons: foreign }]);
+  const isForeign = ({ kind, reason }) =>
+    reason === NO_PLACE && !written[OF_CHATS.includes(kind) ? "conversations" : "memories"];
+  // Files of which only the names are written are counted as having no place too.
+  const hasNames = !written.attachments && skipped["attached files"] > 0;
+  const reasons = reasonsOf(result.export, contents).filter(
+    ({ kind, reason }) => !(hasNames && kind === "attachments" && reason === NO_PLACE),
+  );
+  const { true: foreign, false: more } = Object.groupBy(reasons, isForeign);
+  const { losses, notes } = await lossLines([{ warnings, counts: result.counts }], { more });
+  const apart = await lossLines([], { more: foreign });
   const held = amounts({ memories: written.memories, chats: written.conversations });
   const particulars = () =>
     facts({

@@ -1,7 +1,7 @@
 // A repair or a merge by itself: the new bundle, and what was changed.
 
 import { go, redirect } from "../navigation.js";
-import { answersFor } from "../state/answers.js";
+import { answersFor, requireHidden } from "../state/answers.js";
 import { hasChoices } from "../state/choices.js";
 import { addJob, itemsOf, leavesSomethingOut } from "../state/items.js";
 import { state } from "../state/state.js";
@@ -40,6 +40,7 @@ export async function mergeScreen(watcher) {
   const options = { ...state.options, ...answersFor(items) };
   try {
     const made = await run("merge", { operation: "merge", items, options }, watcher);
+    requireHidden(made.result, items);
     if (leavesSomethingOut()) await identify(items, watcher);
     return await madeView(items, made);
   } catch (error) {

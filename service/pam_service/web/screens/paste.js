@@ -1,6 +1,5 @@
 // Pasting an assistant's list of memories, or changing a pasted text.
 
-import { providers } from "../api/catalogues.js";
 import { go } from "../navigation.js";
 import { itemsOf } from "../state/items.js";
 import { h, link, quiet } from "../views/dom.js";
@@ -9,7 +8,6 @@ import { pasteForm, question } from "../views/paste-form.js";
 export async function pasteScreen(watcher, id) {
   const [item] = itemsOf([id]);
   const form = {
-    providers: await providers(),
     item,
     isMeantAsAnswer: item?.isMeantAsAnswer || item?.kind === "answer",
     label: item ? "Save the text" : "Add this text",

@@ -7,13 +7,13 @@ import { go, redraw } from "../navigation.js";
 import { remove, update } from "../state/items.js";
 import { state } from "../state/state.js";
 import { copyable } from "../views/copying.js";
-import { actions, button, h, link, quiet } from "../views/dom.js";
+import { actions, button, field, h, link, quiet, select } from "../views/dom.js";
 import { lossLines, lossList } from "../views/losses.js";
 import { memoryBox } from "../views/memory-row.js";
 import { pagedList } from "../views/pager.js";
-import { writerField } from "../views/paste-form.js";
 import { verdictCard } from "../views/verdict.js";
 import { amounts, count } from "../words.js";
+import { isRead } from "../work/reading.js";
 import { release, run } from "../work/slots.js";
 
 const ASK_AGAIN =
@@ -42,7 +42,7 @@ export async function previewScreen(item, watcher) {
 
   function onsubmit(event) {
     event.preventDefault();
-    update(item, { writer, isAccepted: true });
+    update(item, { writer, isAccepted: true, isLater: state.items.some(isRead) });
     release("preview");
     redraw();
   }
@@ -65,17 +65,29 @@ export async function previewScreen(item, watcher) {
       ),
       list.element,
       lossList("Not taken from the text", [...losses, ...notes], { isCalm: losses.length === 0 }),
-      writerField(await providers(), writer, (chosen) => (writer = chosen), true),
+      writerField(await providers(), writer, (chosen) => (writer = chosen)),
       actions(
         h("button", { class: "primary" }, `Accept ${count(memories.length, "memories")}`),
         waysOut(item),
       ),
       quiet(
-        "Did the assistant write this after reading the digest? ",
+        "Is this an assistant’s answer to the digest of your chats? ",
         button("Yes, it answers the digest", takeAsAnswer, "link"),
       ),
     ),
   );
+}
+
+function writerField(known, chosen, onchange) {
+  const options = [
+    ["", "Choose…"],
+    ...known
+      .filter(({ provider }) => provider !== "mcp-memory") // which is no assistant
+      .map((info) => [info.provider, info.name]),
+    ["other", "Another assistant"],
+  ];
+  const control = select(options, chosen ?? "", onchange, { required: true });
+  return field("Which assistant wrote it?", control);
 }
 
 function uncheckable(item) {

@@ -1,6 +1,6 @@
 // Step 2: what was read and what was not, and choosing what to keep.
 
-import { capabilities, platformNames, providers } from "../api/catalogues.js";
+import { capabilities, platformNames } from "../api/catalogues.js";
 import { isCurrent } from "../api/contents.js";
 import { currentAddress, redirect } from "../navigation.js";
 import { keptOf } from "../state/choices.js";
@@ -115,8 +115,7 @@ async function account(contents) {
 
 async function memoriesTab(contents, platformName, onChange, watcher) {
   const { length } = contents.memories.filter(isCurrent);
-  const offer = { providers: await providers(), model: (await capabilities()).model };
-  const ways = waysToMemories(contents, offer, watcher);
+  const ways = waysToMemories(contents, (await capabilities()).model, watcher);
   const onward = length >= FEW_MEMORIES && shortcut("ways", "Find more, or tidy up");
   const list = memoryList(contents, platformName, onChange, onward);
   if (onward) {

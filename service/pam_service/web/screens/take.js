@@ -28,7 +28,7 @@ const PURPOSES = {
 export const takeScreen = withContents(async (contents, watcher) => {
   const chosen = await chosenBundle(contents, watcher);
   const all = { memories: contents.memories.length, conversations: contents.chats.length };
-  const { conversations, memories: withRetired } = (chosen.hidden ?? chosen.kept)?.kept ?? all;
+  const { conversations, memories: withRetired } = (chosen.hidden ?? chosen.keeping.at(-1))?.kept ?? all;
   const memories = withRetired - keptOf(contents).memories.filter((each) => !isCurrent(each)).length;
   const held = amounts({ memories, conversations });
   const card = (address, title, purpose) =>
@@ -49,7 +49,7 @@ export const takeScreen = withContents(async (contents, watcher) => {
         ? link("See what did not come over, or change your choices", "review")
         : link("Change your choices", "review"),
     ),
-    leftOutList(contents),
+    leftOutList(contents, chosen),
     lossList("Before you pass this on", privacyLines(contents, chosen), { showsAll: true }),
     section(
       "To an assistant",

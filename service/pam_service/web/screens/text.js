@@ -6,7 +6,7 @@ import { redirect, redraw } from "../navigation.js";
 import { keptOf } from "../state/choices.js";
 import { draft, state } from "../state/state.js";
 import { copyable } from "../views/copying.js";
-import { destinationView, steps } from "../views/destination.js";
+import { destinationView, reasonsOf, steps } from "../views/destination.js";
 import { actions, field, h, link, name, quiet, select } from "../views/dom.js";
 import { listOf, lossLines, lossList, noteList, opening } from "../views/losses.js";
 import { count, number } from "../words.js";
@@ -29,7 +29,7 @@ export const textScreen = withContents(async (contents, watcher, target) => {
     watcher,
   );
   const { text, included, left_out: leftOut } = result;
-  const { losses, notes } = await lossLines([result]);
+  const { losses, notes } = await lossLines([result], { more: reasonsOf(result, contents) });
   const lead = [
     h("strong", {}, `${count(leftOut, "memories")} left out:`),
     " there is no room at this length.",

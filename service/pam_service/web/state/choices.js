@@ -3,8 +3,8 @@
 import { save, state } from "./state.js";
 import { shareChoices } from "./tabs.js";
 
-// A dropped chat stays away in later merges. Past this many, the list would not fit a request.
-const MOST_DROPPED = 10_000;
+// The server takes a mebibyte of options in one request.
+const MOST_BYTES = 1_000_000;
 
 /** What the server writes in place of a hidden detail. */
 export const MARK = "[REDACTED]";
@@ -78,33 +78,41 @@ export const wordsIn = (text) => [
   ...new Set(text.split(BETWEEN_WORDS).flatMap((word) => word.trim() || [])),
 ];
 
-const withoutEmpty = (lists) =>
-  Object.fromEntries(Object.entries(lists).filter(([, list]) => list.length > 0));
+/** Gives the filter's options for private details, or null if none is to be hidden. */
+export function hidingOptions() {
+  const [{ redact }, words] = [state.choices, wordsIn(state.choices.words)];
+  return redact.length + words.length > 0 ? { redact, redact_words: words } : null;
+}
 
-/** Gives the filter's options for private details, which are empty if none is to be hidden. */
-export const hidingOptions = () =>
-  withoutEmpty({ redact: state.choices.redact, redact_words: wordsIn(state.choices.words) });
-
-/** Gives the filter's options for what is unticked, which are empty if all is kept. */
-export function keepingOptions(contents) {
+/** Gives the options of each filter that leaves something out. There is none if all is kept. */
+export function keepingSteps(contents) {
   const { memories, chats } = contents;
-  const [hashes, ids, platforms] = ["memories", "chats", "platforms"].map(untickedOf);
-  const idsOf = (list) => list.map((each) => each.id);
+  const [hashes, ids] = [untickedOf("memories"), untickedOf("chats")];
+  // What is dropped stays away in later merges. Files come first, since they go with their chats.
+  const dropped = inParts([
+    ...state.choices.files,
+    ...idsOf(memories.filter((memory) => hashes.has(memory.content_hash))),
+    ...idsOf(chats.filter((chat) => ids.has(chat.id))),
+  ]);
   const kept = keptOf(contents).chats;
-  const unticked = chats.filter((chat) => ids.has(chat.id));
-  const isLong = unticked.length > MOST_DROPPED && unticked.length > kept.length;
-  const options = {
-    drop: [
-      ...idsOf(memories.filter((memory) => hashes.has(memory.content_hash))),
-      ...idsOf(isLong ? [] : unticked),
-      ...state.choices.files,
-    ],
-  };
-  const present = [...new Set(chats.map((chat) => chat.platform))];
-  const wanted = present.filter((platform) => !platforms.has(platform));
-  if (wanted.length < present.length) options.platforms = wanted;
-  const given = withoutEmpty(options);
-  if (isLong || (chats.length > 0 && kept.length === 0)) return { ...given, keep: idsOf(kept) };
-  const times = Object.entries(period()).filter(([, date]) => date && chats.length > 0);
-  return { ...given, ...Object.fromEntries(times.map(([name, at]) => [name, at.toISOString()])) };
+  const isNarrowed = kept.length < chats.filter((chat) => !ids.has(chat.id)).length;
+  return [...dropped.map((drop) => ({ drop })), ...(isNarrowed ? [narrowingTo(kept)] : [])];
+}
+
+/** The server dates a chat by its messages, so only ids give exactly what the list shows. */
+function narrowingTo(chats) {
+  if (inParts(idsOf(chats)).length <= 1) return { keep: idsOf(chats) };
+  return { ...period(), platforms: [...new Set(chats.map((chat) => chat.platform))] };
+}
+
+const idsOf = (list) => list.map((each) => each.id);
+
+function inParts(ids) {
+  const encoder = new TextEncoder();
+  let bytes = 0;
+  const parts = Map.groupBy(ids, (id) => {
+    bytes += encoder.encode(`${JSON.stringify(id)},`).length;
+    return Math.floor(bytes / MOST_BYTES);
+  });
+  return [...parts.values()];
 }

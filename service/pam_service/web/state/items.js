@@ -7,6 +7,7 @@
 // An item may gain:
 // - `kind`: what the server says it is, as in a report's `advice.input`.
 // - `writer` and `isAccepted`: who wrote a list of memories, and that its preview was accepted.
+// - `isLater`: the list was accepted after other items had been read, so what it adds is news.
 // - `isMeantAsAnswer`: the person gave it as an answer to the digest, so it is never read as a list.
 // - `uploads`: the ids of its resumable uploads.
 // - `fault` and `isSetAside`: why it could not be read, and that the others are read without it.

@@ -5,7 +5,7 @@
 
 import { stored } from "./storage.js";
 
-const VERSION = 4;
+const VERSION = 5;
 const storage = stored("sessionStorage", "state");
 
 export const newId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");

@@ -29,7 +29,7 @@ export function bundleOffer({ job, expiresAt }, style) {
       "p",
       {},
       "This PAM bundle holds all that you kept, in an open format. No destination takes everything, so keep it, and bring it back with your next export. ",
-      "It also remembers what you left out, so it is for you alone. For anyone else, ",
+      "It also remembers what you unticked, so it is for you alone. For anyone else, ",
       link("make a copy to hand on", "file/pam"),
       ".",
     ),

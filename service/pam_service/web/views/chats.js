@@ -116,7 +116,10 @@ export function chatList(contents, platformName, onChange, watcher) {
       dateField("To", "until", narrowed),
       platformBoxes(chats, platformName, narrowed),
     ),
-    quiet("A chat that was active on any of these days is kept whole, with its older messages."),
+    quiet(
+      "A chat that was active on any of these days is kept whole, with its older messages. ",
+      "To keep a chat out of later updates too, untick it in the list.",
+    ),
     search.element,
     browsing,
   );

@@ -1,17 +1,19 @@
 // What the person's choices did, and where something that they removed is still to be found.
 
 import { redraw } from "../navigation.js";
+import { undoesHiding } from "../state/answers.js";
 import { choose, keptOf, setTicked, straysOf } from "../state/choices.js";
-import { state } from "../state/state.js";
+import { save, state } from "../state/state.js";
 import { amounts, count, listed, number, singular } from "../words.js";
+import { filesIn } from "./attachment.js";
 import { titleOf } from "./chat-link.js";
 import { button, h, link, name } from "./dom.js";
 import { line, someOf } from "./losses.js";
 import { unreachedLines } from "./reading-account.js";
 import { matchesIn } from "./redaction.js";
 
-export function choicesSentence({ kept, hidden, withoutUnsearched }) {
-  const steps = [kept, hidden, withoutUnsearched].filter(Boolean);
+export function choicesSentence({ keeping, hidden, withoutUnsearched }) {
+  const steps = [...keeping, hidden, withoutUnsearched].filter(Boolean);
   const total = (kind) => steps.reduce((sum, { removed }) => sum + (removed[kind] ?? 0), 0);
   const kinds = ["memories", "conversations", "attachments"];
   const removed = amounts(Object.fromEntries(kinds.map((kind) => [kind, total(kind)])));
@@ -29,22 +31,26 @@ export function choicesSentence({ kept, hidden, withoutUnsearched }) {
 }
 
 /** Opens to what the person has unticked, or left out by its date or platform. */
-export function leftOutList(contents) {
+export function leftOutList(contents, { hidden, hiddenJob, withoutUnsearched, signal }) {
   const kept = new Set(Object.values(keptOf(contents)).flat());
   const gone = (kind) => contents[kind].filter((each) => !kept.has(each));
+  const unsearched = withoutUnsearched ? hidden.unsearched_attachments : [];
+  const files = (paths, job) => paths.map((path) => () => filesIn(job, signal)(path));
   const entries = [
-    ...gone("memories").map((memory) => name(memory.content)),
-    ...gone("chats").map((chat) => ["The chat ", h("q", {}, titleOf(chat))]),
+    ...gone("memories").map((memory) => () => name(memory.content)),
+    ...gone("chats").map((chat) => () => ["The chat ", h("q", {}, titleOf(chat))]),
+    ...files(state.choices.files, contents.job),
+    ...files(unsearched.filter((path) => !withoutUnsearched.unknown.includes(path)), hiddenJob),
   ];
-  return entries.length > 0 && someOf(entries, "See what you left out");
+  return entries.length > 0 && someOf(entries, (draw) => draw(), "See what you left out");
 }
 
 /** Gives list items, about those of "memories", "chats" and "files" that are `taken`. */
 export function privacyLines(contents, chosen, taken = ["memories", "chats", "files"]) {
-  const { kept, hidden } = chosen;
+  const { keeping, hidden } = chosen;
   const ticked = keptOf(contents);
   // A merge applies what an archive had left out, and reports on that as a filter does.
-  const sections = [kept, ...contents.reports.map((report) => report.merge)];
+  const sections = [...keeping, ...contents.reports.map((report) => report.merge)];
   const listedIn = (field, kind) => {
     const ids = new Set(sections.flatMap((section) => section?.[field] ?? []));
     return ticked[kind].filter(({ id }) => ids.has(id));
@@ -56,14 +62,16 @@ export function privacyLines(contents, chosen, taken = ["memories", "chats", "fi
       leadFor(count(memories.length, "memories")),
       "memories",
       memories.map((memory) => memory.content_hash),
-      memories.map((memory) => name(memory.content)),
+      someOf(memories, (memory) => name(memory.content)),
     );
   };
   // ChatGPT repeats its whole list in every chat, which makes no such chat a memory's source.
   const tickedIds = new Set(ticked.chats.map(({ id }) => id));
   const isFromGone = ({ provenance, metadata }) =>
     metadata?.evidence || !tickedIds.has(provenance.conversation_ref);
-  const loose = kept?.removed.conversations > 0 ? kept.unlinked_attachments : [];
+  const hasLostChats = keeping.some(({ removed }) => removed.conversations > 0);
+  const loose = hasLostChats ? keeping.at(-1).unlinked_attachments : [];
+  const unknown = keeping.flatMap((section) => section.unknown);
   const about = {
     memories: [
       strayLine(contents, "memories", "review"),
@@ -83,7 +91,7 @@ export function privacyLines(contents, chosen, taken = ["memories", "chats", "fi
         `What you left out is still in your own messages, in ${count(chats.length, "chats")}.`,
         "chats",
         chats.map((chat) => chat.id),
-        chats.map(titleOf),
+        someOf(chats, titleOf),
       ),
     ],
     files: [
@@ -93,22 +101,31 @@ export function privacyLines(contents, chosen, taken = ["memories", "chats", "fi
         `No chat refers to ${count(loose.length, "files")}, which may belong to one that you left out.`,
         "files",
         loose,
-        loose.map(fileName),
+        someOf(loose, filesIn(contents.job, chosen.signal)),
       ),
     ],
   };
   return [
+    contents.reports.some(undoesHiding) && unhiddenLine(),
     unmatchedLine(hidden),
     ...taken.flatMap((kind) => about[kind] ?? []),
-    kept?.unknown.length > 0 &&
+    unknown.length > 0 &&
       line(
         "Some of what you unticked was not found, and may be kept under another name.",
-        someOf(kept.unknown.map(name)),
+        someOf(unknown, name),
       ),
   ].filter(Boolean);
 }
 
-const fileName = (path) => name(path.split("/").at(-1));
+function unhiddenLine() {
+  function askAgain() {
+    for (const answer of state.answers) answer.showsRest = false;
+    save();
+    redraw();
+  }
+  const lead = "Words that you hid before may show again.";
+  return line(lead, button("Give them again", askAgain, "link"));
+}
 
 function unmatchedLine(hidden) {
   const words = matchesIn(hidden).filter(({ amount, word }) => word && amount === 0);
@@ -123,7 +140,7 @@ function unmatchedLine(hidden) {
 }
 
 /** A picture that is a part of its message's text can go only with its chat, and is `unknown`. */
-function unsearchedLine({ hidden, withoutUnsearched }) {
+function unsearchedLine({ hidden, hiddenJob, withoutUnsearched, signal }) {
   const files = withoutUnsearched?.unknown ?? hidden?.unsearched_attachments ?? [];
   function leaveOut() {
     choose({ dropsUnsearched: true });
@@ -136,7 +153,7 @@ function unsearchedLine({ hidden, withoutUnsearched }) {
       withoutUnsearched
         ? "Each is a part of a message, and goes only with its chat."
         : button(offerLabel(files, "files"), leaveOut, "link"),
-      someOf(files.map(fileName)),
+      someOf(files, filesIn(hiddenJob, signal)),
     )
   );
 }
@@ -144,13 +161,13 @@ function unsearchedLine({ hidden, withoutUnsearched }) {
 const offerLabel = ({ length }, kind) =>
   `Leave ${length === 1 ? `that ${singular(kind)}` : `those ${kind}`} out too`;
 
-function untickOffer(lead, kind, keys, entries) {
+function untickOffer(lead, kind, keys, list) {
   function untick() {
     setTicked(kind, keys, false);
     redraw();
   }
   if (keys.length === 0) return null;
-  return line(lead, button(offerLabel(keys, kind), untick, "link"), someOf(entries));
+  return line(lead, button(offerLabel(keys, kind), untick, "link"), list);
 }
 
 function strayLine(contents, kind, address) {

@@ -42,14 +42,13 @@ const HINTS = {
   "secret-found": "Before you pass it on, tick “Passwords and keys” under “Private details”.",
   "attachment-missing": "Providers often leave files out. If the export has more parts, add them.",
   "dropped-words-remain": "Under Take, you are offered to leave those out too.",
-  "not-redacted": "Under Bring, choose “Ask me again”, and give every word that you hid before.",
+  "not-redacted": "Under Take, you are offered to give the words again.",
   "model-parts-failed": "Ask it again, perhaps with fewer chats ticked.",
   "model-context": "Tell whoever runs the service.",
 };
 // The warning `attachment-missing` says the same, and names the files.
 const FILE_MISSING = "the file is not in the export";
-// The reasons for which a destination gets no retired memory, as it should not.
-const RETIRED = /^(superseded|archived|retracted|no longer valid|not yet valid)$/;
+const NAMES_CHAT = / of conversation '(.+?)'/;
 // The changes of a repair or a merge by which something is gone: what, and why.
 const LOSING_CHANGES = {
   "file-left-out": ["files", "it is a link, or no part of the bundle"],
@@ -65,9 +64,10 @@ const LOSING_CHANGES = {
 export const line = (lead, ...rest) => h("li", {}, h("strong", {}, lead), " ", rest);
 
 /**
- * Resolves to list items, as `{losses, notes}`. Any report will do, and so will a rendering.
+ * Resolves to list items, as `{losses, notes}`.
  * Findings name their chat if it is among `chats`. `more` holds further reasons, each
- * `{kind, reason, count}` and perhaps `isHarmless`, its `things` and how to `draw` one.
+ * `{kind, reason, count}` and perhaps `isHarmless`, its `things`, their `total` if
+ * that is not the count, and how to `draw` one.
  */
 export async function lossLines(reports, { chats = [], more = [] } = {}) {
   const summaries = new Map((await rules()).map((rule) => [rule.code, rule.summary]));
@@ -82,8 +82,8 @@ export async function lossLines(reports, { chats = [], more = [] } = {}) {
       .map(([code, group]) => warningLine(code, group, reports, summaries, chats)),
     ...reasonLines(reasons.filter((each) => isCalm(each) === isHarmless)),
   ];
-  const leftAlone = reports.flatMap((report) => leftAloneLine(report.conversion, named));
-  return { losses: lines(false), notes: [...lines(true), ...leftAlone] };
+  const leftAlone = leftAloneLine(reports.flatMap((report) => report.conversion ?? []), named);
+  return { losses: lines(false), notes: [...lines(true), leftAlone].filter(Boolean) };
 }
 
 /** The steps read different files, so their counts add up, unless one repeats another's finding. */
@@ -101,7 +101,9 @@ function warningGroups(reports) {
   const all = reports.flatMap((report) => report.warnings ?? []);
   // The account that was picked for one export need not be in the next.
   const telling = all.filter(({ code }) => code !== "account-unknown");
-  const distinct = new Map(telling.map((each) => [JSON.stringify(each), each]));
+  // A newer export lacks the same files of the same chats.
+  const keyOf = (each) => (NAMES_CHAT.test(each.message) ? each.message : JSON.stringify(each));
+  const distinct = new Map(telling.map((each) => [keyOf(each), each]));
   const rank = ({ code }) => (GRAVEST.includes(code) ? GRAVEST.indexOf(code) : GRAVEST.length);
   const sorted = [...distinct.values()].sort((one, other) => rank(one) - rank(other));
   return Map.groupBy(sorted, (each) => each.code);
@@ -115,8 +117,9 @@ function warningLine(code, group, reports, summaries, chats) {
     ? ["Nothing was taken from ", name(nameList(files.map((file) => ({ name: file })))), "."]
     : prose(summaries.get(code) ?? code);
   const hints = [...new Set(group.map(({ hint }) => HINTS[code] ?? hint))].slice(0, SHOWN_AT_FIRST);
+  const saysNoMore = group.every((each) => !each.file && each.message === summaries.get(code));
   const more = () => [
-    listOf(group, (finding) => particular(finding, chats), total),
+    !saysNoMore && listOf(group, (finding) => particular(finding, chats), total),
     hints.map((hint) => h("p", {}, prose(hint))),
   ];
   const isCounted = namesFiles ? total > group.length : total > 1;
@@ -125,7 +128,7 @@ function warningLine(code, group, reports, summaries, chats) {
 
 /** A finding tells its chat by the chat's file, or by its id in the message. */
 function particular({ file, message }, chats = []) {
-  const [naming, named] = message.match(/ of conversation '(.+?)'/) ?? [];
+  const [naming, named] = message.match(NAMES_CHAT) ?? [];
   const chat = chats.find(({ id, path }) => id === named || (file && path === file));
   const place = chat ? chatLink(titleOf(chat), chat.id, {}) : file && name(file);
   return [place && [place, ": "], prose(chat && naming ? message.replace(naming, "") : message)];
@@ -140,14 +143,13 @@ export function opening(label, makeContent) {
 const quoted = ({ text }) => name(text);
 
 function reasonsIn(report) {
-  const { conversion, merge, repair, filter, export: written } = report;
+  const { conversion, merge, repair, filter } = report;
   // Adding inferred memories tells of the signature in a note.
   const changes = {
     "signature-removed": report.counts?.["signature-removed"],
     ...(merge ?? repair)?.counts,
   };
   return [
-    report.skip_reasons,
     Object.entries(LOSING_CHANGES).map(([code, [kind, reason]]) => ({
       kind,
       reason,
@@ -155,7 +157,6 @@ function reasonsIn(report) {
       things: (merge ?? repair)?.changes.filter((change) => change.code === code),
       draw: particular,
     })),
-    written?.skip_reasons,
     conversion?.skip_reasons.map((each) => {
       const things = conversion.skipped_lines?.filter(({ reason }) => reason === each.reason);
       if (each.reason.startsWith("the same content")) return { ...each, kind: "repeats" };
@@ -167,9 +168,7 @@ function reasonsIn(report) {
       reason: "you removed it from this bundle before",
       count: amount,
     })),
-  ]
-    .flatMap((reasons) => reasons ?? [])
-    .map((each) => (RETIRED.test(each.reason) ? { ...each, reason: "they are retired" } : each));
+  ].flatMap((reasons) => reasons ?? []);
 }
 
 function reasonLines(reasons) {
@@ -181,7 +180,7 @@ function reasonLines(reasons) {
     const [lead, why] = [`${amounts(byKind)} left out:`, prose(`${inNumber(reason, isOne)}.`)];
     const things = group.flatMap((each) => each.things?.map((one) => () => each.draw(one)) ?? []);
     if (things.length === 0) return line(lead, why);
-    const total = group.reduce((sum, each) => sum + each.count, 0);
+    const total = group.reduce((sum, each) => sum + (each.total ?? each.count), 0);
     return opening([h("strong", {}, lead), " ", why], () => listOf(things, (draw) => draw(), total));
   });
 }
@@ -193,13 +192,13 @@ function inNumber(reason, isOne) {
     : reason.replace(/^it (?=is |has |holds )/, "each ");
 }
 
-function leftAloneLine(conversion, named) {
-  const listed = conversion?.files_left_alone ?? [];
-  const files = listed.filter((file) => !named.has(file));
-  const total = (conversion?.files_left_alone_total ?? 0) - (listed.length - files.length);
-  if (total === 0) return [];
+function leftAloneLine(conversions, named) {
+  const listed = conversions.flatMap((each) => each.files_left_alone);
+  const files = [...new Set(listed)].filter((file) => !named.has(file));
+  const all = conversions.reduce((sum, each) => sum + each.files_left_alone_total, 0);
+  const total = all - (listed.length - files.length);
   const lead = `${count(total, "other files")} gave no memory or chat.`;
-  return opening(h("strong", {}, lead), () => listOf(files, name, total));
+  return total > 0 && opening(h("strong", {}, lead), () => listOf(files, name, total));
 }
 
 /** `total` also counts the things that the report does not list. */
@@ -221,8 +220,8 @@ export function listOf(things, draw, total = things.length) {
   return list;
 }
 
-export function someOf(entries, label = "See which") {
-  return disclosure(label, () => listOf(entries, (entry) => entry), { class: "more" });
+export function someOf(things, draw, label = "See which") {
+  return disclosure(label, () => listOf(things, draw), { class: "more" });
 }
 
 export function noteList(notes) {

@@ -7,7 +7,7 @@ import { draft, state } from "../state/state.js";
 import { capitalised, count, number } from "../words.js";
 import { button, fill, h, quiet, select } from "./dom.js";
 import { ADDING, editor, editorButton, isEditing } from "./memory-editor.js";
-import { isInferred, memoryBox, memoryRow } from "./memory-row.js";
+import { isInferred, memoryBox, memoryRow, rewordingsOf } from "./memory-row.js";
 import { shownOf } from "./news.js";
 import { pagedList } from "./pager.js";
 import { panel, shortcut } from "./panel.js";
@@ -132,13 +132,8 @@ export function memoryList(contents, platformName, onChange, onward) {
 
 /** What the person added comes first, and new words stand where the old ones stood. */
 function inOrder(memories, byId) {
-  const rewordingOf = (memory) =>
-    lifeOf(memory).decision?.reason === "reworded" && byId.get(memory.temporal.superseded_by);
-  const rewordings = new Set(memories.map(rewordingOf));
-  const added = memories.filter((memory) => isManual(memory) && !rewordings.has(memory));
-  const ordered = new Set();
-  for (let memory of [...added.reverse(), ...memories]) {
-    for (; memory && !ordered.has(memory); memory = rewordingOf(memory)) ordered.add(memory);
-  }
-  return [...ordered];
+  const rewordings = new Set(memories.flatMap((memory) => rewordingsOf(memory, byId).slice(1)));
+  const isOwn = (memory) => rewordingsOf(memory, byId).every(isManual);
+  const added = memories.filter((memory) => isOwn(memory) && !rewordings.has(memory));
+  return [...new Set([...added.reverse(), ...memories].flatMap((each) => rewordingsOf(each, byId)))];
 }

@@ -50,7 +50,8 @@ export function editor(id, memory) {
     if (change) addEdit(change, memory, { proposal: typed.proposal });
     // The new words must not be hidden by a search for the old ones, or lie on another page.
     if (change?.content) draft("memory words", "");
-    if (change && !memory) for (const name of ["memory kind", "memory page"]) draft(name, undefined);
+    const views = change && !memory ? ["memory kind", "memory page", "only news"] : [];
+    for (const name of views) draft(name, undefined);
     draft("editor", undefined);
     box.focus();
     redraw();

@@ -22,7 +22,17 @@ const REASONS = {
 export const isInferred = (memory) =>
   memory.tags?.includes("inferred") || memory.provenance.extraction_method === "llm_inference";
 
-export const words = ({ content }) => h("span", { class: "words", dir: "auto" }, content);
+const words = ({ content }) => h("span", { class: "words", dir: "auto" }, content);
+
+/** Gives the memory, and then each that the person has reworded it to. */
+export function rewordingsOf(memory, byId) {
+  const chain = new Set();
+  for (let each = memory; each && !chain.has(each); ) {
+    chain.add(each);
+    each = lifeOf(each).decision?.reason === "reworded" && byId.get(each.temporal.superseded_by);
+  }
+  return [...chain];
+}
 
 export function memoryBox(memory, unticked = untickedOf("memories"), onChange) {
   const key = memory.content_hash;
@@ -39,7 +49,10 @@ export function memoryRow(memory, box, place, context) {
   const label = (verb) => ({ class: "link", "aria-label": `${verb}: ${memory.content}` });
 
   function restore({ currentTarget }) {
-    addEdit({ status: "active" }, memory);
+    // The old words take the place of the new ones, or the person would have both.
+    const latest = rewordingsOf(memory, context.memoriesById).at(-1);
+    if (latest !== memory && isCurrent(latest)) addEdit({ content: memory.content }, latest);
+    else addEdit({ status: "active" }, memory);
     currentTarget.focus();
     redraw();
   }

@@ -1,11 +1,10 @@
 // One message of a chat, with its files, sources, tool use and other versions.
 
-import { dateOf, fileBlob, filePath } from "../api/contents.js";
-import { download } from "../api/jobs.js";
+import { dateOf } from "../api/contents.js";
 import { setTicked, untickedOf } from "../state/choices.js";
 import { count, moment } from "../words.js";
-import { disclosure, fill, h, name, tickBox } from "./dom.js";
-import { patientButton } from "./patient-button.js";
+import { disclosure, h, name, tickBox } from "./dom.js";
+import { fileView } from "./attachment.js";
 
 const OUTWARD = { target: "_blank", rel: "noopener noreferrer" };
 
@@ -33,7 +32,7 @@ export function messageView(message, chat, isWanted) {
       (isAside
         ? disclosure(asideLabel, () => rendered(html), { class: "more", open: isWanted })
         : rendered(html)),
-    calls.map(toolCall),
+    calls.map((call) => toolCall(call, isWanted)),
     files.map((file) => attachment(file, chat)),
     citations.length > 0 &&
       disclosure(
@@ -78,14 +77,14 @@ function versions({ id, versions: ids }, showVersion) {
   );
 }
 
-function toolCall({ name: tool, input, output }) {
+function toolCall({ name: tool, input, output }, open) {
   const texts = () =>
     h(
       "div",
       { class: "markdown" },
       [input, output].filter(Boolean).map((text) => h("pre", { tabindex: 0 }, text)),
     );
-  return disclosure(["Used ", name(tool)], texts, { class: "more" });
+  return disclosure(["Used ", name(tool)], texts, { class: "more", open });
 }
 
 function citation({ title, url, snippet }) {
@@ -98,41 +97,11 @@ function citation({ title, url, snippet }) {
   );
 }
 
-function attachment({ type, name: fileName, path }, chat) {
+function attachment({ type, name: fileName, path }, { job, signal }) {
   const label = fileName ?? "A file";
   if (!path) return h("p", { class: "attachment quiet" }, name(label), " is not in the export.");
-  const save = () => download(chat.job, filePath(path), { name: label.split("/").at(-1) });
-  return h(
-    "div",
-    { class: "attachment" },
-    type === "image" && picture(path, label, chat),
-    h(
-      "div",
-      { class: "actions" },
-      tickBox(["Keep ", name(label)], !untickedOf("files").has(path), (isTicked) =>
-        setTicked("files", [path], isTicked),
-      ),
-      patientButton("Download", "Downloading…", save, "link"),
-    ),
+  const box = tickBox(["Keep ", name(label)], !untickedOf("files").has(path), (isTicked) =>
+    setTicked("files", [path], isTicked),
   );
-}
-
-/** Fetched, since an `img` can carry no key, and only once it is near the screen. */
-function picture(path, label, { job, signal }) {
-  const frame = h("div", { class: "picture" });
-  const onerror = () => fill(frame, h("small", {}, "This picture cannot be shown here."));
-  const observer = new IntersectionObserver(
-    async (entries) => {
-      if (!entries.some((entry) => entry.isIntersecting)) return;
-      observer.disconnect();
-      const blob = await fileBlob(job, path, signal).catch(() => null);
-      if (!blob) return onerror();
-      const src = URL.createObjectURL(blob);
-      signal.addEventListener("abort", () => URL.revokeObjectURL(src));
-      fill(frame, h("img", { src, alt: label, onerror }));
-    },
-    { rootMargin: "100%" },
-  );
-  observer.observe(frame);
-  return frame;
+  return fileView({ job, path, label, isPicture: type === "image" }, box, signal);
 }

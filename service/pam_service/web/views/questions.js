@@ -38,22 +38,26 @@ function ownerQuestion({ owners = {}, united }) {
   return pick("Are these all yours?", why, choices, (id) => reply(united, { owner_id: id }));
 }
 
-function wordsQuestion({ united }) {
+function wordsQuestion({ united, isRepeated }) {
   const box = h("textarea", { name: "answer", rows: 4, required: true, spellcheck: "false" });
   const earlier = state.answers.findLast(({ options }) => options.redact_words?.length > 0);
   box.value = earlier?.options.redact_words.join("\n") ?? state.choices.words;
-  const hide = (text) => reply(united, { redact_words: wordsIn(text) });
+  const hide = (text, showsRest) => reply(united, { redact_words: wordsIn(text) }, showsRest);
   return ask(
-    "Which words did you hide?",
-    "You hid names or other words in one of these files. It does not remember which, and the others may still hold them. Give them again, and they are hidden in everything.",
+    isRepeated ? "Something that you hid would show again" : "Which words did you hide?",
+    isRepeated
+      ? "A message has a word hidden in one of these files, and shows it in another. Check the spelling, and add any word that is missing."
+      : "You hid names or other words in one of these files. It does not remember which, and the others may still hold them. Give them again, and they are hidden in everything.",
     field("Words to hide, separated by commas or lines", box),
     hide,
-    button("Hide no words", () => hide("")),
+    isRepeated
+      ? button("Hide these, and let the rest show", () => hide(box.value, true))
+      : button("Hide no words", () => hide("", true)),
   );
 }
 
-function reply(items, options) {
-  answer(items, options);
+function reply(...given) {
+  answer(...given);
   redraw();
 }
 

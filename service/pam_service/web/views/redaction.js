@@ -1,12 +1,13 @@
 // What to replace wherever it stands, and what the server found of each.
 
 import { search } from "../api/contents.js";
+import { wordsAnswerFor } from "../state/answers.js";
 import { choose, hidingOptions } from "../state/choices.js";
 import { state } from "../state/state.js";
-import { count } from "../words.js";
+import { count, listed } from "../words.js";
 import { chosenBundle } from "../work/choosing.js";
 import { sweep } from "../work/sweeping.js";
-import { disclosure, field, fill, h, name, quiet, tickBox } from "./dom.js";
+import { disclosure, field, fill, h, link, name, quiet, tickBox } from "./dom.js";
 import { explanation } from "./explanations.js";
 import { snippet } from "./hits.js";
 import { prose } from "./prose.js";
@@ -22,8 +23,8 @@ const KINDS = {
 
 /** Gives `{label, amount, word}` for each kind and each word that the filter was asked to hide. */
 export function matchesIn(hidden) {
-  if (!hidden) return [];
-  const { redact = [], redact_words: words = [] } = hidingOptions();
+  if (!hidden || !hidingOptions()) return [];
+  const { redact, redact_words: words } = hidingOptions();
   return [
     ...redact.map((kind) => ({ label: KINDS[kind], amount: hidden.redacted[kind] ?? 0 })),
     ...words.map((word, at) => ({
@@ -48,7 +49,7 @@ export function redactionForm(contents, onCounted, watcher) {
     counting.abort();
     counting = new AbortController();
     const signal = AbortSignal.any([counting.signal, watcher.signal]);
-    const isAsked = Object.keys(hidingOptions()).length > 0;
+    const isAsked = hidingOptions() !== null;
     onCounted(false);
     fill(results, isAsked && quiet("Looking for them…"));
     if (isAsked) setTimeout(() => signal.aborted || countMatches(signal), delay);
@@ -87,12 +88,20 @@ export function redactionForm(contents, onCounted, watcher) {
   });
   words.value = state.choices.words;
   countSoon(0);
+  const answered = wordsAnswerFor(state.items)?.options.redact_words ?? [];
   return h(
     "div",
     { class: "stack" },
     quiet(
       "These are replaced by a mark in all that you take: memories, chats, titles and text files. Here you still see the originals.",
     ),
+    answered.length > 0 &&
+      h(
+        "p",
+        {},
+        ["Hidden already: ", name(listed(answered.map((word) => `“${word}”`))), ". "],
+        ["To change that, choose “Ask me again” under ", link("Bring", ""), "."],
+      ),
     h(
       "fieldset",
       {},

@@ -26,7 +26,7 @@ const REQUESTS = {
   },
 };
 
-export function waysToMemories(contents, { providers, model }, watcher) {
+export function waysToMemories(contents, model, watcher) {
   const way = (title, ...content) =>
     h("section", { class: "way stack tight" }, h("h3", {}, title), content);
   const [digest, cleanup] = ["digest", "cleanup"].map((to) => exchange(to, contents, watcher));
@@ -37,7 +37,7 @@ export function waysToMemories(contents, { providers, model }, watcher) {
       "Ask your old assistant what it remembers",
       quiet("Put this to it in a new chat, and paste its answer below."),
       question(),
-      pasteForm({ providers, label: "Preview these memories", onDone: () => go("review") }),
+      pasteForm({ label: "Preview these memories", onDone: () => go("review") }),
     ),
     contents.chats.length > 0 &&
       way(

@@ -1,6 +1,6 @@
 // What the steps of reading say has changed since the bundle that the person already had.
 
-import { isCurrent } from "../api/contents.js";
+import { isCurrent, lifeOf } from "../api/contents.js";
 
 /**
  * Gives `{memories, chats}`, each a map from an id to "new", "continued", "retired" or "restored".
@@ -9,19 +9,21 @@ import { isCurrent } from "../api/contents.js";
 export function newsIn(steps, { memories, chats }) {
   // After a second newer export, the first is no news any more.
   const latest = steps.findLast(({ holdsFiles }) => holdsFiles)?.items[0].batch ?? 0;
-  const accountsOf = ({ result: { merge, extraction, conversion } }) =>
-    extraction ?? (merge && hasPast(merge, conversion) ? merge : []);
+  // A list that came with the first exports is no more news than they are.
+  const hasArchive = steps[0]?.holdsFiles && !steps[0].result.conversion;
+  const isFirst = (item) => item.kind === "text" && !item.isLater && !hasArchive;
+  const accountsOf = ({ items, result: { merge, extraction, conversion } }) =>
+    extraction ?? (merge && hasPast(merge, conversion) && !items.every(isFirst) ? merge : []);
   const accounts = steps
     .filter(({ items }) => items.some(({ batch }) => batch >= latest))
     .flatMap(accountsOf);
-  const hasNews = accounts.some(({ added, continued = [], retired }) =>
-    [added, continued, retired].some((ids) => ids.length > 0),
-  );
-  // A memory that is reworded while only the news is shown must stay in sight.
-  if (hasNews) accounts.push(...steps.flatMap(({ result }) => result.edit ?? []));
   const [added, continued, retired, restored] = ["added", "continued", "retired", "restored"].map(
     (list) => new Set(accounts.flatMap((account) => account[list] ?? [])),
   );
+  // New words for a new memory are news too. The person's other edits are not.
+  for (const memory of memories.filter((each) => lifeOf(each).decision?.reason === "reworded")) {
+    if (added.has(memory.id)) added.add(memory.temporal.superseded_by);
+  }
   const marks = (list, markOf) =>
     new Map(list.map((each) => [each.id, markOf(each)]).filter(([, mark]) => mark));
   return {

@@ -3,7 +3,7 @@
 // unchanged is not run again. All files are read in one step, so the server accounts for them whole.
 
 import { Problem } from "../api/problem.js";
-import { answersFor } from "../state/answers.js";
+import { answersFor, requireHidden } from "../state/answers.js";
 import { addJob, isAnswer, isList, itemsOf, leavesSomethingOut, update } from "../state/items.js";
 import { state } from "../state/state.js";
 import { findCulprit, identify, isNamedIn } from "./checking.js";
@@ -116,6 +116,7 @@ async function runSteps(watcher) {
         return afterRefusal(Object.assign(error, { united, items }), watcher);
       }
       if (await findsText(items, outcome.result, watcher)) return null;
+      requireHidden(outcome.result, united);
     }
     job = outcome.job;
     steps.push({ ...step, name, result: outcome.result });
