@@ -20,7 +20,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from pam_core import api, catalogue
 from pam_core.report_formats.outcome import format_outcome, format_remarks
 from pam_schemas.changes import Merge
-from pam_schemas.listing import MemoryListing
+from pam_schemas.contents import MemoryListing
 from pam_schemas.report import Finding, Report, Summary
 from pam_service.cli import STAGES, main
 from pam_service.cli.parameters import as_flags

@@ -1,5 +1,5 @@
 from collections import defaultdict
-from inspect import signature
+from inspect import getmembers, getmodule, signature
 
 from msgspec import inspect
 
@@ -24,7 +24,7 @@ def _gives(operation: Operation) -> str:
 
 def functions_section() -> str:
     rows = []
-    for function in (getattr(api, name) for name in api.__all__):
+    for _, function in getmembers(api, lambda each: getmodule(each) is api):
         called = signature(function)
         parameters = (p.replace(annotation=p.empty) for p in called.parameters.values())
         shown = ", ".join(str(p) for p in parameters if p.name != "runtime")

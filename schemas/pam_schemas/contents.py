@@ -1,10 +1,12 @@
-"""What is in a bundle, as pages and as the hits of a search."""
+"""Describes a bundle's contents as pages, as a list of memories, and as a search's hits."""
 
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
 from pam_schemas.conversion import Conversion
+from pam_schemas.documents import MemoryStatus, MemoryType
 from pam_schemas.report import Finding
 
 
@@ -73,3 +75,26 @@ class SearchResult(Struct, omit_defaults=True):
         Conversion | None, Meta(description="Offline, if providers' exports were converted first.")
     ] = None
     warnings: Annotated[list[Finding], Meta(description="Those of that conversion.")] = []
+
+
+class ListedMemory(Struct, kw_only=True):
+    id: str
+    short_id: str
+    # None if it would be a guess.
+    date: str | None
+    type: MemoryType
+    content: str
+    status: MemoryStatus
+    pinned: bool
+    # The rest is for a memory that is not current.
+    reason: str | None = None
+    retired_at: datetime | None = None
+    superseded_by: str | None = None
+
+
+class MemoryListing(Struct):
+    """Pinned memories come first, then the newest, and last those that are not current."""
+
+    memories: list[ListedMemory]
+    warnings: list[Finding] = []
+    conversion: Conversion | None = None

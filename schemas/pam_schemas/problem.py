@@ -1,10 +1,10 @@
-"""Why a request or a job failed, as RFC 9457 problem details."""
+"""Says why a request or a job failed, as RFC 9457 problem details."""
 
 from typing import Annotated, Any, Self
 
 from msgspec import Meta, Struct
 
-from pam_schemas.problem_types import INTERNAL_ERROR, PROBLEM_TYPES, ProblemType
+from pam_schemas.problem_types import PROBLEM_TYPES, ProblemType
 from pam_schemas.report import Report
 
 __all__ = ["PROBLEM_JSON", "PROBLEM_TYPES", "Problem", "ProblemType"]
@@ -52,7 +52,6 @@ class Problem(Struct, frozen=True, omit_defaults=True):
 
     @classmethod
     def of(cls, code: str, detail: str, **members: Any) -> Self:
-        # A job that a later release ran may have failed with a code that this one lacks.
-        kind = PROBLEM_TYPES.get(code, INTERNAL_ERROR)
+        kind = PROBLEM_TYPES[code]
         uri = f"urn:pam-service:problem:{code}"
         return cls(uri, kind.title, kind.status, code, detail, **members)

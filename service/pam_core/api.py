@@ -10,26 +10,9 @@ from typing import Unpack, cast
 from pam_core.dispatch.offline import Given, Location, run_offline
 from pam_core.runtime import DEFAULT_RUNTIME, Runtime
 from pam_schemas import keywords
-from pam_schemas.contents import SearchResult
-from pam_schemas.listing import MemoryListing
+from pam_schemas.contents import MemoryListing, SearchResult
 from pam_schemas.rendering import Rendering
 from pam_schemas.report import Report, Summary
-
-__all__ = [
-    "convert",
-    "edit",
-    "export",
-    "extract",
-    "filter",
-    "inspect",
-    "memories",
-    "merge",
-    "render",
-    "repair",
-    "search",
-    "sign",
-    "validate",
-]
 
 
 def validate(

@@ -1,4 +1,4 @@
-"""What the host of an operation decides, as opposed to the caller's options."""
+"""Holds what the host of an operation decides, as opposed to the caller's options."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ class Signer(Protocol):
 
 @dataclass(frozen=True, kw_only=True)
 class Model:
-    """A server with OpenAI's chat API. Only `extract` calls it."""
+    """Describes a server with OpenAI's chat API. Only `extract` calls it."""
 
     # The base, such as http://127.0.0.1:11434/v1.
     url: str = field(repr=False)
@@ -31,29 +31,21 @@ class Model:
     total_seconds: float = float("inf")
 
 
-def _ignore(news: object) -> None:
-    pass
-
-
-def _one_process() -> int:
-    return 1
-
-
 @dataclass(frozen=True, kw_only=True)
 class Runtime:
     limits: Limits = field(default_factory=Limits)
     schema_engine: SchemaEngine = "jsonschema-rs"
     # Called often; a listener that does real work should skip most calls.
-    on_progress: Callable[[Progress], None] = _ignore
+    on_progress: Callable[[Progress], None] = lambda progress: None
     # It is given the receipt of a valid bundle that was written, for `InputFile.receipt`.
     on_receipt: Callable[[bytes], None] | None = None
     # It is given the provider's id of each account that `account` picks from a team's export.
-    on_account: Callable[[str], None] = _ignore
+    on_account: Callable[[str], None] = lambda account: None
     # Where encrypted working files go. None is the system's temporary folder.
     scratch_dir: Path | None = None
     # How many forked processes may share an operation's work, or 1 for none. It is asked again and
     # again, so the answer may follow the load. The input files must be readable after a fork.
-    processes: Callable[[], int] = _one_process
+    processes: Callable[[], int] = lambda: 1
     # Used when the options ask for `sign`.
     signer: Signer | None = None
     model: Model | None = None

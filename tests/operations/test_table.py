@@ -24,7 +24,7 @@ PATHS = build_document(DOCUMENTED_ROUTES)["paths"]
 def test_every_module_has_a_row_a_command_and_a_function():
     assert {module.name for module in pkgutil.iter_modules(operations.__path__)} == set(OPERATIONS)
     assert all(callable(operation.load().run) for operation in OPERATIONS.values())
-    assert set(OPERATIONS) <= set(main.commands) & set(api.__all__)
+    assert set(OPERATIONS) <= set(main.commands) & set(dir(api))
 
 
 @pytest.mark.parametrize("name", SERVED)

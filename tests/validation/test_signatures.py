@@ -9,9 +9,8 @@ from cryptography.hazmat.primitives.asymmetric import ec, ed448, ed25519, rsa
 
 from pam_core.errors import UnusableKey
 from pam_core.spec.integrity import seal
-from pam_core.spec.signing import ALGORITHMS, load_signer
+from pam_core.spec.signing import ALGORITHMS, KeySigner, load_signer
 from pam_core.spec.signing.keys import write_public_key
-from pam_core.spec.signing.signer import KeySigner
 from tests.support.validation import ABSENT, changed, faults, store, validate
 
 INVALID = "signature-invalid /signature/value"

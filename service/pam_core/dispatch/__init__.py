@@ -1,1 +1,1 @@
-"""The table of operations, and how a row of it is run on an upload."""
+"""Holds the table of operations, and runs a row of it on an upload."""

@@ -30,7 +30,7 @@ def run_offline(
     runtime: Runtime,
     out: Location | None = None,
 ) -> Any:
-    """Gives the operation's result. After an error, there is nothing new at `out`."""
+    """Give the operation's result. After an error, there is nothing new at `out`."""
     operation = OPERATIONS[name]
     if not sources:
         raise InvalidOption("Name at least one file, folder or archive.")

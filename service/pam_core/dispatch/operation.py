@@ -1,4 +1,4 @@
-"""What a row of the table says about an operation."""
+"""Defines a row of the table of operations."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,8 +10,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from pam_core.catalogue import check_import_options
-from pam_schemas.contents import SearchResult
-from pam_schemas.listing import MemoryListing
+from pam_schemas.contents import MemoryListing, SearchResult
 from pam_schemas.options import ImportOptions
 from pam_schemas.rendering import Rendering
 from pam_schemas.report import Report
@@ -36,14 +35,6 @@ Reads = Literal[
 ]
 
 
-def _accept(options: Any) -> None:
-    pass
-
-
-def _never(options: Any) -> bool:
-    return False
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Operation:
     # Also that of its route, its command, its jobs' kind and its module in `operations/`.
@@ -57,11 +48,11 @@ class Operation:
     # A subclass of those, if the command and the Python API take more than the route.
     offline_options: type[Struct] | None = None
     reads: Reads
-    result: type[Result]
+    result: type[Result] = Report
     # What it makes beside its result: it writes either to `task.output`.
     writes: Literal["bundle", "export"] | None = None
     # Whether, with these options, that is one plain file and no ZIP or folder.
-    is_one_file: Callable[[Any], bool] = _never
+    is_one_file: Callable[[Any], bool] = lambda options: False
     # False spares carrying the attachments of the exports that are converted for it.
     needs_attachments: bool = True
     # False also takes conversations that were sent by themselves.
@@ -69,9 +60,9 @@ class Operation:
     # Whether text files among the inputs are `task.answers`.
     takes_answers: bool = False
     # None for an operation without a route. On "validations", a small upload is answered at once.
-    queue: QueueName | None
+    queue: QueueName | None = "conversions"
     # Refuses options that their types allow, before anything is read.
-    check: Callable[[Any], None] = _accept
+    check: Callable[[Any], None] = lambda options: None
 
     def check_options(self, options: Struct) -> None:
         if isinstance(options, ImportOptions):
@@ -88,10 +79,10 @@ class Operation:
 
     @property
     def outputs(self) -> tuple[str, ...]:
-        """The names under which a job stores what it made."""
+        """List the names under which a job stores what it made."""
         return (self.result_name, self.writes) if self.writes else (self.result_name,)
 
     @cache  # noqa: B019 (rows live as long as the process)
     def load(self) -> ModuleType:
-        """Imported when needed, so that validating waits for no other operation."""
+        """Import the module only now, so that validating waits for no other operation."""
         return import_module(f"pam_core.operations.{self.name}")

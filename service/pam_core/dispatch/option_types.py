@@ -1,4 +1,4 @@
-"""An options struct's fields, as query strings, flags and the manual need to know them."""
+"""Describes an options struct's fields for query strings, flags and the manual."""
 
 from functools import cache
 from typing import Any, NamedTuple

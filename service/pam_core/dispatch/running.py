@@ -15,9 +15,8 @@ from pam_core.errors import InvalidInput, NeedsConversion
 from pam_core.limits import MIB
 from pam_core.operations import Task
 from pam_core.processes import in_background
-from pam_core.reporting.findings import add_conversion, with_findings
+from pam_core.reporting.findings import add_conversion, require_size, with_findings
 from pam_core.reporting.rules import Fault
-from pam_core.reporting.size import require_size
 from pam_core.runtime import Runtime
 from pam_core.sources import Input, Source, open_source
 from pam_schemas.advice import Advice

@@ -1,12 +1,10 @@
-"""Every operation. Routes, commands, queues, links and the manual's tables follow from here."""
+"""Lists every operation. Routes, commands, queues and the manual's tables follow from it."""
 
 from pam_core import catalogue
 from pam_core.dispatch.operation import Operation
 from pam_schemas import options
-from pam_schemas.contents import SearchResult
-from pam_schemas.listing import MemoryListing
+from pam_schemas.contents import MemoryListing, SearchResult
 from pam_schemas.rendering import Rendering
-from pam_schemas.report import Report
 
 _ROWS = (
     Operation(
@@ -17,7 +15,6 @@ _ROWS = (
         "each other.",
         options=options.ValidateOptions,
         reads="upload",
-        result=Report,
         queue="validations",
         check=catalogue.check_rule_codes,
     ),
@@ -29,9 +26,7 @@ _ROWS = (
         options=options.ConvertOptions,
         offline_options=options.OfflineConvertOptions,
         reads="upload",
-        result=Report,
         writes="bundle",
-        queue="conversions",
     ),
     Operation(
         name="repair",
@@ -41,9 +36,7 @@ _ROWS = (
         "change.",
         options=options.RepairOptions,
         reads="one-bundle",
-        result=Report,
         writes="bundle",
-        queue="conversions",
     ),
     Operation(
         name="merge",
@@ -52,9 +45,7 @@ _ROWS = (
         "exports are applied to their base, and equal content is kept once.",
         options=options.MergeOptions,
         reads="each-bundle",
-        result=Report,
         writes="bundle",
-        queue="conversions",
     ),
     Operation(
         name="render",
@@ -74,11 +65,9 @@ _ROWS = (
         "imports. The report counts what the destination cannot hold, by reason.",
         options=options.ExportOptions,
         reads="merged-bundle",
-        result=Report,
         needs_store=False,
         writes="export",
         is_one_file=catalogue.exports_one_file,
-        queue="conversions",
         check=catalogue.check_splitting,
     ),
     Operation(
@@ -89,10 +78,8 @@ _ROWS = (
         "is the input.",
         options=options.FilterOptions,
         reads="unredacted-bundle",
-        result=Report,
         needs_store=False,
         writes="bundle",
-        queue="conversions",
         check=catalogue.check_period,
     ),
     Operation(
@@ -104,9 +91,7 @@ _ROWS = (
         options=options.ExtractOptions,
         reads="clean-bundle",
         takes_answers=True,
-        result=Report,
         writes="bundle",
-        queue="conversions",
         check=catalogue.check_period,
     ),
     Operation(
@@ -116,9 +101,7 @@ _ROWS = (
         "nothing, and no later export or model undoes an edit. One bad edit refuses them all.",
         options=options.EditOptions,
         reads="clean-bundle",
-        result=Report,
         writes="bundle",
-        queue="conversions",
     ),
     Operation(
         name="memories",
@@ -147,12 +130,11 @@ _ROWS = (
         description="Replaces any signature that the store has. Its memories stay as they are.",
         options=options.NoOptions,
         reads="one-bundle",
-        result=Report,
         writes="bundle",
         queue=None,  # no route takes a private key
     ),
 )
 
 OPERATIONS = {operation.name: operation for operation in _ROWS}
-# Those that have a route, and run as jobs.
+# These operations have a route, and run as jobs.
 SERVED = {operation.name: operation for operation in _ROWS if operation.queue}

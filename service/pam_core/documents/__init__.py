@@ -1,1 +1,1 @@
-"""PAM files as bytes: how an upload is grouped, and how documents are decoded and written."""
+"""Groups an upload's files into bundles, and decodes and writes PAM documents."""

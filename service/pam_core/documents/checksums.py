@@ -33,7 +33,7 @@ def checksum_of_forms(forms: Forms, ids: list[str]) -> str:
 
 
 def checksum_of(memories: Items, scratch_dir: Path | None) -> str:
-    """Raises `NotCanonical` if there is none."""
+    """Raise `NotCanonical` if the memories can have no checksum."""
     if isinstance(memories, list):
         return checksum(memories)
     ids: list[str] = []

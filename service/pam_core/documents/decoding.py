@@ -53,7 +53,7 @@ class Decoded(NamedTuple):
 
 
 def decode_json(data: bytes, limits: Limits, *, enclosing: int = 0) -> Decoded:
-    """Raises `NotJson` or `LimitExceeded`. The value is as written, surrogates and all."""
+    """Give the value as written, surrogates included, or raise `NotJson` or `LimitExceeded`."""
     try:
         value = msgspec.json.decode(data)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):

@@ -1,4 +1,4 @@
-"""File names that unpack as they are on Windows, macOS and Linux, and harm no terminal."""
+"""Makes file names that unpack unchanged on Windows, macOS and Linux, and harm no terminal."""
 
 import posixpath
 import re
@@ -24,7 +24,7 @@ _CUT_NAME, _LONGEST_EXTENSION = 230, 16
 
 
 def portable_path(path: str) -> str:
-    """The path itself, if it is portable."""
+    """A path that is portable already stays as it is."""
     if _PLAIN.fullmatch(path):
         return path
     steps = [_portable_name(step) for step in clean_path(path).split("/")]
@@ -40,7 +40,7 @@ def numbered(path: str, number: int) -> str:
 
 
 def compared(name: str) -> str:
-    """Equal for names that some file system takes for one."""
+    """Give a key that is equal for names that some file system takes for one."""
     if name.isascii():
         return name.lower()
     # Windows compares capitals, which unites more letters than folding alone does.

@@ -30,7 +30,7 @@ _OPENING, _CLOSING = ("{", "["), ("}", "]")
 
 
 def mend_syntax(text: str, log: ChangeLog) -> str:
-    """What cannot be mended stays as it is, for the parser to refuse."""
+    """Leave whatever cannot be mended as it is, for the parser to refuse."""
     return "".join(_Mender(log).pieces(text))
 
 

@@ -6,7 +6,7 @@ from pam_core.editing.withdrawing import is_exportable
 from pam_core.model import Json
 from pam_core.operations import Task
 from pam_core.spec.instants import as_datetime, is_before, utc_now
-from pam_schemas.listing import ListedMemory, MemoryListing
+from pam_schemas.contents import ListedMemory, MemoryListing
 from pam_schemas.options import MemoriesOptions
 
 _REASONS: dict[Reason, str] = {

@@ -1,1 +1,1 @@
-"""What goes into a report: rules and their findings, and changes."""
+"""Defines what goes into a report: rules, their findings, and changes."""

@@ -1,4 +1,4 @@
-"""What an operation changed. Like findings, changes never quote memories or messages."""
+"""Logs what an operation changed. Like findings, changes never quote memories or messages."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -64,7 +64,7 @@ class ChangeLog:
     limits: Limits | None = None
 
     def of(self, file: str) -> "ChangeLog":
-        """The same log, for changes to one file."""
+        """Give the same log, for changes to one file."""
         return ChangeLog(encodable(file), self.changes, self.limits)
 
     def add(self, code: ChangeCode, message: str, *path: str | int) -> None:

@@ -1,19 +1,27 @@
-"""Collects faults, counting all of them and listing the first of each code."""
+"""Builds a report from faults, and bounds its size. It lists the first faults of each code."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+import msgspec
 from msgspec.structs import replace
 
+from pam_core.limits import Limits
 from pam_core.reporting.rules import Fault, encodable, pointer
 from pam_schemas.catalogue import Severity
-from pam_schemas.contents import SearchResult
-from pam_schemas.listing import MemoryListing
+from pam_schemas.contents import MemoryListing, SearchResult
 from pam_schemas.rendering import Rendering
-from pam_schemas.report import Finding, Report, ReportKind, Summary
+from pam_schemas.report import Finding, Report, ReportKind, Summary, Verdict
 
 LISTED_PER_CODE = 100
+
+# What no format escapes. Any other byte takes at most six.
+_PLAIN = bytes(set(range(0x20, 0x7F)) - set(b"&<>\\"))
+_LONGEST_ESCAPE = 6
+# JUnit and SARIF repeat a name or message, and put this many bytes around it.
+_REPEATS_AND_MARKUP: dict[type, tuple[int, int]] = {Finding: (5, 400), Verdict: (2, 250)}
+_ITEMS_AT_ONCE = 100
 
 
 class Findings:
@@ -44,7 +52,7 @@ class Findings:
 
     @contextmanager
     def tentative(self) -> Iterator[None]:
-        """What is added in this block is forgotten if the block raises."""
+        """Forget what was added in this block, if the block raises."""
         tally, listed = self._tally.copy(), len(self.listed)
         try:
             yield
@@ -105,3 +113,24 @@ def with_findings(report: Report, faults: Iterable[Fault]) -> Report:
         notes=own.notes + report.notes,
         counts=own.counts | report.counts,
     )
+
+
+def require_size(report: Report, limits: Limits) -> None:
+    """Refuse a report that would be too large in some format, without writing it in any."""
+    size = 0
+    for piece in _pieces(report):
+        repeats, markup = _REPEATS_AND_MARKUP.get(type(piece[0]), (1, 0))
+        text = msgspec.json.encode(piece)
+        escaping = len(text.translate(None, _PLAIN)) * (_LONGEST_ESCAPE - 1)
+        size += (len(text) + escaping) * repeats + markup * len(piece)
+        limits.require_report_size(size)
+
+
+def _pieces(section: msgspec.Struct) -> Iterator[list[object]]:
+    """Give the lists of a report and its sections. Nothing else grows with the input."""
+    for value in msgspec.structs.astuple(section):
+        if isinstance(value, list):
+            for start in range(0, len(value), _ITEMS_AT_ONCE):
+                yield value[start : start + _ITEMS_AT_ONCE]
+        elif isinstance(value, msgspec.Struct):
+            yield from _pieces(value)

@@ -1,4 +1,4 @@
-"""What an operation is given: files that can be opened and sought in, or paths on this machine."""
+"""Defines an operation's inputs, which are seekable files or paths on this machine."""
 
 import io
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 @dataclass(frozen=True)
 class InputFile:
-    """One file of an upload. `open` gives a new seekable stream each time it is called."""
+    """Holds one file of an upload. `open` gives a new seekable stream each time it is called."""
 
     name: str
     size: int

@@ -1,4 +1,4 @@
-"""RFC 8785 canonical JSON, at the speed of msgspec.
+"""Writes RFC 8785 canonical JSON at the speed of msgspec.
 
 A sorted msgspec encoding is already canonical except in how it spells some numbers and in the
 order of keys beyond U+FFFF. Cheap tests on the encoded bytes find those values, which then take
@@ -33,12 +33,12 @@ class NotCanonical(ValueError):
 
 
 def canonical(value: Any) -> bytes:
-    """The canonical form of a decoded JSON value. Integers beyond 2^53 are spelt as doubles."""
+    """Encode a decoded JSON value. Integers beyond 2^53 are spelt as doubles."""
     return canonical_each([value])[0]
 
 
 def canonical_each(values: Sequence[Any]) -> list[bytes]:
-    """The canonical form of each value; much faster than one at a time."""
+    """Encode many values, which is much faster than one at a time."""
     try:
         text = _POINT_ZERO_OF_FIELD.sub(b"", _SORTED.encode_lines(values))
         lines = text.split(b"\n")[:-1]

@@ -1,4 +1,4 @@
-"""RFC 3339 times: compared exactly, leap seconds and long fractions included, and spelt in UTC."""
+"""Compares RFC 3339 times exactly, with leap seconds and long fractions, and spells them."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -33,7 +33,7 @@ class Instant(NamedTuple):
 
 
 def parse_instant(text: object) -> Instant | None:
-    """None for anything that is not an RFC 3339 time."""
+    """Give None for anything that is not an RFC 3339 time."""
     match = _RFC_3339.fullmatch(text) if isinstance(text, str) else None
     if match is None:
         return None
@@ -53,7 +53,7 @@ def parse_instant(text: object) -> Instant | None:
 
 
 def is_before(first: object, second: object) -> bool:
-    """Whether both are RFC 3339 times, and the first is the earlier."""
+    """Tell whether both are RFC 3339 times, and the first is the earlier."""
     if not (isinstance(first, str) and isinstance(second, str)):
         return False
     if first >= second and _compare_as_text(first, second):
@@ -72,12 +72,12 @@ def _compare_as_text(first: str, second: str) -> bool:
 
 
 def utc_now() -> str:
-    """The present second, as PAM writes it."""
+    """Give the present second, as PAM writes it."""
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def in_utc(time: object) -> str | None:
-    """None unless it is an RFC 3339 time. A leap second becomes the microsecond before it."""
+    """Respell an RFC 3339 time, or give None. A leap second becomes the microsecond before it."""
     if isinstance(time, str) and _PLAINLY_UTC.fullmatch(time):
         return time
     if (instant := parse_instant(time)) is None:
@@ -91,7 +91,7 @@ def in_utc(time: object) -> str | None:
 
 
 def epoch_seconds(time: str) -> float:
-    """Of an RFC 3339 time, to the microsecond."""
+    """Convert an RFC 3339 time, to the microsecond."""
     try:
         return datetime.fromisoformat(time).timestamp()
     except ValueError:  # a leap second, a small letter or the year 0
@@ -105,7 +105,7 @@ def as_datetime(time: object) -> datetime:
 
 
 def from_iso_8601(time: str) -> str | None:
-    """Also reads a bare date, and a time without seconds. Without a zone, it is UTC."""
+    """Accept a bare date too, and a time without seconds. A time without a zone is UTC."""
     try:
         parsed = datetime.fromisoformat(time.strip().upper())
         return _spelt(parsed.astimezone(UTC) if parsed.tzinfo else parsed)

@@ -1,4 +1,4 @@
-"""Content hashes (§6) and the checksum over a store's memories (§15)."""
+"""Computes content hashes (§6) and the checksum over a store's memories (§15)."""
 
 import hashlib
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ def sha256(data: bytes) -> str:
 
 
 def content_hash(text: str) -> str:
-    """Raises UnicodeEncodeError if the text holds half a surrogate pair, which has no hash."""
+    """Raise UnicodeEncodeError if the text holds half a surrogate pair, which has no hash."""
     normal = normalised("NFC", text.strip().lower())
     # The only printable whitespace is the space, so most texts need no splitting.
     if "  " in normal or not normal.isprintable():
@@ -25,12 +25,12 @@ def content_hash(text: str) -> str:
 
 
 def checksum(memories: list[dict[str, Any]]) -> str:
-    """Covers the memories exactly as given. Raises `canonical.NotCanonical` if there is none."""
+    """Hash the memories exactly as given, or raise `canonical.NotCanonical`."""
     return array_hash(canonical_each(sorted(memories, key=itemgetter("id"))))
 
 
 def array_hash(items: Iterable[bytes], separator: bytes = b",") -> str:
-    """The hash of the JSON array of these encoded items, which is never built."""
+    """Hash the JSON array of these encoded items, without building it."""
     digest = hashlib.sha256(b"[")
     items, lead = iter(items), b""
     while some := list(islice(items, 256)):

@@ -1,4 +1,4 @@
-"""Which spellings count as the same letters, when people search or redact."""
+"""Decides which spellings count as the same letters, when people search or redact."""
 
 import re
 import unicodedata
@@ -24,7 +24,7 @@ _MOST_REMEMBERED = 100_000
 
 
 class Table(dict[int, str | None]):
-    """For `str.translate`, filled as characters are met."""
+    """Serves `str.translate`, and fills itself as characters are met."""
 
     def __init__(self, convert: Callable[[str], str]) -> None:
         self._convert = convert
@@ -37,7 +37,7 @@ class Table(dict[int, str | None]):
 
 
 def plain_letters(character: str) -> str:
-    """In lower case and without accents. Nothing, for an invisible one."""
+    """Lowercase a character and remove its accents. An invisible one gives nothing."""
     if unicodedata.category(character) == "Cs":  # half of a pair, which UTF-8 cannot hold
         return "\ufffd"
     folded = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold())

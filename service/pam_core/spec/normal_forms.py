@@ -1,4 +1,4 @@
-"""Unicode normalisation in linear time."""
+"""Normalises Unicode in linear time."""
 
 import re
 import unicodedata
@@ -14,7 +14,7 @@ _MANY_MARKS = re.compile(r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f]){32,}")
 
 
 def normalised(form: NormalForm, text: str) -> str:
-    """As `unicodedata.normalize`, which takes quadratic time to put a run of marks in order."""
+    """`unicodedata.normalize` alone takes quadratic time to put a run of marks in order."""
     if len(text) > _SHORT_TEXT and not text.isascii():
         text = _MANY_MARKS.sub(partial(_in_order, "NFKD" if "K" in form else "NFD"), text)
     return unicodedata.normalize(form, text)

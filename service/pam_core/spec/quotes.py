@@ -1,4 +1,4 @@
-"""When a quote stands in a text, and when it is long enough to prove anything."""
+"""Tells whether a quote stands in a text, and whether it is long enough to prove anything."""
 
 import re
 
@@ -35,7 +35,7 @@ FIRST_PERSON = re.compile(
 
 
 def comparable(text: str) -> str:
-    """Without what copying may change: case, spacing, emphasis and the style of quotation marks."""
+    """Remove what copying may change: case, spacing, emphasis and the style of quotation marks."""
     if not text.isascii():
         text = _DASHES.sub("-", _INVISIBLE.sub("", normalised("NFKC", text)))
         text = text.replace("İ", "i").replace("ı", "i")  # Turkish pairs their cases otherwise
@@ -44,7 +44,7 @@ def comparable(text: str) -> str:
 
 
 def comparable_quote(quote: str) -> str:
-    """Also without the marks that a model may put around it."""
+    """Remove also the marks that a model may put around a quote."""
     return comparable(quote).strip(_OUTER_SIGNS)
 
 
@@ -55,7 +55,7 @@ def wording(content: str) -> str:
 
 
 def is_meaningful(quote: str) -> bool:
-    """Takes the comparable form."""
+    """The quote must be in its comparable form."""
     words = _WORD.findall(quote)
     letters = sum(map(len, words))
     if unspaced := len(_UNSPACED.findall(quote)):

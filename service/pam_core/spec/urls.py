@@ -5,36 +5,25 @@ from contextlib import suppress
 from ipaddress import IPv6Address
 from urllib.parse import quote
 
-# The split of RFC 3986, appendix B, with the scheme required.
+# The split of RFC 3986, appendix B, with the scheme required and the authority taken apart.
 _PARTS = re.compile(
-    r"(?P<scheme>[A-Za-z][A-Za-z0-9+.-]*):(?://(?P<authority>[^/?#]*))?"
-    r"(?P<rest>[^#]*)(?:#(?P<fragment>.*))?",
+    r"([A-Za-z][A-Za-z0-9+.-]*):(?://(?:([^/?#]*)@)?([^/?#]*?)(:[0-9]*)?(?=[/?#]|\Z))?"
+    r"([^#]*)(?:#(.*))?",
     re.DOTALL,
 )
-_AUTHORITY = re.compile(r"(?:(?P<user>.*)@)?(?P<host>.*?)(?P<port>:[0-9]*)?", re.DOTALL)
 _STRAY_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
 _SUB_DELIMITERS = "!$&'()*+,;="
 
 
 def encode_url(url: str) -> str | None:
-    """Percent-encode what must be, and nothing else. None if it is not an absolute URL."""
-    parts = _PARTS.fullmatch(url.strip())
-    if parts is None:
+    """Percent-encode what must be, and nothing else. Give None unless the URL is absolute."""
+    if not (parts := _PARTS.fullmatch(url.strip())):
         return None
-    encoded = parts["scheme"] + ":"
-    if parts["authority"] is not None:
-        encoded += "//" + _encode_authority(parts["authority"])
-    encoded += _escape(parts["rest"], ":@/?")
-    if parts["fragment"] is not None:
-        encoded += "#" + _escape(parts["fragment"], ":@/?")
-    return encoded
-
-
-def _encode_authority(authority: str) -> str:
-    parts = _AUTHORITY.fullmatch(authority)
-    assert parts is not None  # Every piece of the pattern is optional.
-    user = "" if parts["user"] is None else _escape(parts["user"], ":") + "@"
-    return user + _encode_host(parts["host"]) + (parts["port"] or "")
+    scheme, user, host, port, rest, fragment = parts.groups()
+    user = "" if user is None else _escape(user, ":") + "@"
+    authority = "" if host is None else f"//{user}{_encode_host(host)}{port or ''}"
+    fragment = "" if fragment is None else "#" + _escape(fragment, ":@/?")
+    return f"{scheme}:{authority}{_escape(rest, ':@/?')}{fragment}"
 
 
 def _encode_host(host: str) -> str:

@@ -67,7 +67,7 @@ def validate_group(
     ignore: tuple[str, ...] = (),
     faultless: Mapping[str, DocumentFacts] | None = None,
 ) -> Validated:
-    """Raises `UnreadableArchive`. The documents in `faultless` are not read again."""
+    """The documents in `faultless` are not read again. This may raise `UnreadableArchive`."""
     return _Validation([group], runtime, ValidateOptions(ignore=ignore), faultless or {}).run()
 
 

@@ -73,7 +73,7 @@ class SchemaPass:
             yield from self.violations_in(batch)
 
     def violations_in(self, batch: Batch) -> Iterator[Violation]:
-        """Their paths begin at the root of the document."""
+        """Give a batch's violations, with paths from the root of the document."""
         check = self.lists[batch.field]
         for start, _, found in violations_by_run(check, batch.items, self._limits):
             for (index, *steps), keyword, schema, conditional in found:

@@ -12,8 +12,7 @@ from pam_core.report_formats import format_json, format_report
 from pam_core.report_formats.outcome import format_outcome, format_remarks, what_came_out, wrapped
 from pam_core.report_formats.text import format_summary, format_text, joined
 from pam_core.reporting.rules import counted
-from pam_schemas.contents import SearchResult
-from pam_schemas.listing import MemoryListing
+from pam_schemas.contents import MemoryListing, SearchResult
 from pam_schemas.report import Report
 from pam_service.cli import next_steps
 from pam_service.cli.given_paths import GivenPaths

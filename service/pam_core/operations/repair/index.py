@@ -14,7 +14,7 @@ from pam_core.reporting.rules import JsonPath, quoted
 
 
 class BundleContents(NamedTuple):
-    """What the bundle holds besides its store."""
+    """Describes what the bundle holds besides its store."""
 
     # For each conversation that could be read, by its path: the entry that it would have.
     entries: dict[str, Json]

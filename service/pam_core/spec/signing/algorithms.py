@@ -1,4 +1,4 @@
-"""The six signature algorithms, and the payload that they sign."""
+"""Defines the six signature algorithms, and the payload that they sign."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -72,7 +72,7 @@ def is_too_short(key: PublicKey, algorithm: Algorithm) -> bool:
 
 
 def fixed_width(der: bytes, key: PublicKey) -> bytes | None:
-    """The r‖s form of an ECDSA signature written as DER; None if it is no such thing."""
+    """Turn an ECDSA signature in DER into r‖s. Give None for anything else."""
     if not isinstance(key, ec.EllipticCurvePublicKey):
         return None
     try:
@@ -82,7 +82,7 @@ def fixed_width(der: bytes, key: PublicKey) -> bytes | None:
 
 
 def signed_payload(store: dict[str, Any]) -> bytes:
-    """What a signature covers (§18.3)."""
+    """Encode what a signature covers (§18.3)."""
     return canonical(
         {
             "checksum": store["integrity"]["checksum"],

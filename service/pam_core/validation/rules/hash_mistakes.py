@@ -108,7 +108,7 @@ _WRONG_ORDERS: dict[str, Callable[[str], Any]] = {
 
 
 def _wrong_encodings(memories: list[Any]) -> Iterator[tuple[str, list[bytes], bytes]]:
-    """Each mistake, with the memories as it encodes them and what it puts between them."""
+    """Give each mistake, the memories as it encodes them, and what it puts between them."""
     yield (
         "the official SDK's form was hashed, with nulls dropped, defaults added and times "
         "rewritten; hash the memories as they are written in the file",

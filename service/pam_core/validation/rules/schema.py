@@ -155,7 +155,7 @@ def wrong_value(violation: Violation, value: Any) -> Fault:
 
 
 def custom_type(memory: Any, index: int) -> Fault | None:
-    """None where the fault lies in one of the two fields alone, and is reported there."""
+    """Give None if the fault lies in one of the two fields alone, since it is reported there."""
     if not isinstance(memory, dict) or memory.get("type") not in get_args(MemoryType):
         return None
     if memory["type"] != "custom":
@@ -199,7 +199,7 @@ def _field_suggestion(name: str, known: dict[str, Schema], holder: dict[str, Any
 
 @cache
 def _definitions() -> dict[str, Schema]:
-    """What each `$ref` of the three schemas stands for."""
+    """Map each `$ref` of the three schemas to its definition."""
     schemas = map(load_schema, SCHEMA_NAMES)
     return {f"#/$defs/{name}": rules for each in schemas for name, rules in each["$defs"].items()}
 
