@@ -13,7 +13,7 @@ import time_machine
 from pam_core import processes as pool
 from pam_core.errors import PamError
 from pam_core.limits import Limits
-from pam_core.operations.convert import pipeline
+from pam_core.operations.convert import preparing
 from pam_core.runtime import Runtime
 from pam_schemas.options import Destination
 from tests.operations.test_filter_redaction import EVERYTHING, PLACES, history
@@ -34,9 +34,11 @@ CHATS = [
 @pytest.fixture(autouse=True)
 def built_here(monkeypatch):
     """Every record is a batch of its own. Give the ids of the chats that no helper built."""
-    ids, prepare = [], pipeline.prepare
+    ids, build = [], preparing.build_conversation
     monkeypatch.setattr(pool, "BATCH_BYTES", 1)
-    monkeypatch.setattr(pipeline, "prepare", lambda c, *rest: ids.append(c.id) or prepare(c, *rest))
+    monkeypatch.setattr(
+        preparing, "build_conversation", lambda c, *rest: ids.append(c.id) or build(c, *rest)
+    )
     children = psutil.Process().children()
     yield ids
     assert set(psutil.Process().children()) <= set(children)
@@ -146,14 +148,14 @@ def test_the_first_error_is_the_one_that_is_told():
 
 @pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGTERM, signal.SIGSTOP])
 def test_a_helper_that_dies_or_hangs_costs_only_time(fate, monkeypatch, built_here):
-    prepare, main = pipeline.prepare, os.getpid()
+    build, main = preparing.build_conversation, os.getpid()
 
     def failing(chat, *rest):
         if chat.id == "c5" and os.getpid() != main:
             os.kill(os.getpid(), fate)
-        return prepare(chat, *rest)
+        return build(chat, *rest)
 
-    monkeypatch.setattr(pipeline, "prepare", failing)
+    monkeypatch.setattr(preparing, "build_conversation", failing)
     monkeypatch.setattr(pool, "_PATIENCE_SECONDS", 0.5 if fate == signal.SIGSTOP else 60)
     shared = outcome({"conversations.json": CHATS}, 2)
 

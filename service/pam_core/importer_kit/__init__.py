@@ -1,4 +1,4 @@
-"""What importers are written with: how to claim files, read them, and say what they hold."""
+"""Gives importers the means to claim files, read them, and say what they hold."""
 
 from pam_core.importer_kit.export import BrokenRecord, Export
 from pam_core.importer_kit.importer import FileKind, Importer

@@ -30,7 +30,7 @@ def squeezed(text: str) -> str:
 
 
 def warn_if_renamed(record: Fields, export: Export, *keys: str, beside: str = "") -> None:
-    """For a record with memories under `keys`, before those are taken. `beside` holds its name."""
+    """Call it before taking the memories under `keys`. The field `beside` holds their name."""
     absent = [key for key in keys if key not in record or peek.object(record, key)]
     known = {*keys, beside}.difference(absent)
     others = {key: value for key, value in record.items() if key not in known}
@@ -39,7 +39,7 @@ def warn_if_renamed(record: Fields, export: Export, *keys: str, beside: str = ""
         export.warn(CONTENT_UNKNOWN, message, "That text became no memory. Keep the export.")
 
 
-def _as_text(value: object) -> str:
+def as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
@@ -48,7 +48,7 @@ def tool_call(name: str, call_id: str | None, arguments: object) -> ToolCall:
     parsed = embedded_json(arguments) if type(arguments) is str else arguments
     if type(parsed) is dict:
         return ToolCall(name, call_id, parsed)
-    return ToolCall(name, call_id, None if arguments in (None, "") else _as_text(arguments))
+    return ToolCall(name, call_id, None if arguments in (None, "") else as_text(arguments))
 
 
 def take_base64(record: Fields, key: str) -> bytes | None:
@@ -64,6 +64,13 @@ def file_at(url: str) -> File | None:
         data = _decoded(url[found.end() :])
         return File(data=data, mime_type=found[1] or None) if data else None
     return File(url=url) if url.startswith(("https://", "http://")) else None
+
+
+def by_model(turns: list[Turn], model: str | None) -> list[Turn]:
+    """Name the model on those turns that are the assistant's."""
+    for turn in turns:
+        turn.model = model if turn.role == "assistant" else None
+    return turns
 
 
 def attach(files: list[File], turns: list[Turn], role: Role) -> None:

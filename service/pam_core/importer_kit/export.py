@@ -4,20 +4,23 @@ import io
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
 from itertools import chain
 from typing import Any, BinaryIO, TypeVar, TypeVarTuple
 
 from pam_core.errors import ExportIncomplete, PamError
 from pam_core.importer_kit.importer import FileKind, Importer
-from pam_core.importer_kit.json_records import find_records
-from pam_core.importer_kit.large_records import LARGE_RECORD_BYTES, decode_in_pieces
+from pam_core.importer_kit.json_records import LARGE_RECORD_BYTES, decode_in_pieces, find_records
 from pam_core.importer_kit.lenient_json import decode_json
 from pam_core.importer_kit.log import ConversionLog, Place
-from pam_core.importer_kit.records import Account, Chat, File, ImportedMemory, PreparedChat, Record
+from pam_core.importer_kit.records import Chat, File, ImportedMemory, PreparedChat, Record
 from pam_core.importer_kit.secrets import holds_secret
 from pam_core.importer_kit.spooled_groups import SpooledGroups, Value
-from pam_core.importer_kit.warnings import RECORD_SKIPPED, SECRET_FOUND, TEXT_REPAIRED
+from pam_core.importer_kit.warnings import (
+    RECORD_SKIPPED,
+    SECRET_FOUND,
+    TEXT_REPAIRED,
+    UPLOAD_UNREAD,
+)
 from pam_core.limits import Limits
 from pam_core.model import Json
 from pam_core.processes import in_main_process, map_in_order
@@ -36,8 +39,8 @@ RecordText = bytes | Span
 _Keys = str | tuple[str, ...]
 # It finds the records in a file that is not one plain JSON document.
 Cut = Callable[[BinaryIO, Limits], Iterable[Slice]]
-# It builds a chat, given the chat's file and a function that takes that file's checksum.
-Prepare = Callable[[Chat, Member, Callable[[], str]], PreparedChat]
+# It builds a chat, given the file that holds it.
+Prepare = Callable[[Chat, Member], PreparedChat]
 
 _SCRIPT_PREFIX = re.compile(rb"\A\s*[\w.$]+\s*=")
 # The checksum of a larger file is taken once, and not by each helper that reads its records.
@@ -64,16 +67,13 @@ class Export:
         self.limits = source.runtime.limits
         self._source = source
         self._claims = claims
-        self.log = log
+        self.log, self.skip, self.advise = log, log.skip, log.advise
         self._place: Place | None = None
         self._preparer = preparer
         self._warns_of_secrets = False
-        self._checksums = source.checksums
         self.marked: set[Hashable] = set()
 
-    def read_with(
-        self, importer: Importer
-    ) -> Iterator[tuple[Account | PreparedChat | ImportedMemory | File, Place]]:
+    def read_with(self, importer: Importer) -> Iterator[tuple[Record, Place]]:
         """Give each record with the place that is at hand when the importer yields it."""
         assert self._preparer is not None
         self._warns_of_secrets = importer.may_hold_secrets
@@ -85,17 +85,12 @@ class Export:
 
     def _prepared(self, chat: Chat, prepare: Prepare) -> PreparedChat:
         self._look_for_secrets(chat)
-        return prepare(chat, self.place.member, partial(self._checksum, self.place.member))
+        return prepare(chat, self.place.member)
 
     def _look_for_secrets(self, record: Record) -> None:
         if self._warns_of_secrets and holds_secret(record):
             what = {Chat: "conversation", ImportedMemory: "memory"}.get(type(record), "file")
             self.warn(SECRET_FOUND, f"A {what} holds what looks like a key or a password.")
-
-    def _checksum(self, member: Member) -> str:
-        if member not in self._checksums:
-            self._checksums[member] = member.sha256()
-        return self._checksums[member]
 
     @in_main_process
     def mark(self, key: Hashable) -> None:
@@ -122,7 +117,7 @@ class Export:
         """Give what `read(record, export, *more)` makes of each record, or skip one that fails.
 
         `read` runs `in_parallel`. It must take the object in the field `deferred` out of the
-        record, and pass each of its values through `large_records.loaded`.
+        record, and pass each of its values through `json_records.loaded`.
         """
 
         def read_text(text: RecordText) -> list[Result]:
@@ -151,14 +146,13 @@ class Export:
         prepare = self._preparer()
 
         def task_for(item: Item) -> tuple[Item, Place, str | None]:
-            member = self.place.member
-            is_large = member.size > _LARGE_FILE_BYTES
-            return item, self.place, self._checksum(member) if is_large else None
+            is_large = self.place.member.size > _LARGE_FILE_BYTES
+            return item, self.place, self._source.sha256(self.place.member) if is_large else None
 
         def work(task: tuple[Item, Place, str | None]) -> list[tuple[Any, Place]]:
             item, self.place, checksum = task
             if checksum:
-                self._checksums[self.place.member] = checksum
+                self._source.checksums[self.place.member] = checksum
             return [
                 (self._prepared(each, prepare) if isinstance(each, Chat) else each, self.place)
                 for each in read(item)
@@ -175,17 +169,16 @@ class Export:
         *members: Member,
         kind: str = "conversations",
         inside: _Keys = (),
-        bare: bool = True,
         cut: Cut | None = None,
     ) -> Iterator[Json]:
         """Give the objects in JSON files, as `cut` or else `find_records` finds them."""
         for member in members:
-            for text in self.record_texts(member, inside, bare, cut):
+            for text in self.record_texts(member, inside, cut):
                 if (record := self.decode_record(text, kind)) is not None:
                     yield record
 
     def record_texts(
-        self, member: Member, inside: _Keys = (), bare: bool = True, cut: Cut | None = None
+        self, member: Member, inside: _Keys = (), cut: Cut | None = None
     ) -> Iterator[RecordText]:
         """Give the same records for `decode_record`. A very large one waits in scratch space."""
         keys = (inside,) if isinstance(inside, str) else inside
@@ -199,7 +192,7 @@ class Export:
                     return
                 blanked = _without_lead(stream, lead or _SCRIPT_PREFIX)
                 reader = JsonReader(blanked, self.limits, lenient=True)
-                found = find_records(reader, self.limits, keys, bare, single=bool(lead))
+                found = find_records(reader, self.limits, keys, single=bool(lead))
                 for path, (data, offset) in found:
                     self._place = Place(member, path, offset)
                     text = data if len(data) < LARGE_RECORD_BYTES else self._set_aside(data)
@@ -273,17 +266,15 @@ class Export:
         """Warn about the record at hand. Name ids and fields; never quote the user's text."""
         self.log.warn(self._place, rule, message, hint)
 
-    def skip(self, kind: str, reason: str, count: int = 1) -> None:
-        """Count records that are left out on purpose. The reason is a fixed phrase."""
-        self.log.skip(kind, reason, count)
-
     def skip_unreadable(self, kind: str, message: str, count: int = 1) -> None:
         """Warn about records that cannot be read, and count them."""
         self.log.skip_unreadable(self._place, kind, message, count)
 
-    def advise(self, error: PamError) -> None:
-        """Offer the error to fail with if the whole upload yields nothing."""
-        self.log.advise(error)
+    def refuse(self, member: Member, warning: str, hint: str, error: PamError) -> None:
+        """Warn that nothing is taken from the file, and offer the error in case that is all."""
+        self.at(member)
+        self.warn(UPLOAD_UNREAD, warning, hint)
+        self.advise(error)
 
     def unnamed(self, member: Member, name: str = "", provider_id: str | None = None) -> File:
         """Make the record that carries a stored file, unless a message has brought it along."""

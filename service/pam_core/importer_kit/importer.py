@@ -1,4 +1,4 @@
-"""How an importer describes itself."""
+"""Lets an importer describe itself and the files that it reads."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -19,7 +19,7 @@ Picks = Iterable[tuple[Member, str]]
 
 @dataclass(frozen=True, eq=False)
 class FileKind:
-    """One kind of file in an export, told by its content."""
+    """Tells one kind of file in an export by its content."""
 
     matches: Callable[[Sample], bool]
     # None for a file that looks the same in every generation.

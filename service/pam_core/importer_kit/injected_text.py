@@ -87,8 +87,7 @@ def is_prompt(turns: Sequence[Turn]) -> bool:
 
 def task_of(subagent: Chat) -> str | None:
     """Give the first line of what a subagent was asked to do, to serve as its title."""
-    turns = (turn for node in subagent.nodes.values() for turn in node.turns)
-    told = [turn.text.strip() for turn in takewhile(lambda turn: turn.role == "system", turns)]
+    told = [t.text.strip() for t in takewhile(lambda t: t.role == "system", subagent.turns())]
     tasks = [text for text in told if text and text[0] != "<" and not _NOTICE.match(text)]
     return tasks[0].splitlines()[0][:_LONGEST_TITLE] if tasks else None
 

@@ -41,7 +41,7 @@ def first_records(member: Member, count: int, limits: Limits) -> list[Fields]:
 
 def _values(stream: BinaryIO, limits: Limits) -> Iterator[Slice]:
     try:
-        for _, record in find_records(JsonReader(stream, limits, lenient=True), limits, (), True):
+        for _, record in find_records(JsonReader(stream, limits, lenient=True), limits):
             yield record
     except JsonSyntaxError as error:
         yield Slice(b"", error.offset)  # What is left counts as one broken record.

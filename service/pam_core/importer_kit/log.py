@@ -39,7 +39,6 @@ class ConversionLog:
         self.unread: set[Member] = set()
         # The files of which some record could not be read.
         self.damaged: set[Member] = set()
-        # The best explanation so far, in case the upload yields nothing.
         self.advice: PamError | None = None
         self.bytes_done = self.bytes_total = 0
         self._bytes_read: Counter[Member] = Counter()
@@ -68,6 +67,7 @@ class ConversionLog:
 
     @in_main_process
     def skip(self, kind: str, reason: str, count: int = 1) -> None:
+        """Count records that are left out on purpose. The reason is a fixed phrase."""
         if count:
             self.skipped[kind, reason] += count
 
@@ -83,6 +83,7 @@ class ConversionLog:
 
     @in_main_process
     def advise(self, error: PamError) -> None:
+        """Offer the error to fail with if the whole upload yields nothing."""
         self.advice = self.advice or error
 
     def progress(self, phase: str) -> Progress:

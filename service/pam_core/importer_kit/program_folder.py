@@ -37,7 +37,7 @@ class ProgramFolder:
         return f"/{self.name}/" in location(member)
 
     def is_meant(self, member: Member) -> bool:
-        """For a file such as repositories have too: whether it lies here, or was picked by hand."""
+        """Repositories have such files too, so tell whether it lies here or was picked by hand."""
         # People rename a copy, since a name with a dot is hidden.
         words = re.split(r"[\W_]+", member.folder.rpartition("/")[2].lower())
         is_copy = [word for word in words if not _COPY.fullmatch(word)] == [self.name.lstrip(".")]

@@ -1,4 +1,4 @@
-"""What an importer yields. The pipeline gives it ids, order, missing times and file names."""
+"""Defines what an importer yields. The pipeline adds ids, order, missing times and file names."""
 
 import re
 import sys
@@ -62,7 +62,7 @@ class File(Struct, kw_only=True):
 
 
 class Turn(Struct, gc=False):
-    """One message. `parts` is for code, and for text that comes in several pieces."""
+    """Holds one message. `parts` is for code, and for text that comes in several pieces."""
 
     role: Role
     text: str = ""
@@ -84,7 +84,7 @@ def reread(turns: list[Turn], what: Literal["roles", "pictures"] = "roles") -> l
 
 
 class Node(Struct, gc=False):
-    """One record of the provider's tree, which became any number of messages."""
+    """Holds one record of the provider's tree, which became any number of messages."""
 
     id: str
     provider_id: str | None
@@ -112,6 +112,9 @@ class Chat(Struct, kw_only=True):
     raw: dict[str, Any] = {}
     nodes: dict[str, Node] = {}
 
+    def turns(self) -> list[Turn]:
+        return [turn for node in self.nodes.values() for turn in node.turns]
+
     def add(
         self,
         *turns: Turn,
@@ -135,7 +138,7 @@ class Chat(Struct, kw_only=True):
 
 
 class Snapshot(Struct):
-    """All that a provider held in one scope. A later one retires what it lacks.
+    """Stands for all that a provider held in one scope. A later one retires what it lacks.
 
     Bundles keep the scope, so its spelling must never change.
     """

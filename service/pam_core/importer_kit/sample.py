@@ -44,7 +44,7 @@ class Sample:
 
     @property
     def is_whole(self) -> bool:
-        """Whether `text` reaches the end of the file."""
+        """Tell whether `text` reaches the end of the file."""
         return self.member.size <= _TEXT_BYTES
 
     @cached_property
@@ -53,7 +53,7 @@ class Sample:
 
     @property
     def is_wrapped_json(self) -> bool:
-        """Whether it is JSON under a Markdown fence or comment lines."""
+        """Tell whether it is JSON under a Markdown fence or comment lines."""
         wrapping = _WRAPPING.match(self.glance)
         return bool(wrapping and _JSON_START.match(self.glance, wrapping.end()))
 
@@ -62,7 +62,7 @@ class Sample:
         return self.glance.lstrip().startswith("<")
 
     def has(self, *paths: str, maybe_in: str = "") -> bool:
-        """Whether the JSON has all of these fields, as in "conversations.responses".
+        """Tell whether the JSON has all of these fields, as in "conversations.responses".
 
         Arrays add no step, so an export and one record cut out of it look alike. The fields
         may also all stand in the field `maybe_in`.
@@ -76,7 +76,7 @@ class Sample:
         return {key for parent, _, key in steps if parent == field}
 
     def mentions(self, *keys: str) -> bool:
-        """Whether the JSON has all of these keys, at any depth."""
+        """Tell whether the JSON has all of these keys, at any depth."""
         return self._outline[1].issuperset(keys)
 
     @cached_property

@@ -41,7 +41,7 @@ def _texts(record: Record) -> Iterator[str | None]:
             yield decode_text(data[:_LOOKED_AT_BYTES], is_whole=False).content
     elif isinstance(record, Chat):
         yield from (record.title, record.system_instruction)
-        for turn in (turn for node in record.nodes.values() for turn in node.turns):
+        for turn in record.turns():
             yield turn.text
             for call in turn.tool_calls or ():
                 yield from _strings(call.input)
@@ -50,7 +50,7 @@ def _texts(record: Record) -> Iterator[str | None]:
 
 
 def _strings(value: object, key: str = "") -> Iterator[str]:
-    """Each behind its key, which may be all that marks it as a password."""
+    """Give each string behind its key, which may be all that marks it as a password."""
     if isinstance(value, str):
         yield f'{key}: "{value}"' if key and "\n" not in value and '"' not in value else value
     elif isinstance(value, dict):

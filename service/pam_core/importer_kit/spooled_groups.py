@@ -19,11 +19,8 @@ class SpooledGroups(Generic[Key, Value]):
         self._decoder = msgspec.json.Decoder(kind)
         self._spans: defaultdict[Key, list[Span]] = defaultdict(list)
 
-    def put(self, key: Key, value: Value) -> int:
-        """Gives the number of bytes that it takes."""
-        span = self._scratch.add([msgspec.json.encode(value)])
-        self._spans[key].append(span)
-        return span.size
+    def put(self, key: Key, value: Value) -> None:
+        self._spans[key].append(self._scratch.add([msgspec.json.encode(value)]))
 
     def size_of(self, key: Key) -> int:
         return sum(span.size for span in self._spans.get(key, []))

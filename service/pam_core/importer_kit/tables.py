@@ -168,7 +168,7 @@ def _find_header(text: str, columns: Set[str]) -> _Header | None:
 
 @lru_cache(maxsize=16)
 def as_key(name: str) -> str:
-    """One spelling for a name, however it was padded, punctuated or capitalised."""
+    """Spell a name in one way, however it was padded, punctuated or capitalised."""
     return _NOT_IN_A_KEY.sub("", normalised("NFKC", name)).casefold()
 
 

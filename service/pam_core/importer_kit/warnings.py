@@ -1,4 +1,4 @@
-"""What a conversion tells about the input that it could not carry over as it was."""
+"""Declares the warnings about input that a conversion could not carry over as it was."""
 
 from functools import partial
 

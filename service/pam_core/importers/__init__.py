@@ -1,4 +1,4 @@
-"""One module or package for each provider, and the table that lists them."""
+"""Lists the importers. Each provider has a module or a package."""
 
 from pam_core.importers import (
     ai_studio,

@@ -142,7 +142,7 @@ def _files(holders: list[Fields], uploads: Uploads) -> list[File]:
 
 
 def _is_session(sample: Sample) -> bool:
-    """By any two of its signs, so that a chat with few or renamed fields is still this one's."""
+    """Any two signs will do, so that a chat with few or renamed fields is still recognised."""
     if not sample.is_json:
         return False
     signs = (

@@ -3,14 +3,13 @@
 Its uploads lie in `chat-<id>-files/`.
 """
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from operator import attrgetter
 
 from pam_core.importer_kit import Chat, Export, File, FileKind, Importer, Record, Sample, Turn
-from pam_core.importer_kit.content import file_at, squeezed, tool_call
+from pam_core.importer_kit.content import as_text, file_at, squeezed, tool_call
 from pam_core.importer_kit.fields import Fields, peek, pruned, take
 from pam_core.importer_kit.importer import with_fields
 from pam_core.importer_kit.order import in_dialogue_order, oldest_first
@@ -131,9 +130,7 @@ def _tool_turns(chunk: Fields) -> Iterator[Turn]:
     call = tool_call(take.text(chunk, "name"), take.id(chunk, "id"), arguments)
     yield Turn("assistant", tool_calls=[call])
     if result := chunk.pop("publicResult", None):
-        yield Turn(
-            "tool", result if type(result) is str else json.dumps(result, ensure_ascii=False)
-        )
+        yield Turn("tool", as_text(result))
 
 
 def _images(chunk: Fields) -> Iterator[File]:

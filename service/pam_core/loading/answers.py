@@ -7,7 +7,6 @@ from pam_core.documents.kinds import looks_like_pam
 from pam_core.documents.layout import REMOVALS_FILE, is_attachment, is_named_as_document
 from pam_core.errors import InvalidOption, ModelNotConfigured
 from pam_core.importer_kit.log import ConversionLog
-from pam_core.importers import IMPORTERS
 from pam_core.inference.answers import read_answer
 from pam_core.inference.requests import DATA_WARNING, NO_CHANGES
 from pam_core.operations.convert.detection import Detector
@@ -101,7 +100,7 @@ def _text_of(member: Member, source: Source) -> str | None:
     """Give None unless it is a text that no importer knows."""
     if (text := _read(member)) is None:
         return None
-    detection = Detector(source.part([member]), IMPORTERS, ConversionLog()).detect()
+    detection = Detector(source.part([member]), ConversionLog()).detect()
     return text if member in detection.unclaimed else None
 
 

@@ -10,14 +10,11 @@ from pam_core.documents.grouping import separate_pam
 from pam_core.documents.kinds import GLANCE_BYTES, looks_like_pam
 from pam_core.errors import PamError
 from pam_core.importer_kit.log import ConversionLog
-from pam_core.importers import IMPORTERS
 from pam_core.operations.convert.detection import Detector
 from pam_core.operations.convert.diagnosis import explain_unrecognised
 from pam_core.operations.convert.pipeline import Converter, Run
-from pam_core.operations.convert.report import report_on
-from pam_core.operations.convert.selection import Assignment, narrowed, pasted_text, select
-from pam_core.operations.convert.splitting import split_exports
-from pam_core.operations.convert.unread import UnreadUploads
+from pam_core.operations.convert.report import Upload, report_on
+from pam_core.operations.convert.selection import Assignment, pasted_text, select, split_exports
 from pam_core.sources import Member, Origin, Source
 from pam_schemas.options import ConvertOptions
 from pam_schemas.report import Report
@@ -44,7 +41,7 @@ class Exports:
         self._log = ConversionLog()
         self._beside_a_store: dict[Member, tuple[Origin, str]] = {}
         source.members = self._set_pam_aside(source.members)
-        self._detection = Detector(source, IMPORTERS, self._log).detect(self._set_pam_aside)
+        self._detection = Detector(source, self._log).detect(self._set_pam_aside)
         if self._detection.unreadable:  # It may be the very bundle that the exports are to join.
             raise self._detection.unreadable[0]
         late = dict(self._pam_among_the_unclaimed())
@@ -76,8 +73,8 @@ class Exports:
             converter, written = self._convert_together(files, assignments)
             runs.append((converter, assignments))
             drafts += written
-        unread = UnreadUploads(self._source, self._detection, self._options, self._pam_as_sent)
-        report = report_on(runs, self._source, self._log, unread)
+        upload = Upload(self._source, self._detection, self._options, self._log, self._pam_as_sent)
+        report = report_on(runs, upload)
         in_origin = Counter(draft.first_file.origin for draft in drafts)
         for converter, bundle, file in drafts:
             name = file.container_name
@@ -101,7 +98,7 @@ class Exports:
                 single.append(assignment)
                 continue
             for files in exports:
-                yield files, [narrowed(assignment, files, self._options)]
+                yield files, [assignment.narrowed(files)]
         if single:
             yield self._source.members, single
 

@@ -78,6 +78,11 @@ class Source:
         part.members, part.containers, part.wrappers = members, [], set()
         return part
 
+    def sha256(self, member: Member) -> str:
+        if member not in self.checksums:
+            self.checksums[member] = member.sha256()
+        return self.checksums[member]
+
     def unpack(self) -> None:
         """Replace each archive by its contents, except for a bundle's attachments."""
         waiting, self.members = self.members[::-1], []

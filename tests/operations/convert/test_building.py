@@ -4,10 +4,10 @@ import copy
 from datetime import UTC, datetime
 
 from pam_core.importer_kit import Chat, File, Turn
-from pam_core.model.conversation import to_json
-from pam_core.operations.convert.building import ChatContext, build_conversation
+from pam_core.model.conversation import ImportMetadata, Provider, to_json
+from pam_core.operations.convert.building import build_conversation
 
-CONTEXT = ChatContext("claude", None, "claude/1", "a.json", "sha256:0", frozenset({"acct-7"}))
+CONTEXT = Provider("claude", "c"), ImportMetadata(), frozenset({"acct-7"})
 
 
 def troubled_chat():
@@ -24,9 +24,9 @@ def test_the_chat_is_left_as_it_was_and_gives_the_same_draft_again():
     chat = troubled_chat()
     before = copy.deepcopy(chat)
 
-    draft = build_conversation(chat, CONTEXT)
+    draft = build_conversation(chat, *CONTEXT)
 
     assert chat == before
-    assert build_conversation(chat, CONTEXT) == draft
+    assert build_conversation(chat, *CONTEXT) == draft
     assert [rule.code for rule, _ in draft.warnings] == ["link-repaired", "time-guessed"]
     assert b"acct-7" not in to_json(draft.conversation)

@@ -121,7 +121,7 @@ def unknown(record: Fields, kind: str, export: Export) -> str:
 
 
 def renamed(record: Fields, key: str, signs: Set[str], export: Export) -> Fields:
-    """For a record without `key`: the object that has one of its fields, `signs`, if any does."""
+    """Warn that `key` is missing, and take the object that has one of the fields `signs`."""
     export.warn(CONTENT_UNKNOWN, f"A message has no `{key}`. The format may have changed.")
     names = (name for name in record if not signs.isdisjoint(peek.object(record, name)))
     return object(record, next(names, key))

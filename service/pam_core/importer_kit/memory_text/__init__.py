@@ -33,7 +33,7 @@ RENDERED_DAY = re.compile(r"\[(\d{4}-\d\d-\d\d)\] - ")
 
 
 def split_entries(markdown: str | list[Block], export: Export | None = None) -> list[Entry]:
-    """One entry for each item or paragraph. `export` counts the lines that give none."""
+    """Give an entry for each item or paragraph. `export` counts the lines that give none."""
     lines = read_blocks(markdown) if isinstance(markdown, str) else markdown
     for block in lines:
         found = RENDERED_DAY.match(block.text) if block.listed else None

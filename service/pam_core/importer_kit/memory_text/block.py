@@ -67,7 +67,7 @@ def merged(details: dict[str, Any], more: dict[str, Any]) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Entry:
-    """One statement, with where it stood."""
+    """Holds one statement, and the place where it stood."""
 
     text: str = ""
     # The headings above it, outermost first.

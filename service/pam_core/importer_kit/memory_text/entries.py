@@ -7,13 +7,14 @@ from typing import Any
 from pam_core.importer_kit.memory_text import languages, phrases
 from pam_core.importer_kit.memory_text.block import Block, Entry, merged
 from pam_core.importer_kit.memory_text.headings import emphasised
-from pam_core.importer_kit.memory_text.subjects import has_subject, is_group
 from pam_core.importer_kit.memory_text.wording import (
     as_label,
     ends_in_colon,
     ends_sentence,
+    has_subject,
     is_about_the_list,
     is_category,
+    is_group,
     is_label,
     is_one_of,
     length_of,
@@ -128,7 +129,7 @@ def _names_the_list(block: Block) -> bool:
 
 
 def _is_one_statement(block: Block) -> bool:
-    """Whether what stands under it is its own examples, steps or further paragraphs."""
+    """Tell whether its children are its own examples, steps or further paragraphs."""
     if block.kind == "heading":
         return False
     kinds = {child.kind for child in block.children}

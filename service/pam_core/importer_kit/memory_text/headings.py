@@ -4,7 +4,6 @@ import re
 
 from pam_core.importer_kit.memory_text import phrases
 from pam_core.importer_kit.memory_text.block import BANNER, SUBTITLE, TITLE, Block, Form
-from pam_core.importer_kit.memory_text.subjects import is_statement, names_someone
 from pam_core.importer_kit.memory_text.wording import (
     as_label,
     ends_in_colon,
@@ -13,7 +12,9 @@ from pam_core.importer_kit.memory_text.wording import (
     is_category,
     is_known,
     is_label,
+    is_statement,
     length_of,
+    names_someone,
     starts_with,
     type_named_by,
 )
@@ -144,6 +145,6 @@ def _leads_in(block: Block) -> bool:
 
 
 def _is_title(text: str) -> bool:
-    """Whether it looks more like a heading than like an entry such as "Likes oolong"."""
+    """Tell whether it looks more like a heading than like an entry such as "Likes oolong"."""
     is_cased_so = " " not in text or text.istitle() or text.isupper()
     return (is_cased_so and length_of(text) <= 4) or has_heading_word(text.rpartition(" ")[2])

@@ -5,23 +5,21 @@ from itertools import takewhile
 
 from pam_core.importer_kit.memory_text import languages, phrases
 from pam_core.importer_kit.memory_text.block import TITLE, Block
-from pam_core.importer_kit.memory_text.subjects import (
-    is_about_the_user,
-    is_group,
-    is_statement,
-    names_someone,
-    refers_to,
-)
 from pam_core.importer_kit.memory_text.wording import (
     as_label,
     ends_in_colon,
     ends_sentence,
     has_word,
+    is_about_the_user,
     is_category,
+    is_group,
     is_known,
     is_label,
     is_one_of,
+    is_statement,
     length_of,
+    names_someone,
+    refers_to,
     type_named_by,
 )
 
@@ -146,7 +144,7 @@ def _is_named_in_group(block: Block, parent: Block) -> bool:
 
 
 def _is_aspect(parent: Block, block: Block, *, form_of_sections: str) -> bool:
-    """Whether it is a heading within the parent's, as "Health:" after "My sister" is."""
+    """Tell whether it is a heading within the parent's, as "Health:" after "My sister" is."""
     is_title = block.kind == "heading" or (block.kind == "text" and ends_in_colon(block.text))
     if not is_title or 0 < block.level <= 6 or block.after_rule or block.indent < parent.indent:
         return False
@@ -178,7 +176,7 @@ def _is_aspect(parent: Block, block: Block, *, form_of_sections: str) -> bool:
 
 
 def _has_ended(parent: Block, before: Block, block: Block) -> bool:
-    """Whether `block`, which follows `before`, is past what the parent speaks of."""
+    """Tell whether `block`, which follows `before`, is past what the parent speaks of."""
     if parent.listed or not parent.children or block.kind in ("heading", "code"):
         return False
     is_inside = block.indent > parent.children[0].indent

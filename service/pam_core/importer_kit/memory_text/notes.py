@@ -1,21 +1,22 @@
 """Reads a file of notes, whose front matter or path may be all that says whom it is about."""
 
+import html
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import get_args
 
 from pam_core.importer_kit.export import Export
 from pam_core.importer_kit.fields import leftovers
-from pam_core.importer_kit.memory_text import languages, split_entries
+from pam_core.importer_kit.memory_text import RENDERED_DAY, languages, split_entries
 from pam_core.importer_kit.memory_text.block import Entry
-from pam_core.importer_kit.memory_text.rendered import with_rendered
-from pam_core.importer_kit.memory_text.subjects import is_group
-from pam_core.importer_kit.memory_text.wording import is_category, is_one_of, mentions
+from pam_core.importer_kit.memory_text.wording import is_category, is_group, is_one_of, mentions
 from pam_core.importer_kit.program_folder import location
 from pam_core.importer_kit.records import ImportedMemory, Snapshot
 from pam_core.importer_kit.timestamps import parse_time
 from pam_core.sources import Member
+from pam_schemas.documents import MemoryType
 
 LONGEST_SUBJECT = 80  # characters
 
@@ -26,6 +27,26 @@ _PEOPLE = re.compile(r"\W*(?:\d+\W*)?(people|persons?|contacts?|colleagues|pets)
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 # Hermes puts a line with this sign between its entries.
 _SECTION_SIGN = re.compile(r"^§[ \t]*$", re.MULTILINE)
+_TYPES: dict[str, MemoryType] = {kind: kind for kind in get_args(MemoryType)} | {"other": "fact"}
+_HEADING = f"(?i:({'|'.join(_TYPES)})s?)"
+_ITEM = r"- (.++(?:\n++  .++)*+)\n"
+_TAGGED = r"<memory>([^<]++)</memory>\n"
+_PIECE = re.compile(rf"(?:## |<){_HEADING}|{_ITEM}|{_TAGGED}")
+_LISTS = rf"(?:## {_HEADING}\n\n(?:{_ITEM})++\n?)++"
+_RENDERING = re.compile(
+    r"^(?:(?P<title>\A\s*+# Memories)|(?:# About the user\n\n)?Follow "
+    r"(?P<file>the instructions below)\. The rest is background.*+"
+    r"|(?:This is what my|The user has brought these memories from) earlier assistants.*+)\n\n"
+    rf"(?P<body>{_LISTS}|<memories>\n(?:</?{_HEADING}>\n|{_TAGGED})++</memories>\n)"
+    r"(?:\((?:Left|\d++ memor\w++ left) out.*+\n)*+",
+    re.MULTILINE,
+)
+# A backslash keeps a line from beginning a block, and a mark from beginning an image or HTML.
+_BLOCK_ESCAPE = re.compile(r"^([^\S\n]*+\d*+)\\(?=\\*+[-+*=_#>~\[.)])", re.MULTILINE)
+_ESCAPED = r"(?<=!)\\++\[|\\++<(?=[A-Za-z/!?])"
+_INLINE = re.compile(rf"({_ESCAPED}|(?m:^)[^\S\n]*+\\`(?=``))|\\++")
+# In an instruction file, imports stand in two backticks, and code has no escapes.
+_INLINE_IN_FILE = re.compile(rf"({_ESCAPED}|\\++`)|``(\\*+@[^\s`]++)``|`[^`\n]++`|\\++")
 
 
 def read_note(
@@ -36,7 +57,7 @@ def read_note(
     header, body = split_front_matter(text)
     if not member.name.endswith(".md") and not "".join(header).islower():
         header, body = {}, text  # An assistant may put "Name: Sam" between two rules.
-    entries = with_rendered(body, partial(_parted, split))
+    entries = _with_rendered(body, partial(_parted, split))
     subject = _subject(member, header, is_topic)
     created = parse_time(header.get("created") or header.get("date"))
     once = {"front_matter": header}
@@ -62,7 +83,7 @@ def read_instructions(
         header, body = split_front_matter(text) if has_front_matter else ({}, text)
         # A rule may hold for some files only, and would be untrue without saying so.
         scope = f"For files matching {header['paths']}: " if header.get("paths") else ""
-        for entry in with_rendered(body, lambda rest: split_entries(rest, export)):
+        for entry in _with_rendered(body, lambda rest: split_entries(rest, export)):
             raw = leftovers({**header, "file": member.name, **entry.raw})
             kind = entry.stated_type or "instruction"
             yield ImportedMemory(
@@ -128,3 +149,39 @@ def split_front_matter(text: str) -> tuple[dict[str, str], str]:
 def _unquoted(value: str) -> str:
     is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "\"'"
     return value[1:-1].replace('\\"', '"') if is_quoted else value
+
+
+def _with_rendered(text: str, split: Callable[[str], list[Entry]]) -> list[Entry]:
+    """Give each rendered memory as it was, and what `split` finds in the rest of the text."""
+    entries, position = [], 0
+    for found in filter(_is_ours, _RENDERING.finditer(text + "\n" * (not text.endswith("\n")))):
+        entries += [*split(text[position : found.start()]), *_entries(found)]
+        position = found.end()
+    return entries + split(text[position:])
+
+
+def _is_ours(found: re.Match[str]) -> bool:
+    """Anyone may write the title, so that text must also end as ours does, or have our dates."""
+    is_whole = found["body"].endswith("\n\n") and found.end() == len(found.string)
+    items = re.findall(_ITEM, found["body"])
+    return not found["title"] or is_whole or all(map(RENDERED_DAY.match, items))
+
+
+def _entries(rendering: re.Match[str]) -> Iterator[Entry]:
+    kind: MemoryType = "fact"
+    for heading, item, tagged in _PIECE.findall(rendering["body"]):
+        if heading:
+            kind = _TYPES[heading.lower()]
+            continue
+        inline = _INLINE_IN_FILE if rendering["file"] else _INLINE
+        item = inline.sub(_unescaped, _BLOCK_ESCAPE.sub(r"\1", item.replace("\n  ", "\n")))
+        text = html.unescape(tagged) or item
+        day = RENDERED_DAY.match(text)
+        created = parse_time(day[1]) if day else None
+        yield Entry(text[day.end() :] if day else text, created=created, stated_type=kind)
+
+
+def _unescaped(found: re.Match[str]) -> str:
+    if not found[1]:
+        return found[found.lastindex or 0]
+    return found[1].replace("\\", "", (found[1].count("\\") + 1) // 2)

@@ -1,4 +1,4 @@
-"""What an assistant says around its list, in the form and the order of `languages.py`."""
+"""Lists what an assistant says around its list, in the form and order of `languages.py`."""
 
 from pam_core.importer_kit.memory_text.languages import Row
 

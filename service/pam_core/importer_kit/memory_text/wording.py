@@ -1,4 +1,4 @@
-"""Tells what a line is by its form and by the words in `languages.py`."""
+"""Tells what a line is and whom it is about, by its form and by the words in `languages.py`."""
 
 import re
 from functools import cache
@@ -25,6 +25,8 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])(?![」』）])")
 _WORD = re.compile(r"[^\W\d_]")
 _HEADINGS = (*(line for row in languages.TYPES.values() for line in row), *languages.TOPICS)
 _HEADINGS += languages.ENTRIES
+_NAME = re.compile(r"\W*([^\W\d_]{2,30}(?: [^\W\d_]{2,30})??)\W* (?=[a-z])")
+_LONG_WORD = re.compile(r"[^\W\d_]{4,}")
 
 
 def _folded(text: str) -> str:
@@ -67,7 +69,7 @@ def type_named_by(label: str, default: MemoryType = "fact") -> MemoryType:
 
 
 def is_category(label: str) -> bool:
-    """Whether it only sorts the entries, as "Goals and plans" does and "Project Heron" does not."""
+    """A category only sorts the entries, as "Goals and plans" does and "Project Heron" does not."""
     if len(label) > _LONGEST_HEADING:
         return False
     aside = _ASIDE.search(label)
@@ -106,7 +108,7 @@ def as_label(text: str) -> str:
 
 
 def length_of(text: str) -> int:
-    """In words, of which Chinese and Japanese have about one for two characters."""
+    """Count the words. Chinese and Japanese have about one for two characters."""
     spaced, characters = _UNSPACED.subn(" ", text)
     return sum(bool(_WORD.search(word)) for word in spaced.split()) + (characters + 1) // 2
 
@@ -124,7 +126,50 @@ def ends_sentence(text: str) -> bool:
 
 
 def is_label(text: str) -> bool:
-    """Whether it is a few words that make no sentence, and no label with its value."""
+    """A label is a few words that make no sentence, and has no value after it."""
     words = as_label(text)
     is_short = len(text) <= _LONGEST_HEADING and length_of(words) <= _LONGEST_LABEL
     return is_short and not (ends_sentence(words) or re.search(r":\s|[：\n]", words))
+
+
+def names_someone(text: str) -> bool:
+    """Someone other than the user, by how they are related."""
+    return has_word(languages.OTHERS, text)
+
+
+def is_group(heading: str) -> bool:
+    """A group such as "Family" sorts the entries, and may be all that says whom they are about."""
+    return has_word(languages.TYPES["relationship"], heading) and is_category(heading)
+
+
+def is_about_the_user(text: str) -> bool:
+    """The line "You row." is, and neither "Your son rows." nor "You row with him." is."""
+    return starts_with(phrases.USER_AS_SUBJECT, text) and not (
+        names_someone(text) or has_word(phrases.REFERS_BACK, text)
+    )
+
+
+def is_statement(text: str) -> bool:
+    """The lines "Likes tea" and "You row" are statements, and "Raw onion" is not."""
+    return starts_with(phrases.USER_AS_SUBJECT + phrases.VERBS, text) or mentions(
+        phrases.VERB_ENDINGS, text
+    )
+
+
+def has_subject(text: str) -> bool:
+    """The lines "Your son is six" and "Odile is a vet" have a subject."""
+    if names_someone(text) or starts_with(phrases.USER_AS_SUBJECT, text):
+        return True
+    name = _NAME.match(text)
+    if not name or not name[1].istitle() or starts_with(phrases.REFERS_BACK + phrases.VERBS, text):
+        return False
+    return starts_with(phrases.VERBS, text[name.end() :])
+
+
+def refers_to(heading: str, text: str) -> bool:
+    """A text refers to a heading by a pronoun, or by one of its words."""
+    words = _LONG_WORD.findall(as_label(heading[:200]).lower())
+    named = {word for word in words if not starts_with(phrases.USER, word)}
+    return has_word(phrases.REFERS_BACK, text) or not named.isdisjoint(
+        _LONG_WORD.findall(text.lower())
+    )

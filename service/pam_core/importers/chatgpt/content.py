@@ -43,7 +43,7 @@ _POINTER_SCHEMES = ("file-service://", "sediment://")
 
 @dataclass(slots=True)
 class Body:
-    """What a message's content holds."""
+    """Gathers what a message's content holds."""
 
     texts: list[str] = field(default_factory=list)
     # Each with the object in which it stood.

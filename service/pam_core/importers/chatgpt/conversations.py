@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 
 from pam_core.importer_kit import Chat, Export, ImportedMemory, Sample, Turn
 from pam_core.importer_kit.fields import Fields, leftovers, peek, pruned, take
-from pam_core.importer_kit.large_records import loaded
+from pam_core.importer_kit.json_records import loaded
 from pam_core.importer_kit.order import oldest_first
 from pam_core.importers.chatgpt.assets import Assets
 from pam_core.importers.chatgpt.markers import has_markers, resolve_markers
@@ -122,8 +122,7 @@ def _restore_generated_images(chat: Chat, assets: Assets) -> None:
     entries = [entry for entry in assets.by_chat.get(chat.id or "", ()) if entry.is_generated]
     if not entries:
         return
-    turns = (turn for node in chat.nodes.values() for turn in node.turns)
-    shown = {file.provider_id for turn in turns for file in turn.files or ()}
+    shown = {file.provider_id for turn in chat.turns() for file in turn.files or ()}
     dated = sorted((node.time, node.id) for node in chat.nodes.values() if node.time)
     for entry in entries:
         if entry.file_id in shown:

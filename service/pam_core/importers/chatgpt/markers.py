@@ -84,7 +84,7 @@ def take_citations(metadata: Fields) -> Iterator[Citation]:
 
 
 def _paired(markers: list[re.Match[str]], references: list[Fields]) -> list[Fields]:
-    """Each marker's reference: by its text in classic exports, by position in slim ones."""
+    """Find each marker's reference: by its text in classic exports, by position in slim ones."""
     references = [entry for entry in references if entry.get("type") not in _WITHOUT_MARKER]
     by_text = {peek.text(entry, "matched_text"): entry for entry in references}
     if not any(by_text):

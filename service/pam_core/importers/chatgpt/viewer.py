@@ -12,7 +12,7 @@ from pam_core.errors import ExportIncomplete
 from pam_core.importer_kit import Export, Sample
 from pam_core.importer_kit.export import RecordText
 from pam_core.importer_kit.fields import Fields, peek
-from pam_core.importer_kit.large_records import loaded
+from pam_core.importer_kit.json_records import loaded
 from pam_core.sources import Member
 
 JSON_LEAD = re.compile(rb"\bvar\s+jsonData\s*=\s*(?=\[\s*\{)")

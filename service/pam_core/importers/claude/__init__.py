@@ -135,10 +135,10 @@ def _check_parts(export: Export, manifests: list[Member]) -> None:
 
 def _skip_code_sessions(export: Export) -> None:
     """Their records have no known shape, so neither their text nor their owner can be told."""
-    kind = "Claude Code records"
+    kind, key = "Claude Code records", "claude_code_cloud"
     for member in export.files(CODE_SESSIONS):
-        records = export.records(member, kind=kind, inside="claude_code_cloud", bare=False)
-        if count := sum(1 for _ in records):
+        records = export.records(member, kind=kind, inside=key)
+        if count := sum(key in export.place.path for _ in records):
             export.at(member)
             export.skip(kind, "their format is not known", count)
             hint = "Keep the export for them."

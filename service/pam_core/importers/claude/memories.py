@@ -24,8 +24,7 @@ from pam_core.importer_kit.memory_text.notes import (
     split_front_matter,
     with_subject,
 )
-from pam_core.importer_kit.memory_text.subjects import is_group, names_someone
-from pam_core.importer_kit.memory_text.wording import has_word, is_category
+from pam_core.importer_kit.memory_text.wording import has_word, is_category, is_group, names_someone
 from pam_core.importer_kit.timestamps import parse_time
 from pam_core.reporting.rules import counted
 

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict, deque
 
 from pam_core.importer_kit import File, Turn
+from pam_core.importer_kit.content import by_model
 from pam_core.importer_kit.fields import Fields, leftovers, peek, take
 from pam_schemas.documents import Citation, ContentPart, Role
 
@@ -134,9 +135,7 @@ class Turns:
         own.raw = leftovers(raw) | (own.raw or {})
         if self._details:
             own.raw["other_blocks"] = self._details
-        for turn in self._turns:
-            turn.model = model if turn.role == "assistant" else None
-        return self._turns
+        return by_model(self._turns, model)
 
     def _append(self, part: ContentPart) -> None:
         if part.text:

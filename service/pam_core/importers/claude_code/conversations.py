@@ -16,7 +16,7 @@ _SESSION_FIELDS = ("cwd", "gitBranch", "version", "userType", "entrypoint", "slu
 def build_chat(
     session: Session, sessions: Sessions, results: ToolResults, export: Export
 ) -> Chat | None:
-    """None if the session has no message of its own."""
+    """Give None if the session has no message of its own."""
     chat = Chat(id=session.id, title=sessions.title_of(session))
     if session.parent:
         chat.tags, chat.raw["parent_session_id"] = ["subagent"], session.parent
@@ -48,7 +48,7 @@ def build_chat(
             relinked.add(uuid)
         chat.add(*turns, id=uuid, parent=parent, time=time)
     export.skip("messages", "it was copied from another session of the upload", copied)
-    if not any(node.turns for node in chat.nodes.values()):
+    if not chat.turns():
         export.skip("conversations", "it has no message of its own")
         return None
     chat.raw = pruned(chat.raw)

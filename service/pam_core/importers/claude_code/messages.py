@@ -1,10 +1,10 @@
-"""One record of a session. Much that is logged as the user's is a tool's or the program's."""
+"""Reads one record of a session. Much that is logged as the user's was never typed."""
 
 import re
 from collections.abc import Iterator
 
 from pam_core.importer_kit import Export, File, Sample, Turn
-from pam_core.importer_kit.content import attach, file_at, take_base64, tool_call
+from pam_core.importer_kit.content import attach, by_model, file_at, take_base64, tool_call
 from pam_core.importer_kit.fields import Fields, peek, take
 from pam_core.importer_kit.injected_text import (
     notice,
@@ -85,10 +85,7 @@ def turns_of(record: Fields, of_subagent: bool, results: ToolResults, export: Ex
     take.text(message, "type")
     model = take.text(message, "model")
     is_notice = model == "<synthetic>" or record.get("isApiErrorMessage") is True
-    turns = blocks.turns(message, "content", "system" if is_notice else "assistant")
-    for turn in turns:
-        turn.model = model if turn.role == "assistant" else None
-    return turns
+    return by_model(blocks.turns(message, "content", "system" if is_notice else "assistant"), model)
 
 
 def answers_typed(result: Fields) -> str:

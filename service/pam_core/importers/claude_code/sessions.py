@@ -94,7 +94,7 @@ class Sessions:
         self.owners = {uuid: each for each in reversed(in_order) for uuid in each.times}
 
     def records_of(self, session: Session) -> Iterator[Fields]:
-        """Each once, in the order of the log. The one at hand is the place of warnings."""
+        """Give each record once, in the log's order. The one at hand is the place of warnings."""
         lines: dict[str, _Line] = {}
         for line in _linked_past_copies(self._lines_of(session)):
             record = line.record
@@ -191,7 +191,7 @@ def _identity(record: Fields) -> str:
 
 
 def _lightened(record: Fields) -> Fields:
-    """Without what only repeats a message, which is most of a log."""
+    """Drop what only repeats a message, which is most of a log."""
     if peek.text(record, "type") == "progress":
         return {key: record[key] for key in _LINKS if key in record}
     if result := peek.object(record, "toolUseResult"):

@@ -10,6 +10,7 @@ from collections import Counter
 from datetime import datetime
 
 from pam_core.importer_kit import Chat, Export, Turn
+from pam_core.importer_kit.content import by_model
 from pam_core.importer_kit.fields import Fields, peek, pruned, take
 from pam_core.importer_kit.injected_text import split_wrapped, task_of
 from pam_core.importer_kit.json_lines import json_lines
@@ -35,7 +36,7 @@ _REPEATED = "the same message was already written"
 
 
 def read_thread(thread: Thread, threads: Threads, export: Export) -> Chat | None:
-    """None if all that it holds is in another thread."""
+    """Give None if all that the thread holds is in another."""
     reader = _Reader(thread, threads, export)
     for rollout in thread.rollouts:
         reader.read(rollout)
@@ -43,7 +44,7 @@ def read_thread(thread: Thread, threads: Threads, export: Export) -> Chat | None
     chat = reader.chat
     if copied := reader.copies.finish(chat):
         export.skip("messages", _COPIED, copied)
-        if not any(node.turns for node in chat.nodes.values()):
+        if not chat.turns():
             export.skip("conversations", "it has no message of its own")
             return None
     chat.title = threads.titles.get(thread.id) or chat.title
@@ -113,7 +114,7 @@ class _Reader:
         return ordinals[count - 1][1] if count else None
 
     def _note(self, line: Fields) -> bool:
-        """Whether a line that is no message was of use."""
+        """Read a line that is no message, and tell whether it was of use."""
         payload = peek.object(line, "payload") if "type" in line else line
         kind = peek.text(payload, "type") or peek.text(line, "type")
         if kind in ("session_meta", "") and peek.text(payload, "id"):
@@ -162,8 +163,7 @@ class _Reader:
         if key in self.chat.nodes:
             self._export.skip("messages", _REPEATED)
             return key
-        for turn in turns:
-            turn.model = self._model if turn.role == "assistant" else None
+        by_model(turns, self._model)
         if not turns:
             self._export.skip("log entries", "it holds no readable text")
         elif self.copies.includes(key, digest, time, turns, is_inherited):

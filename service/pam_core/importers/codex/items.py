@@ -1,4 +1,4 @@
-"""One item of a rollout: a message, reasoning, a tool call or its output."""
+"""Reads one item of a rollout: a message, reasoning, a tool call or its output."""
 
 import hashlib
 import re
@@ -58,7 +58,7 @@ def item_in(line: Fields) -> Fields | None:
 
 
 def digest_of(item: Fields) -> tuple[str, int]:
-    """Of its content, with the size of that."""
+    """Give the digest and the size of the item's content."""
     data = _encode({key: item[key] for key in _CONTENT if item.get(key)})
     return hashlib.sha256(data).hexdigest(), len(data)
 
@@ -142,7 +142,7 @@ def _output(item: Fields, export: Export) -> Turn:
 
 
 def _is_output(value: object) -> bool:
-    """Not just any JSON that a tool printed."""
+    """Tell Codex's own wrapping from any JSON that a tool printed."""
     if type(value) is not list:
         return type(value) is str
     kinds = [peek.text(block, "type") if type(block) is dict else "" for block in value]

@@ -32,7 +32,7 @@ class Rollout:
 
     @property
     def id(self) -> str:
-        """That of its thread, except after a revert."""
+        """A rollout has the id of its thread, except after a revert."""
         named = _LAST_ID.search(self.member.name)
         return named[1] if named else peek.text(self.header, "id")
 
@@ -122,7 +122,7 @@ class Threads:
         return thread_id in self._threads
 
     def __iter__(self) -> Iterator[Thread]:
-        """Each after the one that it descends from."""
+        """Give each thread after the one that it descends from."""
         done: set[str] = set()
         for thread in self._threads.values():
             line, key = [], thread.id
@@ -152,7 +152,7 @@ def _header(line: Fields) -> Fields:
 
 
 class Copies:
-    """Those items of one thread that another thread of the upload has brought already."""
+    """Finds the items of one thread that another thread of the upload has brought already."""
 
     def __init__(self, thread: Thread, threads: Threads) -> None:
         header = thread.header
@@ -175,7 +175,7 @@ class Copies:
     def includes(
         self, key: str, digest: str, time: datetime | None, turns: list[Turn], is_inherited: bool
     ) -> bool:
-        """To be asked of each item in turn. `is_inherited` is what the header says of it."""
+        """Ask this of each item in turn. `is_inherited` is what the header says of it."""
         self._items.append((digest, time))
         history = self._histories.get(self._thread.parent_id)
         is_known = history is not None and digest in history
@@ -201,7 +201,7 @@ class Copies:
         return not (self._has_parent and time and forked and time > forked + _CLOCK_SLACK)
 
     def finish(self, chat: Chat) -> int:
-        """Gives the number of items that stay out of the conversation."""
+        """Give the number of items that stay out of the conversation."""
         thread = self._thread
         # The first fork of a thread that was not sent stands in for it.
         if not self._has_parent and thread.parent_id in self._histories:

@@ -19,7 +19,6 @@ from pam_core.importer_kit.warnings import (
     GROUPING_GUESSED,
     TEXT_TRUNCATED,
     TIME_GUESSED,
-    UPLOAD_UNREAD,
 )
 from pam_core.importer_kit.written_times import DateOrder, date_order, read_time
 from pam_core.importers.copilot.links import resolve_links
@@ -161,7 +160,7 @@ def has_cut_replies(sample: Sample) -> bool:
 
 
 def missing_column(sample: Sample) -> str | None:
-    """Only of a file that was sent by itself, since other tables have such columns too."""
+    """Look only at a file that was sent by itself, since other tables have such columns too."""
     layouts = (HISTORY, CHAT_ACTIVITY, WINDOWS_APPS) if sample.member.loose else ()
     return next(filter(None, (layout.missing_column(sample) for layout in layouts)), None)
 
@@ -169,9 +168,8 @@ def missing_column(sample: Sample) -> str | None:
 def refuse_incomplete(export: Export, member: Member) -> None:
     problem = f"looks like Copilot's, but lacks the column {missing_column(Sample(member))!r}."
     advice = "Send the file as it was downloaded."
-    export.at(member)
-    export.warn(UPLOAD_UNREAD, f"The table {problem}", advice)
-    export.advise(ExportUnrecognised(f"The table {member.name!r} {problem} {advice}"))
+    error = ExportUnrecognised(f"The table {member.name!r} {problem} {advice}")
+    export.refuse(member, f"The table {problem}", advice, error)
 
 
 def read_history(export: Export, member: Member) -> Iterator[Chat]:

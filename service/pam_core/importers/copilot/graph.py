@@ -14,8 +14,7 @@ from msgspec import Struct
 
 from pam_core.importer_kit import BrokenRecord, Chat, Export, File, Sample, Turn
 from pam_core.importer_kit.fields import Fields, peek, pruned, take
-from pam_core.importer_kit.html_nesting import require_shallow
-from pam_core.importer_kit.html_text import to_markdown
+from pam_core.importer_kit.html_text import require_shallow, to_markdown
 from pam_core.importer_kit.lenient_json import embedded_json
 from pam_core.importer_kit.warnings import CONTENT_UNKNOWN, GROUPING_GUESSED, PART_MISSING
 from pam_core.importers.copilot.links import MARKDOWN_LINK, resolve_links
@@ -101,7 +100,7 @@ def _has_a_sequel(page: Member) -> bool:
 
 
 def _in_order(items: list[_Item], export: Export) -> list[_Item]:
-    """Each item once, by time, except that a reply never comes before its prompt."""
+    """Give each item once and by time, except that a reply never comes before its prompt."""
     versions: defaultdict[object, list[_Item]] = defaultdict(list)
     for item in items:
         same_id = versions[item.id or repr(item.fields), item.is_prompt]
@@ -227,7 +226,7 @@ def _take_texts(element: Any) -> Iterator[tuple[str, str]]:
 
 
 def _said_once(*texts: str) -> str:
-    """Of texts that differ only in their links and marks, the longest."""
+    """Keep the longest of texts that differ only in their links and marks."""
     kept: dict[str, str] = {}
     for text in filter(str.strip, texts):
         wording = _NOT_WORDING.sub("", MARKDOWN_LINK.sub(r"[\g<label>]", text))

@@ -132,7 +132,7 @@ class Chats:
         return chat_ids if log != entry.log and abs(moment - entry.moment) < _ZONE_RANGE else None
 
     def _without_a_chat(self) -> Iterator[_Entry]:
-        """Oldest first. A Canvas never has a chat id, and joins the chat that was going on."""
+        """Give them oldest first. A Canvas has no chat id, and joins the chat that was going on."""
         for hour in sorted(self._by_hour):
             for entry in _oldest_first(self._by_hour[hour]):
                 chat_id = None if entry.exchange.prompt else self._chat_near(entry.moment)

@@ -1,4 +1,4 @@
-"""One record of the activity log: a prompt with its replies, a Canvas document, or an event."""
+"""Reads one record of the activity log: a prompt with its replies, a Canvas, or an event."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -10,8 +10,7 @@ from msgspec import Struct
 
 from pam_core.importer_kit import BrokenRecord
 from pam_core.importer_kit.fields import Fields, peek, pruned, take
-from pam_core.importer_kit.html_nesting import require_shallow
-from pam_core.importer_kit.html_text import parse_fragment, to_markdown
+from pam_core.importer_kit.html_text import parse_fragment, require_shallow, to_markdown
 from pam_core.importer_kit.lenient_json import embedded_json
 from pam_core.importers.gemini import labels
 from pam_core.limits import Limits
@@ -76,7 +75,7 @@ class Exchange(Struct, gc=False):
 
     @property
     def may_be_an_event(self) -> bool:
-        """One whose wording is not known. It could also be a prompt that got no reply."""
+        """An event in an unknown wording looks like a prompt that got no reply."""
         if not (self.has_unknown_label and self.prompt) or self.replies or self.prompt.files:
             return False
         return labels.may_be_an_event(self.prompt.text)
@@ -101,7 +100,7 @@ def _names_products(record: Fields) -> bool:
 
 
 def read_exchanges(record: Fields, limits: Limits) -> list[Exchange]:
-    """Oldest first; none for an event, such as feedback."""
+    """Give them oldest first. An event, such as feedback, has none."""
     time, chat_ids = take.time(record, "time"), list(dict.fromkeys(_take_chat_ids(record)))
     # PAM's provider mapping describes these two shapes. No real export is known to have them.
     exchanges = _take_details(record) + _take_interactions(record)

@@ -55,7 +55,7 @@ class StoredFiles:
         return File(name=name or (member.name if member else base), member=member, place=referrer)
 
     def __iter__(self) -> Iterator[File]:
-        """All of them, so that those which no message names are carried too."""
+        """Give all the files, so that those which no message names are carried too."""
         for member in self._members:
             # Beside a log that only mentions Gemini lie another product's files.
             if is_stored(member) and (_in_gemini_folder(member) or "_turn_" in member.name):

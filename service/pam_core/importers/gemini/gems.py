@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 
 from pam_core.importer_kit import Export, ImportedMemory, Sample, Snapshot
-from pam_core.importer_kit.html_nesting import require_shallow
-from pam_core.importer_kit.html_text import parse_fragment, to_plain_text
+from pam_core.importer_kit.html_text import parse_fragment, require_shallow, to_plain_text
 from pam_core.sources import Member
 
 _LABEL = re.compile(r"<b>([^<]{1,40}?)\s*[:：]\s*</b>")

@@ -65,7 +65,7 @@ class Labelled(NamedTuple):
 
 
 def split_label(title: str, header: str) -> Labelled | None:
-    """None for an unknown label. Cutting at a guess would damage the prompt."""
+    """Give None for an unknown label. Cutting at a guess would damage the prompt."""
     before = _PREFIX.match(title)
     after = label_after(title)
     # In a Korean or Japanese log, an English label is the beginning of the prompt.

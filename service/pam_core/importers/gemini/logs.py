@@ -13,8 +13,12 @@ from urllib.parse import unquote
 from pam_core.errors import ExportIncomplete
 from pam_core.importer_kit import BrokenRecord, Export, Sample
 from pam_core.importer_kit.fields import Fields
-from pam_core.importer_kit.html_nesting import require_shallow
-from pam_core.importer_kit.html_text import addresses_in, to_markdown, to_plain_text
+from pam_core.importer_kit.html_text import (
+    addresses_in,
+    require_shallow,
+    to_markdown,
+    to_plain_text,
+)
 from pam_core.importer_kit.warnings import TIME_GUESSED
 from pam_core.importer_kit.written_times import LONGEST_TIME, read_time
 from pam_core.importers.gemini import labels
@@ -198,7 +202,7 @@ def _note(html: str) -> Fields:
 
 
 def _around_date(html: str) -> tuple[str, str, str]:
-    """What precedes the date, the date, and the reply. Prompts and replies can quote dates."""
+    """Split a card's body around its date. Prompts and replies can quote dates too."""
     block = _BLOCK.search(html)
     reply_at = block.start() if block else len(html)
     before = [span for span in _lines(html, 0, reply_at) if html[slice(*span)].strip()]

@@ -36,7 +36,7 @@ class Assets:
         return File(name=name, member=member, provider_id=asset)
 
     def image_at(self, path: str) -> File:
-        """For an id, or a path such as `users/<account>/generated/<asset id>/image.jpg`."""
+        """Take an id, or a path such as `users/<account>/generated/<asset id>/image.jpg`."""
         *folders, name = path.partition("?")[0].split("/")
         image = self.file(folders[-1], name) if folders else self.file(name)
         image.type = "image"

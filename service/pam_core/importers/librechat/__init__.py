@@ -19,7 +19,7 @@ from pam_core.importer_kit.content import attach_pictures_in_text, file_at, tool
 from pam_core.importer_kit.fields import Fields, peek, pruned, take
 from pam_core.importer_kit.records import reread
 from pam_core.importer_kit.secrets import without_credentials
-from pam_core.importer_kit.warnings import CONTENT_UNKNOWN, UPLOAD_UNREAD
+from pam_core.importer_kit.warnings import CONTENT_UNKNOWN
 from pam_core.importers.librechat.nesting import NESTED_IN, flattened
 from pam_schemas.catalogue import Generation
 from pam_schemas.documents import Citation, Role
@@ -125,7 +125,7 @@ def _take_made_files(message: Fields) -> list[Fields]:
 
 
 def _file(entry: Fields) -> File:
-    """Its `filepath` leads into the server, or is a signed link."""
+    """The entry's `filepath` is left out, since it leads into the server or is a signed link."""
     file = file_at(peek.text(entry, "url")) or File()
     file.name, file.provider_id = take.text(entry, "filename"), take.id(entry, "file_id")
     file.mime_type, file.size = (
@@ -138,7 +138,7 @@ def _file(entry: Fields) -> File:
 
 
 class _Sources:
-    """What a reply's searches found, by the names that its markers use."""
+    """Holds what a reply's searches found, by the names that its markers use."""
 
     def __init__(self, message: Fields) -> None:
         self._found: dict[tuple[int, str, int], Fields] = {}
@@ -188,9 +188,7 @@ NOT_JSON = FileKind(lambda sample: bool(_OTHER_TYPES.match(sample.glance)))
 def read(export: Export) -> Iterator[Record]:
     for member in export.files(NOT_JSON):
         problem = "The file is LibreChat's CSV, text or Markdown export, which cannot be converted."
-        export.at(member)
-        export.warn(UPLOAD_UNREAD, problem, _SEND_JSON)
-        export.advise(ExportUnrecognised(f"{problem} {_SEND_JSON}"))
+        export.refuse(member, problem, _SEND_JSON, ExportUnrecognised(f"{problem} {_SEND_JSON}"))
     yield from export.each(export.files(WITH_PARTS, WITH_TEXT), _records, cut=flattened)
 
 

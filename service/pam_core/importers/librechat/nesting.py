@@ -20,7 +20,7 @@ _BYTES_PER_LEVEL = 2048
 
 
 def flattened(stream: BinaryIO, limits: Limits) -> Iterator[Slice]:
-    """Each conversation, with all its messages under `messages`, parents first."""
+    """Give each conversation with all its messages under `messages`, parents first."""
     reader = JsonReader(stream, limits, lenient=True)
     while start := reader.peek():
         for _ in reader.elements() if start == b"[" else [0]:

@@ -46,8 +46,7 @@ def _chat(record: Fields, export: Export) -> Iterator[Record]:
     )
     _add_messages(chat, body, export)
     # The chat lists its messages' files again, and others that were given to it as a whole.
-    turns = (turn for node in chat.nodes.values() for turn in node.turns)
-    attached = {file.provider_id for turn in turns for file in turn.files or ()}
+    attached = {file.provider_id for turn in chat.turns() for file in turn.files or ()}
     files = [file for file in map(take_file, peek.objects(body, "files")) if file.data]
     chat.raw = pruned(without_credentials(record))
     yield chat

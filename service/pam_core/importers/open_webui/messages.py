@@ -213,7 +213,7 @@ def take_file(entry: Fields) -> File:
 
 
 def take_tool_files(result: Fields) -> list[File]:
-    """What a tool returned beside text: pieces of `output`, as OpenAI's Responses API has them."""
+    """Take what a tool returned beside text, in the form of OpenAI's Responses API."""
     pieces = peek.objects(result, "output")
     files = [_take_piece(p) for p in pieces if p.get("type") in ("input_image", "input_file")]
     return files + [take_file(entry) for entry in peek.objects(result, "files")]

@@ -30,9 +30,19 @@ from pam_core.importers.pasted_text import json_answers
 from pam_core.importers.pasted_text.dates import take_dates
 from pam_core.importers.pasted_text.evidence import attach_evidence
 from pam_core.importers.pasted_text.remarks import mark_lead_ins, mark_remarks
-from pam_core.importers.pasted_text.settings_files import holds_settings
 from pam_schemas.catalogue import Generation
 
+_NAME = re.compile(
+    r"\.env\b.*|\.\w+rc|\.(git-credentials|gitconfig|pgpass|htpasswd|\w+_history)|id_(rsa|dsa|e\w+)"
+    r"|(credentials?|secrets?|passwords?|tokens?|api[_-]?keys?)(\.\w+)?|config"
+    r"|.*\.(env|toml|ini|cfg|conf|config|properties|pem|key|ppk|tfvars|sh|ps1|bat)"
+    r"(\.(bak|old|local|example))?|(?!.*memor).*\.ya?ml",
+    re.IGNORECASE,
+)
+_SETTING = re.compile(r"(?:export |set )?[\w.-]++ ?=|\[[\w.\"/ -]++\]$")
+# "city = Leeds" may be a note. A name in capitals or with an underscore, or a quoted value, is not.
+_OF_A_PROGRAM = re.compile(r"(?:export |set )?(?:[A-Z\d]++ ?=|[^\W_]*+_|[\w.-]++ ?= ?[\"'])")
+_PRIVATE_KEY = re.compile(r"\s*-----BEGIN [A-Z ]*PRIVATE KEY")
 ANSWER = Generation("pasted-text-importer/2026.03", "Lists, tables, paragraphs or JSON", "reports")
 
 # The front matter of the notes that `export` writes, and of their index.
@@ -48,8 +58,18 @@ _LANGUAGE = re.compile(r'[a-zA-Z+#\d-]{0,20}(?: text)?(?:\s+\w+="?[\w .-]*"?){0,
 _PROSE_LANGUAGES = re.compile(r"(|te?xt|plain[ -]?(text)?|markdown|md|yaml|json\w?)(\s.*)?", re.I)
 
 
+def holds_settings(sample: Sample) -> bool:
+    """Tell a program's settings or keys from prose, since they must never become memories."""
+    if _NAME.fullmatch(sample.member.name) or _PRIVATE_KEY.match(sample.glance):
+        return True
+    lines = [line for line in map(str.strip, sample.text.splitlines()) if line[:1] not in "#;"]
+    settings = list(filter(_SETTING.match, lines))
+    is_mostly = 2 * len(settings) > len(lines)
+    return is_mostly and any("=" in line and _OF_A_PROGRAM.match(line) for line in settings)
+
+
 def is_download_error(sample: Sample) -> bool:
-    """Whether it is what a server said in place of the file that was asked for."""
+    """Tell whether it is what a server said in place of the file that was asked for."""
     text = sample.glance.strip()
     if len(text) > LONGEST_PHRASE or text.count("\n") > 3 or _LIST_MARK.search(text):
         return False

@@ -6,8 +6,13 @@ from datetime import UTC, datetime
 
 from pam_core.importer_kit import Export
 from pam_core.importer_kit.memory_text import Block, languages
-from pam_core.importer_kit.memory_text.subjects import is_statement
-from pam_core.importer_kit.memory_text.wording import ends_in_colon, has_word, is_label, is_one_of
+from pam_core.importer_kit.memory_text.wording import (
+    ends_in_colon,
+    has_word,
+    is_label,
+    is_one_of,
+    is_statement,
+)
 from pam_core.importer_kit.warnings import TIME_GUESSED
 from pam_core.importer_kit.written_times import read_time
 
@@ -64,7 +69,7 @@ def take_dates(blocks: list[Block], export: Export) -> None:
 
 
 def _among_events(blocks: list[Block]) -> set[Block]:
-    """Those under a heading or a lead-in such as "Deadlines"."""
+    """Find the blocks under a heading or a lead-in such as "Deadlines"."""
     found: set[Block] = set()
     title = None
     for block in blocks:
@@ -77,7 +82,7 @@ def _among_events(blocks: list[Block]) -> set[Block]:
 
 
 def _dates_an_event(found: re.Match[str], time: datetime, latest: datetime) -> bool:
-    """Whether the date is part of the fact, and not the day on which that was saved."""
+    """Tell whether the date is part of the fact, and not the day on which that was saved."""
     if found["bare"] is None:  # Assistants put the day of saving in brackets.
         return False
     if time > latest:

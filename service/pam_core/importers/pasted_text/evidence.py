@@ -74,7 +74,7 @@ def _is_dated(text: str) -> bool:
 
 
 def _inline_evidence(text: str) -> int:
-    """Where evidence starts that stands on the line of its fact; else 0."""
+    """Give the position of evidence that stands on the line of its fact, or else 0."""
     labels = (found for found in _LABEL.finditer(text) if is_one_of(languages.EVIDENCE, found[1]))
     found = next(labels, None)
     return found.start() if found and (_is_dated(text) or found[0].endswith("=")) else 0

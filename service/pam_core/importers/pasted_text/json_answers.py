@@ -8,7 +8,7 @@ from typing import Any
 
 from pam_core.importer_kit.lenient_json import embedded_json
 from pam_core.importer_kit.memory_text import Block, languages
-from pam_core.importer_kit.memory_text.rows import is_generic, row_block
+from pam_core.importer_kit.memory_text.markdown import is_generic, row_block
 from pam_core.importer_kit.memory_text.wording import is_one_of
 from pam_core.reporting.rules import encodable
 
@@ -66,7 +66,7 @@ def _blocks(key: str, value: Any, depth: int) -> Iterator[Block]:
 
 
 def _is_row(value: list[Any], *, is_listed: bool) -> bool:
-    """Whether an object's members are about one thing, as those of an object in a list are."""
+    """Tell whether an object's members are about one thing, as those of a list's item are."""
     if not isinstance(value, _Object) or not value:
         return False
     if any(name.isdigit() or _DATE_KEY.fullmatch(name) for name, _ in value):

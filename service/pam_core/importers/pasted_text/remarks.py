@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
 from pam_core.importer_kit.memory_text import Block, phrases
-from pam_core.importer_kit.memory_text.subjects import names_someone
 from pam_core.importer_kit.memory_text.wording import (
     LONGEST_PHRASE,
     as_label,
@@ -15,6 +14,7 @@ from pam_core.importer_kit.memory_text.wording import (
     is_one_of,
     length_of,
     mentions,
+    names_someone,
     says_nothing_is_stored,
     sentences,
     starts_with,
@@ -57,7 +57,7 @@ def _is_unlisted(block: Block) -> bool:
 
 
 def _unlisted_end(blocks: list[Block]) -> Iterator[Block]:
-    """From the last line back. What follows a colon is an example, whatever it says."""
+    """Go back from the last line. What follows a colon is an example, whatever it says."""
     for at in reversed(range(len(blocks))):
         if blocks[at].kind != "text" or (at and ends_in_colon(blocks[at - 1].text)):
             return
@@ -81,7 +81,7 @@ def mark_lead_ins(blocks: list[Block]) -> None:
 
 
 def _opens_the_answer(block: Block) -> bool:
-    """As "I have noted the following details:" does, which says nothing of the items."""
+    """An opening such as "I have noted the following details:" says nothing of the items."""
     if block.kind != "text" or not ends_in_colon(block.text) or length_of(block.text) < 3:
         return False
     *earlier, last = sentences(block.text)
@@ -150,7 +150,7 @@ def _trim(blocks: Iterable[Block], *, from_end: bool) -> None:
 
 
 def _has_a_label(text: str) -> bool:
-    """As "Job: nurse" has. "Note:" does not count."""
+    """The line "Job: nurse" has a label. "Note:" does not count."""
     label, colon, _ = text.replace("：", ":").partition(":")
     return bool(colon) and length_of(label) <= 2 and not is_one_of(phrases.NOTE, label)
 
@@ -170,7 +170,7 @@ def _is_remark(sentence: str) -> bool:
 
 
 def _states_a_fact(sentence: str) -> bool:
-    """As "You keep bees." does, and "From what I remember, you keep bees." too."""
+    """Both "You keep bees." and "From what I remember, you keep bees." state a fact."""
     if ends_in_colon(sentence) or mentions(phrases.OFFERS, sentence):
         return False
     first, *later = _CLAUSE.split(sentence[:LONGEST_PHRASE])

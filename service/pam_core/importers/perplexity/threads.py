@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from pam_core.importer_kit import Chat, Export, Turn
+from pam_core.importer_kit.content import by_model
 from pam_core.importer_kit.fields import Fields, peek, pruned, take
 from pam_schemas.documents import Citation
 
@@ -64,10 +65,7 @@ def chat_of(about: Fields, entries: list[Fields], export: Export) -> Chat:
 def _exchange(entry: Fields, export: Export) -> list[Turn]:
     turns = [Turn("user", take.first_text(entry, "query", "query_str"))]
     if replies := take_answer(entry, export):
-        model = take.text(entry, "display_model")
-        for reply in replies:
-            reply.model = model
-        turns += replies
+        turns += by_model(replies, take.text(entry, "display_model"))
     turns[-1].raw = pruned(entry)
     return turns
 
@@ -111,7 +109,7 @@ def take_answer(entry: Fields, export: Export) -> list[Turn]:
 
 
 def _fuller(answer: str, other: str, entry: Fields) -> str:
-    """One text for two forms of an answer. A wording that it does not hold is left in `entry`."""
+    """Make one text of two forms of an answer. A wording that it lacks is left in `entry`."""
     wording, other_wording = _NOT_WORDING.sub("", answer), _NOT_WORDING.sub("", other)
     if answer and other_wording in wording:
         return answer

@@ -14,12 +14,7 @@ from pam_core.importer_kit import Account, Chat, Export, ImportedMemory, Record,
 from pam_core.importer_kit.fields import Fields, peek, take
 from pam_core.importer_kit.lenient_json import embedded_json
 from pam_core.importer_kit.tables import Row, Table, as_key, has_columns, sheet_rows, truth_of
-from pam_core.importer_kit.warnings import (
-    RECORD_SKIPPED,
-    TEXT_TRUNCATED,
-    TIME_GUESSED,
-    UPLOAD_UNREAD,
-)
+from pam_core.importer_kit.warnings import RECORD_SKIPPED, TEXT_TRUNCATED, TIME_GUESSED
 from pam_core.importer_kit.written_times import read_time
 from pam_core.importers.perplexity.threads import chat_of
 from pam_core.sources import Member
@@ -118,7 +113,7 @@ def _parsed(text: str) -> Any:
 
 
 def _facts(value: Any, path: list[str]) -> Iterator[tuple[list[str], str]]:
-    """Each value, with the keys above it. An object in a list, such as a person, stays whole."""
+    """Give each value with the keys above it. An object in a list stays whole."""
     if isinstance(value, dict):
         for key, item in value.items():
             yield from _facts(item, [*path, key[:100]])
@@ -152,7 +147,7 @@ def has_threads(sample: Sample) -> bool:
 
 
 def has_memories(sample: Sample) -> bool:
-    """By its name too, so that one that is damaged or locked is not passed over in silence."""
+    """The name counts too, so that a damaged or locked workbook is not passed over in silence."""
     named = _FILE_NAME.fullmatch(sample.member.name)
     return bool(named) or _holds(sample, _MEMORY_COLUMN, _MEMORY_COLUMNS)
 
@@ -174,15 +169,13 @@ def read_workbook(member: Member, export: Export) -> Iterator[Record]:
             elif sheet in _READERS:
                 yield from _memories(sheet, cells, export)
     except UnreadableArchive as error:
-        export.at(member)
-        export.warn(UPLOAD_UNREAD, "The workbook is damaged or locked.", str(error))
-        export.advise(error)
+        export.refuse(member, "The workbook is damaged or locked.", str(error), error)
     for key in threads:
         yield _thread(threads[key], member, export)
 
 
 def _rows(member: Member, export: Export) -> Iterator[tuple[str, Row]]:
-    """Each row, with the column by which its sheet is known."""
+    """Give each row with the column by which its sheet is known."""
     for columns, sheet in ((_THREAD_COLUMNS, "outputstr"), (_MEMORY_COLUMNS, "memoryvalue")):
         if has_columns(Sample(member), columns):
             yield from ((sheet, row) for row in Table(export, member, columns))

@@ -3,16 +3,14 @@
 from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.saving import save
 from pam_core.importer_kit.log import ConversionLog
-from pam_core.importers import IMPORTERS
 from pam_core.inference.warnings import NO_MEMORIES
 from pam_core.operations import Task
 from pam_core.operations.convert.detection import Detector
 from pam_core.operations.convert.diagnosis import explain_unrecognised
 from pam_core.operations.convert.pipeline import Converter
-from pam_core.operations.convert.report import report_on
+from pam_core.operations.convert.report import Upload, report_on
 from pam_core.operations.convert.selection import select
 from pam_core.operations.convert.teams import TeamConverter
-from pam_core.operations.convert.unread import UnreadUploads
 from pam_core.reporting.findings import add_conversion, with_findings
 from pam_schemas.options import ConvertOptions
 from pam_schemas.report import Report
@@ -21,13 +19,13 @@ from pam_schemas.report import Report
 def run(task: Task[ConvertOptions]) -> Report:
     log, bundle = ConversionLog(), Bundle("", task.source)
     team = TeamConverter(task, log) if getattr(task.options, "each_account", False) else None
-    detection = Detector(task.source, IMPORTERS, log).detect()
+    detection = Detector(task.source, log).detect()
     if not (assignments := select(detection, task.options, log)):
         raise log.advice or explain_unrecognised(task.source)
     converter = team or Converter(task.source, task.options, log, lambda _: bundle)
     converter.run(assignments)
-    unread = UnreadUploads(task.source, detection, task.options)
-    converted = report_on([(converter, assignments)], task.source, log, unread)
+    upload = Upload(task.source, detection, task.options, log)
+    converted = report_on([(converter, assignments)], upload)
     if team:
         converted.summary = team.save()
         return converted

@@ -1,9 +1,13 @@
 """Carries each attached file into the bundle once, under a name made from its content."""
 
 import hashlib
+import mimetypes
+import re
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
+
+import filetype
 
 from pam_core.bundles.bundle import Bundle
 from pam_core.documents.deflating import deflate, hold
@@ -12,17 +16,65 @@ from pam_core.importer_kit import File
 from pam_core.importer_kit.log import ConversionLog, Place
 from pam_core.importer_kit.warnings import ATTACHMENT_MISSING
 from pam_core.model.conversation import Attachment
-from pam_core.operations.convert.media import Media, identify
-from pam_core.sources import Member
+from pam_core.sources import Member, text
 from pam_core.spec.ids import derived_id
 from pam_schemas.conversion import UnlinkedAttachment
+from pam_schemas.documents import AttachmentType
 
+_SUFFIX = re.compile(r"\.[a-z0-9]{1,8}\Z")
+_MIME_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+")
+_UNTELLING_SUFFIXES = {".dat", ".bin"}
+_NEVER_TEXT = re.compile(r"\.(pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|epub|png|jpe?g|gif|webp|heic)")
+_UNKNOWN = "application/octet-stream"
+_PLAYED: tuple[AttachmentType, ...] = ("image", "audio", "video")
+_DOCUMENT = re.compile(r"^text/|pdf|document|msword|ms-excel|ms-powerpoint|rtf")
 _HEAD_BYTES = 8192
 _NOT_IN_THE_EXPORT = "the file is not in the export"
 
 
+class Media(NamedTuple):
+    type: AttachmentType
+    mime_type: str | None
+    suffix: str
+
+
+@cache
+def _known_types() -> mimetypes.MimeTypes:
+    # Python's own table and not the system's, so that every host gives the same bundle.
+    table = mimetypes.MimeTypes()
+    table.add_type("text/markdown", ".md")
+    table.add_type("image/webp", ".webp")
+    table.add_type("audio/x-wav", ".wav")  # which later versions of Python call otherwise
+    return table
+
+
+def _identify(head: bytes | None, name: str | None, stated: str | None) -> Media:
+    """`head` is None for a file whose bytes are not in the export."""
+    found = _SUFFIX.search((name or "").lower())
+    suffix = found[0] if found and found[0] not in _UNTELLING_SUFFIXES else ""
+    mime_type = stated if stated and stated != _UNKNOWN and _MIME_TYPE.match(stated) else None
+    mime_type = mime_type or _known_types().types_map[True].get(suffix)
+    is_text = head is not None and text.is_text(head)
+    if is_text and stated == "text/plain" and _NEVER_TEXT.fullmatch(suffix):
+        suffix = ".txt"  # The export holds the text extracted from the file, not the file.
+    sniffed = filetype.guess(head) if head and not is_text else None
+    # Exports mislabel pictures, but a ZIP's name says more about it than its bytes do.
+    if sniffed and (sniffed.mime.startswith("image/") or not (mime_type or suffix)):
+        mime_type, suffix = sniffed.mime, "." + sniffed.extension
+    mime_type = mime_type or (sniffed and sniffed.mime) or ("text/plain" if is_text else None)
+    suffix = suffix or _known_types().guess_extension(mime_type or _UNKNOWN) or ".bin"
+    return Media(_attachment_type(mime_type or ""), mime_type, suffix)
+
+
+def _attachment_type(mime_type: str) -> AttachmentType:
+    for kind in _PLAYED:
+        if mime_type.startswith(kind):
+            return kind
+    return "document" if _DOCUMENT.search(mime_type) else "file"
+
+
 class Found(NamedTuple):
-    """What an attached file proved to be. It has a path in the bundle, or a reason for none."""
+    """Describes an attached file. It has a path in the bundle, or a reason for having none."""
 
     media: Media
     size: int | None
@@ -99,7 +151,7 @@ class Attachments:
         except UnreadableArchive as error:
             return _absent(file, "the file is damaged")._replace(damage=str(error))
         name = file.name or (member.name if member else None)
-        media = identify(head[:_HEAD_BYTES], name, file.mime_type)
+        media = _identify(head[:_HEAD_BYTES], name, file.mime_type)
         # Two uploads of the same picture are two files to the person who made them.
         identity = file.provider_id or (member.name if member else name)
         ref = f"attachments/{derived_id(digest, identity)}{media.suffix}"
@@ -134,4 +186,4 @@ class Attachments:
 
 def _absent(file: File, reason: str) -> Found:
     size = file.member.size if file.member else file.size
-    return Found(identify(None, file.name, file.mime_type), size, reason=reason)
+    return Found(_identify(None, file.name, file.mime_type), size, reason=reason)

@@ -11,8 +11,8 @@ from pam_core.importer_kit.log import ConversionLog, Place
 from pam_core.importer_kit.warnings import CONVERSATION_REPEATED
 from pam_core.model.conversation import Conversation, Times
 from pam_core.operations.convert.attachments import Attachments, attachment_for
+from pam_core.operations.convert.building import UNDATED, spelt
 from pam_core.operations.convert.memories import Memories
-from pam_core.operations.convert.messages import UNDATED, spelt
 from pam_core.operations.convert.preparing import Built, Fingerprint, Prepared, finish
 from pam_core.sources import Member
 from pam_core.spec.ids import derived_id

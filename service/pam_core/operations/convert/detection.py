@@ -1,13 +1,14 @@
 """Finds out, by content, which importer reads each file of an upload."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from pam_core.errors import UnreadableArchive
 from pam_core.importer_kit import FileKind, Importer, Sample
 from pam_core.importer_kit.log import ConversionLog, Place
 from pam_core.importer_kit.warnings import UPLOAD_UNREAD
+from pam_core.importers import IMPORTERS
 from pam_core.processes import map_in_order
 from pam_core.sources import Member, Origin, Source
 
@@ -38,9 +39,8 @@ class Detection:
 class Detector:
     """Opens archives level by level, since only an export tells which are attachments."""
 
-    def __init__(self, source: Source, importers: Sequence[Importer], log: ConversionLog) -> None:
+    def __init__(self, source: Source, log: ConversionLog) -> None:
         self._source = source
-        self._importers = importers
         self._log = log
         self._found = Detection()
         self._companions: list[tuple[Member, _Kinds]] = []
@@ -62,12 +62,12 @@ class Detector:
         self._sent_in.update(dict.fromkeys(members, sent))
 
     def _examine_level(self, members: list[Member]) -> list[Member]:
-        withheld = {file for importer in self._importers for file in importer.withholds(members)}
+        withheld = {file for importer in IMPORTERS for file in importer.withholds(members)}
         keepers = {
             member: keepers
             for member in members
             if member not in withheld
-            and (keepers := [each for each in self._importers if each.stores(member)])
+            and (keepers := [each for each in IMPORTERS if each.stores(member)])
         }
         self._found.withheld += [member for member in members if member in withheld]
         nested = self._examine([m for m in members if m not in keepers], withheld)
@@ -79,8 +79,8 @@ class Detector:
         """Record whose each file is, unless it stays `closed`. Give the contents of archives."""
         opened = {member: self._contents(member) for member in members if member not in closed}
         files = [member for member, inside in opened.items() if inside is None]
-        kinds = [kind for importer in self._importers for kind in importer.kinds]
-        processes, shared = self._source.runtime.processes, [*files, *self._importers, *kinds]
+        kinds = [kind for importer in IMPORTERS for kind in importer.kinds]
+        processes, shared = self._source.runtime.processes, [*files, *IMPORTERS, *kinds]
         matches = map_in_order(self._match, files, lambda _: _BYTES_PER_FILE, processes, shared)
         outcomes = opened | dict(zip(files, matches, strict=True))
         nested = []
@@ -108,7 +108,7 @@ class Detector:
         """Give the importer that claims the file, or else those whose companion it could be."""
         sample, companion_of = Sample(member), {}
         try:
-            for importer in (each for each in self._importers if not each.picks):
+            for importer in (each for each in IMPORTERS if not each.picks):
                 kind = next((kind for kind in importer.kinds if kind.matches(sample)), None)
                 if kind and not kind.companion:
                     return importer, kind

@@ -11,8 +11,7 @@ from pam_core.importer_kit import Importer, Sample
 from pam_core.importer_kit.log import ConversionLog
 from pam_core.importer_kit.program_folder import location
 from pam_core.importers import IMPORTERS, PASTED_TEXT
-from pam_core.importers.pasted_text import EXPORTED_NOTE, is_download_error
-from pam_core.importers.pasted_text.settings_files import holds_settings
+from pam_core.importers.pasted_text import EXPORTED_NOTE, holds_settings, is_download_error
 from pam_core.sources import Member, Source
 from pam_core.sources.json_reader import JsonReader, JsonSyntaxError, JsonTruncated
 from pam_core.sources.text import as_utf8

@@ -30,7 +30,7 @@ from pam_schemas.documents import IndexEntry, Memory, Provenance, Temporal
 
 @dataclass(eq=False)
 class ExportFacts:
-    """What one export tells of whose its snapshots are, and of their age."""
+    """Gathers what one export tells of the owner and the age of its snapshots."""
 
     accounts: set[str] = field(default_factory=set)
     # The latest chat of each archive or folder, and the latest memory of each file.

@@ -60,7 +60,7 @@ class Accounts:
         self._all.add(account)
 
     def admits(self, assignment: Assignment, account: str | None) -> bool:
-        """Whether a record of this account belongs in the bundle."""
+        """Count a record of this account, and tell whether it belongs in the bundle."""
         if account is None:
             # In a team's export, a record without an owner may be anyone's.
             is_team = len(self._known[assignment.platform]) > 1 or _lacks_its_users(assignment)
@@ -148,7 +148,7 @@ class Accounts:
 
 
 def warn_of_unknown_accounts(of_exports: Sequence[Accounts], log: ConversionLog) -> None:
-    """By position, since a value may be an e-mail address."""
+    """Name each value by its position, since it may be an e-mail address."""
     unmatched = [accounts.unmatched() for accounts in of_exports]
     for position in sorted(set.intersection(*unmatched)) if unmatched else ():
         message = f"Value {position} of `account` names nobody in the upload."

@@ -5,23 +5,20 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from pam_core.bundles.bundle import Bundle
-from pam_core.editing.account_ids import without_accounts, without_addresses
+from pam_core.editing.account_ids import without_addresses
 from pam_core.errors import ExportEmpty, PamError
-from pam_core.importer_kit import Account, Chat, Export, File, ImportedMemory
+from pam_core.importer_kit import Account, Export, File, ImportedMemory, Record
 from pam_core.importer_kit.export import Prepare
 from pam_core.importer_kit.log import ConversionLog, Place
-from pam_core.importer_kit.records import PreparedChat
 from pam_core.importer_kit.warnings import TIME_GUESSED
 from pam_core.operations.convert.attachments import Attachments
-from pam_core.operations.convert.building import ChatContext
 from pam_core.operations.convert.collector import Collector, beginning
 from pam_core.operations.convert.diagnosis import explain_empty
 from pam_core.operations.convert.format_check import FormatCheck
 from pam_core.operations.convert.memories import ExportFacts, Memories
 from pam_core.operations.convert.owners import Accounts
-from pam_core.operations.convert.preparing import Prepared, prepare, unwanted
-from pam_core.operations.convert.selection import Assignment
-from pam_core.operations.convert.splitting import split_exports
+from pam_core.operations.convert.preparing import Prepared, Preparer, unwanted
+from pam_core.operations.convert.selection import Assignment, split_exports
 from pam_core.reporting.rules import counted
 from pam_core.sources import Member, Source
 from pam_schemas.options import ConvertOptions
@@ -41,7 +38,6 @@ class Converter:
         """`bundle_for` gives the bundle that takes the records of a file."""
         self._source = source
         self._options = options
-        self.explains = options.explain
         self._log = log
         self._bundle_for = bundle_for
         self.accounts = Accounts(options)
@@ -76,11 +72,7 @@ class Converter:
         return self.accounts.stripped(without_addresses(path))
 
     def _take(
-        self,
-        record: Account | PreparedChat | ImportedMemory | File,
-        place: Place,
-        assignment: Assignment,
-        check: FormatCheck,
+        self, record: Record, place: Place, assignment: Assignment, check: FormatCheck
     ) -> None:
         export = self._exports[place.member]
         if isinstance(record, Account):
@@ -108,26 +100,8 @@ class Converter:
         self._tell_progress()
 
     def _preparer(self, assignment: Assignment) -> Prepare:
-        """It keeps what is known of the accounts now, so it does the same in any process."""
-        platform, to_strip = assignment.platform, self.accounts.to_strip
-        sole_account = self.accounts.account_id(platform, None)
-
-        def prepare_chat(chat: Chat, member: Member, checksum: Callable[[], str]) -> Prepared:
-            if not (
-                self._options.conversations and self.accounts.may_admit(assignment, chat.account)
-            ):
-                return unwanted(chat)
-            path, account, stripped = without_addresses(member.path), chat.account, to_strip
-            if stripped is not None:
-                stripped, account = stripped.union(filter(None, [account])), None
-                path = without_accounts(path, stripped)
-            version = assignment.generation_of(member).version
-            context = ChatContext(
-                platform, account or sole_account, version, path, f"sha256:{checksum()}", stripped
-            )
-            return prepare(chat, context, self.attachments, self._source.runtime)
-
-        return prepare_chat
+        preparer = Preparer(self._source, assignment, self.accounts, self.attachments)
+        return preparer if self._options.conversations else unwanted
 
     def _collector(self, place: Place) -> Collector:
         bundle = self._bundle_for(place.member)

@@ -1,21 +1,25 @@
-"""Decides which importers run on which files, given what was detected and the options."""
+"""Decides which importers run on which files, and which of those make one export."""
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
-from itertools import product
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise, product, takewhile
 
 from pam_core.errors import ExportUnrecognised
 from pam_core.importer_kit import Importer, Sample
 from pam_core.importer_kit.log import ConversionLog
 from pam_core.importers import IMPORTERS, PASTED_TEXT
 from pam_core.operations.convert.detection import Claims, Detection
-from pam_core.sources import Member
-from pam_schemas.catalogue import Generation
+from pam_core.sources import Member, Origin
 from pam_schemas.options import ConvertOptions
 
 _TEXT_NAMES = (".txt", ".md")
 _NAMED_LIKE_MEMORIES = re.compile(r"(\w+[ _-])?memor(y|ies)([ _-]\w+)?\.(txt|md)", re.IGNORECASE)
+# What a browser adds to a second download, the number of a first shard, and the extension.
+_INCIDENTAL = re.compile(r"( \(\d+\))?([-_]0+)?( \(\d+\))?\.\w+$")
+_PART_NUMBER = re.compile(r"[-_](0\d\d+)( \(\d+\))?(\.zip|\.tgz|\.tar\.gz)?(/|$)")
 
 
 @dataclass(frozen=True)
@@ -23,12 +27,22 @@ class Assignment:
     importer: Importer
     platform: str
     claims: Claims
-    # What files count as when they look the same in every generation.
-    usual_generation: Generation
+    # The version that the caller asked for.
+    pinned: str | None
 
-    def generation_of(self, member: Member) -> Generation:
+    def version_of(self, member: Member) -> str:
         kind = self.claims.get(member)
-        return (kind and kind.generation) or self.usual_generation
+        return (kind and kind.generation and kind.generation.version) or self._usual_version
+
+    @cached_property
+    def _usual_version(self) -> str:
+        """Files count as this when they look the same in every generation."""
+        generations, seen = self.importer.generations, {k.generation for k in self.claims.values()}
+        likely = [g for g in generations if g in seen or g.version == self.pinned]
+        return (likely or generations)[-1].version
+
+    def narrowed(self, files: list[Member]) -> "Assignment":
+        return replace(self, claims={m: self.claims[m] for m in files if m in self.claims})
 
 
 def select(detection: Detection, options: ConvertOptions, log: ConversionLog) -> list[Assignment]:
@@ -42,7 +56,7 @@ def select(detection: Detection, options: ConvertOptions, log: ConversionLog) ->
     if writer:
         found[PASTED_TEXT, writer] = pasted
     assignments = [
-        _assign(importer, platform, wanted, options)
+        Assignment(importer, platform, wanted, options.importer)
         for (importer, platform), claims in found.items()
         if (wanted := _wanted(importer, platform, claims, options, log))
     ]
@@ -72,30 +86,15 @@ def _pick_memories(
     return picked
 
 
-def narrowed(assignment: Assignment, files: list[Member], options: ConvertOptions) -> Assignment:
-    claims = {member: assignment.claims[member] for member in files if member in assignment.claims}
-    return _assign(assignment.importer, assignment.platform, claims, options)
-
-
-def _assign(
-    importer: Importer, platform: str, claims: Claims, options: ConvertOptions
-) -> Assignment:
-    generations = importer.generations
-    seen = {kind.generation for kind in claims.values()}
-    likely = [g for g in generations if g in seen or g.version == options.importer]
-    return Assignment(importer, platform, claims, (likely or generations)[-1])
-
-
 def _wanted(
     importer: Importer, platform: str, claims: Claims, options: ConvertOptions, log: ConversionLog
 ) -> Claims:
     """Give the claims that `provider` and `importer` allow."""
-    info = importer.info
     # Whoever sends `text_provider` wants the text read, whichever importer is pinned for exports.
-    if platform == options.text_provider and not info.provider:
+    if platform == options.text_provider and not importer.provider:
         return claims
     allowed = options.provider in (None, platform) and (
-        options.importer in (None, *(generation.version for generation in info.generations))
+        options.importer in (None, *(generation.version for generation in importer.generations))
     )
     wanted = {}
     for member, kind in claims.items():
@@ -103,7 +102,8 @@ def _wanted(
         if allowed and (not version or options.importer in (None, version)):
             wanted[member] = kind
         elif not kind.companion:
-            found = f"is from {info.name} and is read by {version or info.generations[-1].version}"
+            reader = version or importer.generations[-1].version
+            found = f"is from {importer.name} and is read by {reader}"
             advice = "Leave out `provider` and `importer` to convert it."
             problem = f"The upload {found}, which is not what was asked for."
             log.advise(ExportUnrecognised(f"{problem} {advice}"))
@@ -130,3 +130,58 @@ def pasted_text(detection: Detection) -> Claims:
         if (member.loose or alone or _NAMED_LIKE_MEMORIES.fullmatch(member.name))
         and kind.matches(Sample(member))
     }
+
+
+def split_exports(assignment: Assignment, unclaimed: list[Member]) -> list[list[Member]]:
+    """The files of each export, in the order of their paths.
+
+    An export has each of its main files once. Where one is repeated, the list is cut between the
+    two, at the neighbours whose paths have least in common.
+    """
+    numbers: dict[Origin, int] = {}
+    paths = {member: _whole_path(member, numbers) for member in (*assignment.claims, *unclaimed)}
+    files = sorted(paths, key=paths.__getitem__)
+
+    def likeness(position: int) -> int:
+        # By characters, since the parts of one export begin alike: takeout-0105-001, -002.
+        pairs = zip(paths[files[position - 1]], paths[files[position]], strict=False)
+        return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+
+    def upload_of(position: int) -> str:
+        return paths[files[position]].partition("/")[0]
+
+    cuts = [0]
+    seen: dict[tuple[str, str], int] = {}
+    for position, role in _main_files(files, assignment):
+        if (earlier := seen.get(role, -1)) >= cuts[-1]:
+            cut = min(range(position, earlier, -1), key=likeness)
+            if not assignment.importer.unites_copies or upload_of(cut - 1) != upload_of(cut):
+                cuts.append(cut)
+        seen[role] = position
+    return [files[start:end] for start, end in pairwise([*cuts, len(files)])]
+
+
+def _main_files(
+    files: list[Member], assignment: Assignment
+) -> Iterator[tuple[int, tuple[str, str]]]:
+    """Give the files that hold conversations, each with its name and the number of its part."""
+    for position, member in enumerate(files):
+        if (kind := assignment.claims.get(member)) and kind.generation:
+            part = _PART_NUMBER.search(f"{member.origin.path}/{member.folder}")
+            number = part[1].lstrip("0") if part else ""
+            yield position, (_INCIDENTAL.sub("", member.name), number)
+
+
+def _whole_path(member: Member, numbers: dict[Origin, int]) -> str:
+    """Two archives may have one name, so each gets a number too."""
+    path, origin = member.path, member.origin
+    while not origin.loose:
+        path = (
+            f"{origin.name}\0{numbers.setdefault(origin, len(numbers))}/{path}"
+            if origin.name
+            else path
+        )
+        if origin.parent is None:
+            break
+        origin = origin.parent
+    return path

@@ -11,9 +11,8 @@ from pam_core.bundles.saving import save
 from pam_core.documents.encoding import as_indented
 from pam_core.documents.writers.paths import FolderWriter
 from pam_core.errors import ExportEmpty, InvalidOption, OwnerAmbiguous
-from pam_core.importer_kit import Account, File, ImportedMemory
+from pam_core.importer_kit import Account, File, ImportedMemory, Record
 from pam_core.importer_kit.log import ConversionLog, Place
-from pam_core.importer_kit.records import PreparedChat
 from pam_core.importer_kit.warnings import RECORD_SKIPPED
 from pam_core.operations import Task
 from pam_core.operations.convert.format_check import FormatCheck
@@ -65,11 +64,7 @@ class TeamConverter(Converter):
         return msgspec.structs.replace(summarise(totals), files=files)
 
     def _take(
-        self,
-        record: Account | PreparedChat | ImportedMemory | File,
-        place: Place,
-        assignment: Assignment,
-        check: FormatCheck,
+        self, record: Record, place: Place, assignment: Assignment, check: FormatCheck
     ) -> None:
         if isinstance(record, Account):
             super()._take(record, place, assignment, check)
