@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec import Struct
 
@@ -16,23 +16,12 @@ from pam_core.limits import MIB
 from pam_core.operations import Task
 from pam_core.processes import in_background
 from pam_core.reporting.findings import add_conversion, require_size, with_findings
-from pam_core.reporting.rules import Fault
 from pam_core.runtime import Runtime
 from pam_core.sources import Input, Source, open_source
 from pam_schemas.advice import Advice
-from pam_schemas.changes import Merge
 from pam_schemas.options import ImportOptions, ValidateOptions
 from pam_schemas.progress import Progress
 from pam_schemas.report import Report
-
-
-class Opened(NamedTuple):
-    task: Task[Any]
-    # The report on converting the exports among the inputs, if there were any.
-    conversion: Report | None = None
-    # What merging the inputs warned of.
-    warnings: Sequence[Fault] = ()
-    merge: Merge | None = None
 
 
 def perform(
@@ -50,16 +39,16 @@ def perform(
     raises `NeedsConversion`.
     """
     try:
-        with open_task(operation, inputs, options, runtime, out, may_convert) as opened:
-            result: Result = operation.load().run(opened.task)
+        with open_task(operation, inputs, options, runtime, out, may_convert) as task:
+            result: Result = operation.load().run(task)
     except InvalidInput as error:
         require_size(error.report, runtime.limits)
         raise
-    if opened.conversion:
-        add_conversion(result, opened.conversion)
+    if task.conversion:
+        add_conversion(result, task.conversion)
     if isinstance(result, Report):
-        result = with_findings(result, [f for f in opened.warnings if f.code not in result.counts])
-        result.merge = result.merge or opened.merge
+        result = with_findings(result, [f for f in task.warnings if f.code not in result.counts])
+        result.merge = result.merge or task.merge
         require_size(result, runtime.limits)
     if isinstance(result, Report) and isinstance(options, ValidateOptions) and options.explain:
         _explain(result, inputs, runtime, may_convert)
@@ -85,7 +74,7 @@ def open_task(
     runtime: Runtime,
     out: FileWriter | None = None,
     may_convert: bool = True,
-) -> Iterator[Opened]:
+) -> Iterator[Task[Any]]:
     """Open the inputs as the operation takes them."""
     operation.check_options(options)
     signer = runtime.signer_for(getattr(options, "sign", False))
@@ -94,29 +83,25 @@ def open_task(
         task = Task(options, source, out, signer)
         if may_convert and isinstance(options, ImportOptions):
             _take_checksum_ahead(source)
-        if operation.reads == "upload":
-            yield Opened(task)
-            return
-        # These load slowly, and validating needs neither.
-        from pam_core.loading.inputs import Loader, load_one_bundle
+        if operation.reads != "upload":
+            # These load slowly, and validating needs neither.
+            from pam_core.loading.inputs import Loader, load_one_bundle
 
-        if operation.reads == "one-bundle":
-            load_one_bundle(task)
-            yield Opened(task)
-            return
-        if operation.takes_answers and isinstance(options, ImportOptions):
-            from pam_core.loading.answers import take_answers
+            if operation.takes_answers and isinstance(options, ImportOptions):
+                from pam_core.loading.answers import take_answers
 
-            task.answers = take_answers(source, options)
-        loader = Loader(
-            task,
-            operation.reads,
-            needs_store=operation.needs_store,
-            needs_attachments=operation.needs_attachments,
-            may_convert=may_convert,
-        )
-        loader.load()
-        yield Opened(task, loader.conversion, loader.warnings, loader.merge)
+                task.answers = take_answers(source, options)
+            if operation.reads == "one-bundle":
+                load_one_bundle(task)
+            else:
+                Loader(
+                    task,
+                    operation.reads,
+                    needs_store=operation.needs_store,
+                    needs_attachments=operation.needs_attachments,
+                    may_convert=may_convert,
+                ).load()
+        yield task
 
 
 def _take_checksum_ahead(source: Source) -> None:

@@ -23,13 +23,11 @@ from pam_core.leaving_out import leave_out
 from pam_core.leaving_out.redaction import Redaction
 from pam_core.loading.earlier_bundles import bring_up_to_date
 from pam_core.operations import Task
-from pam_core.reporting.rules import Fault, quoted
+from pam_core.reporting.rules import quoted
 from pam_core.sources import Member, Source
 from pam_core.validation.pipeline import unreadable_report
 from pam_core.validation.rules.lifecycle import NOT_EXPORTABLE
-from pam_schemas.changes import Merge
 from pam_schemas.options import MergeOptions
-from pam_schemas.report import Report
 
 # What happens to the inputs before the operation has them. `dispatch.operation` explains each.
 Uniting = Literal["each-bundle", "unredacted-bundle", "merged-bundle", "clean-bundle"]
@@ -62,10 +60,6 @@ class Loader:
         needs_attachments: bool,
         may_convert: bool,
     ) -> None:
-        # The report on converting the exports, if there were any, and what merging warned of.
-        self.conversion: Report | None = None
-        self.warnings: list[Fault] = []
-        self.merge: Merge | None = None
         self._task, self._reads = task, reads
         self._needs_store, self._may_convert = needs_store, may_convert
         # These are the options that the operation shares with merge, which has all of convert's.
@@ -102,7 +96,7 @@ class Loader:
         self._needs_store = True
         task.bundles = self._valid(source.part(exports.pam)) if exports.pam else []
         task.redaction = self._redaction(len(task.bundles) + 1)
-        converted, self.conversion = exports.convert()
+        converted, task.conversion = exports.convert()
         names = {bundle.name for bundle in task.bundles}
         for bundle in converted:
             if bundle.name in names:  # It lay in that bundle's folder.
@@ -156,9 +150,9 @@ class Loader:
             # Copies are equal only once they are redacted alike.
             if any(bundle.removals.is_redacted for bundle in task.bundles):
                 redaction = task.redaction
-            merged, account, self.warnings = merge(task.bundles, redaction, self._options.owner_id)
+            merged, account, task.warnings = merge(task.bundles, redaction, self._options.owner_id)
             # The operation may yet drop or redact what the changes and the examples quote.
-            self.merge = msgspec.structs.replace(account, changes=[])
+            task.merge = msgspec.structs.replace(account, changes=[])
             task.bundles, redaction = [merged], nothing
         if self._reads != "unredacted-bundle":
             self._keep_back(task.bundle, redaction)

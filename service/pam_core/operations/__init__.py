@@ -4,8 +4,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from pam_core.documents.writers import FileWriter
+from pam_core.reporting.rules import Fault
 from pam_core.runtime import Runtime, Signer
 from pam_core.sources import Source
+from pam_schemas.changes import Merge
+from pam_schemas.report import Report
 
 if TYPE_CHECKING:  # Validating a small file should not wait for these to load.
     from pam_core.bundles.bundle import Bundle
@@ -35,6 +38,11 @@ class Task(Generic[Options]):
     left_out: list[str] = field(default_factory=list)
     # The name and the text of each answer to a digest.
     answers: list[tuple[str, str]] = field(default_factory=list)
+    # The report on converting the exports among the inputs, if there were any.
+    conversion: Report | None = None
+    # The account of merging the inputs, and what it warned of.
+    merge: Merge | None = None
+    warnings: list[Fault] = field(default_factory=list)
 
     @property
     def runtime(self) -> Runtime:

@@ -77,7 +77,7 @@ class Remembered:
                 parts.append(_without_chats(saved.name, saved, self._servable(saved), []))
         self._resources.close()
         opening = open_task(READING, parts, self._options, self._runtime)
-        self._task = self._resources.enter_context(opening).task
+        self._task = self._resources.enter_context(opening)
         self._history.show(self._task.bundle)
         self._version = version
 

@@ -44,10 +44,10 @@ class Session:
         try:
             reading = replace(READING, reads="merged-bundle")
             opening = open_task(reading, self._sources, self._options, self._runtime)
-            task, conversion, *_ = self._resources.enter_context(opening)
+            task = self._resources.enter_context(opening)
             if self.saved:
                 apply_removals(self.saved, task.bundle, self._options.redact_words)
-            history = History(task.bundle)
+            history, conversion = History(task.bundle), task.conversion
             tell(format_remarks(conversion) if conversion else "")
             if self.saved:
                 self.remembered = Remembered(

@@ -20,7 +20,7 @@ _DESCRIPTOR = b"PK\x07\x08"
 
 
 class ZipWriter:
-    """It never seeks, so it can write through an encryptor. The same files give the same bytes.
+    """It never seeks, so it can write through an encryptor. It writes no dates.
 
     zipfile cannot take deflated bytes, so it writes only the headers and the directory.
     """

@@ -13,8 +13,7 @@ from pam_core.reporting.rules import quoted
 class Embeddings:
     """Takes a bundle's embeddings files one at a time."""
 
-    def __init__(self, outcomes: MemoryOutcomes | None) -> None:
-        """There are no `outcomes` for a file that was sent without its store."""
+    def __init__(self, outcomes: MemoryOutcomes) -> None:
         self._outcomes = outcomes
         self._ids_by_memory: dict[str, list[str]] = {}
         self._dropped_files: set[str | None] = set()
@@ -24,32 +23,28 @@ class Embeddings:
     def mend(self, document: Json, log: ChangeLog) -> None:
         embeddings = ItemList(document, "embeddings", log)
         self.are_readable &= embeddings.is_readable
-        if outcomes := self._outcomes:
-            orphans = embeddings.drop(
-                lambda embedding: outcomes.is_gone(embedding.get("memory_id")),
-                "embedding-removed",
-                "The embedding was removed, since its memory is not in the store.",
-            )
-            stale = embeddings.drop(
-                lambda embedding: text(embedding, "memory_id") in outcomes.edited,
-                "embedding-removed",
-                "The embedding was removed, since its memory was edited.",
-            )
-            self._dropped_files.update(map(stored_file, chain(orphans, stale)))
+        orphans = embeddings.drop(
+            lambda embedding: self._outcomes.is_gone(embedding.get("memory_id")),
+            "embedding-removed",
+            "The embedding was removed, since its memory is not in the store.",
+        )
+        stale = embeddings.drop(
+            lambda embedding: text(embedding, "memory_id") in self._outcomes.edited,
+            "embedding-removed",
+            "The embedding was removed, since its memory was edited.",
+        )
+        self._dropped_files.update(map(stored_file, chain(orphans, stale)))
         embeddings.settle_ids()
         for _, embedding in embeddings:
             self._kept_files.add(stored_file(embedding))
-            if embedding_id := text(embedding, "id"):
-                self._ids_by_memory.setdefault(text(embedding, "memory_id"), []).append(
-                    embedding_id
-                )
+            if own := text(embedding, "id"):
+                self._ids_by_memory.setdefault(text(embedding, "memory_id"), []).append(own)
 
     @property
     def dropped_files(self) -> set[str | None]:
         return self._dropped_files - self._kept_files
 
     def mend_references(self, memories: ItemList, *, all_were_sent: bool) -> None:
-        assert self._outcomes is not None
         for path, memory in memories:
             ref, memory_id = text(memory, "embedding_ref"), text(memory, "id")
             own = self._ids_by_memory.get(memory_id, [])

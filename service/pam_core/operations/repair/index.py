@@ -1,6 +1,6 @@
 """Brings the conversation index in line with the conversation files and the memories."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import NamedTuple
 
 from pam_core.documents.layout import stored_file
@@ -24,12 +24,9 @@ class BundleContents(NamedTuple):
 
 
 def mend_index(
-    store: Json,
-    memories: ItemList,
-    outcomes: MemoryOutcomes,
-    contents: BundleContents,
-    log: ChangeLog,
+    store: Json, memories: ItemList, outcomes: MemoryOutcomes, contents: BundleContents
 ) -> None:
+    log = memories.log
     index = ItemList(store, "conversations_index", log)
     index.drop_copies()
     _follow_files(index, contents)
@@ -42,12 +39,13 @@ def mend_index(
     known = index.ids() | {entry["id"] for entry in added}
     deleted_ids = {text(entry, "id") for entry in deleted}
     is_complete = bool(known) and outcomes.is_complete and all(text(e, "id") for _, e in index)
-
-    def is_gone(ref: str) -> bool:
-        return bool(ref) and ref not in known and (is_complete or ref in deleted_ids)
-
     for path, memory in memories:
-        _forget_conversations(memory, is_gone, path, log)
+        ref = text(provenance := block(memory, "provenance"), "conversation_ref")
+        if ref and ref not in known and (is_complete or ref in deleted_ids):
+            del provenance["conversation_ref"]
+            provenance.pop("message_ref", None)
+            message = "The conversation that this memory came from is not in the index."
+            log.add("reference-removed", message, *path, "provenance", "conversation_ref")
     derived = derived_memories(memory for _, memory in memories)
     for path, entry in index:
         _rebuild_derived(entry, derived.get(text(entry, "id"), []), outcomes, path, log)
@@ -91,17 +89,6 @@ def _add_unlisted(store: Json, index: ItemList, contents: BundleContents) -> lis
             message = f"The file {quoted(path)} was not listed, and now is."
             index.log.add("conversation-listed", message, "conversations_index")
     return added
-
-
-def _forget_conversations(
-    memory: Json, is_gone: Callable[[str], bool], path: JsonPath, log: ChangeLog
-) -> None:
-    provenance = block(memory, "provenance")
-    if is_gone(text(provenance, "conversation_ref")):
-        del provenance["conversation_ref"]
-        provenance.pop("message_ref", None)
-        message = "The conversation that this memory came from is not in the index."
-        log.add("reference-removed", message, *path, "provenance", "conversation_ref")
 
 
 def _rebuild_derived(

@@ -1,5 +1,6 @@
 """Mends a store's memories, and the references from one to another."""
 
+from collections.abc import Set
 from dataclasses import dataclass
 
 from pam_core.documents.spooled import Items
@@ -18,13 +19,12 @@ from pam_core.spec.integrity import content_hash
 class MemoryOutcomes:
     """Tells what became of the memories, so that what refers to them can follow."""
 
-    present: set[str]
-    left_out: set[str]
-    not_exportable: Items
+    present: Set[str] = frozenset()
+    left_out: Set[str] = frozenset()
     # These memories were reworded, so an embedding no longer fits them.
-    edited: set[str]
+    edited: Set[str] = frozenset()
     # False where a memory that is not here may still exist, as in the base of a delta.
-    is_complete: bool
+    is_complete: bool = False
 
     def is_gone(self, memory_id: object) -> bool:
         if not isinstance(memory_id, str) or memory_id in self.present:
@@ -32,27 +32,22 @@ class MemoryOutcomes:
         return self.is_complete or memory_id in self.left_out
 
 
-def mend_memories(memories: ItemList, export_time: str, *, is_incremental: bool) -> MemoryOutcomes:
-    left_out = memories.drop(
-        lambda memory: block(memory, "access").get("exportable") is False,
-        "not-exportable",
-        "The memory is marked as not exportable, and was left out.",
-    )
-    edited = set(memories.settle_ids(_is_as_hashed))
+def mend_memories(
+    memories: ItemList, left_out: Items, export_time: str, *, is_incremental: bool
+) -> MemoryOutcomes:
+    edited, log = set(memories.settle_ids(_is_as_hashed)), memories.log
     for path, memory in memories:
-        _complete(memory, export_time, path, memories.log)
-        if text(memory, "content") and not _is_as_hashed(memory):
-            edited.add(text(memory, "id"))
-            _note_rewording(memory, export_time)
-        _rehash(memory, path, memories.log)
-        write_sdk_form(memory, path, memories.log)
-    return MemoryOutcomes(
-        memories.ids(),
-        {text(memory, "id") for memory in left_out},
-        left_out,
-        edited,
-        is_complete=memories.is_readable and not is_incremental,
-    )
+        _complete(memory, export_time, path, log)
+        content = text(memory, "content")
+        if content and memory.get("content_hash") != (digest := content_hash(content)):
+            if not _is_as_hashed(memory):
+                edited.add(text(memory, "id"))
+                _note_rewording(memory, export_time)
+            memory["content_hash"] = digest
+            log.add("content-hash", "The content hash was recomputed.", *path, "content_hash")
+        write_sdk_form(memory, path, log)
+    is_complete = memories.is_readable and not is_incremental
+    return MemoryOutcomes(memories.ids(), {text(m, "id") for m in left_out}, edited, is_complete)
 
 
 def _is_as_hashed(memory: Json) -> bool:
@@ -67,13 +62,6 @@ def _note_rewording(memory: Json, export_time: str) -> None:
         earlier = life_of(memory).decision
         at = after(earlier.at if earlier else None, as_datetime(export_time))
         note(memory, decision=Decision("active", "person", "reworded", at), sightings=())
-
-
-def _rehash(memory: Json, path: JsonPath, log: ChangeLog) -> None:
-    content = text(memory, "content")
-    if content and memory.get("content_hash") != (digest := content_hash(content)):
-        memory["content_hash"] = digest
-        log.add("content-hash", "The content hash was recomputed.", *path, "content_hash")
 
 
 def _complete(memory: Json, export_time: str, path: JsonPath, log: ChangeLog) -> None:
@@ -100,9 +88,7 @@ def mend_relations(
             drop_successor(memory, path, log)
     relations = ItemList(store, "relations", log)
     relations.drop(
-        lambda relation: (
-            outcomes.is_gone(relation.get("from")) or outcomes.is_gone(relation.get("to"))
-        ),
+        lambda relation: any(outcomes.is_gone(relation.get(end)) for end in ("from", "to")),
         "relation-removed",
         "The relation was removed, since one of its memories is not in the store.",
     )

@@ -63,19 +63,16 @@ def _mend_items(field: str, items: SpooledList, schema: SchemaPass, log: ChangeL
 
 
 def _mendable(violations: Iterable[Violation]) -> Iterator[Violation]:
-    return (_widened(v) for v in violations if not v.conditional and v.keyword != "required")
+    """A list of tags is mended as one, however many of them are faulty."""
+    for each in violations:
+        if not each.conditional and each.keyword != "required":
+            yield each._replace(path=each.path[:-1]) if each.path[-2:-1] == ("tags",) else each
 
 
 def _mend_each(document: Json, violations: list[Violation], log: ChangeLog) -> None:
     for _, violation in sorted({_place(violation): violation for violation in violations}.items()):
         with suppress(LookupError):  # an earlier mend has removed it
             _mend(document, violation, log)
-
-
-def _widened(violation: Violation) -> Violation:
-    """A list of tags is mended as one, however many of them are faulty."""
-    path = violation.path
-    return violation._replace(path=path[:-1]) if path[-2:-1] == ("tags",) else violation
 
 
 def _place(violation: Violation) -> tuple[object, ...]:
@@ -179,7 +176,7 @@ def _as_tag(label: str) -> str | None:
 
 
 def _as_language(name: str, pattern: str) -> str | None:
-    """Turns a locale such as en_us into a language tag."""
+    """Turn a locale such as en_us into a language tag."""
     language, *rest = re.split("[_-]", name.strip().lower())
     tag = "-".join([language, *(part.title() if len(part) == 4 else part.upper() for part in rest)])
     return tag if re.fullmatch(pattern, tag) else None
