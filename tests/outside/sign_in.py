@@ -72,7 +72,7 @@ def check_the_page(url, client):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         context = browser.new_context(ignore_https_errors=True)
         context.add_cookies(cookies)
-        tab = Tab(context, url)
+        tab = Tab(context.new_page(), url)
         tab.page.goto(url)
         tab.choose(ROOT / "examples/chatgpt-export.json")
         tab.step("Take")
