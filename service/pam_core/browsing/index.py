@@ -3,25 +3,27 @@
 import sqlite3
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from functools import cache
 from string import ascii_lowercase
 
 import msgspec
 
 from pam_core.browsing.folding import indexed
-from pam_core.browsing.languages import LANGUAGES
+from pam_core.browsing.languages import ENGLISH, LANGUAGES
 from pam_core.browsing.passages import Entry
 from pam_core.browsing.query import Phrase
 
 # It holds no text. Passage n has what was said in row 2n, and its aside in row 2n + 1.
 _SCHEMA = """
 PRAGMA temp_store = MEMORY;
+-- Each page takes 300 bytes besides its size. One of these holds eight of the index's leaves.
+PRAGMA page_size = 32768;
 CREATE VIRTUAL TABLE texts USING fts5(words, content='', columnsize=0, tokenize='ascii');
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab(texts, row);
 -- Few large segments, which are never merged, take a third less time to write.
 INSERT INTO texts(texts, rank) VALUES ('hashsize', 8000000),
-    ('automerge', 0), ('crisismerge', 200);
+    ('pgsz', 4000), ('automerge', 0), ('crisismerge', 200);
 """
 _CHANGE = "INSERT INTO texts(texts, rowid, words) VALUES (?, ?, ?)"
 _ROWS = "SELECT json_group_array(rowid) FROM texts WHERE texts MATCH ?"
@@ -33,6 +35,7 @@ _KNOWN = "SELECT term FROM vocabulary WHERE term IN (SELECT value FROM json_each
 # What a word counts in an aside, in another form, and as a guess at what was meant.
 ASIDE, _OTHER_FORM, _GUESS = 0.3, 0.9, 0.5
 _LONGEST_WORD, _MOST_GUESSES = 30, 50
+_ANY = frozenset([ENGLISH.code])
 
 
 class Index:
@@ -70,15 +73,13 @@ class Index:
     def entry_at(self, passage: int) -> Entry:
         return self.entries[self.entry_of[passage]]
 
-    def holding(self, phrases: Iterable[Phrase], weight: float = 1) -> dict[int, float]:
-        """Give each passage that holds any of the phrases, with what that counts there."""
-        # Folded words hold no quotation mark, so nothing in them is syntax.
-        match = " OR ".join(f'"{indexed(" ".join(phrase))}"' for phrase in phrases) or '""'
-        rows = msgspec.json.decode(self._database.execute(_ROWS, (match,)).fetchone()[0])
-        weights = weight, weight * ASIDE
-        return {row >> 1: weights[row & 1] for row in reversed(rows)}
+    def holding(self, phrases: Iterable[Phrase], weight: float = 1) -> bytearray:
+        """Give for each passage what the phrases count there, in hundredths."""
+        found = bytearray(len(self.lengths))
+        self._raise(found, phrases, weight)
+        return found
 
-    def holding_word(self, word: str, may_guess: bool) -> tuple[dict[int, float], list[Phrase]]:
+    def holding_word(self, word: str, may_guess: bool) -> tuple[bytearray, list[Phrase]]:
         """Give what `holding` gives for the word in all its forms, and those forms."""
         found, forms = self.holding([(word,)]), list[Phrase]([(word,)])
         if len(word) > _LONGEST_WORD or any(map(str.isdigit, word)):  # It is a number or a code.
@@ -87,17 +88,28 @@ class Index:
         for language in LANGUAGES:
             for form in set(language.forms(word, starting_with)) - {word}:
                 codes_of[form].add(language.code)
-        for form, codes in codes_of.items():
-            # "Cara" is a form of "car" in Portuguese alone.
-            places = self.holding([(form,)], _OTHER_FORM).items()
-            fitting = {n: count for n, count in places if codes & self.entry_at(n).languages}
-            found.update({n: count for n, count in fitting.items() if count > found.get(n, 0)})
-            forms += [(form,)] * bool(fitting)
-        if found or not may_guess:
+        # "Cara" is a form of "car" in Portuguese alone.
+        forms += [(f,) for f in codes_of if self._raise(found, [(f,)], _OTHER_FORM, codes_of[f])]
+        if found.count(0) < len(found) or not may_guess:
             return found, forms
         longer = sorted(starting_with(word), key=len) if len(word) > 2 else []
         forms = [(guess,) for guess in [*codes_of, *self._near(word), *longer][:_MOST_GUESSES]]
         return self.holding(forms, _GUESS), forms
+
+    def _raise(
+        self, found: bytearray, phrases: Iterable[Phrase], weight: float, codes: Set[str] = _ANY
+    ) -> bool:
+        """Raise the counts where a phrase stands in one of these languages. Tell if any does."""
+        # Folded words hold no quotation mark, so nothing in them is syntax.
+        match = " OR ".join(f'"{indexed(" ".join(phrase))}"' for phrase in phrases) or '""'
+        rows = msgspec.json.decode(self._database.execute(_ROWS, (match,)).fetchone()[0])
+        if ENGLISH.code not in codes:  # Every entry counts as English.
+            rows = [row for row in rows if codes & self.entry_at(row >> 1).languages]
+        counts = round(100 * weight), round(100 * weight * ASIDE)
+        for row in rows:
+            if found[row >> 1] < counts[row & 1]:
+                found[row >> 1] = counts[row & 1]
+        return bool(rows)
 
     def _starting_with(self, start: str) -> list[str]:
         return [word for (word,) in self._database.execute(_STARTING, (start,))]

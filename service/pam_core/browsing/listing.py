@@ -59,10 +59,11 @@ class Listing:
 
     def _read_index(self, encode: Callable[[Json], bytes]) -> tuple[list[bytes], dict[str, str]]:
         bundle, files = self.bundle, self.conversation_files
-        rows, paths = [], dict[str, str]()
+        # The files' own strings are kept, in place of a second copy of each.
+        rows, paths, known = [], dict[str, str](), {path: path for path in files}
         for entry in bundle.items("conversations_index"):
             rows.append((_began(entry), own := text(entry, "id"), encode(entry)))
-            if (path := stored_file(entry)) and path in files:
+            if path := known.get(stored_file(entry) or ""):
                 paths[own] = path
         listed = {own for _, own, _ in rows}
         for path in sorted(files.keys() - paths.values()):

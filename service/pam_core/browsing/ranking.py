@@ -1,5 +1,6 @@
 """Orders the passages that a query finds, by the BM25 scores of their chat and of their place."""
 
+import re
 from array import array
 from bisect import bisect_left
 from collections import defaultdict
@@ -13,6 +14,8 @@ from pam_core.browsing.index import ASIDE, Index
 # A query gives each passage a byte for its tier: all the words were said there, it holds them
 # all, or it holds some. Each tier has the bits of the lower ones, so `&` gives the lower of two.
 SAID, HELD, PARTLY = 7, 3, 1
+_TIER_OF_COUNT = bytes([0, *(SAID if count > 100 * ASIDE else HELD for count in range(1, 256))])
+_HIT = re.compile(b"[^\\0]")
 # So many of the best entries are compared passage by passage. The others follow as wholes.
 _DEPTH = 300
 # BM25's constants, for a whole entry and for a part of it.
@@ -28,23 +31,21 @@ class Ranking:
         self._mean_passage = sum(index.lengths) / (len(index.lengths) or 1) or 1
         self._entry_scores = array("d", [0]) * len(index.entries)
         # For each term: its weight, its passages in order, and what it counts in each.
-        self._terms: list[tuple[float, array[int], array[float]]] = []
+        self._terms: list[tuple[float, array[int], bytearray]] = []
 
-    def add(self, found: dict[int, float], weight: float) -> int:
+    def add(self, found: bytearray, weight: float) -> int:
         """Take one term, as `Index.holding` gives it, and give its tiers as one number."""
-        index, counts = self._index, defaultdict[int, float](float)
-        tiers = bytearray(len(index.lengths))
-        for passage, count in found.items():
-            counts[index.entry_of[passage]] += count
-            tiers[passage] = SAID if count > ASIDE else HELD
-        rarity = weight * _rarity(len(counts), len(index.entry_lengths))
-        for entry, count in counts.items():
+        index, totals = self._index, defaultdict[int, int](int)
+        passages = array("i", map(re.Match.start, _HIT.finditer(found)))
+        counts = found.translate(None, b"\0")
+        for entry, count in zip(map(index.entry_of.__getitem__, passages), counts, strict=True):
+            totals[entry] += count
+        rarity = weight * _rarity(len(totals), len(index.entry_lengths))
+        for entry, count in totals.items():
             length = index.entry_lengths[entry] / self._mean_entry
             self._entry_scores[entry] += rarity * _saturated(count, length, _WHOLE_K1)
-        passages = array("i", sorted(found))
-        rarity = weight * _rarity(len(found), len(index.lengths))
-        self._terms.append((rarity, passages, array("f", map(found.__getitem__, passages))))
-        return int.from_bytes(tiers)
+        self._terms.append((weight * _rarity(len(passages), len(found)), passages, counts))
+        return int.from_bytes(found.translate(_TIER_OF_COUNT))
 
     def in_order(self, tiers: bytearray) -> Iterator[int]:
         """Give the passages of each tier in turn. `tiers` has the tier of each passage."""
@@ -66,7 +67,7 @@ class Ranking:
         own, parts = defaultdict[int, float](float), defaultdict[int, float](float)
         mean_part = self._mean_passage * (2 * _REACH + 1)
         for rarity, passages, counts in self._terms:
-            near = defaultdict[int, float](float)
+            near = defaultdict[int, int](int)
             for at in range(bisect_left(passages, first), bisect_left(passages, end)):
                 passage, count = passages[at], counts[at]
                 own[passage] += rarity * _saturated(count, lengths[passage] / self._mean_passage)
@@ -85,5 +86,5 @@ def _rarity(found: int, among: int) -> float:
 
 
 def _saturated(count: float, length: float, k1: float = _PART_K1) -> float:
-    """`length` is a multiple of the mean."""
-    return count * (k1 + 1) / (count + k1 * (1 - _B + _B * length))
+    """`count` is in hundredths, and `length` is a multiple of the mean."""
+    return count * (k1 + 1) / (count + 100 * k1 * (1 - _B + _B * length))

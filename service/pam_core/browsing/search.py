@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import cache, partial
 from itertools import compress, count, groupby, islice, pairwise
 from time import gmtime
 
@@ -92,19 +92,23 @@ class Search:
             required &= own if kind == "exact" else -1
             forms.append(phrases)
         year, month = (None, None) if is_exact else month_in(request.query, usual)
-        ranking.add(dated := self._dated(year, month) if year or month else {}, 1)
+        ranking.add(dated := self._dated(year, month) if year or month else bytearray(), 1)
         some &= required & int.from_bytes(bytes([PARTLY]) * size)
         tiers = bytearray((max(whole, 0) | some).to_bytes(size))
         # A month of a year finds the chats that began then, unless a phrase must occur.
-        for title in dated.keys() & index.starts if year and month and required < 0 else ():
-            tiers[title] |= PARTLY
+        for title in index.starts[:-1] if year and month and required < 0 else ():
+            tiers[title] |= PARTLY if dated[title] else 0
         return tiers, Snippets(forms)
 
-    def _dated(self, year: int | None, month: int | None) -> dict[int, float]:
-        times = self._index.times
-        dates = {day: gmtime(day * _DAY_SECONDS)[:2] for day in {t // _DAY_SECONDS for t in times}}
-        wanted = {day for day, (y, m) in dates.items() if year in (None, y) and month in (None, m)}
-        return {passage: 1 for passage, t in enumerate(times) if t // _DAY_SECONDS in wanted}
+    def _dated(self, year: int | None, month: int | None) -> bytearray:
+        """Give the passages of that time, as `Index.holding` does."""
+
+        @cache
+        def count_on(day: float) -> int:
+            its_year, its_month = gmtime(day * _DAY_SECONDS)[:2]
+            return 100 * (year in (None, its_year) and month in (None, its_month))
+
+        return bytearray(count_on(time // _DAY_SECONDS) for time in self._index.times)
 
     def _narrow(self, tiers: bytearray, request: SearchRequest) -> None:
         index, period = self._index, Period.between(request.since, request.until)

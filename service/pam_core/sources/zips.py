@@ -47,7 +47,9 @@ def zip_entries(stream: BinaryIO, name: str, budget: Budget) -> Iterator[Entry]:
     with explaining_damage(name):
         infos = zipfile.ZipFile(file).infolist()
     budget.add_entries(len(infos))
-    for info in infos:
+    infos.reverse()
+    while infos:
+        info = infos.pop()  # Each is let go, since it takes half a kilobyte.
         if info.filename.endswith(("/", "\\")):
             continue
         if stat.S_ISLNK(info.external_attr >> 16):
@@ -57,7 +59,8 @@ def zip_entries(stream: BinaryIO, name: str, budget: Budget) -> Iterator[Entry]:
         # An entry never gives more than its stated size, so this bounds what can be read.
         budget.add_unpacked(info.file_size)
         is_deflated = info.compress_type == zipfile.ZIP_DEFLATED
-        opener = (_DeflatedEntry if is_deflated else _Entry)(file, info, name)
+        place = info.header_offset, info.compress_type, info.compress_size, info.file_size, info.CRC
+        opener = (_DeflatedEntry if is_deflated else _Entry)(file, name, *place)
         yield Entry(_path_of(info), info.file_size, opener, _date_of(info))
 
 
@@ -93,12 +96,16 @@ def _require_readable(info: zipfile.ZipInfo, name: str) -> None:
 @dataclass(slots=True)
 class _Entry:
     file: ArchiveFile
-    info: zipfile.ZipInfo
     archive_name: str
+    offset: int
+    method: int
+    packed_size: int
+    size: int
+    crc: int
 
     def __call__(self) -> BinaryIO:
-        unpack = _unpacker(self.info.compress_type, self._packed())
-        left, crc = self.info.file_size, 0
+        unpack = _unpacker(self.method, self._packed())
+        left, crc = self.size, 0
 
         def pull(size: int) -> bytes:
             nonlocal left, crc
@@ -109,7 +116,7 @@ class _Entry:
             except (INFLATE_ERROR, ValueError) as error:
                 raise damaged(self.archive_name) from error
             left, crc = left - len(data), isal_zlib.crc32(data, crc)
-            if not data or (not left and crc != self.info.CRC):
+            if not data or (not left and crc != self.crc):
                 raise damaged(self.archive_name)
             return data
 
@@ -117,11 +124,11 @@ class _Entry:
 
     def _packed(self) -> _Read:
         """Give a function that reads on through the entry's bytes as they are stored."""
-        header = self.file.read_at(self.info.header_offset, _LOCAL_HEADER.size)
+        header = self.file.read_at(self.offset, _LOCAL_HEADER.size)
         if len(header) < _LOCAL_HEADER.size or not header.startswith(_LOCAL_ENTRY):
             raise damaged(self.archive_name)
-        position = self.info.header_offset + len(header) + sum(_LOCAL_HEADER.unpack(header)[1:])
-        end = position + self.info.compress_size
+        position = self.offset + len(header) + sum(_LOCAL_HEADER.unpack(header)[1:])
+        end = position + self.packed_size
 
         def read(size: int) -> bytes:
             nonlocal position
@@ -137,12 +144,12 @@ class _DeflatedEntry(_Entry, HoldsDeflated):
 
     def deflated(self) -> Deflated:
         # Deflating adds next to nothing, so an entry that claims more is padded.
-        most = self.info.file_size + self.info.file_size // 8 + 64
-        if self.info.compress_size > most:
+        most = self.size + self.size // 8 + 64
+        if self.packed_size > most:
             data = isal_zlib.compress(self().read(), 1, RAW_DEFLATE)
         else:
             data = self._packed()(most)
-        return Deflated(data, self.info.file_size, self.info.CRC)
+        return Deflated(data, self.size, self.crc)
 
 
 def _unpacker(method: int, read_packed: _Read) -> _Read:
