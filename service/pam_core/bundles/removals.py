@@ -1,4 +1,4 @@
-"""What a bundle remembers of everything that was left out for good, so that merging keeps it away.
+"""Records everything that was left out of a bundle for good, so that merging keeps it away.
 
 It holds hashes, never words, and nothing at all of redacted words. How a key is made must never
 change.

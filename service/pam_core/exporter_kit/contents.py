@@ -59,7 +59,7 @@ class Contents:
 
     @cached_property
     def outlines(self) -> dict[str, Outline]:
-        """Of every conversation, by its path in the bundle, oldest first. No file is read."""
+        """Give each conversation's outline by its path, oldest first, without reading a file."""
         return dict(sorted(self.bundle.outlines().items(), key=_beginning))
 
     def each(
@@ -89,7 +89,7 @@ class Contents:
                 yield path, data
 
     def memories(self) -> Iterator[Json]:
-        """Those that may leave. The others are counted already."""
+        """Give the memories that may leave, and count the others as skipped."""
         withheld: Counter[str] = Counter()
         for memory in may_leave(self.bundle.memories(), withheld):
             self._memory_in_hand = memory["id"]
@@ -97,7 +97,7 @@ class Contents:
         self._withheld, self._memory_in_hand = withheld, None
 
     def relations(self) -> Iterator[Json]:
-        """All of them, even those that name a memory which may not leave."""
+        """Give all relations, even those that name a memory which may not leave."""
         return self.bundle.items("relations")
 
     def attachment(self, ref: str | None) -> Member | None:
@@ -106,7 +106,7 @@ class Contents:
 
     @property
     def attachments(self) -> dict[str, Member]:
-        """By path: every file that is no PAM document, whether or not a message names it."""
+        """Give every file that is no PAM document by its path, even if no message names it."""
         return self.bundle.attachments
 
     @cached_property
@@ -153,7 +153,7 @@ class Contents:
             self._counts[kind, reason] += count
 
     def account(self, summary: Summary) -> tuple[dict[str, int], list[SkipReason]]:
-        """What was written by kind, and why the rest was not."""
+        """Count what was written by kind, and say why the rest was not."""
         if self._withheld is None:
             sum(1 for _ in self.memories())
         written = Counter({key: n for key, n in self._counts.items() if isinstance(key, str)})

@@ -1,4 +1,4 @@
-"""Which memories may leave a bundle, and how their types, projects and dates are written."""
+"""Decides which memories may leave a bundle, and writes their types, projects and dates."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -30,7 +30,7 @@ NO_LONGER_VALID = "no longer valid"
 
 
 def may_leave(memories: Iterable[Json], withheld: Counter[str]) -> Iterator[Json]:
-    """Those that are exportable and current. The others are counted by reason."""
+    """Give the memories that are exportable and current, and count the others by reason."""
     now = utc_now()
     for memory in memories:
         if reason := _withheld_because(memory, now):

@@ -1,4 +1,4 @@
-"""What an export tells about its result."""
+"""Declares the warnings about an export's result."""
 
 from pam_core.reporting.rules import Rule
 
