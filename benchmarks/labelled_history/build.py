@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 ROUNDS = {"round-1": "2026-10-31", "round-2": "2026-11-30", "round-3": "2026-12-31"}
-FULL_NAME = "Bogumił Trzemielak"
-EMAIL = "bogumil@example.org"
+FULL_NAME = "Zaira Pellegrotti"
+EMAIL = "zaira@example.org"
 Json = dict[str, Any]
 
 

@@ -14,8 +14,7 @@ const noun = (amount, plural) => (amount === 1 ? singular(plural) : plural);
 
 /** The API's conversations are chats to most people. */
 export function count(amount, plural) {
-  const things = plural === "conversations" ? "chats" : plural.replaceAll("_", " ");
-  return `${number(amount)} ${noun(amount, things)}`;
+  return `${number(amount)} ${noun(amount, plural === "conversations" ? "chats" : plural)}`;
 }
 
 export function size(bytes) {
