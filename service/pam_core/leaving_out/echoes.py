@@ -14,7 +14,7 @@ from pam_core.bundles.removals import SECOND, exchange_key, provider_key
 from pam_core.leaving_out.chats import Chat, chats_of
 from pam_core.leaving_out.redaction import Redaction
 from pam_core.model.conversation import Conversation, to_json
-from pam_core.model.tree import without_messages
+from pam_core.model.tree import relinked
 from pam_core.redaction import MARK
 
 # In JSON. An excerpt that was cut short ends with its string.
@@ -65,5 +65,5 @@ def _without_exchanges(
     if messages[0].id in gone:  # This is the dropped chat, or the rest of it.
         removals.dropped.update(chat.keys)
         return None
-    conversation.messages = without_messages(messages, gone)
+    conversation.messages = relinked(messages, gone)
     return conversation

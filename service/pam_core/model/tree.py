@@ -1,11 +1,23 @@
 """A conversation's messages as a tree, and the one definition of its active branch."""
 
+from collections.abc import Container, Iterator
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
-from pam_core.model.active_branch import choices_in
 from pam_core.model.conversation import Conversation, Message
 from pam_core.spec.instants import epoch_seconds
+
+# Where providers name the message that was on screen, in a chat's `raw_metadata`.
+_PLACES = (
+    ("current_node",),
+    ("current_message_id",),
+    ("current_leaf_message_uuid",),
+    ("leaf_response_id",),
+    ("conversation", "leaf_response_id"),
+    ("chat", "history", "currentId"),
+    ("history", "currentId"),
+)
 
 
 class Tree:
@@ -38,7 +50,7 @@ class Tree:
         return self._parents.get(message.id)
 
     def descend(self, start: Message | None = None) -> list[Message]:
-        """The message and all below it, or else every message: depth first, parents first."""
+        """Give the message and all below it, or else every message, depth first."""
         ordered, waiting = [], [start] if start else self.children.get(None, [])[::-1]
         while waiting:
             ordered.append(message := waiting.pop())
@@ -73,13 +85,25 @@ class Tree:
         return None
 
 
-def without_messages(messages: list[Message], gone: set[str]) -> list[Message]:
-    """Link each message that stays to its nearest ancestor that does."""
-    nearest: dict[str | None, Message | None] = {}
+def relinked(messages: list[Message], gone: Container[str] = ()) -> list[Message]:
+    """Link each message that stays to its nearest ancestor that does. Parents must come first."""
+    nearest: dict[str | None, str | None] = {}
+    children: dict[str | None, list[str]] = {}
     for message in messages:
-        parent = nearest.get(message.parent_id)
-        nearest[message.id] = parent if message.id in gone else message
-        message.parent_id, message.children_ids = parent.id if parent else None, ()
-        if parent and message.id not in gone:
-            parent.children_ids += (message.id,)
+        parent = message.parent_id = nearest.get(message.parent_id)
+        nearest[message.id] = parent if message.id in gone else message.id
+        if message.id not in gone:
+            children.setdefault(parent, []).append(message.id)
+    for message in messages:
+        message.children_ids = tuple(children.get(message.id, ()))
     return [message for message in messages if message.id not in gone]
+
+
+def choices_in(raw_metadata: Any) -> Iterator[tuple[tuple[str, ...], str | int]]:
+    """Give each named message with its path. The first that names a known message counts."""
+    for path in _PLACES:
+        value = raw_metadata
+        for key in path:
+            value = value.get(key) if isinstance(value, dict) else None
+        if isinstance(value, str | int):
+            yield path, value

@@ -1,7 +1,6 @@
 """Gives each conversation one file, uniting its copies. A file that needs no change is kept."""
 
 import re
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -17,10 +16,8 @@ from pam_core.editing.messages import mend_messages
 from pam_core.model import Json
 from pam_core.model.conversation import Conversation, Message, as_plain, as_typed
 from pam_core.operations.merge.contributions import count
-from pam_core.operations.merge.files import follow_attachments, follow_file
-from pam_core.operations.merge.inputs import ConversationCopy, instant
-from pam_core.operations.merge.lineages import Lineage
-from pam_core.operations.merge.matching import Copy, same_conversations
+from pam_core.operations.merge.files import follow_attachments
+from pam_core.operations.merge.inputs import ConversationCopy, Destination, Lineage, instant
 from pam_core.operations.merge.messages import unite_messages, words_of
 from pam_core.operations.merge.overlay import overlay, overlay_records
 from pam_core.operations.merge.regrouping import Place, regroup
@@ -33,14 +30,6 @@ from pam_schemas.changes import Change
 _WRITTEN_BY_PEOPLE = ("title", "system_instruction")
 _UNITED = "The conversation was merged with an earlier export of it."
 _LAST_FIELD = re.compile(rb"[^{}]*+}}")
-
-
-@dataclass
-class Destination:
-    """Tells what one lineage's conversation, and the messages in it, are called in the result."""
-
-    id: str
-    messages: dict[str, str] = field(default_factory=dict)
 
 
 class _Joining(NamedTuple):
@@ -56,15 +45,14 @@ class _Joining(NamedTuple):
 class Conversations:
     def __init__(self, result: Bundle, paths: FreePaths) -> None:
         self.index: dict[str, Json] = {}
-        self.destinations: dict[tuple[Lineage, str], Destination] = {}
         self.moved: dict[Place, Place] = {}
         self.undoes_redaction = False
         self._result = result
         self._paths = paths
 
     def unite(self, lineages: list[Lineage]) -> None:
-        groups = self._with_ids(same_conversations(lineages))
-        files = {own: [c for _, c in copies if c.file] for own, copies in groups.items()}
+        groups = self._with_ids(_same_conversations(lineages))
+        files = {own: [chat for chat in copies if chat.file] for own, copies in groups.items()}
         sizes = {
             own: sum(chat.stored.file.size for chat in chats)
             for own, chats in files.items()
@@ -78,65 +66,65 @@ class Conversations:
         if len(lineages) > 1:
             self.moved = regroup(self._result, self.index)
         for own in dict.fromkeys(own for own, _ in self.moved):
-            chat = groups[own][0][1]
+            chat = groups[own][0]
             message = "Exchanges that another conversation holds were taken out of it."
             chat.source.log.add("conversation-merged", message, *chat.path)
 
-    def _with_ids(self, groups: list[list[Copy]]) -> dict[str, list[Copy]]:
+    def _with_ids(self, groups: list[list[ConversationCopy]]) -> dict[str, list[ConversationCopy]]:
         """Give each group its id in the result, and put its oldest copy first."""
         free, by_id = FreeIds(), {}
         for copies in groups:
-            first = copies[0][1]
-            wishes = [chat.entry["id"] for _, chat in copies]
+            first = copies[0]
+            wishes = [chat.entry["id"] for chat in copies]
             own = free.claim(wishes, "conversation", wishes[0], *first.beginning, first.opening)
-            for lineage, chat in copies:
-                self.destinations.setdefault((lineage, chat.entry["id"]), Destination(own))
+            for chat in copies:
+                chat.source.lineage.destinations.setdefault(chat.entry["id"], Destination(own))
                 if chat.entry["id"] != own:
                     message = f"Conversation {quoted(chat.entry['id'])} is now {quoted(own)}."
                     chat.source.log.add("id-renamed", message, *chat.path)
-            by_id[own] = sorted(copies, key=lambda copy: instant(last_change(copy[1].entry)))
+            by_id[own] = sorted(copies, key=lambda chat: instant(last_change(chat.entry)))
         return by_id
 
     def _add(
-        self, own: str, copies: list[Copy], file: Encoded | int, joinings: list[_Joining]
+        self,
+        own: str,
+        copies: list[ConversationCopy],
+        file: Encoded | int,
+        joinings: list[_Joining],
     ) -> None:
         """`file` is the united conversation, or the number of the copy that equals it."""
-        extended = {chat.source: False for _, chat in copies}
+        extended = {chat.source: False for chat in copies}
         entry: Json = {}
-        for _, chat in copies:
+        for chat in copies:
             self._follow_storage(chat)
             entry = _overlay_dated(entry, chat.entry)
         entry = self.index[own] = entry | {"id": own}
-        if with_files := [copy for copy in copies if copy[1].file]:
+        if with_files := [chat for chat in copies if chat.file]:
             # The first file extends what was only an index entry.
-            extended[with_files[0][1].source] = with_files[0] is not copies[0]
-            self._follow_messages(with_files, joinings)
-            for (_, chat), joining in zip(with_files, joinings, strict=True):
+            extended[with_files[0].source] = with_files[0] is not copies[0]
+            so_far: set[Destination] = set()
+            for chat, joining in zip(with_files, joinings, strict=True):
+                for older in so_far if (renamed := joining.renamed) else ():
+                    moved = {old: renamed.get(new, new) for old, new in older.messages.items()}
+                    older.messages = renamed | moved
+                so_far.add(chat.destination)
                 chat.source.log.changes.extend(joining.changes)
                 extended[chat.source] |= joining.has_extended
                 self.undoes_redaction |= joining.undoes_redaction
-            path = self._paths.claim(conversation_place(with_files[0][1].file or ""))
+            path = self._paths.claim(conversation_place(with_files[0].file or ""))
             if isinstance(file, int):
-                self._result.conversations[path] = with_files[file][1].stored
+                self._result.conversations[path] = with_files[file].stored
             else:
                 self._result.put(path, file)
             entry["message_count"] = self._result.conversations[path].outline.message_count
             entry["storage"] = {"type": "file", "ref": path, "format": "json"}
         count([(source.contribution.conversations, flag) for source, flag in extended.items()])
 
-    def _follow_messages(self, copies: list[Copy], joinings: list[_Joining]) -> None:
-        so_far: dict[int, Destination] = {}
-        for (lineage, chat), (_, _, renamed, _) in zip(copies, joinings, strict=True):
-            for destination in so_far.values() if renamed else ():
-                moved = {old: renamed.get(new, new) for old, new in destination.messages.items()}
-                destination.messages = renamed | moved
-            destination = self.destinations[lineage, chat.entry["id"]]
-            so_far[id(destination)] = destination
-
     def _follow_storage(self, chat: ConversationCopy) -> None:
         name = stored_file(chat.entry)
         if name in chat.source.carried:
-            follow_file(chat.entry["storage"], chat.source)
+            storage = chat.entry["storage"]
+            storage["ref"] = chat.source.follow_ref(storage["ref"])
         elif name and not chat.file and not self._result.loose:
             del chat.entry["storage"]
             message = "The conversation's file was not sent with this store."
@@ -232,3 +220,41 @@ def _overlay_head(first: Conversation, second: Conversation) -> Conversation:
         if head == later | {"is_archived": second.is_archived}
         else as_typed(head, Conversation)
     )
+
+
+def _same_conversations(lineages: list[Lineage]) -> list[list[ConversationCopy]]:
+    """Group the copies of each conversation. An id alone does not tell: many stores have a 'c1'."""
+    groups: list[list[ConversationCopy]] = []
+    by_key: dict[object, int] = {}
+    # A lineage's conversations are distinct, whatever they have in common.
+    occupied: set[tuple[Lineage, int]] = set()
+    chats = [chat for lineage in lineages for source in lineage.inputs for chat in source.chats]
+    # Files first, so that an entry without one can join them.
+    for chat in sorted(chats, key=lambda chat: chat.file is None):
+        lineage = chat.source.lineage
+        own_key = (lineage, chat.entry["id"])
+        sought, offered = _keys(chat)
+        known = (by_key[key] for key in sought if key in by_key)
+        elsewhere = next((n for n in known if (lineage, n) not in occupied), len(groups))
+        number = by_key.get(own_key, elsewhere)
+        if number == len(groups):
+            groups.append([])
+        groups[number].append(chat)
+        occupied.add((lineage, number))
+        for key in (own_key, *offered):
+            by_key.setdefault(key, number)
+    return groups
+
+
+def _keys(chat: ConversationCopy) -> tuple[list[object], list[object]]:
+    """Give the keys by which a chat is looked for, and those by which others may find it."""
+    own, platform = chat.entry["id"], chat.entry["platform"]
+    by_entry = ("entry", own, *chat.beginning)
+    if chat.file is None:
+        return [by_entry], [by_entry]
+    keys: list[object] = [("opening", own, *chat.beginning, chat.opening)]
+    if chat.opening:  # An earlier merge may have renamed it.
+        keys.append(("opening", *chat.beginning, chat.opening))
+    if chat.provider_id:
+        keys = [("both", platform, chat.provider_id, own), ("provider", platform, chat.provider_id)]
+    return keys, [*keys, by_entry]

@@ -7,9 +7,7 @@ from msgspec.structs import replace
 
 from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.paths import FreePaths
-from pam_core.documents.layout import resolve_ref
 from pam_core.documents.portable_names import portable_path
-from pam_core.model import Json
 from pam_core.model.conversation import Message
 from pam_core.operations.merge.inputs import MergeInput
 from pam_core.reporting.rules import quoted
@@ -46,16 +44,7 @@ def carry_files(inputs: list[MergeInput], paths: FreePaths, result: Bundle) -> N
                 source.bundle.log_of(name).add("file-renamed", f"The file is now {quoted(path)}.")
 
 
-def follow_file(storage: Json, source: MergeInput) -> None:
-    storage["ref"] = _followed(storage["ref"], source)
-
-
 def follow_attachments(message: Message, source: MergeInput) -> Message:
     holders = message.file_holders
-    moved = tuple(replace(h, ref=_followed(h.ref, source)) if h.ref else h for h in holders)
+    moved = tuple(replace(h, ref=source.follow_ref(h.ref)) if h.ref else h for h in holders)
     return message if moved == holders else message.with_holders(moved)
-
-
-def _followed(ref: str, source: MergeInput) -> str:
-    name = resolve_ref(ref)
-    return ref if source.carried.get(name, name) == name else source.carried[name]

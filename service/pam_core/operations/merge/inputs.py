@@ -1,40 +1,69 @@
-"""Describes one input of a merge: its store, its embeddings and its conversations."""
+"""Describes the inputs of a merge, and applies incremental exports to their bases (§16.3)."""
 
 import hashlib
+import heapq
 import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from pam_core.bundles.bundle import Bundle, StoredConversation
 from pam_core.bundles.fragment import note_in
 from pam_core.documents.encoding import digest_of
-from pam_core.documents.layout import stored_file
-from pam_core.documents.spooled import editing
-from pam_core.editing.account_ids import accounts_in
+from pam_core.documents.layout import resolve_ref, stored_file
+from pam_core.documents.spooled import Items, editing
 from pam_core.editing.index import entry_for
 from pam_core.editing.items import last_change
 from pam_core.editing.leap_seconds import remove_leap_seconds
 from pam_core.editing.sdk_form import write_sdk_form
+from pam_core.errors import BaseMismatch
+from pam_core.leaving_out.account import Account
 from pam_core.model import Json
-from pam_core.operations.merge.items import LocatedItem
 from pam_core.reporting.changes import ChangeLog
-from pam_core.reporting.rules import JsonPath, encodable
+from pam_core.reporting.rules import JsonPath, encodable, quoted
 from pam_core.sources import Member
 from pam_core.spec.instants import Instant, latest, parse_instant
 from pam_schemas.changes import Contribution, Overlap
 
-if TYPE_CHECKING:
-    from pam_core.operations.merge.lineages import Lineage
-
 _BEFORE_ALL = Instant(-(2**62), 0, "")
+
+
+@dataclass(eq=False, slots=True)
+class LocatedItem:
+    """Points to a memory, relation or embedding, which stays in scratch space until needed."""
+
+    source: "MergeInput"
+    log: ChangeLog
+    field: str
+    items: Items
+    index: int
+    # Its id, or for an embedding that of its memory.
+    key: str
+    # For a memory: its id in the result, once that is settled.
+    merged_id: str = ""
+
+    @property
+    def path(self) -> JsonPath:
+        return self.source.bundle.path_of(self.field, self.index)
+
+    def read(self) -> Json:
+        """Give a copy."""
+        fields: Json = self.items[self.index]
+        return fields
 
 
 def instant(time: object) -> Instant:
     """A time that is absent comes before all others."""
     return parse_instant(time) or _BEFORE_ALL
+
+
+@dataclass(eq=False)
+class Destination:
+    """Tells what one lineage's conversation, and the messages in it, are called in the result."""
+
+    id: str
+    messages: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(eq=False)
@@ -52,6 +81,10 @@ class ConversationCopy:
     def stored(self) -> StoredConversation:
         return self.source.bundle.conversations[self.file or ""]
 
+    @property
+    def destination(self) -> Destination:
+        return self.source.lineage.destinations[self.entry["id"]]
+
     @cached_property
     def beginning(self) -> tuple[str, Instant]:
         return self.entry["platform"], instant(self.entry["temporal"]["created_at"])
@@ -60,6 +93,7 @@ class ConversationCopy:
 @dataclass(eq=False)
 class MergeInput:
     bundle: Bundle
+    account: Account
     # Where each attachment or other file went.
     carried: dict[str, str] = field(default_factory=dict)
     # Its place among the inputs, from the oldest.
@@ -95,8 +129,7 @@ class MergeInput:
 
     @property
     def files(self) -> dict[str, Member]:
-        conversations = {path: stored.file for path, stored in self.bundle.conversations.items()}
-        return conversations | self.bundle.attachments
+        return self.bundle.conversation_files() | self.bundle.attachments
 
     @property
     def is_delta(self) -> bool:
@@ -106,9 +139,10 @@ class MergeInput:
     def is_export(self) -> bool:
         return self.bundle.converted_accounts is not None
 
-    @cached_property
-    def accounts(self) -> dict[str, set[str]]:
-        return accounts_in(self.bundle)
+    def follow_ref(self, ref: str) -> str:
+        """Give what a reference to one of its attachments becomes."""
+        name = resolve_ref(ref)
+        return ref if self.carried.get(name, name) == name else self.carried[name]
 
     def _take_memories(self) -> Iterator[Json]:
         """Put each into the form of the result, and list it."""
@@ -135,12 +169,11 @@ class MergeInput:
         listed_files = set(map(stored_file, entries))
         # A file that the index names comes before a stray copy of it.
         paths = sorted(self.bundle.conversations, key=lambda n: n not in listed_files)
-        outlines = self.bundle.outlines()
         for name in paths:
-            head, outline = outlines[name].head, outlines[name]
+            outline = self.bundle.conversations[name].outline
             chat = by_id.pop(outline.id, None)
             if chat is None:
-                entry = entry_for(head, name, outline.message_count)
+                entry = entry_for(outline.head, name, outline.message_count)
                 remove_leap_seconds(entry, ChangeLog())  # It is logged when the file is read.
                 chat = ConversationCopy(self, entry, ("conversations_index",))
                 chats.append(chat)
@@ -148,7 +181,7 @@ class MergeInput:
                     "conversation-listed", "The file was added to the index."
                 )
             chat.file, chat.opening = name, outline.opening
-            chat.provider_id = head["provider"].get("conversation_id")
+            chat.provider_id = outline.head["provider"].get("conversation_id")
         return chats
 
 
@@ -170,3 +203,117 @@ def _digest_of(source: MergeInput) -> bytes:
     digests = (file.sha256() for _, file in sorted(source.files.items()))
     embeddings = map(digest_of, source.bundle.embeddings.values())
     return hashlib.sha256("".join([*digests, *embeddings]).encode()).digest()
+
+
+class Lineage:
+    """A full export with the deltas that follow it. Within it, an id means one thing."""
+
+    def __init__(self, base: MergeInput) -> None:
+        self.inputs: list[MergeInput] = []
+        self.memories: dict[str, LocatedItem] = {}
+        self.relations: dict[str, LocatedItem] = {}
+        self.embeddings: dict[str, LocatedItem] = {}  # by memory id
+        self.destinations: dict[str, Destination] = {}  # by conversation id
+        # Every state of each memory that has more than one.
+        self._states: dict[str, list[LocatedItem]] = {}
+        self.apply(base)
+
+    @property
+    def base_id(self) -> str | None:
+        """Give the `export_id` of the full export with which it began, if it took a delta."""
+        base = self.inputs[0].store
+        return note_in(base, "base") or (_first_id(self.inputs[0]) if self.inputs[1:] else None)
+
+    @property
+    def latest(self) -> MergeInput:
+        return next(source for source in reversed(self.inputs) if not self._is_behind(source))
+
+    def _is_behind(self, source: MergeInput) -> bool:
+        """Tell whether an earlier merge has already taken the base past this delta's date."""
+        base = self.inputs[0]
+        names_first = source.store.get("base_export_id") == (note_in(base.store, "base") or "")
+        return names_first and instant(source.date) < instant(base.date)
+
+    def apply(self, source: MergeInput) -> None:
+        self.inputs.append(source)
+        source.lineage, is_behind = self, self._is_behind(source)
+        for item in source.memories:
+            if known := self.memories.get(item.key):
+                self._states.setdefault(item.key, [known]).append(item)
+                if is_behind:
+                    continue
+                message = f"Memory {quoted(item.key)} replaces its earlier state."
+                item.log.add("memory-replaced", message, *item.path)
+                if known.read()["content_hash"] != item.read()["content_hash"]:
+                    self._drop_embedding(item.key)
+            self.memories[item.key] = item
+        self.relations.update((item.key, item) for item in source.relations)
+        self.embeddings.update((item.key, item) for item in source.embeddings)
+
+    def states_of(self, memory_id: str) -> list[LocatedItem]:
+        """Give the memory as each input has it."""
+        return self._states.get(memory_id) or [self.memories[memory_id]]
+
+    def merged_id(self, memory_id: str) -> str | None:
+        """Give what the result calls one of its memories."""
+        item = self.memories.get(memory_id)
+        return item.merged_id if item else None
+
+    def release_items(self) -> None:
+        """Once they are merged, their memory is better spent on checking the result."""
+        self.memories, self.relations, self.embeddings, self._states = {}, {}, {}, {}
+        for source in self.inputs:
+            source.memories, source.relations, source.embeddings, source.chats = [], [], [], []
+            source.store.pop("conversations_index", None)
+
+    def _drop_embedding(self, memory_id: str) -> None:
+        if stale := self.embeddings.pop(memory_id, None):
+            message = "A later export reworded the embedding's memory, so it no longer fits."
+            stale.log.add("embedding-removed", message, *stale.path)
+
+
+def find_lineages(inputs: list[MergeInput]) -> list[Lineage]:
+    """`inputs` come oldest first. A delta follows its base, and else the order of dates."""
+    lineages = [Lineage(source) for source in inputs if not source.is_delta]
+    waiting: dict[str | None, list[int]] = {}
+    for position, source in enumerate(inputs):
+        if source.is_delta:
+            waiting.setdefault(source.store.get("base_export_id"), []).append(position)
+    ready: list[tuple[int, int]] = []
+
+    def release(export_id: str | None, lineage_number: int) -> None:
+        for position in waiting.pop(export_id or "", []):
+            heapq.heappush(ready, (position, lineage_number))
+
+    # Where two bases share an export id, the later one takes the deltas.
+    for number in reversed(range(len(lineages))):
+        release(lineages[number].inputs[0].store.get("export_id"), number)
+        release(_first_id(lineages[number].inputs[0]), number)
+    for number in reversed(range(len(lineages))):
+        release(lineages[number].base_id, number)
+    while ready:
+        position, number = heapq.heappop(ready)
+        lineages[number].apply(inputs[position])
+        release(inputs[position].store.get("export_id"), number)
+        release(_first_id(inputs[position]), number)
+    if waiting:
+        raise _without_base(inputs[min(min(positions) for positions in waiting.values())])
+    return lineages
+
+
+def _first_id(source: MergeInput) -> str | None:
+    """Give the id that the export had before it was edited, since its deltas name that one."""
+    return note_in(source.store, "edited") or source.store.get("export_id")
+
+
+def _without_base(delta: MergeInput) -> BaseMismatch:
+    name = quoted(delta.bundle.name)
+    if base := delta.store.get("base_export_id"):
+        return BaseMismatch(
+            f"{name} is an incremental export on top of export {quoted(base)}, which is neither "
+            "among the full exports nor follows from one. Send that export too."
+        )
+    return BaseMismatch(
+        f"{name} is an incremental export that names no base. Set its base_export_id to the "
+        "export_id of the export that it follows."
+    )

@@ -25,9 +25,7 @@ from pam_core.editing.life import (
 from pam_core.editing.retiring import retire
 from pam_core.editing.snapshots import united
 from pam_core.model import Json
-from pam_core.operations.merge.inputs import instant
-from pam_core.operations.merge.items import LocatedItem
-from pam_core.operations.merge.lineages import Lineage
+from pam_core.operations.merge.inputs import Lineage, LocatedItem, instant
 from pam_core.redaction import MARK
 from pam_core.reporting.rules import quoted
 from pam_core.spec.ids import derived_id
@@ -61,7 +59,7 @@ class Group:
 
 
 def group_memories(lineages: list[Lineage]) -> list[Group]:
-    """Each group has its id. One lineage is left as its deltas made it, repeats and all."""
+    """Give each group its id. One lineage is left as its deltas made it, repeats and all."""
     if len(lineages) == 1:
         groups = [Group((item,)) for item in lineages[0].memories.values()]
     else:
@@ -210,7 +208,7 @@ def _log_ids(groups: list[Group]) -> None:
 
 
 def unite(group: Group, states: dict[LocatedItem, Json]) -> Json:
-    """The one memory that a group's `states` become. Their references have been rewritten."""
+    """Make one memory of a group's `states`, whose references have been rewritten."""
     item = group.newest
     newest_first = [*_counted(states).values()][::-1] if len(states) > 1 else []
     memory = _united(newest_first) if len(newest_first) > 1 else states[item]
@@ -294,7 +292,7 @@ def _openness(access: Json) -> tuple[bool, int]:
 
 
 def _replaced(older: Json, result: Json) -> Iterator[tuple[str, ...]]:
-    """The paths of what an older state says and the united memory does not."""
+    """Give the paths of what an older state says and the united memory does not."""
     for field, value in older.items():
         if field in _KEPT_OR_DERIVED or value == result.get(field):
             continue
@@ -306,7 +304,7 @@ def _replaced(older: Json, result: Json) -> Iterator[tuple[str, ...]]:
 
 
 def origins_of(memory: Json) -> list[Any]:
-    """Every place where a memory was found. Some other tool may use `origins` in its own way."""
+    """List every place where a memory was found. Another tool may use `origins` its own way."""
     listed = memory.get("metadata", {}).get("origins", [])
     return _distinct([memory["provenance"], *(listed if isinstance(listed, list) else [listed])])
 

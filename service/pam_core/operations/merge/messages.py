@@ -13,10 +13,11 @@ from pam_core.editing.items import fingerprint
 from pam_core.model import Json
 from pam_core.model.conversation import Message, as_plain, as_typed
 from pam_core.model.ordering import in_order
+from pam_core.model.tree import relinked
 from pam_core.operations.merge.overlay import overlay, overlay_records
 from pam_core.operations.merge.rereading import corrected
 from pam_core.redaction import MARK
-from pam_core.spec.instants import in_utc, parse_instant
+from pam_core.spec.instants import as_datetime, parse_instant
 
 # What is left where a provider cut a text, perhaps in the middle of an emoji.
 _CUT_MARKS = ".…\ufffd \n"
@@ -159,25 +160,12 @@ def _linked(
     messages: dict[str, Message], parents: dict[str, str], *, is_linear: bool
 ) -> list[Message]:
     nodes = {
-        own: _Node(own, parents[own] or None, _time(message)) for own, message in messages.items()
+        own: _Node(own, parents[own] or None, as_datetime(m.created_at))
+        for own, m in messages.items()
     }
-    ordered, cut_loose = in_order(nodes)
+    ordered, _ = in_order(nodes)
     if is_linear:
         ordered.sort(key=lambda node: parse_instant(messages[node.id].created_at) or ())
-    links = {n.id: n.parent for n in ordered if n.id not in cut_loose and not is_linear}
-    children: dict[str | None, list[str]] = {}
-    for own, parent in links.items():
-        children.setdefault(parent, []).append(own)
-    return [
-        replace(
-            messages[node.id],
-            parent_id=links.get(node.id),
-            children_ids=tuple(children.get(node.id, ())),
-        )
-        for node in ordered
-    ]
-
-
-def _time(message: Message) -> datetime | None:
-    time = in_utc(message.created_at)
-    return datetime.fromisoformat(time) if time else None
+    return relinked(
+        [replace(messages[n.id], parent_id=None if is_linear else n.parent) for n in ordered]
+    )

@@ -10,7 +10,7 @@ from pam_core.bundles.encoding import encode
 from pam_core.bundles.removals import SECOND, exchange_key
 from pam_core.model import Json
 from pam_core.model.conversation import Message
-from pam_core.model.tree import without_messages
+from pam_core.model.tree import relinked
 from pam_core.operations.merge.inputs import instant
 
 # The ids of a conversation and of a message in it, or None for the conversation itself.
@@ -48,7 +48,7 @@ def regroup(result: Bundle, index: dict[str, Json]) -> dict[Place, Place]:
             moved[own, None] = next(iter(known.values()))[0], None
             del index[own], result.conversations[paths[own]]
         elif known:
-            conversation.messages = without_messages(conversation.messages, set(known))
+            conversation.messages = relinked(conversation.messages, set(known))
             index[own]["message_count"] = len(conversation.messages)
             result.put(paths[own], encode(conversation, result.source.runtime))
     return moved
