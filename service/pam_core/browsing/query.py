@@ -43,7 +43,8 @@ def terms_of(query: str, is_exact: bool, usual: Sequence[Language]) -> list[Term
 
 def _loose_terms(text: str, common: set[str]) -> Iterator[Term]:
     for piece in re.split(r"[\s、。，？！]+", text):
-        for is_unspaced, group in groupby(words_in(piece), _is_unspaced):
+        runs = groupby(words_in(piece), lambda word: bool(UNSPACED_CHARACTER.match(word)))
+        for is_unspaced, group in runs:
             run = tuple(group)
             # Where nothing marks the words, neighbouring characters stand in for them.
             size = min(len(run), 3 if _ALPHABETIC.match(run[0]) else 2) if is_unspaced else 1
@@ -51,10 +52,6 @@ def _loose_terms(text: str, common: set[str]) -> Iterator[Term]:
             yield from (Term(each, "word") for each in phrases if not common.issuperset(each))
             if size == 2 < len(run):
                 yield from (Term((each,), "hint") for each in run if each not in common)
-
-
-def _is_unspaced(word: str) -> bool:
-    return bool(UNSPACED_CHARACTER.match(word))
 
 
 def month_in(query: str, languages: Sequence[Language]) -> tuple[int | None, int | None]:

@@ -16,9 +16,8 @@ def records(contents: Contents) -> Iterator[bytes]:
 
 def _line(conversation: Conversation, contents: Contents) -> bytes | None:
     active = Tree(conversation).active
-    contents.skip(
-        "messages", "they are on another branch", len(conversation.messages) - len(active)
-    )
+    others = len(conversation.messages) - len(active)
+    contents.skip("messages", "they are on another branch", others)
     messages = []
     for message in active:
         if message.is_thought:

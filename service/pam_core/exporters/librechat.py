@@ -41,10 +41,6 @@ def _is_shown(message: NodeMessage) -> bool:
     return message.author.role != "system" and "thoughts" not in message.content
 
 
-def _is_reply(message: NodeMessage | None) -> bool:
-    return message is not None and _is_shown(message) and message.author.role != "user"
-
-
 def _give_all_reasoning_a_reply(chat: Chat) -> None:
     """Reasoning is imported only with the reply right below it. Adds an empty one where needed."""
     nodes, chat.mapping = chat.mapping, {}
@@ -52,7 +48,8 @@ def _give_all_reasoning_a_reply(chat: Chat) -> None:
         chat.mapping[key] = node
         if not (node.message and "thoughts" in node.message.content):
             continue
-        if node.children and all(_is_reply(nodes[child].message) for child in node.children):
+        below = [nodes[child].message for child in node.children]
+        if below and all(each and _is_shown(each) and each.author.role != "user" for each in below):
             continue
         added = stable_id(f"{key} reply")
         reply = msgspec.structs.replace(node.message, id=added, content=text_content(""))

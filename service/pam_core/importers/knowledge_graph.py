@@ -24,9 +24,8 @@ _PERSON = re.compile(r"person|user|human|individual|^$", re.IGNORECASE)
 _NUMBERED = re.compile(r" \(\d+\)$")
 _TYPES: dict[str, MemoryType] = {kind: kind for kind in get_args(MemoryType)}
 _RELATIONS: dict[str, RelationType] = {kind: kind for kind in get_args(RelationType)}
+_LINK = ("from", "relationType", "to")
 _LONGEST_NAME = 200  # characters
-# A relation's start, type and end.
-_Link = tuple[str, ...]
 
 LINES = FileKind(with_fields("entityType observations", "relationType"), GRAPH)
 ANSWER = FileKind(with_fields("entities.entityType entities.observations"), GRAPH)
@@ -55,12 +54,12 @@ def read(export: Export) -> Iterator[ImportedMemory]:
                     yield replace(_of_relation(record), snapshot=snapshot)
 
 
-def _link(relation: Fields) -> _Link:
-    return tuple(peek.text(relation, key) for key in ("from", "relationType", "to"))
+def _link(relation: Fields) -> tuple[str, ...]:
+    return tuple(peek.text(relation, key) for key in _LINK)
 
 
 def _of_entity(
-    entity: Fields, owned: set[_Link], whole: dict[str, ImportedMemory], export: Export
+    entity: Fields, owned: set[tuple[str, ...]], whole: dict[str, ImportedMemory], export: Export
 ) -> Iterator[ImportedMemory]:
     name, label = take.text(entity, "name"), take.text(entity, "entityType")
     if not name or not isinstance(entity.get("observations"), list):
@@ -91,7 +90,7 @@ def _is_named_after(name: str, text: str) -> bool:
 
 
 def _of_relation(relation: Fields) -> ImportedMemory:
-    start, verb, end = (take.text(relation, key) for key in ("from", "relationType", "to"))
+    start, verb, end = (take.text(relation, key) for key in _LINK)
     if not (start and verb and end):
         raise BrokenRecord("it is not a relation with two ends and a type")
     start = "The user" if _USER.fullmatch(start) else start

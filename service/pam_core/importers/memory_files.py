@@ -97,8 +97,7 @@ def _entries(member: Member, export: Export, text: str) -> list[Entry]:
         export.skip("memories", "it is the transcript of a chat")
         return []
     text, dreams = _DREAM.subn("", text)
-    if dreams:
-        export.skip("memories", "it is a draft that the program has not accepted", dreams)
+    export.skip("memories", "it is a draft that the program has not accepted", dreams)
     blocks = read_blocks(_SAVED_BY_GEMINI.sub("# Saved memories", _COMMENT.sub("", text)))
     # A title such as "USER.md - About Your Human" or "2026-03-01" is no subject.
     titles = (member.name[:10], "About the user")

@@ -13,7 +13,6 @@ from pam_core.importer_kit import (
     FileKind,
     ImportedMemory,
     Importer,
-    Record,
     Sample,
     Snapshot,
 )
@@ -108,9 +107,8 @@ def _pick(lists: list[Member], sent: list[Member], writer: str | None) -> Picks:
 ITEMS = FileKind(_is_list, LIST, hand_saved=True)
 
 
-def read(export: Export) -> Iterator[Record]:
-    for member in export.files(ITEMS):
-        yield from _memories(member, export)
+def read(export: Export) -> Iterator[ImportedMemory]:
+    return (memory for member in export.files(ITEMS) for memory in _memories(member, export))
 
 
 def _items(member: Member, export: Export) -> Iterator[Fields]:

@@ -14,15 +14,16 @@ _LARGEST_SHARE_OF_INTRODUCTION = 0.25
 
 def fit(items: list[Item], texts: Spool, style: Style, room: int, postscript: str) -> Rendering:
     """The items come with the most useful first. The postscript is added if there is room."""
-    before, kept, note = style.introduction, items, ""
-    if _length(items, style) > room:
+    before, note = style.introduction, ""
+    kept, length = _choose(items, style, room)
+    if len(kept) < len(items):
         before = before if len(before) <= room * _LARGEST_SHARE_OF_INTRODUCTION else ""
-        kept = _choose(items, style, room - len(before) - len(_note(len(items))))
+        kept, length = _choose(items, style, room - len(before) - len(_note(len(items))))
         note = _note(len(items) - len(kept))
     if not kept:
         note = first_to_fit(room, note, f"{len(items)} left out")
         return Rendering(note + first_to_fit(room - len(note), postscript), 0, len(items))
-    room -= _length(kept, style) + len(note)
+    room -= length + len(note)
     before = first_to_fit(room, before)
     # As UTF-8, and decoded once: with one emoji, each copy of the text is four times that size.
     data = bytearray(before.encode())
@@ -32,23 +33,16 @@ def fit(items: list[Item], texts: Spool, style: Style, room: int, postscript: st
     return Rendering(data.decode(), len(kept), len(items) - len(kept))
 
 
-def _choose(items: list[Item], style: Style, room: int) -> list[Item]:
-    """An item that is too long is passed over, and leaves its room to shorter ones."""
-    room -= sum(map(len, style.frame))
-    kept = []
-    opened = set()
+def _choose(items: list[Item], style: Style, room: int) -> tuple[list[Item], int]:
+    """Give those that fit, and their length. One that is too long leaves its room to others."""
+    kept, length = [], sum(map(len, style.frame))
+    # The first item of a type also pays for its heading.
+    headings = {kind: sum(map(len, style.group(kind))) for kind in HEADINGS}
     for item in items:
-        cost = item.length + (0 if item.type in opened else sum(map(len, style.group(item.type))))
-        if cost <= room:
-            room -= cost
+        if (longer := length + item.length + headings[item.type]) <= room:
+            length, headings[item.type] = longer, 0
             kept.append(item)
-            opened.add(item.type)
-    return kept
-
-
-def _length(items: list[Item], style: Style) -> int:
-    ends = (style.frame, *map(style.group, {item.type for item in items}))
-    return sum(item.length for item in items) + sum(len(end) for pair in ends for end in pair)
+    return kept, length
 
 
 def _body(items: list[Item], texts: Spool, style: Style) -> Iterator[bytes]:
