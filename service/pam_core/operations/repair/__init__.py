@@ -97,20 +97,14 @@ class _Repair:
             raise bundle.no_store()
         if not bundle.loose and name != self._places[name]:
             log.add("file-renamed", f"The store is now named {self._places[name]}.")
-        memories = ItemList(store, "memories", log)
-        self._not_exportable = memories.drop(
-            lambda memory: block(memory, "access").get("exportable") is False,
-            "not-exportable",
-            "The memory is marked as not exportable, and was left out.",
-        )
-        embeddings = self._mend_contents(store, memories)
+        dropped_files, has_every_id = self._mend_contents(store, log)
         self._remember_not_exportable(store)
-        is_sealed = _reseal(store, self._runtime, log, has_every_id=memories.has_every_id)
+        is_sealed = _reseal(store, self._runtime, log, has_every_id=has_every_id)
         if signer and is_sealed and text(block(store, "owner"), "id"):
             signer.sign(store)
             log.add("signature-added", "The store was signed.", "signature")
         self._write(name, store, any(change.file == log.file for change in log.changes))
-        self._copy_the_rest(embeddings.dropped_files)
+        self._copy_the_rest(dropped_files)
 
     def _remember_not_exportable(self, store: Json) -> None:
         """An older export still has such a memory, and must not bring it back in a merge."""
@@ -124,7 +118,17 @@ class _Repair:
         in_store = out is not None and out.is_one_document
         self._writer.keep_removals(removals, store, in_store=in_store)
 
-    def _mend_contents(self, store: Json, memories: ItemList) -> Embeddings:
+    def _mend_contents(self, store: Json, log: ChangeLog) -> tuple[set[str | None], bool]:
+        """Give the files of removed embeddings, and whether every memory has an id.
+
+        The sets of ids end with this call, so that sealing the store can use their memory.
+        """
+        memories = ItemList(store, "memories", log)
+        self._not_exportable = memories.drop(
+            lambda memory: block(memory, "access").get("exportable") is False,
+            "not-exportable",
+            "The memory is marked as not exportable, and was left out.",
+        )
         bundle, time = self._bundle, in_utc(store.get("export_date")) or utc_now()
         is_delta = store.get("export_type") == "incremental"
         outcomes = mend_memories(memories, self._not_exportable, time, is_incremental=is_delta)
@@ -134,7 +138,7 @@ class _Repair:
         embeddings = self._repair_embeddings(outcomes)
         all_were_sent = not bundle.loose or bool(bundle.paths_of("embeddings"))
         embeddings.mend_references(memories, all_were_sent=all_were_sent)
-        return embeddings
+        return embeddings.dropped_files, memories.has_every_id
 
     def _repair_conversations(self) -> dict[str, Json]:
         """Give the index entry that each readable conversation would have, by its path."""
