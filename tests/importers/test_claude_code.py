@@ -1,5 +1,10 @@
+import io
+from unittest import mock
+
 import pytest
 
+from pam_core.importers.claude_code.sessions import Sessions
+from pam_core.sources import InputFile
 from tests.support.coding_logs import (
     PIXEL,
     A,
@@ -12,7 +17,8 @@ from tests.support.coding_logs import (
     session,
     user,
 )
-from tests.support.conversion import convert
+from tests.support.conversion import as_bytes, convert
+from tests.support.operations import written_by
 
 PROJECT = ".claude/projects/-home-demo"
 
@@ -254,3 +260,20 @@ def test_a_lone_claude_md_is_from_whom_the_caller_says(provider):
 
     platform = result.memories["Likes short answers."]["provenance"]["platform"]
     assert platform == (provider or "claude-code")
+
+
+def test_a_log_that_grows_while_it_is_converted_gives_what_it_first_had():
+    lines = session(user("Hi"), assistant("Hello"), user("And then?"))
+    before, after = as_bytes(as_lines(lines[:2])), as_bytes(as_lines(lines))
+    has_grown = []
+    log = InputFile("a.jsonl", len(before), lambda: io.BytesIO(after if has_grown else before))
+
+    def grow_after_the_survey(sessions, *arguments):
+        survey(sessions, *arguments)
+        has_grown.append(True)
+
+    survey = Sessions.__init__
+    with mock.patch.object(Sessions, "__init__", grow_after_the_survey):
+        report, _ = written_by("convert", [log])
+
+    assert (report.summary.messages, report.warnings) == (2, [])

@@ -169,3 +169,9 @@ def test_a_host_that_cannot_fork_converts_alone(monkeypatch):
 
     monkeypatch.setattr(os, "fork", refuse)
     assert outcome({"conversations.json": CHATS}, 2) == outcome({"conversations.json": CHATS}, 1)
+
+
+def test_a_large_export_gets_the_same_checksum_from_a_helper():
+    files = {"conversations.json": json.dumps(CHATS) + " " * (8 << 20)}
+
+    assert outcome(files, 2) == outcome(files, 1)

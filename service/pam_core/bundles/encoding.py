@@ -60,12 +60,13 @@ def _document(conversation: Conversation) -> Document:
     head: dict[str, Any] = _for_the_schema(replace(conversation, messages=[]))
     if "subagent" in conversation.tags:
         head["raw_metadata"] = conversation.metadata()
-    rest, messages = Document.of_value(head), conversation.messages
+    # The participants are few, and so are checked with the head.
+    tags, messages = head.pop("tags", None), conversation.messages
 
     def batches() -> Iterator[Batch]:
-        yield from rest.batches()
+        yield from [Batch("tags", 0, tags)] if tags else ()
         for start in range(0, len(messages), _MESSAGES_AT_A_TIME):
             items = _for_the_schema(messages[start : start + _MESSAGES_AT_A_TIME])
             yield Batch("messages", start, items)
 
-    return Document(rest.head, batches)
+    return Document(head, batches)

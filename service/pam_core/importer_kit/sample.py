@@ -18,7 +18,7 @@ _ENOUGH_FIELDS = 200
 _MOST_OUTLINED_BYTES = 1 << 26
 _LONGEST_PATH = 256
 # A string, with its colon if it is a key or with its loose end if it may go on; or a brace.
-_TOKEN = re.compile(r'"((?:[^"\\]++|\\.)*+)(?:("\s*+\Z|\\?\Z)|"(\s*+:)?)|[{}]', re.DOTALL)
+_TOKEN = re.compile(r'"([^"\\]*+(?:\\.[^"\\]*+)*+)(?:("\s*+\Z|\\?\Z)|"(\s*+:)?)|[{}]', re.DOTALL)
 _JSON_START = re.compile(r'\s*(?:\[\s*(?:[\[\]{"]|null|\d+\s*,)|\{\s*["}])')
 _WRAPPING = re.compile(r"(?:\s*+(?:```|//|#|/\*).*\n)+")
 

@@ -34,11 +34,11 @@ def written(text: str) -> list[ImportedMemory]:
     return facts
 
 
-def refused_writes(chat: Chat) -> set[str | None]:
-    """The calls that the tool turned down. Only its words tell, and they are always English."""
+def refused_writes(chat: Chat, calls: set[str | None]) -> set[str | None]:
+    """Give the calls that the tool turned down. Only its words tell, always in English."""
     refused, saved = set(), set()
     for node in chat.nodes.values():
-        if node.turns and (reply := node.turns[0]).role == "tool":
+        if node.parent in calls and node.turns and (reply := node.turns[0]).role == "tool":
             if reply.text.startswith(_RECEIPT):
                 saved.add(node.parent)
             elif _NOT_SAVED.search(reply.text):

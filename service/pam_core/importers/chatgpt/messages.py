@@ -47,13 +47,10 @@ class MessageReader:
 
     def facts(self) -> Iterator[ImportedMemory]:
         """Once all messages are read, since it is a later one that says whether a write failed."""
-        refused = memories.refused_writes(self._chat) if self._facts else ()
+        calls = {fact.message_id for fact in self._facts if fact.raw["source"] == "bio"}
+        refused = memories.refused_writes(self._chat, calls) if calls else ()
         for fact in self._facts:
-            if (
-                fact.raw.get("source") == "bio"
-                and fact.message_id in refused
-                and not fact.forgotten
-            ):
+            if fact.message_id in refused and fact.raw["source"] == "bio" and not fact.forgotten:
                 self._export.skip("memories", "ChatGPT did not save it; it stays in its chat")
             else:
                 yield fact
