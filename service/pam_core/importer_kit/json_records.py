@@ -1,20 +1,33 @@
-"""Finds the records in an export's JSON file, and decodes very large ones piece by piece."""
+"""Cuts an export's JSON or JSON Lines into records, and decodes very large ones piece by piece."""
 
+import codecs
+import io
 import json
+import re
 from collections.abc import Collection, Iterator
-from typing import Any
+from contextlib import suppress
+from typing import Any, BinaryIO
 
 import msgspec
 from msgspec import Struct
 
+from pam_core.importer_kit.fields import Fields
+from pam_core.importer_kit.lenient_json import decode_json
 from pam_core.limits import MIB, Limits
 from pam_core.reporting.rules import JsonPath
+from pam_core.sources import Member
 from pam_core.sources.json_reader import JsonReader, JsonSyntaxError, Slice
 from pam_core.sources.scratch import Scratch, Span
+from pam_core.sources.streams import CHUNK_BYTES, open_pipe
+from pam_core.sources.text import as_utf8
 
 LARGE_RECORD_BYTES = 32 * MIB
 
 _decode = msgspec.json.Decoder().decode
+# An editor or `jq` has indented the records, or gathered them in an array.
+_NOT_BY_LINE = re.compile(rb"\s*+(\[|\{[ \t]*+[\r\n])")
+# A crash can leave zero bytes where a line was to be written.
+_PADDING = b" \t\r\n\0"
 
 
 def find_records(
@@ -115,3 +128,47 @@ def decode_in_pieces(
 def _checked(key: str) -> str:
     key.encode()  # The reader lets stray bytes and halves of surrogate pairs through.
     return key
+
+
+def json_lines(stream: BinaryIO, limits: Limits) -> Iterator[Slice]:
+    """Cut a log into its records, so that a broken line costs only itself."""
+    head = [stream.read(CHUNK_BYTES)]
+    cut = _values if _NOT_BY_LINE.match(head[0]) else _lines
+    return cut(open_pipe(lambda size: head.pop() if head else stream.read(size)), limits)
+
+
+def first_records(member: Member, count: int, limits: Limits) -> list[Fields]:
+    """A look ahead, which warns of nothing. A record that is missing or broken is empty."""
+    records: list[Fields] = [{} for _ in range(count)]
+    with as_utf8(member.open())[0] as stream:
+        for record, line in zip(records, json_lines(stream, limits), strict=False):
+            with suppress(ValueError, RecursionError):
+                value = decode_json(line.data)[0]
+                record.update(value if type(value) is dict else {})
+    return records
+
+
+def _values(stream: BinaryIO, limits: Limits) -> Iterator[Slice]:
+    try:
+        for _, record in find_records(JsonReader(stream, limits, lenient=True), limits):
+            yield record
+    except JsonSyntaxError as error:
+        yield Slice(b"", error.offset)  # What is left counts as one broken record.
+
+
+def _lines(stream: BinaryIO, limits: Limits) -> Iterator[Slice]:
+    offset, held, is_last = 0, b"", False
+    while not is_last:
+        # Doubling keeps the copying of one very long line linear.
+        text = held + stream.read(max(CHUNK_BYTES, len(held)))
+        is_last = len(text) == len(held)
+        # Reading lines is the faster way, but knows only one kind of line end.
+        lines = text.splitlines(keepends=True) if b"\r" in text else io.BytesIO(text).readlines()
+        held = b"" if is_last else lines.pop()
+        for line in lines:
+            limits.require_record_size(len(line))
+            # Files that were joined keep their byte-order marks.
+            if data := line.removeprefix(codecs.BOM_UTF8).strip(_PADDING):
+                yield Slice(data, offset)
+            offset += len(line)
+        limits.require_record_size(len(held))

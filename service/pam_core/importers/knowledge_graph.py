@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from pam_core.importer_kit import BrokenRecord, Export, FileKind, ImportedMemory, Importer, Snapshot
 from pam_core.importer_kit.fields import Fields, leftovers, peek, take
 from pam_core.importer_kit.importer import with_fields
-from pam_core.importer_kit.json_lines import json_lines
+from pam_core.importer_kit.json_records import json_lines
 from pam_core.importer_kit.memory_text import type_named_by
 from pam_core.importer_kit.memory_text.notes import with_subject
 from pam_schemas.catalogue import Generation

@@ -18,7 +18,7 @@ from pam_core.importer_kit import (
 )
 from pam_core.importer_kit.fields import Fields, leftovers, peek, take
 from pam_core.importer_kit.importer import Picks
-from pam_core.importer_kit.json_lines import json_lines
+from pam_core.importer_kit.json_records import json_lines
 from pam_core.importer_kit.memory_text.notes import with_subject
 from pam_core.importer_kit.tables import Table, as_key, columns_of, truth_of
 from pam_core.importer_kit.timestamps import parse_time

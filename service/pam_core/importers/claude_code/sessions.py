@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from pam_core.importer_kit import Export
 from pam_core.importer_kit.fields import Fields, peek, take
-from pam_core.importer_kit.json_lines import json_lines
+from pam_core.importer_kit.json_records import json_lines
 from pam_core.importer_kit.log import Place
 from pam_core.importer_kit.timestamps import parse_time
 from pam_core.importers.claude_code.messages import TYPED_ANSWERS, answers_typed

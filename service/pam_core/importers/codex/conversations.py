@@ -13,7 +13,7 @@ from pam_core.importer_kit import Chat, Export, Turn
 from pam_core.importer_kit.content import by_model
 from pam_core.importer_kit.fields import Fields, peek, pruned, take
 from pam_core.importer_kit.injected_text import split_wrapped, task_of
-from pam_core.importer_kit.json_lines import json_lines
+from pam_core.importer_kit.json_records import json_lines
 from pam_core.importer_kit.lenient_json import embedded_json
 from pam_core.importer_kit.records import Node
 from pam_core.importer_kit.warnings import PART_MISSING

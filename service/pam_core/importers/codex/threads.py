@@ -13,7 +13,7 @@ from datetime import UTC, datetime, timedelta
 from pam_core.importer_kit import Chat, Export, Turn
 from pam_core.importer_kit.fields import Fields, peek
 from pam_core.importer_kit.injected_text import is_prompt
-from pam_core.importer_kit.json_lines import first_records, json_lines
+from pam_core.importer_kit.json_records import first_records, json_lines
 from pam_core.importer_kit.timestamps import parse_time
 from pam_core.sources import Member
 
