@@ -7,7 +7,7 @@ from uuid import UUID
 
 import pytest
 
-from pam_core.redaction import MARK, Redactor, has_secret
+from pam_core.redaction import MARK, SECRETS, Redactor
 from tests.support.labelled_texts import KINDS, filled, labelled_texts, score, unlabelled
 
 ALL = tuple(KINDS.values())
@@ -92,15 +92,15 @@ def test_shapes_of_keys(shape):
 
 
 def test_has_secret():
-    assert has_secret(filled("use ghp_‹36›"))
-    assert not has_secret(f'password = "{MARK}", a@example.com')
+    assert SECRETS.finds(filled("use ghp_‹36›"))
+    assert not SECRETS.finds(f'password = "{MARK}", a@example.com')
 
 
 @pytest.mark.slow
 def test_ordinary_text_loads_no_slow_library():
     code = (
-        "import sys; from pam_core.redaction import has_secret;"
-        "has_secret('https://example.com/a_rather_long_name_in_a_path');"
+        "import sys; from pam_core.redaction import SECRETS;"
+        "SECRETS.finds('https://example.com/a_rather_long_name_in_a_path');"
         "assert not {'phonenumbers', 'ahocorasick_rs'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -13,7 +13,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from pam_core.redaction import MARK
-from pam_core.redaction.spans import Span, merged
+from pam_core.redaction.spans import Span, joined, replaced
 
 _OUTLINE_BYTES = 48
 _SCANNED_BYTES = 1 << 16
@@ -83,7 +83,7 @@ class TextFinder:
 
     def spans(self, text: str) -> list[Span]:
         """Give the places of the texts, in order. Those that overlap become one."""
-        return [(start, end) for start, end, _ in merged((*at, "") for at in self._places(text))]
+        return joined(self._places(text))
 
     def _places(self, text: str) -> list[Span]:
         if not self or not (found := list(self._find(_normal_form(data := _lower_case(text))))):
@@ -110,10 +110,7 @@ class TextFinder:
 
     def replace(self, text: str, mark: str) -> str:
         """Put the mark in the place of each text. Give the same object if there is none."""
-        if not (spans := self.spans(text)):
-            return text
-        starts, ends = zip(*spans, strict=True)
-        return mark.join(text[a:b] for a, b in zip((0, *ends), (*starts, None), strict=True))
+        return replaced(text, spans, mark) if (spans := self.spans(text)) else text
 
     def remains(self, text: str, mark: str) -> list[str]:
         """Give what is left of a text once any one of the shorter texts in it is replaced."""

@@ -27,7 +27,7 @@ NOT_PORTABLE = Rule(
     hint="Nothing needs doing: the references in the bundle name the new path.",
 )
 
-_OWN_FILES = (STORE_FILE, EMBEDDINGS_FILE, REMOVALS_FILE)
+OWN_FILES = (STORE_FILE, EMBEDDINGS_FILE, REMOVALS_FILE)
 
 
 class FreePaths:
@@ -108,8 +108,8 @@ def _as_json(name: str) -> str:
 
 def portable_paths(paths: Iterable[str]) -> dict[str, str]:
     """Give the new path of each file that cannot keep its own. No new path is one of the old."""
-    free = FreePaths(*_OWN_FILES)
-    others = (path for path in paths if path not in _OWN_FILES)
+    free = FreePaths(*OWN_FILES)
+    others = (path for path in paths if path not in OWN_FILES)
     unfit = [path for path in others if portable_path(path) != path or not free.take(path)]
     return {path: free.claim(path) for path in unfit}
 

@@ -26,7 +26,7 @@ Reads = Literal[
     # `task.bundles`: each bundle that was sent, which must be valid, and each export, converted.
     "each-bundle",
     # `task.bundle`: all of those as one bundle. It may hold memories that are marked as not
-    # exportable. The operation must leave those out, and apply `task.redaction`.
+    # exportable. The operation must leave those out, and apply `task.redactor`.
     "unredacted-bundle",
     # `task.bundle`: the same, redacted, and with no chat that repeats such a memory.
     "merged-bundle",

@@ -5,9 +5,15 @@ from collections.abc import Collection
 from itertools import chain
 from typing import Any
 
+from msgspec import Raw
+from msgspec.structs import replace
+
 from pam_core.bundles.bundle import Bundle
+from pam_core.documents.spooled import editing
 from pam_core.editing.evidence import origins_in
 from pam_core.editing.items import text
+from pam_core.model.conversation import Conversation, as_metadata, as_plain, as_typed
+from pam_core.spec.ids import derived_id
 
 _ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+")
 _ACCOUNT_KEY = re.compile(r"(user|account|owner|creator|tenant)_?(uu)?id$|^owner_account$", re.I)
@@ -22,7 +28,7 @@ def without_addresses(path: str) -> str:
 
 
 def without_accounts(value: Any, accounts: Collection[str]) -> Any:
-    """A copy of a path or of provider metadata that holds no account id."""
+    """Copy a path or provider metadata without any account id."""
     if isinstance(value, str):
         for account in accounts:
             if value == account or len(account) >= _SHORTEST_DISTINCTIVE_ID:
@@ -39,11 +45,6 @@ def without_accounts(value: Any, accounts: Collection[str]) -> Any:
     return value
 
 
-def may_name_account(data: bytes, accounts: Collection[str]) -> bool:
-    """Scan the JSON of provider metadata, which is far quicker than copying it."""
-    return bool(_ACCOUNT_KEY_IN_JSON.search(data)) or any(a.encode() in data for a in accounts)
-
-
 def accounts_in(bundle: Bundle) -> dict[str, set[str]]:
     """Give the providers' account ids that a bundle names, by platform."""
     providers = (outline.head["provider"] for outline in bundle.outlines().values())
@@ -56,3 +57,40 @@ def accounts_in(bundle: Bundle) -> dict[str, set[str]]:
         if account:
             accounts.setdefault(platform, set()).add(account)
     return accounts
+
+
+def strip_accounts(bundle: Bundle) -> None:
+    accounts = {account for some in accounts_in(bundle).values() for account in some}
+
+    def stripped(raw: Raw) -> Raw:
+        data = bytes(raw)  # Scanning it is far quicker than copying it.
+        if not (_ACCOUNT_KEY_IN_JSON.search(data) or any(a.encode() in data for a in accounts)):
+            return raw
+        return as_metadata(without_accounts(as_plain(raw), accounts))
+
+    def step(path: str, before: Conversation) -> Conversation:
+        imported = before.import_metadata
+        after = replace(
+            before,
+            provider=replace(before.provider, account_id=None),
+            participants=[
+                replace(each, provider_id=None) if each.role == "user" else each
+                for each in before.participants
+            ],
+            messages=[replace(m, raw_metadata=stripped(m.raw_metadata)) for m in before.messages],
+            raw_metadata=stripped(before.raw_metadata),
+            import_metadata=imported
+            and as_typed(without_accounts(as_plain(imported), accounts), type(imported)),
+        )
+        return before if after == before else after
+
+    bundle.transform(step, "filtering")
+    for memory in editing(bundle.store["memories"]):
+        for origin in origins_in(memory):
+            bundle.has_changed |= origin.pop("platform_user_id", None) is not None
+        metadata = without_accounts(memory.get("metadata"), accounts)
+        if metadata != memory.get("metadata"):
+            memory["metadata"], bundle.has_changed = metadata, True
+    # Conversion makes the account the owner, or this id if it strips the account.
+    if (owner := bundle.store["owner"])["id"] in accounts:
+        owner["id"], bundle.has_changed = derived_id("owner", owner["id"]), True

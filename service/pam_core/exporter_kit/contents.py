@@ -14,7 +14,7 @@ from pam_core.exporter_kit.memories import may_leave
 from pam_core.model import Json
 from pam_core.model.conversation import Conversation
 from pam_core.processes import in_main_process
-from pam_core.redaction import Redactor
+from pam_core.redaction import SECRETS
 from pam_core.sources import Member
 from pam_core.sources.streams import chunks
 from pam_core.spec.instants import epoch_seconds
@@ -27,7 +27,6 @@ _PICTURE = re.compile(
     rb"|(?P<avif>.{4}ftypavi[fs])|(?P<bmp>BM.{4}\0{4})",
     re.DOTALL,
 )
-_SECRETS = Redactor(["secrets"])
 _MOST_NAMED = 1000
 _NO_PLACE = "the destination has no place for them"
 
@@ -136,7 +135,7 @@ class Contents:
 
     def _look_for_secrets(self, kind: str, name: str, pieces: Iterable[bytes]) -> None:
         with suppress(LimitExceeded):  # It holds more of them than could be redacted.
-            if not any(map(_SECRETS.shows_match, pieces)):
+            if not any(map(SECRETS.shows_match, pieces)):
                 return
         self._note_secrets(kind, name)
 

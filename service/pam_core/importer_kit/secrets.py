@@ -27,9 +27,9 @@ def without_credentials(settings: Any) -> Any:
 
 
 def holds_secret(record: Record) -> bool:
-    from pam_core.redaction import has_secret  # Its patterns take time to load.
+    from pam_core.redaction import SECRETS  # Its patterns take time to load.
 
-    return any(map(has_secret, filter(None, _texts(record))))
+    return any(map(SECRETS.finds, filter(None, _texts(record))))
 
 
 def _texts(record: Record) -> Iterator[str | None]:

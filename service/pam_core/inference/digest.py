@@ -16,8 +16,8 @@ from pam_core.inference.locating import may_be_quoted
 from pam_core.inference.requests import digest_request
 from pam_core.inference.user_words import GAP, one_line, user_words
 from pam_core.model import Json
-from pam_core.redaction import Redactor
-from pam_core.redaction.spans import merged
+from pam_core.redaction import SECRETS
+from pam_core.redaction.spans import joined
 from pam_core.spec.instants import epoch_seconds
 from pam_core.spec.quotes import FIRST_PERSON
 
@@ -31,7 +31,6 @@ _REPEAT_SECONDS = 30 * 86_400
 _CODE_BLOCK = re.compile(r"^ {0,3}```.*?(?:^ {0,3}```[ \t]*$|\Z)", re.DOTALL | re.MULTILINE)
 _ANSWER_LINE = re.compile(r"\{[^{}]{0,400}\b(?:keep|ended|replaces)\W{1,2}:[^{}]{0,400}\}")
 _ID = re.compile(r"\b[0-9a-f]{6}[0-9a-f-]*+")
-_SECRETS = Redactor(["secrets"])
 
 
 class _Line(NamedTuple):
@@ -90,10 +89,10 @@ def digest_parts(
     contents.skip("memories", "they have no bearing on the chats", len(known.lines) - len(shown))
 
 
-def title_of(conversation: Conversation, redactor: Redactor) -> str:
+def title_of(conversation: Conversation) -> str:
     """The title may have been cut from the first prompt, through the middle of a key."""
     prompt = next((m.text for m in conversation.messages if m.role == "user" and m.text), "")
-    return redactor.redact_cut(conversation.title, prompt) if conversation.title else ""
+    return SECRETS.redact_cut(conversation.title, prompt) if conversation.title else ""
 
 
 def _chats(
@@ -141,12 +140,12 @@ def _read(conversation: Conversation, period: Period, ids: ShortIds, disowned: s
         withheld.update([prompt] if message.id in disowned and message.tool_calls else [])
     lines = []
     for message, words, question in user_words(conversation, period):
-        words = harmless(_excerpts(one_line(_CODE_BLOCK.sub(GAP, _SECRETS.redact(words)))))
+        words = harmless(_excerpts(one_line(_CODE_BLOCK.sub(GAP, SECRETS.redact(words)))))
         if message.id not in withheld and may_be_quoted(words, question):
-            asked = harmless(_SECRETS.redact(question)[-4 * _LONGEST_QUESTION :])
+            asked = harmless(SECRETS.redact(question)[-4 * _LONGEST_QUESTION :])
             asked = _whole_words(asked, max(0, len(asked) - _LONGEST_QUESTION), len(asked))
             lines.append(_Line(message.created_at, asked, words))
-    title = harmless(title_of(conversation, _SECRETS))[:_LONGEST_TITLE] if lines else ""
+    title = harmless(title_of(conversation))[:_LONGEST_TITLE] if lines else ""
     return _Chat(title, lines, len(conversation.messages) - len(lines))
 
 
@@ -155,13 +154,13 @@ def _excerpts(line: str) -> str:
     if len(line) <= _LONGEST_WHOLE_MESSAGE:
         return line
     places = (found.start() for found in FIRST_PERSON.finditer(line))
-    spans = merged([(0, 330, ""), *((max(0, at - 100), at + 200, "") for at in places)])
-    kept, room = [(len(line) - 165, len(line), "")], _LONGEST_EXCERPTS
-    for start, end, _ in spans:
+    spans = joined([(0, 330), *((max(0, at - 100), at + 200) for at in places)])
+    kept, room = [(len(line) - 165, len(line))], _LONGEST_EXCERPTS
+    for start, end in spans:
         if room > 0:
-            kept.append((start, min(end, start + room), ""))
+            kept.append((start, min(end, start + room)))
             room -= end - start
-    return GAP.join(_whole_words(line, start, end) for start, end, _ in merged(kept))
+    return GAP.join(_whole_words(line, start, end) for start, end in joined(kept))
 
 
 def _whole_words(line: str, start: int, end: int) -> str:

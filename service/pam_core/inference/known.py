@@ -15,7 +15,7 @@ from pam_core.exporter_kit import Contents
 from pam_core.exporter_kit.memories import day_of, with_project
 from pam_core.inference.requests import cleanup_request
 from pam_core.inference.user_words import GAP, one_line
-from pam_core.redaction import Redactor
+from pam_core.redaction import SECRETS
 from pam_core.spec.letters import UNSPACED, Table, plain_letters
 
 _TERM = re.compile(rf"(?=([{UNSPACED}]{{2}}))|([^\W_{UNSPACED}]{{3,}})")
@@ -32,11 +32,11 @@ class Known:
     def __init__(self, contents: Contents, longest: int, size_of: Callable[[str], int]) -> None:
         """No line is larger than `longest`. They are sorted by type, and then by day."""
         self.ids = ShortIds(memory["id"] for memory in contents.bundle.memories())
-        secrets, rows = Redactor(["secrets"]), []
+        rows = []
         for memory in contents.memories():
             own = json.dumps(self.ids.short(memory["id"]), ensure_ascii=False)[1:-1]
             day, kind = day_of(memory) or "undated", memory["type"]
-            words = one_line(secrets.redact(with_project(memory)))
+            words = one_line(SECRETS.redact(with_project(memory)))
             line = f"{one_line(own)} | {day} | {kind}{', fixed' * is_set_by_hand(memory)} | {words}"
             while size_of(line) >= longest:
                 line = line[: min(longest, len(line) * 3 // 4) - len(GAP)] + GAP.rstrip()

@@ -23,7 +23,7 @@ from pam_core.inference.answers import Claim, Proposal, Retirement
 from pam_core.inference.ledger import Ledger
 from pam_core.inference.locating import Place, UserMessage, locate
 from pam_core.model import Json
-from pam_core.redaction import Redactor, has_secret
+from pam_core.redaction import SECRETS, Redactor
 from pam_core.redaction.spans import SpanSet
 from pam_core.spec.instants import is_before
 from pam_core.spec.quotes import comparable_quote, is_meaningful
@@ -246,4 +246,4 @@ def _fault_of(claim: Claim) -> Rejection | None:
     texts = claim.content, claim.quote, claim.custom_type
     if max(map(len, texts)) > _LONGEST_TEXT:
         return "too-long"
-    return "secret" if any(map(has_secret, filter(None, texts))) else None
+    return "secret" if any(map(SECRETS.finds, filter(None, texts))) else None

@@ -1,4 +1,4 @@
-"""The step that takes dropped files, dropped texts and redacted words out of a conversation."""
+"""Takes dropped files, dropped texts and redacted words out of a conversation."""
 
 from urllib.parse import quote
 
@@ -10,7 +10,6 @@ from pam_core.bundles.removals import attachment_key
 from pam_core.documents.layout import resolve_ref
 from pam_core.leaving_out.files import Files
 from pam_core.leaving_out.inline_files import inline_files, may_hold_inline_file
-from pam_core.leaving_out.redaction import Redaction
 from pam_core.leaving_out.scrubbing import Scrubber
 from pam_core.model.conversation import (
     Attachment,
@@ -26,17 +25,15 @@ from pam_core.reporting.rules import pointer
 from pam_core.spec.quotes import comparable
 
 
-def scrub_conversations(
-    bundle: Bundle, scrubber: Scrubber, redaction: Redaction, files: Files
-) -> None:
+def scrub_conversations(bundle: Bundle, scrubber: Scrubber, files: Files) -> None:
     removals = bundle.removals
     if not (scrubber or files.gone or removals.attachments or removals.quotes):
         return
     before = {path: outline.head for path, outline in bundle.outlines().items()}
     for head in before.values():
         scrubber.id(head["id"])
-    step = _Scrubbing(bundle, scrubber, redaction, files)
-    bundle.transform(step, "filtering", shared=(step, redaction, files.account))
+    step = _Scrubbing(bundle, scrubber, files)
+    bundle.transform(step, "filtering", shared=(step, scrubber.redactor, files.account))
     scrubber.ids = step.message_ids | scrubber.ids
     # Only with its first prompt at hand can a title that was cut short be redacted whole.
     titles = {
@@ -49,16 +46,13 @@ def scrub_conversations(
 
 
 class _Scrubbing:
-    def __init__(
-        self, bundle: Bundle, scrubber: Scrubber, redaction: Redaction, files: Files
-    ) -> None:
+    def __init__(self, bundle: Bundle, scrubber: Scrubber, files: Files) -> None:
         self.message_ids: dict[str, str] = {}
         self._known_places = frozenset(bundle.removals.attachments)
         self._quotes = TextFinder(bundle.removals.quotes)
         self._is_watchful = bool(self._quotes or scrubber.dropped_texts)
         self._removals = bundle.removals
         self._scrubber = scrubber
-        self._redaction = redaction
         self._files = files
 
     def __call__(self, path: str, before: Conversation) -> Conversation:
@@ -124,7 +118,7 @@ class _Scrubbing:
                     message if (new := scrubber.block(plain)) == plain else as_typed(new, Message)
                 )
             scrubbed.messages.append(message)
-        self._redaction.add_counts_of(scrubber.redactor)
+        self._scrubber.redactor.add_counts_of(scrubber.redactor)
         if changed := {old: new for old, new in scrubber.ids.items() if old != new}:
             self._note_ids(changed)
         return scrubbed
@@ -133,7 +127,7 @@ class _Scrubbing:
         """Tell whether it has a dropped text or quote, or what redaction left of that text."""
         finder, said, text = self._scrubber.dropped_texts, before.text, after.text
         spans = finder.spans(said) if said != text else []
-        rests = [self._redaction.quietly(said[start:end], MARK) for start, end in spans]
+        rests = [self._scrubber.redactor.quietly(said[start:end]) for start, end in spans]
         for rest in rests:
             self._note_rest(rest)
         return bool(

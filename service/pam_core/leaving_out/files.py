@@ -4,20 +4,12 @@ import posixpath
 from collections.abc import Iterable, Mapping
 
 from pam_core.bundles.bundle import Bundle, with_progress
-from pam_core.bundles.paths import FreePaths
+from pam_core.bundles.paths import OWN_FILES, FreePaths
 from pam_core.bundles.removals import file_keys, unlinked_key
 from pam_core.documents.deflating import deflate, hold
-from pam_core.documents.layout import (
-    EMBEDDINGS_FILE,
-    REMOVALS_FILE,
-    STORE_FILE,
-    is_attachment,
-    resolve_ref,
-    stored_file,
-)
+from pam_core.documents.layout import is_attachment, resolve_ref, stored_file
 from pam_core.leaving_out.account import DROPPED, Account
 from pam_core.leaving_out.chats import Chat
-from pam_core.leaving_out.redaction import Redaction
 from pam_core.leaving_out.scrubbing import PLAIN_MARK, Scrubber
 from pam_core.sources.deflated import Deflated
 from pam_core.sources.text import HEAD_BYTES, exact_text, is_text
@@ -74,12 +66,12 @@ class Files:
             for path in wanted - self._linked(()):
                 self.gone.setdefault(path, reason)
 
-    def scrub(self, scrubber: Scrubber, redaction: Redaction) -> None:
-        bundle = self._bundle
+    def scrub(self, scrubber: Scrubber) -> None:
+        bundle, redactor = self._bundle, scrubber.redactor
         if not scrubber:
             return
         paths = [*bundle.conversations, *bundle.attachments]
-        free = FreePaths(STORE_FILE, EMBEDDINGS_FILE, REMOVALS_FILE, *paths)
+        free = FreePaths(*OWN_FILES, *paths)
         for path in paths:
             if path not in self.gone and (place := self._scrubbed_path(path, scrubber)) != path:
                 self._places[path] = free.claim(place)
@@ -93,12 +85,12 @@ class Files:
             content = (twin := scrubber.twin()).text(text.content) if text else None
             if text is None or content is None or content is text.content:
                 return None
-            redaction.add_counts_of(twin.redactor)
+            redactor.add_counts_of(twin.redactor)
             return deflate([text.encode(content)])
 
         sizes = {path: file.size for path, file in bundle.attachments.items()}
         sizes = {path: size for path, size in sizes.items() if path not in self.gone}
-        results = with_progress(work, sizes, "filtering", bundle.source, (self.account, redaction))
+        results = with_progress(work, sizes, "filtering", bundle.source, (self.account, redactor))
         for path, file in zip(sizes, results, strict=True):
             if file:
                 bundle.attachments[path] = hold(path, file, bundle.source.scratch)

@@ -14,10 +14,9 @@ from pam_core.editing.withdrawing import withdraw_words
 from pam_core.leaving_out.account import DROPPED, Account
 from pam_core.leaving_out.chats import Chat, chats_of
 from pam_core.leaving_out.files import Files
-from pam_core.leaving_out.redaction import Redaction
 from pam_core.leaving_out.scrubbing import PLAIN_MARK
 from pam_core.model import Json
-from pam_core.redaction import MARK
+from pam_core.redaction import MARK, Redactor
 from pam_core.spec.quotes import comparable_quote
 
 _MEMORY_GONE = "their memory was removed"
@@ -30,11 +29,11 @@ class Unwanted(NamedTuple):
     conversations: Mapping[str, str]
 
 
-def remove_unwanted(bundle: Bundle, files: Files, redaction: Redaction, unwanted: Unwanted) -> None:
+def remove_unwanted(bundle: Bundle, files: Files, redactor: Redactor, unwanted: Unwanted) -> None:
     account, chats = files.account, chats_of(bundle)
-    memories = dict.fromkeys(_dropped_memories(bundle, redaction, account), DROPPED)
+    memories = dict.fromkeys(_dropped_memories(bundle, redactor, account), DROPPED)
     memories |= unwanted.memories
-    conversations = dict(unwanted.conversations) | _dropped_chats(bundle, chats, redaction, account)
+    conversations = dict(unwanted.conversations) | _dropped_chats(bundle, chats, redactor, account)
 
     def against_relation(relation: Json) -> str | None:
         return _MEMORY_GONE if relation["from"] in memories or relation["to"] in memories else None
@@ -76,11 +75,11 @@ def remove_embeddings(bundle: Bundle, why: Callable[[str], str | None], files: F
             files.account.removed["embeddings", "their file was not in the input"] += are_lost
 
 
-def _dropped_memories(bundle: Bundle, redaction: Redaction, account: Account) -> Iterator[str]:
+def _dropped_memories(bundle: Bundle, redactor: Redactor, account: Account) -> Iterator[str]:
     removals, log = bundle.removals, bundle.store_log
     earlier = removals.text_finder()
     for index, memory in enumerate(bundle.store["memories"] if removals.dropped else ()):
-        forms = redaction.forms_of(memory["content"])
+        forms = redactor.forms_of(memory["content"])
         keys = [*memory_keys(memory), *(key for form in forms for key in wording_keys(form))]
         if not removals.has_dropped(keys):
             continue
@@ -89,15 +88,15 @@ def _dropped_memories(bundle: Bundle, redaction: Redaction, account: Account) ->
         withdraw_words(memory, removals)
         # In the chats, parts of its text may be marks by now.
         text = memory["content"]
-        for form in (redaction.quietly(text, MARK), *earlier.remains(text, MARK)):
+        for form in (redactor.quietly(text), *earlier.remains(text, MARK)):
             removals.add_text(form)
-        for evidence in evidence_of(memory) if redaction else ():
-            removals.add_quote(comparable_quote(redaction.quietly(evidence.quote, MARK)))
+        for evidence in evidence_of(memory) if redactor else ():
+            removals.add_quote(comparable_quote(redactor.quietly(evidence.quote)))
         yield memory["id"]
 
 
 def _dropped_chats(
-    bundle: Bundle, chats: list[Chat], redaction: Redaction, account: Account
+    bundle: Bundle, chats: list[Chat], redactor: Redactor, account: Account
 ) -> dict[str, str]:
     """A subagent's transcript goes with the session that started it."""
     removals, dropped, waiting = bundle.removals, dict[str, str](), list[tuple[Chat, str]]()
@@ -106,8 +105,8 @@ def _dropped_chats(
     for chat in chats if removals.dropped else ():
         # It may have been dropped after a redaction had changed its ids.
         redacted = chat._replace(
-            entry=chat.entry | {"id": redaction.quietly(chat.id, PLAIN_MARK)},
-            provider_id=chat.provider_id and redaction.quietly(chat.provider_id, MARK),
+            entry=chat.entry | {"id": redactor.quietly(chat.id, PLAIN_MARK)},
+            provider_id=chat.provider_id and redactor.quietly(chat.provider_id),
         )
         parents = [provider_key(chat.entry["platform"], parent) for parent in chat.parents]
         keys[chat.id] = [*chat.keys, *redacted.keys]

@@ -15,14 +15,14 @@ from pam_core.spec.integrity import content_hash
 
 def rename_memories(bundle: Bundle, scrubber: Scrubber, files: Files) -> None:
     """An id or a vector that was made from a memory's words would give redacted words away."""
-    store, redactor, reworded = bundle.store, scrubber.redactor.uncounted(), set()
+    store, redactor, reworded = bundle.store, scrubber.redactor, set()
     if not scrubber:
         return
     for field in ("memories", "relations", "conversations_index"):
         scrubber.reserve(item["id"] for item in store.get(field, []))
     free = FreeIds(memory["id"] for memory in (store["memories"] if redactor else ()))
     for memory in store["memories"] if redactor else ():
-        if (content := redactor.redact(memory["content"])) is not memory["content"]:
+        if (content := redactor.quietly(memory["content"])) is not memory["content"]:
             reworded.add(memory["id"])
             if memory["id"] == derived_id("memory", memory["content_hash"]):
                 scrubber.ids[memory["id"]] = free.claim((), "memory", content_hash(content))

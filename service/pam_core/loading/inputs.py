@@ -20,9 +20,9 @@ from pam_core.errors import (
     UnreadableArchive,
 )
 from pam_core.leaving_out import leave_out
-from pam_core.leaving_out.redaction import Redaction
 from pam_core.loading.earlier_bundles import bring_up_to_date
 from pam_core.operations import Task
+from pam_core.redaction import Redactor
 from pam_core.reporting.rules import quoted
 from pam_core.sources import Member, Source
 from pam_core.validation.pipeline import unreadable_report
@@ -81,21 +81,21 @@ class Loader:
         task, source = self._task, self._task.source
         if _is_all_pam(source, source.members):
             task.bundles = self._valid(source)
-            task.redaction = self._redaction(len(task.bundles))
+            task.redactor = self._redactor(len(task.bundles))
             return
         # Only now, so that reading PAM alone does not wait for the importers to load.
         from pam_core.loading.exports import Exports
 
         if not (exports := Exports(source.part(source.members), self._options)):
             task.bundles = self._valid(source, exports.why_none)
-            task.redaction = self._redaction(len(task.bundles))
+            task.redactor = self._redactor(len(task.bundles))
             return
         if not self._may_convert:
             raise NeedsConversion
         # A fault in a bundle is found in a moment, and converting may take minutes.
         self._needs_store = True
         task.bundles = self._valid(source.part(exports.pam)) if exports.pam else []
-        task.redaction = self._redaction(len(task.bundles) + 1)
+        task.redactor = self._redactor(len(task.bundles) + 1)
         converted, task.conversion = exports.convert()
         names = {bundle.name for bundle in task.bundles}
         for bundle in converted:
@@ -125,7 +125,7 @@ class Loader:
             reader.require_valid("read", ignore=(NOT_EXPORTABLE.code,))
         return reader
 
-    def _redaction(self, inputs: int) -> Redaction:
+    def _redactor(self, inputs: int) -> Redactor:
         """Whatever was redacted in one input must be redacted in all that join it."""
         kinds, words = set(self._options.redact), self._options.redact_words
         for bundle in (each for each in self._task.bundles if inputs > 1 or _was_put_back(each)):
@@ -137,11 +137,11 @@ class Loader:
                     "empty list means none. If version 0.1 made the bundle, repeat `redact` too."
                 )
         is_repeat = bool(words) and any(bundle.removals.has_words for bundle in self._task.bundles)
-        return Redaction(kinds, words or (), self._task.runtime.limits, is_repeat=is_repeat)
+        return Redactor(kinds, words or (), self._task.runtime.limits, is_repeat=is_repeat)
 
     def _unite(self) -> None:
-        task, nothing = self._task, Redaction((), (), self._task.runtime.limits)
-        redaction = nothing if self._reads == "unredacted-bundle" else task.redaction
+        task, nothing = self._task, Redactor()
+        redactor = nothing if self._reads == "unredacted-bundle" else task.redactor
         if len(task.bundles) > 1:
             if not self._may_convert:
                 raise NeedsConversion
@@ -149,18 +149,18 @@ class Loader:
 
             # Copies are equal only once they are redacted alike.
             if any(bundle.removals.is_redacted for bundle in task.bundles):
-                redaction = task.redaction
-            merged, account, task.warnings = merge(task.bundles, redaction, self._options.owner_id)
+                redactor = task.redactor
+            merged, account, task.warnings = merge(task.bundles, redactor, self._options.owner_id)
             # The operation may yet drop or redact what the changes and the examples quote.
             task.merge = msgspec.structs.replace(account, changes=[])
-            task.bundles, redaction = [merged], nothing
+            task.bundles, redactor = [merged], nothing
         if self._reads != "unredacted-bundle":
-            self._keep_back(task.bundle, redaction)
+            self._keep_back(task.bundle, redactor)
         if self._reads == "clean-bundle":  # New words are redacted as the bundle's were.
             kinds = task.bundle.removals.kinds
-            task.redaction = Redaction(kinds, task.redaction.words, task.runtime.limits)
+            task.redactor = Redactor(kinds, task.redactor.words, task.runtime.limits)
 
-    def _keep_back(self, bundle: Bundle, redaction: Redaction) -> None:
+    def _keep_back(self, bundle: Bundle, redactor: Redactor) -> None:
         """The text of a memory that is not exportable must not leave inside a chat either."""
         is_cleaned, is_faulty = self._reads == "clean-bundle", not bundle.store_is_faultless
         marked = [m for m in (bundle.memories() if is_faulty else ()) if not is_exportable(m)]
@@ -168,10 +168,10 @@ class Loader:
             (withdraw if is_cleaned else withdraw_words)(memory, bundle.removals)
         must_be_cleaned = is_cleaned and (marked or bundle.has_lost_embeddings)
         may_leak = (marked and bundle.conversations) or _was_put_back(bundle)
-        if redaction or must_be_cleaned or may_leak:
+        if redactor or must_be_cleaned or may_leak:
             if bundle.conversations and not self._may_convert:
                 raise NeedsConversion
-            leave_out([bundle], redaction)
+            leave_out([bundle], redactor)
 
 
 def _was_put_back(bundle: Bundle) -> bool:

@@ -13,7 +13,7 @@ from pam_schemas.report import Report
 if TYPE_CHECKING:  # Validating a small file should not wait for these to load.
     from pam_core.bundles.bundle import Bundle
     from pam_core.bundles.reader import BundleReader
-    from pam_core.leaving_out.redaction import Redaction
+    from pam_core.redaction import Redactor
 
 Options = TypeVar("Options", covariant=True)
 
@@ -33,7 +33,7 @@ class Task(Generic[Options]):
     reader: "BundleReader" = field(init=False)
     bundles: list["Bundle"] = field(default_factory=list)
     # What the caller asked to redact, and what the inputs remember as redacted.
-    redaction: "Redaction" = field(init=False)
+    redactor: "Redactor" = field(init=False)
     # The paths of links, and of files that lie outside every bundle.
     left_out: list[str] = field(default_factory=list)
     # The name and the text of each answer to a digest.

@@ -8,13 +8,13 @@ from pam_core.bundles.saving import save
 from pam_core.documents.layout import resolve_ref
 from pam_core.documents.spooled import editing
 from pam_core.editing import warnings
+from pam_core.editing.account_ids import strip_accounts
 from pam_core.editing.period import Period
 from pam_core.editing.short_ids import ShortIds
 from pam_core.editing.snapshots import mark_incomplete
 from pam_core.editing.withdrawing import is_exportable, withdraw
 from pam_core.leaving_out import leave_out
 from pam_core.leaving_out.account import Account, warn_of_dropped_words
-from pam_core.leaving_out.accounts import strip_accounts
 from pam_core.leaving_out.chats import Chat, chats_of, drop_chats
 from pam_core.leaving_out.removing import Unwanted
 from pam_core.operations import Task
@@ -30,9 +30,9 @@ _OTHER_TYPE = "its type is not among `types`"
 
 
 def run(task: Task[FilterOptions]) -> Report:
-    bundle, options, redactor = task.bundle, task.options, task.redaction.redactor
+    bundle, options, redactor = task.bundle, task.options, task.redactor
     selection, was_signed = _Selection(bundle, options), bool(bundle.store.get("signature"))
-    (account,) = leave_out([bundle], task.redaction, selection.unwanted())
+    (account,) = leave_out([bundle], redactor, selection.unwanted())
     has_lost_types = account.removed["memories", _OTHER_TYPE]
     for memory in editing(bundle.store["memories"]) if has_lost_types else ():
         mark_incomplete(memory)

@@ -1,5 +1,5 @@
-"""Finding and replacing words, e-mail addresses, phone numbers, cards and secrets in a text."""
+"""Finds and replaces words, e-mail addresses, phone numbers, cards and secrets in a text."""
 
-from pam_core.redaction.redactor import MARK, Redactor, has_secret
+from pam_core.redaction.redactor import MARK, SECRETS, Redactor
 
-__all__ = ["MARK", "Redactor", "has_secret"]
+__all__ = ["MARK", "SECRETS", "Redactor"]

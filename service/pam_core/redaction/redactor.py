@@ -6,16 +6,17 @@ from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
-from functools import cache
+from functools import cache, cached_property
 from itertools import islice, starmap
 
 from pam_core.limits import Limits
+from pam_core.processes import in_main_process
 from pam_core.redaction.cuts import across, stump_of
 from pam_core.redaction.json_text import hinted_members, is_json, within_strings
 from pam_core.redaction.kinds import Scanner, scanner
 from pam_core.redaction.readings import Reading, readings_of
 from pam_core.redaction.rewrites import TAGS
-from pam_core.redaction.spans import Match, SpanSet, merged
+from pam_core.redaction.spans import Match, SpanSet, merged, replaced
 from pam_core.redaction.words import Words
 from pam_schemas.options import RedactKind
 
@@ -24,10 +25,14 @@ _USUAL_MARKS = (MARK, "REDACTED", "redacted")
 _MAX_PASSES = 16
 _TELLING_KEY = re.compile("pass|pwd|secret|token|key|auth|phone|tel|mobile|card", re.IGNORECASE)
 _NEARBY = 400
+# Each further kind or word in one text doubles the number of its narrower forms.
+_MOST_COMBINED = 6
 _DEFAULT_LIMITS = Limits()
 
 
 class Redactor:
+    """Counts what it replaces. It is false if there is nothing to redact."""
+
     def __init__(
         self,
         kinds: Iterable[RedactKind] = (),
@@ -38,19 +43,55 @@ class Redactor:
     ) -> None:
         """If it `is_repeat`, an earlier redaction may have taken a part of a phrase."""
         self._limits = limits
-        self._kinds = frozenset(kinds)
-        self._words = Words(words, MARK if is_repeat else "")
+        self.kinds, self.words = frozenset(kinds), list(words)
+        self._words = Words(self.words, MARK if is_repeat else "")
+        self._of_word = cache(lambda number: Redactor((), [self.words[number]], limits))
         self.counts: Counter[str] = Counter()
-        self.word_counts = [0] * self._words.count
+        self.word_counts = [0] * len(self.words)
 
     def __bool__(self) -> bool:
-        return bool(self._kinds or self._words)
+        return bool(self.kinds or self._words)
 
     def uncounted(self) -> "Redactor":
         """Make a copy that has its own counts."""
         twin = copy(self)
-        twin.counts, twin.word_counts = Counter(), [0] * self._words.count
+        twin.counts, twin.word_counts = Counter(), [0] * len(self.words)
         return twin
+
+    def add_counts_of(self, twin: "Redactor") -> None:
+        """Count what a copy has replaced, which it may have done in a helper process."""
+        if twin.counts:
+            self._add(twin.counts, {i: count for i, count in enumerate(twin.word_counts) if count})
+
+    @in_main_process
+    def _add(self, counts: Counter[str], word_counts: dict[int, int]) -> None:
+        self.counts.update(counts)
+        for number, count in word_counts.items():
+            self.word_counts[number] += count
+
+    @cached_property
+    def _quiet(self) -> "Redactor":
+        return self.uncounted()
+
+    def quietly(self, text: str, mark: str = MARK) -> str:
+        """Redact a text that is not part of the result, and so is not counted."""
+        return self._quiet.redact(text, mark) if self else text
+
+    def forms_of(self, text: str) -> set[str]:
+        """Give the text, and what this redaction or any part of it makes of the text.
+
+        A memory may have been dropped in any of these forms, since redactions add up over time.
+        """
+        if not (self and self.finds(text)):
+            return {text}
+        probe = self.uncounted()
+        whole, forms = probe.redact(text), {text}
+        parts = [Redactor([kind], (), self._limits) for kind in sorted(self.kinds)]
+        parts = [part for part in parts if part.finds(text)]
+        parts += (self._of_word(number) for number, count in enumerate(probe.word_counts) if count)
+        for part in parts[:_MOST_COMBINED]:
+            forms |= set(map(part.redact, forms))
+        return {whole, *forms}
 
     def finds(self, text: str) -> bool:
         """Tell whether `redact` would change the text, and count nothing."""
@@ -88,7 +129,7 @@ class Redactor:
         return False
 
     def redact(self, text: str, mark: str = MARK) -> str:
-        """The text with a mark in place of each match; the same object if there is none."""
+        """Put a mark in the place of each match. Give the same object if there is none."""
         # A mark can complete a match, or give its neighbour the border that it lacked.
         for _ in range(_MAX_PASSES):
             if not (matches := self._matches(text, mark)):
@@ -118,14 +159,14 @@ class Redactor:
     def _replace(self, text: str, matches: list[Match], mark: str) -> str:
         places = merged(matches)
         self.counts.update(kind if isinstance(kind, str) else "words" for _, _, kind in places)
-        starts, ends = [start for start, _, _ in places], [0, *(end for _, end, _ in places)]
+        starts = [start for start, _, _ in places]
         for _, word in {(bisect_right(starts, start), word) for start, _, word in matches}:
             if isinstance(word, int):
                 self.word_counts[word] += 1
-        return mark.join(text[a:b] for a, b in zip(ends, [*starts, len(text)], strict=True))
+        return replaced(text, [place[:2] for place in places], mark)
 
     def _matches(self, text: str, mark: str = MARK, known: Iterable[Match] = ()) -> list[Match]:
-        """The matches that lie outside the marks. They may overlap."""
+        """Find the matches that lie outside the marks. They may overlap."""
         found = [*self._find(text), *known]
         if not found:
             return found
@@ -137,7 +178,7 @@ class Redactor:
         ]
 
     def _scanner(self) -> Scanner:
-        return scanner(self._kinds, self._words.has_phrases)
+        return scanner(self.kinds, self._words.has_phrases)
 
     def _find(self, text: str) -> list[Match]:
         scan = self._scanner()
@@ -169,15 +210,11 @@ class Redactor:
             yield from self._words.find(reading.text)
 
 
-def has_secret(text: str) -> bool:
-    """Tell whether redacting secrets would change the text."""
-    return _SECRETS.finds(text)
-
-
 @cache
 def _marks(mark: str) -> re.Pattern[str]:
     marks = sorted({mark, *_USUAL_MARKS} - {""}, key=len, reverse=True)
     return re.compile("|".join(map(re.escape, marks)))
 
 
-_SECRETS = Redactor(["secrets"])
+# Hides keys and passwords in what is shown or passed on. Nobody reads its counts.
+SECRETS = Redactor(["secrets"])

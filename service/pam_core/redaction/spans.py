@@ -28,14 +28,25 @@ def merged(matches: Iterable[Match]) -> list[Match]:
     return result
 
 
+def joined(spans: Iterable[Span]) -> list[Span]:
+    """Sort the spans. Overlapping ones become one."""
+    return [(start, end) for start, end, _ in merged((*span, "") for span in spans)]
+
+
+def replaced(text: str, spans: list[Span], mark: str) -> str:
+    """Put the mark in the place of each span. They are in order, and do not overlap."""
+    edges = [0, *(edge for span in spans for edge in span), len(text)]
+    return mark.join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+
+
 class SpanSet:
     def __init__(self, spans: Iterable[Span]) -> None:
-        apart = merged((start, end, "") for start, end in spans)
-        self._starts = [start for start, _, _ in apart]
-        self._ends = [end for _, end, _ in apart]
+        apart = joined(spans)
+        self._starts = [start for start, _ in apart]
+        self._ends = [end for _, end in apart]
 
     def inside(self, start: int, end: int) -> list[Span]:
-        """The parts of a span that the set has."""
+        """Give the parts of a span that the set has."""
         parts = []
         index = bisect_right(self._ends, start)
         while index < len(self._starts) and self._starts[index] < end:
@@ -47,7 +58,7 @@ class SpanSet:
         return sum(last - first for first, last in self.inside(start, end)) == end - start
 
     def widen(self, start: int, end: int) -> Span:
-        """The span, grown so that it cuts no member of the set in two."""
+        """Grow the span, so that it cuts no member of the set in two."""
         first, last = bisect_right(self._ends, start), bisect_right(self._ends, end)
         if first < len(self._starts):
             start = min(start, self._starts[first])

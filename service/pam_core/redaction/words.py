@@ -71,10 +71,9 @@ class _Word(NamedTuple):
 class Words:
     def __init__(self, words: Iterable[str], mark: str = "") -> None:
         """With a `mark`, a phrase is also found where that has replaced some of its words."""
-        given = list(map(str.strip, words))
-        self.count, self.has_phrases = len(given), False
+        self.has_phrases = False
         groups: dict[_Folding, dict[bytes, list[_Word]]] = {}
-        forms = ((n, form) for n, phrase in enumerate(given) for form in _forms(phrase, mark))
+        forms = ((n, form) for n, each in enumerate(words) for form in _forms(each.strip(), mark))
         for position, written in forms:
             if letters := _joined(written):
                 word = _describe(written, letters, position)

@@ -21,7 +21,7 @@ from pam_core.inference.digest import digest_parts, title_of
 from pam_core.inference.ledger import UNVERIFIED
 from pam_core.inference.locating import UserMessage, user_messages
 from pam_core.model import Json
-from pam_core.redaction import Redactor
+from pam_core.redaction import SECRETS
 from pam_core.spec.instants import as_datetime
 from pam_schemas.contents import Hit
 from pam_schemas.options import SearchRequest
@@ -35,8 +35,7 @@ _LONGEST_LISTED = 2000
 _LONGEST_TITLE = 120
 _PAGE = re.compile(r"page=([0-9]{1,9})")
 # Answers go to a provider unseen. A text is hidden whole, since a piece of a key is not told.
-_SECRETS = Redactor(["secrets"])
-_hide = _SECRETS.redact
+_hide = SECRETS.redact
 
 
 class History:
@@ -114,7 +113,7 @@ class History:
                 pages, page_of = self._transcript(own)
                 about = {"platform": conversation.provider.name}
                 about["created_at"] = conversation.temporal.created_at
-                title = title_of(conversation, _SECRETS)
+                title = title_of(conversation)
                 return _page(own, title, pages, page_of.get(place) or place, about)
             for memory in (m for m in self._memories if own in (m["id"], _MEMORY + m["id"])):
                 pages, _ = paged([(own, "", content := _hide(memory["content"]))])
@@ -135,7 +134,7 @@ class History:
 
     def _title_of(self, own: str, listed_title: str | None) -> str:
         chat = self.conversation(own)
-        return _title((chat and title_of(chat, _SECRETS)) or _hide(listed_title or ""))
+        return _title((chat and title_of(chat)) or _hide(listed_title or ""))
 
     def _found(self, hit: Hit) -> answers.Result:
         if hit.conversation_id is None:

@@ -21,10 +21,9 @@ from pam_core.editing.retiring import drop_successor
 from pam_core.errors import RedactionWordsNeeded
 from pam_core.inference.locating import messages_in
 from pam_core.leaving_out import leave_out
-from pam_core.leaving_out.redaction import Redaction
 from pam_core.model import Json
 from pam_core.operations import Task
-from pam_core.redaction import MARK
+from pam_core.redaction import MARK, Redactor
 from pam_core.reporting.changes import ChangeLog
 from pam_core.runtime import Runtime
 from pam_core.sources import InputFile
@@ -138,8 +137,8 @@ def apply_removals(file: SavedFile, bundle: Bundle, words: tuple[str, ...] | Non
         )
     if removals != bundle.removals:
         bundle.removals = removals
-        redaction = Redaction(removals.kinds, words or (), bundle.source.runtime.limits)
-        leave_out([bundle], redaction)
+        redactor = Redactor(removals.kinds, words or (), bundle.source.runtime.limits)
+        leave_out([bundle], redactor)
 
 
 def _without_chats(name: str, bundle: Bundle, memories: list[Json], index: list[Json]) -> InputFile:

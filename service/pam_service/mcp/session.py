@@ -80,7 +80,7 @@ class Session:
         assert self.remembered is not None
         messages = [message_of_now(proposal.quote)] if said_now else history.user_messages
         with self.remembered.changing() as task:
-            judged = judge(task.bundle, task.redaction.redactor, [proposal], messages)
+            judged = judge(task.bundle, task.redactor, [proposal], messages)
             if (reason := judged.rejections[0]) and reason != "duplicate":
                 detail = f"{REJECTIONS[reason]} {self.notice or ''}"
                 raise InvalidOption(f"Not saved ({reason}). {detail}")

@@ -17,6 +17,7 @@ from pam_core.operations.convert.diagnosis import explain_empty, explain_unrecog
 from pam_core.operations.convert.owners import warn_of_unknown_accounts
 from pam_core.operations.convert.pipeline import Run
 from pam_core.operations.convert.selection import pasted_text, select
+from pam_core.redaction import SECRETS
 from pam_core.reporting.rules import Fault, encodable
 from pam_core.sources import Member, Source
 from pam_core.sources.lines import locate_offsets
@@ -165,9 +166,7 @@ def report_on(runs: Sequence[Run], upload: Upload) -> Report:
     report = log.findings.report("bundle", Summary())
     report.conversion = _account(runs, source, log, shown)
     if log.skipped_lines and upload.options.explain:
-        from pam_core.redaction import Redactor  # Its patterns take time to load.
-
-        hide = Redactor(["secrets"]).redact
+        hide = SECRETS.redact
         report.conversion.skipped_lines = [
             SkippedLine(shown(line.file), line.reason, encodable(hide(line.text))[:_LONGEST_LINE])
             for line in log.skipped_lines

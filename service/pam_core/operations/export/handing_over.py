@@ -7,13 +7,13 @@ from pam_core.bundles.fragment import clear_notes
 from pam_core.bundles.removals import Removals
 from pam_core.bundles.saving import save
 from pam_core.documents.writers import FileWriter
+from pam_core.editing.account_ids import strip_accounts
 from pam_core.exporter_kit import Contents
 from pam_core.exporter_kit.memories import may_leave
 from pam_core.leaving_out import leave_out
-from pam_core.leaving_out.accounts import strip_accounts
-from pam_core.leaving_out.redaction import Redaction
 from pam_core.leaving_out.removing import Unwanted
 from pam_core.model.conversation import to_json
+from pam_core.redaction import Redactor
 
 
 def hand_over(bundle: Bundle, contents: Contents, out: FileWriter) -> int:
@@ -25,7 +25,7 @@ def hand_over(bundle: Bundle, contents: Contents, out: FileWriter) -> int:
         retired[memory["id"]] = "retired"
         if memory["content_hash"] not in still_said:
             bundle.removals.add_text(memory["content"])
-    leave_out([bundle], Redaction((), (), bundle.source.runtime.limits), Unwanted(retired, {}))
+    leave_out([bundle], Redactor(), Unwanted(retired, {}))
     strip_accounts(bundle)
     store = bundle.store
     for memory in contents.memories():

@@ -15,7 +15,7 @@ from pam_core.inference.requests import NO_CHANGES
 from pam_core.inference.verifier import judge
 from pam_core.inference.warnings import NOTHING_PROPOSED
 from pam_core.operations import Task
-from pam_core.redaction import Redactor
+from pam_core.redaction import SECRETS
 from pam_core.reporting.findings import with_findings
 from pam_core.reporting.rules import Fault, encodable
 from pam_core.runtime import Model
@@ -74,8 +74,7 @@ def _apply(
     """Add to the account, and give the lines that a replay would need."""
     lines = [(name, line) for name, text in answers for line in read_answer(text)]
     messages = user_messages(task.bundle, Period.between(task.options.since, None))
-    redactor, secrets = task.redaction.redactor, Redactor(["secrets"])
-    judged = judge(task.bundle, redactor, [line.claim for _, line in lines], messages)
+    judged = judge(task.bundle, task.redactor, [line.claim for _, line in lines], messages)
     account.proposed += len(lines)
     account.accepted += judged.rejections.count(None)
     account.added += judged.added
@@ -89,7 +88,7 @@ def _apply(
         if reason and len(account.refused) < _MOST_LISTED:
             account.refused.append(refused := RefusedLine(name, line.number, reason))
             if task.options.explain:
-                text = redactor.redact(secrets.redact(encodable(line.text)))
+                text = task.redactor.redact(SECRETS.redact(encodable(line.text)))
                 refused.text = text[:_LONGEST_SHOWN]
     return accepted
 

@@ -7,14 +7,12 @@ from collections import Counter
 
 from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.opening import log_left_out
-from pam_core.bundles.paths import FreePaths
+from pam_core.bundles.paths import OWN_FILES, FreePaths
 from pam_core.bundles.saving import save
-from pam_core.documents.layout import EMBEDDINGS_FILE, REMOVALS_FILE, STORE_FILE
+from pam_core.editing.account_ids import strip_accounts
 from pam_core.editing.warnings import NOT_REDACTED
 from pam_core.leaving_out import leave_out
 from pam_core.leaving_out.account import Account, warn_of_dropped_words
-from pam_core.leaving_out.accounts import strip_accounts
-from pam_core.leaving_out.redaction import Redaction
 from pam_core.operations import Task
 from pam_core.operations.merge.contents import add_contents
 from pam_core.operations.merge.contributions import add_news
@@ -22,6 +20,7 @@ from pam_core.operations.merge.conversations import Conversations
 from pam_core.operations.merge.files import carry_files
 from pam_core.operations.merge.head import head_of
 from pam_core.operations.merge.inputs import MergeInput, find_lineages, oldest_first
+from pam_core.redaction import Redactor
 from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.findings import with_findings
 from pam_core.reporting.rules import Fault
@@ -32,7 +31,7 @@ from pam_schemas.report import Report
 
 def run(task: Task[MergeOptions]) -> Report:
     """Merge the inputs, of which each is a valid archive, folder or loose store."""
-    bundle, account, warnings = merge(task.bundles, task.redaction, task.options.owner_id)
+    bundle, account, warnings = merge(task.bundles, task.redactor, task.options.owner_id)
     if task.options.strip_ids:
         strip_accounts(bundle)
     log = ChangeLog()
@@ -45,11 +44,11 @@ def run(task: Task[MergeOptions]) -> Report:
 
 
 def merge(
-    bundles: list[Bundle], redaction: Redaction, owner_id: str | None
+    bundles: list[Bundle], redactor: Redactor, owner_id: str | None
 ) -> tuple[Bundle, Merge, list[Fault]]:
     """Leave the same things out of every bundle, and then unite what is equal."""
-    is_needed = redaction or any(bundle.removals for bundle in bundles)
-    accounts = leave_out(bundles, redaction) if is_needed else [Account() for _ in bundles]
+    is_needed = redactor or any(bundle.removals for bundle in bundles)
+    accounts = leave_out(bundles, redactor) if is_needed else [Account() for _ in bundles]
     for origin in filter(None, (bundle.origin for bundle in bundles)):
         origin.release_store_facts()
     inputs = oldest_first(list(map(MergeInput, bundles, accounts)))
@@ -62,7 +61,7 @@ def merge(
     result.store = head_of(inputs, lineages, owner_id)
     # A base with its deltas is still the export that it was, unless something was left out.
     result.has_changed = len(lineages) == 1 and any(bundle.has_changed for bundle in bundles)
-    paths = FreePaths(STORE_FILE, EMBEDDINGS_FILE, REMOVALS_FILE)
+    paths = FreePaths(*OWN_FILES)
     carry_files(inputs, paths, result)
     conversations = Conversations(result, paths)
     conversations.unite(lineages)

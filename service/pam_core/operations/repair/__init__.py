@@ -18,13 +18,13 @@ from pam_core.editing.messages import mend_messages
 from pam_core.editing.withdrawing import withdraw_words
 from pam_core.errors import InvalidInput
 from pam_core.leaving_out import leave_out
-from pam_core.leaving_out.redaction import Redaction
 from pam_core.model import Json
 from pam_core.operations import Task
 from pam_core.operations.repair.embeddings import Embeddings
 from pam_core.operations.repair.index import BundleContents, mend_index
 from pam_core.operations.repair.memories import MemoryOutcomes, mend_memories, mend_relations
 from pam_core.operations.repair.values import mend_values
+from pam_core.redaction import Redactor
 from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.rules import encodable, quoted
 from pam_core.runtime import Runtime, Signer
@@ -86,7 +86,7 @@ class _Repair:
         """A memory that is not exportable counts as dropped, so its text leaves the chats too."""
         group = FileGroup(self._bundle.name, self._writer.files, loose=False)
         mended = Bundle.read(reader := readers_of(group, self._task.source)[0])
-        leave_out([mended], Redaction((), (), self._runtime.limits))
+        leave_out([mended], Redactor())
         log_left_out(sorted(reader.attachments.keys() - mended.attachments), self._log)
         return mended
 
