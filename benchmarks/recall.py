@@ -18,7 +18,7 @@ from benchmarks.bench import header, row
 from pam_core.browsing.listing import Listing
 from pam_core.browsing.search import Search
 from pam_core.bundles.bundle import Bundle
-from pam_core.bundles.opening import open_bundles
+from pam_core.bundles.reader import open_bundles
 from pam_core.sources import open_source
 from pam_schemas.options import SearchRequest
 from tests.support.moving import as_input, bundle, conversation, message, store

@@ -20,15 +20,12 @@ from pam_schemas.options import (
 
 @cache
 def rules() -> list[RuleInfo]:
-    from pam_core.bundles import paths
-    from pam_core.editing import warnings as editing
-    from pam_core.exporter_kit import warnings as exporting
     from pam_core.importer_kit import warnings as importing
-    from pam_core.inference import warnings as inference
+    from pam_core.reporting import warnings
     from pam_core.reporting.rules import declared_in
     from pam_core.validation.table import RULES
 
-    others = declared_in(importing, exporting, editing, paths, inference)
+    others = declared_in(importing, warnings)
     return [RuleInfo(r.code, r.severity, r.summary, r.hint, r.spec) for r in RULES + others]
 
 
@@ -81,7 +78,7 @@ def exports_one_file(options: ExportOptions) -> bool:
 
 
 def check_period(options: FilterOptions | ExportOptions | ExtractOptions) -> None:
-    from pam_core.editing.period import Period
+    from pam_core.spec.instants import Period
 
     Period.between(options.since, getattr(options, "until", None))
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from pam_core.bundles.bundle import Bundle
-from pam_core.bundles.opening import open_bundles
+from pam_core.bundles.reader import open_bundles
 from pam_core.documents import reading
 from pam_core.model import conversation as model
 from pam_core.runtime import Runtime

@@ -1,8 +1,8 @@
 """Retiring a memory, and naming one by the start of its id."""
 
+from pam_core.editing.ids import ShortIds
 from pam_core.editing.life import date_of, decider_of, is_current, is_set_by_hand, life_of, note
 from pam_core.editing.retiring import drop_successor, restore, retire
-from pam_core.editing.short_ids import ShortIds
 from pam_core.reporting.changes import ChangeLog
 from tests.support.moving import day, memory
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from pam_core.exporter_kit.markdown_text import Target, one_line, plain
-from pam_core.exporters.markdown.messages import fold
+from pam_core.exporters.markdown.chat_note import fold
 from pam_core.exporters.markdown.text import isolated
 
 PARSER = MarkdownIt("commonmark").enable("table")

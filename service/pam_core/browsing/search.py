@@ -18,10 +18,9 @@ from pam_core.browsing.snippets import Snippets
 from pam_core.bundles.bundle import with_progress
 from pam_core.editing.items import block, text
 from pam_core.editing.life import life_of
-from pam_core.editing.period import Period
 from pam_core.exporter_kit.memories import may_leave
 from pam_core.model import Json
-from pam_core.spec.instants import Instant
+from pam_core.spec.instants import Instant, Period
 from pam_schemas.contents import Hit, SearchResult
 from pam_schemas.options import SearchRequest
 

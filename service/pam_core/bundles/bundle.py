@@ -144,8 +144,9 @@ class Bundle:
     def outlines(self) -> dict[str, Outline]:
         return {path: stored.outline for path, stored in self.conversations.items()}
 
-    def attachment(self, ref: str) -> Member | None:
-        return self.attachments.get(resolve_ref(ref))
+    def attachment(self, ref: str | None) -> Member | None:
+        """Give the file that a message names, if the bundle has it."""
+        return self.attachments.get(resolve_ref(ref)) if ref else None
 
     def conversation(self, path: str, log: ChangeLog | None = None) -> Conversation:
         file, facts = self.conversations[path]

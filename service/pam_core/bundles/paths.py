@@ -15,17 +15,10 @@ from pam_core.documents.layout import (
 from pam_core.documents.portable_names import compared, numbered, portable_path
 from pam_core.documents.spooled import SpooledList, editing
 from pam_core.model import Json
-from pam_core.reporting.rules import Rule
 from pam_schemas.official import DocumentKind
 
 # What a folder holds, by name as it is compared. None stands for a file.
 _Folder = dict[str, "_Folder | None"]
-NOT_PORTABLE = Rule(
-    "path-not-portable",
-    "note",
-    summary="A file was renamed, since its path could not be unpacked on every system.",
-    hint="Nothing needs doing: the references in the bundle name the new path.",
-)
 
 OWN_FILES = (STORE_FILE, EMBEDDINGS_FILE, REMOVALS_FILE)
 

@@ -6,7 +6,8 @@ from functools import partial
 import msgspec
 
 from pam_core.bundles.fragment import set_note
-from pam_core.bundles.paths import NOT_PORTABLE, follow_renames, portable_paths
+from pam_core.bundles.paths import follow_renames, places_in_bundle, portable_paths
+from pam_core.bundles.reader import BundleReader
 from pam_core.bundles.receipts import receipt_for
 from pam_core.bundles.removals import Removals, encode_removals
 from pam_core.documents.deflating import MADE, deflate, hold
@@ -21,6 +22,7 @@ from pam_core.model import Json
 from pam_core.processes import map_in_order
 from pam_core.reporting.findings import with_findings
 from pam_core.reporting.rules import quoted
+from pam_core.reporting.warnings import NOT_PORTABLE
 from pam_core.sources import Member, Source
 from pam_core.sources.deflated import HoldsDeflated
 from pam_core.sources.scratch import Scratch
@@ -61,6 +63,11 @@ class BundleWriter:
         self.files[path] = file
         if facts:
             self._documents[path] = facts
+
+    def add_all_but_store(self, reader: BundleReader) -> None:
+        for path, place in places_in_bundle(reader).items():
+            if path != reader.store_path:
+                self.add(place, reader.files[path], reader.facts(path))
 
     def add_document(self, path: str, document: Json, *, indented: bool = False) -> None:
         facts, _ = check_decoded(document, self._source.runtime)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pam_core.bundles.bundle import Bundle
-from pam_core.bundles.opening import open_bundles
+from pam_core.bundles.reader import open_bundles
 from pam_core.documents.syntax_errors import NotJson
 from pam_core.editing.life import decider_of, is_set_by_hand
 from pam_core.errors import InvalidOption, PamError

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.removals import wording_keys
-from pam_core.editing.free_ids import FreeIds
+from pam_core.editing.ids import SHORTEST, FreeIds, ShortIds
 from pam_core.editing.items import block
 from pam_core.editing.life import (
     Decider,
@@ -19,7 +19,6 @@ from pam_core.editing.life import (
     status_of,
 )
 from pam_core.editing.retiring import after, restore, retire
-from pam_core.editing.short_ids import SHORTEST, ShortIds
 from pam_core.errors import InvalidOption
 from pam_core.model import Json
 from pam_core.redaction import Redactor

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from pam_core.documents.spooled import Items, SpooledList, editing, take_out
-from pam_core.editing.free_ids import FreeIds
+from pam_core.editing.ids import FreeIds
 from pam_core.model import Json
 from pam_core.reporting.changes import ChangeCode, ChangeLog
 from pam_core.reporting.rules import JsonPath, quoted

@@ -8,7 +8,6 @@ from functools import cached_property
 from itertools import takewhile
 
 from pam_core.bundles.bundle import Bundle
-from pam_core.editing.period import Period
 from pam_core.errors import LimitExceeded
 from pam_core.exporter_kit.memories import may_leave
 from pam_core.model import Json
@@ -17,7 +16,7 @@ from pam_core.processes import in_main_process
 from pam_core.redaction import SECRETS
 from pam_core.sources import Member
 from pam_core.sources.streams import chunks
-from pam_core.spec.instants import epoch_seconds
+from pam_core.spec.instants import Period, epoch_seconds
 from pam_core.validation.outlines import Outline
 from pam_schemas.conversion import SkipReason
 from pam_schemas.report import Summary
@@ -77,7 +76,7 @@ class Contents:
             own, self._counts = self._counts, so_far
             return data, own
 
-        paths, shared = list(self.outlines), [self, *self.attachments.values()]
+        paths, shared = list(self.outlines), [self, *self.bundle.attachments.values()]
         results = self.bundle.map(counted_apart, self.phase, paths, shared)
         for path, (data, counts) in zip(paths, results, strict=True):
             self._counts.update(counts)
@@ -95,27 +94,14 @@ class Contents:
             yield memory
         self._withheld, self._memory_in_hand = withheld, None
 
-    def relations(self) -> Iterator[Json]:
-        """Give all relations, even those that name a memory which may not leave."""
-        return self.bundle.items("relations")
-
-    def attachment(self, ref: str | None) -> Member | None:
-        """The file that a message names, if the bundle has it."""
-        return self.bundle.attachment(ref) if ref else None
-
-    @property
-    def attachments(self) -> dict[str, Member]:
-        """Give every file that is no PAM document by its path, even if no message names it."""
-        return self.bundle.attachments
-
     @cached_property
     def paths(self) -> dict[Member, str]:
         """Map each file to its path in the bundle."""
-        return {file: path for path, file in self.attachments.items()}
+        return {file: path for path, file in self.bundle.attachments.items()}
 
     @in_main_process
     def carry(self, file: Member) -> None:
-        """Count one of `attachments` as written, however often it is."""
+        """Count a file of the bundle as written, however often it is."""
         if file not in self._carried:
             self._carried.add(file)
             with file.open() as stream:
@@ -124,7 +110,7 @@ class Contents:
 
     @in_main_process
     def leave_out(self, file: Member, reason: str) -> None:
-        """Count one of `attachments` as skipped, unless another chat carries it."""
+        """Count a file of the bundle as skipped, unless another chat carries it."""
         self._left_out.setdefault(file, reason)
 
     def leaving(self, data: bytes) -> bytes:
@@ -173,7 +159,7 @@ class Contents:
             "conversations": len(self.outlines) + elsewhere,
             "messages": summary.messages,
             "memories": summary.memories,
-            "attachments": len(self.attachments),
+            "attachments": len(self.bundle.attachments),
             "relations": summary.relations,
             "embeddings": summary.embeddings,
         }

@@ -28,7 +28,7 @@ def records(contents: Contents) -> Iterator[bytes]:
         yield _entity(name, kind, [memory["content"], *more])
         yield _relation(_USER, name, f"has_{kind}")
         contents.wrote("memories")
-    for relation in contents.relations():
+    for relation in contents.bundle.items("relations"):
         if relation["from"] in names and relation["to"] in names:
             yield _relation(names[relation["from"]], names[relation["to"]], relation["type"])
             contents.wrote("relations")

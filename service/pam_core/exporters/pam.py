@@ -1,9 +1,9 @@
 """The copy of a bundle to hand to someone else. The export operation writes it as a bundle."""
 
-from pam_core.exporter_kit.exporter import BundleExporter
+from pam_core.exporter_kit import Exporter
 from pam_schemas.catalogue import ExporterInfo
 
-EXPORTER = BundleExporter(
+EXPORTER = Exporter(
     info=ExporterInfo(
         to="pam",
         name="PAM copy to hand over",

@@ -6,19 +6,17 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from pam_core.editing.evidence import evidence_of
+from pam_core.editing.ids import ShortIds
 from pam_core.editing.items import text
 from pam_core.editing.life import status_of
-from pam_core.editing.period import Period
-from pam_core.editing.short_ids import ShortIds
 from pam_core.exporter_kit import Contents, Conversation
 from pam_core.inference.known import Known
-from pam_core.inference.locating import may_be_quoted
 from pam_core.inference.requests import digest_request
-from pam_core.inference.user_words import GAP, one_line, user_words
+from pam_core.inference.user_words import GAP, may_be_quoted, one_line, user_words
 from pam_core.model import Json
 from pam_core.redaction import SECRETS
 from pam_core.redaction.spans import joined
-from pam_core.spec.instants import epoch_seconds
+from pam_core.spec.instants import Period, epoch_seconds
 from pam_core.spec.quotes import FIRST_PERSON
 
 _LARGEST_SHARE_OF_MEMORIES = 0.4

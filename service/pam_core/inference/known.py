@@ -9,8 +9,8 @@ from heapq import nlargest
 from itertools import chain
 from math import log
 
+from pam_core.editing.ids import ShortIds
 from pam_core.editing.life import is_set_by_hand
-from pam_core.editing.short_ids import ShortIds
 from pam_core.exporter_kit import Contents
 from pam_core.exporter_kit.memories import day_of, with_project
 from pam_core.inference.requests import cleanup_request

@@ -7,12 +7,12 @@ from itertools import islice
 from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.removals import united, wording_key
 from pam_core.editing.evidence import Evidence, evidence_of, set_evidence
-from pam_core.editing.free_ids import FreeIds
+from pam_core.editing.ids import FreeIds
 from pam_core.editing.index import entry_for
 from pam_core.editing.life import date_of, is_current, is_retired, note, reason_of, status_of
 from pam_core.editing.retiring import restore
 from pam_core.editing.withdrawing import withdraw_words
-from pam_core.inference.locating import UserMessage
+from pam_core.inference.user_words import UserMessage
 from pam_core.model import Json
 from pam_core.spec.ids import derived_id
 from pam_core.spec.instants import epoch_seconds, is_before, utc_now

@@ -8,6 +8,7 @@ from typing import NamedTuple, get_args
 from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.fingerprints import TextFinder
 from pam_core.bundles.removals import wording_keys
+from pam_core.editing.ids import ShortIds
 from pam_core.editing.life import (
     Reason,
     date_of,
@@ -18,10 +19,9 @@ from pam_core.editing.life import (
     status_of,
 )
 from pam_core.editing.retiring import retire
-from pam_core.editing.short_ids import ShortIds
 from pam_core.inference.answers import Claim, Proposal, Retirement
 from pam_core.inference.ledger import Ledger
-from pam_core.inference.locating import Place, UserMessage, locate
+from pam_core.inference.user_words import Place, UserMessage, locate
 from pam_core.model import Json
 from pam_core.redaction import SECRETS, Redactor
 from pam_core.redaction.spans import SpanSet

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from pam_core.editing import warnings
 from pam_core.processes import in_main_process
+from pam_core.reporting import warnings
 from pam_core.reporting.rules import Fault, counted, quoted
 
 DROPPED = "dropped"

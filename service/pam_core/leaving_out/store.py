@@ -3,7 +3,7 @@
 from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.fragment import clear_notes, note_in, set_note
 from pam_core.documents.spooled import SpooledList
-from pam_core.editing.free_ids import FreeIds
+from pam_core.editing.ids import FreeIds
 from pam_core.leaving_out.account import Account
 from pam_core.leaving_out.files import Files
 from pam_core.leaving_out.removing import remove_embeddings

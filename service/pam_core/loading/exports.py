@@ -20,11 +20,6 @@ from pam_schemas.options import ConvertOptions
 from pam_schemas.report import Report
 
 
-class Converted(NamedTuple):
-    bundles: list[Bundle]
-    report: Report
-
-
 class _Draft(NamedTuple):
     converter: Converter
     bundle: Bundle
@@ -65,7 +60,7 @@ class Exports:
             return None
         return self._log.advice or explain_unrecognised(self._source)
 
-    def convert(self) -> Converted:
+    def convert(self) -> tuple[list[Bundle], Report]:
         """Each archive, folder and loose file that holds records gives a bundle of its own."""
         runs: list[Run] = []
         drafts: list[_Draft] = []
@@ -82,7 +77,7 @@ class Exports:
                 name = f"{file.origin.path}/{file.folder}".strip("/")
             bundle.name = converter.shown(name)
             bundle.converted_accounts = converter.accounts.by_platform()
-        return Converted([draft.bundle for draft in drafts], report)
+        return [draft.bundle for draft in drafts], report
 
     def _separate_exports(self) -> Iterator[tuple[list[Member], list[Assignment]]]:
         """The parts of an export refer to each other's files, and so are read together.

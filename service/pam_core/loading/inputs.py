@@ -7,8 +7,7 @@ import msgspec
 
 from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.fragment import note_in
-from pam_core.bundles.opening import open_bundles
-from pam_core.bundles.reader import BundleReader
+from pam_core.bundles.reader import open_bundles
 from pam_core.documents.grouping import separate_pam
 from pam_core.editing.withdrawing import is_exportable, withdraw, withdraw_words
 from pam_core.errors import (
@@ -78,16 +77,14 @@ class Loader:
             raise InvalidInput(str(error), unreadable_report(error)) from error
 
     def _open_each(self) -> None:
-        task, source = self._task, self._task.source
-        if _is_all_pam(source, source.members):
-            task.bundles = self._valid(source)
-            task.redactor = self._redactor(len(task.bundles))
-            return
-        # Only now, so that reading PAM alone does not wait for the importers to load.
-        from pam_core.loading.exports import Exports
+        task, source, exports = self._task, self._task.source, None
+        if not _is_all_pam(source, source.members):
+            # Only now, so that reading PAM alone does not wait for the importers to load.
+            from pam_core.loading.exports import Exports
 
-        if not (exports := Exports(source.part(source.members), self._options)):
-            task.bundles = self._valid(source, exports.why_none)
+            exports = Exports(source.part(source.members), self._options)
+        if not exports:
+            task.bundles = self._valid(source, None if exports is None else exports.why_none)
             task.redactor = self._redactor(len(task.bundles))
             return
         if not self._may_convert:
@@ -112,18 +109,16 @@ class Loader:
             if reader.store_path is None and (self._needs_store or not is_alone):
                 cause = why_no_export() if why_no_export and not reader.kinds else None
                 raise reader.no_store(cause) from cause
-        bundles = [Bundle.read(self._required_valid(reader)) for reader in readers]
+        for reader in readers:
+            if self._reads == "each-bundle":
+                reader.require_valid("merged")
+            else:  # Such a memory is simply left out, which is all that its mark asks for.
+                reader.require_valid("read", ignore=(NOT_EXPORTABLE.code,))
+        bundles = list(map(Bundle.read, readers))
         for bundle in bundles:
             # A filter that removes nothing must still give its input.
             bundle.has_changed = bring_up_to_date(bundle) and self._reads != "unredacted-bundle"
         return bundles
-
-    def _required_valid(self, reader: BundleReader) -> BundleReader:
-        if self._reads == "each-bundle":
-            reader.require_valid("merged")
-        else:  # Such a memory is simply left out, which is all that its mark asks for.
-            reader.require_valid("read", ignore=(NOT_EXPORTABLE.code,))
-        return reader
 
     def _redactor(self, inputs: int) -> Redactor:
         """Whatever was redacted in one input must be redacted in all that join it."""

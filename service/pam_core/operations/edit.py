@@ -2,9 +2,9 @@
 
 from pam_core.bundles.saving import save
 from pam_core.editing.edits import apply_edits
-from pam_core.editing.warnings import SIGNATURE_ENDED
 from pam_core.operations import Task
 from pam_core.reporting.findings import with_findings
+from pam_core.reporting.warnings import SIGNATURE_ENDED
 from pam_schemas.options import EditOptions
 from pam_schemas.report import Report
 

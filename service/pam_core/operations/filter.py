@@ -7,10 +7,8 @@ from pam_core.bundles.removals import file_keys, id_key, wording_key
 from pam_core.bundles.saving import save
 from pam_core.documents.layout import resolve_ref
 from pam_core.documents.spooled import editing
-from pam_core.editing import warnings
 from pam_core.editing.account_ids import strip_accounts
-from pam_core.editing.period import Period
-from pam_core.editing.short_ids import ShortIds
+from pam_core.editing.ids import ShortIds
 from pam_core.editing.snapshots import mark_incomplete
 from pam_core.editing.withdrawing import is_exportable, withdraw
 from pam_core.leaving_out import leave_out
@@ -18,9 +16,10 @@ from pam_core.leaving_out.account import Account, warn_of_dropped_words
 from pam_core.leaving_out.chats import Chat, chats_of, drop_chats
 from pam_core.leaving_out.removing import Unwanted
 from pam_core.operations import Task
+from pam_core.reporting import warnings
 from pam_core.reporting.findings import with_findings
 from pam_core.reporting.rules import Fault
-from pam_core.spec.instants import earliest, latest
+from pam_core.spec.instants import Period, earliest, latest
 from pam_schemas.conversion import SkipReason
 from pam_schemas.filtering import Filter
 from pam_schemas.options import FilterOptions

@@ -1,7 +1,7 @@
 """Memories: a list for the person to read, with the ids by which to edit it."""
 
+from pam_core.editing.ids import ShortIds
 from pam_core.editing.life import Reason, date_of, is_current, is_retired, life_of, status_of
-from pam_core.editing.short_ids import ShortIds
 from pam_core.editing.withdrawing import is_exportable
 from pam_core.model import Json
 from pam_core.operations import Task

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from pam_core.bundles.paths import places_in_bundle
 from pam_core.bundles.reader import BundleReader
 from pam_core.bundles.saving import checksum_for
 from pam_core.bundles.writer import BundleWriter, made_file
@@ -31,9 +30,7 @@ def run(task: Task[object]) -> Report:
         )
     seal(store, signer, checksum_for(store, task.source, reader))
     writer = BundleWriter(task.source, loose=reader.loose)
-    for other, place in places_in_bundle(reader).items():
-        if other != name:
-            writer.add(place, reader.files[other], reader.facts(other))
+    writer.add_all_but_store(reader)
     writer.add_document(STORE_FILE, store, indented=True)
     report = reader.excusing_lost_embeddings(writer.validate())
     writer.write(task.output)

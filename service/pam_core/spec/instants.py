@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, timedelta
-from typing import NamedTuple
+from typing import NamedTuple, Self
+
+from pam_core.errors import InvalidOption
 
 TIME_FIELDS = frozenset(
     {"created_at", "updated_at", "valid_from", "valid_until", "last_reinforced", "extracted_at"}
@@ -127,3 +129,37 @@ def _readable(times: Iterable[object]) -> Iterator[tuple[Instant, str]]:
 
 def _spelt(time: datetime) -> str:
     return time.replace(tzinfo=None).isoformat() + "Z"
+
+
+class Period(NamedTuple):
+    """Holds the time between `since` and `until`."""
+
+    start: Instant | None
+    end: Instant | None
+
+    @classmethod
+    def between(cls, since: str | None, until: str | None) -> Self:
+        """A day is a whole day in UTC."""
+        start = _bound("since", since, "00:00:00")
+        end = _bound("until", until, "23:59:60.999999999")
+        if start and end and start > end:
+            raise InvalidOption("`since` is later than `until`. Swap them.")
+        return cls(start, end)
+
+    def begins_after(self, time: object) -> bool:
+        instant = parse_instant(time)
+        return bool(self.start and instant and instant < self.start)
+
+    def ends_before(self, time: object) -> bool:
+        instant = parse_instant(time)
+        return bool(self.end and instant and instant > self.end)
+
+
+def _bound(option: str, given: str | None, time_of_day: str) -> Instant | None:
+    if given is None:
+        return None
+    if instant := parse_instant(given) or parse_instant(f"{given}T{time_of_day}Z"):
+        return instant
+    raise InvalidOption(
+        f"`{option}` must be a day such as 2025-01-31, or a time such as 2025-01-31T18:00:00Z."
+    )

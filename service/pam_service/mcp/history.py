@@ -19,7 +19,7 @@ from pam_core.exporter_kit import Contents, Conversation, Message
 from pam_core.exporter_kit.memories import day_of, may_leave
 from pam_core.inference.digest import digest_parts, title_of
 from pam_core.inference.ledger import UNVERIFIED
-from pam_core.inference.locating import UserMessage, user_messages
+from pam_core.inference.user_words import UserMessage, user_messages
 from pam_core.model import Json
 from pam_core.redaction import SECRETS
 from pam_core.spec.instants import as_datetime

@@ -19,7 +19,7 @@ from pam_core.editing.evidence import evidence_of, set_evidence
 from pam_core.editing.index import entry_for
 from pam_core.editing.retiring import drop_successor
 from pam_core.errors import RedactionWordsNeeded
-from pam_core.inference.locating import messages_in
+from pam_core.inference.user_words import messages_in
 from pam_core.leaving_out import leave_out
 from pam_core.model import Json
 from pam_core.operations import Task

@@ -8,15 +8,13 @@ from pathlib import Path
 from uuid import uuid4
 
 from pam_core.bundles.bundle import Bundle
-from pam_core.bundles.opening import open_bundles
-from pam_core.bundles.paths import places_in_bundle
-from pam_core.bundles.reader import BundleReader
+from pam_core.bundles.reader import BundleReader, open_bundles
 from pam_core.bundles.writer import BundleWriter
 from pam_core.documents.layout import STORE_FILE
 from pam_core.documents.writers.drafts import make_private_folder
 from pam_core.documents.writers.paths import write_to_path
 from pam_core.editing.evidence import evidence_of, set_evidence
-from pam_core.editing.free_ids import FreeIds
+from pam_core.editing.ids import FreeIds
 from pam_core.editing.index import derived_memories
 from pam_core.editing.snapshots import mark_incomplete
 from pam_core.errors import InvalidInput, InvalidOption
@@ -71,11 +69,9 @@ class SavedFile:
         with self.read() as (bundle, source), write_to_path(self._path) as out:
             writer = BundleWriter(source, loose=bool(bundle and bundle.loose))
             store = {key: served[key] for key in ("schema", "schema_version", "owner")}
-            if bundle and (reader := bundle.origin):
+            if bundle and bundle.origin:
                 store = bundle.store
-                for path, place in places_in_bundle(reader).items():
-                    if place != STORE_FILE:
-                        writer.add(place, reader.files[path], reader.facts(path))
+                writer.add_all_but_store(bundle.origin)
             store |= {"export_id": str(uuid4()), "export_date": utc_now(), "exported_by": EXPORTER}
             store.pop("signature", None)
             store["memories"] = _changed(list(store.get("memories", ())), changes, served)

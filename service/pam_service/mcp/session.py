@@ -13,7 +13,7 @@ from pam_core.editing.edits import apply_edits
 from pam_core.editing.life import is_current
 from pam_core.errors import InvalidOption, PamError
 from pam_core.inference.answers import Proposal
-from pam_core.inference.locating import message_of_now
+from pam_core.inference.user_words import message_of_now
 from pam_core.inference.verifier import judge
 from pam_core.report_formats.outcome import format_remarks
 from pam_core.runtime import Runtime

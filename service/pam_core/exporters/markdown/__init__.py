@@ -14,9 +14,8 @@ from pam_schemas.catalogue import ExporterInfo
 
 def files(contents: Contents) -> Iterator[OutputFile]:
     # Only now, so that no other destination waits for the Markdown parser to load.
-    from pam_core.exporters.markdown.chat_note import chat_note, is_blank
+    from pam_core.exporters.markdown.chat_note import MessageWriter, chat_note, is_blank
     from pam_core.exporters.markdown.memory_note import memory_note, relations_by_memory
-    from pam_core.exporters.markdown.messages import MessageWriter
 
     # Every note's place is settled first, since notes link to each other.
     names, attachments = Names(), Attachments(contents)
@@ -51,7 +50,9 @@ def files(contents: Contents) -> Iterator[OutputFile]:
             yield OutputFile(memories[id].path, attachments.with_addresses(text.encode()))
             contents.wrote("memories")
 
-    unnamed = [file for file in contents.attachments.values() if file not in attachments.paths]
+    unnamed = [
+        file for file in contents.bundle.attachments.values() if file not in attachments.paths
+    ]
     other_files = list(map(attachments.place, unnamed))
     for file, path in attachments.paths.items():
         yield OutputFile(path, file)

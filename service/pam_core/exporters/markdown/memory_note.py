@@ -26,7 +26,7 @@ Related = list[tuple[str, Note]]
 
 def relations_by_memory(contents: Contents, notes: dict[str, Note]) -> dict[str, Related]:
     related: dict[str, Related] = defaultdict(list)
-    for relation in contents.relations():
+    for relation in contents.bundle.items("relations"):
         start, end = relation["from"], relation["to"]
         if start in notes and end in notes:
             forwards, backwards = _RELATIONS[relation["type"]]

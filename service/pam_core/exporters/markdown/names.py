@@ -57,15 +57,15 @@ class Attachments:
 
     def target(self, ref: str, to_root: str, name: str = "") -> Target | None:
         """If the bundle has that file, give a target that `with_addresses` completes."""
-        file = self._contents.attachment(ref) or self._contents.attachment(unquote(ref))
-        if file is None or (own := self._contents.paths[file]) not in self._contents.attachments:
+        bundle = self._contents.bundle
+        if (file := bundle.attachment(ref) or bundle.attachment(unquote(ref))) is None:
             return None
-        is_picture = self._wish(file, name)[1] in _PICTURES
+        own, is_picture = self._contents.paths[file], self._wish(file, name)[1] in _PICTURES
         return Target(f"{to_root}\0{quote(own)},{quote(name)}\0", is_picture)
 
     def with_addresses(self, note: bytes) -> bytes:
         def address(found: re.Match[bytes]) -> bytes:
-            file = self._contents.attachments[unquote(found[1])]
+            file = self._contents.bundle.attachments[unquote(found[1])]
             return address_of(self.place(file, unquote(found[2]))).encode()
 
         return _PLACEHOLDER.sub(address, note) if 0 in note else note

@@ -31,7 +31,7 @@ class Files:
 
     def entry(self, attachment: Attachment, role: str) -> Entry:
         contents, ref = self._contents, attachment.ref or ""
-        member = contents.attachment(ref)
+        member = contents.bundle.attachment(ref)
         name = attachment.name or (member.name if member else attachment.type.capitalize())
         if member:
             if not isinstance(entry := self._held(name, role, member.size, member.read), str):

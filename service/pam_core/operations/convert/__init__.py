@@ -3,7 +3,6 @@
 from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.saving import save
 from pam_core.importer_kit.log import ConversionLog
-from pam_core.inference.warnings import NO_MEMORIES
 from pam_core.operations import Task
 from pam_core.operations.convert.detection import Detector
 from pam_core.operations.convert.diagnosis import explain_unrecognised
@@ -12,6 +11,7 @@ from pam_core.operations.convert.report import Upload, report_on
 from pam_core.operations.convert.selection import select
 from pam_core.operations.convert.teams import TeamConverter
 from pam_core.reporting.findings import add_conversion, with_findings
+from pam_core.reporting.warnings import NO_MEMORIES
 from pam_schemas.options import ConvertOptions
 from pam_schemas.report import Report
 

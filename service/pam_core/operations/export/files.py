@@ -7,8 +7,7 @@ from itertools import chain
 
 from pam_core.documents.writers import FileWriter, is_compressible
 from pam_core.documents.writers.zips import ZipWriter
-from pam_core.exporter_kit import Contents, FolderExporter, RecordExporter
-from pam_core.exporter_kit.exporter import Framing
+from pam_core.exporter_kit import Contents, FolderExporter, Framing, RecordExporter
 from pam_core.reporting.controls import escaped_json, without_controls
 from pam_core.sources import Source
 from pam_core.sources.scratch import Scratch, Span

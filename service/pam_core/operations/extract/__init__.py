@@ -4,22 +4,20 @@ from contextlib import closing
 
 from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.saving import save
-from pam_core.editing.period import Period
-from pam_core.editing.warnings import SIGNATURE_ENDED
 from pam_core.exporter_kit import Contents
 from pam_core.inference.answers import answer_in, as_line, read_answer
 from pam_core.inference.digest import digest_parts
 from pam_core.inference.known import cleanup_parts
-from pam_core.inference.locating import user_messages
 from pam_core.inference.requests import NO_CHANGES
+from pam_core.inference.user_words import user_messages
 from pam_core.inference.verifier import judge
-from pam_core.inference.warnings import NOTHING_PROPOSED
 from pam_core.operations import Task
 from pam_core.redaction import SECRETS
 from pam_core.reporting.findings import with_findings
 from pam_core.reporting.rules import Fault, encodable
+from pam_core.reporting.warnings import NOTHING_PROPOSED, SIGNATURE_ENDED
 from pam_core.runtime import Model
-from pam_core.spec.instants import in_utc, latest, utc_now
+from pam_core.spec.instants import Period, in_utc, latest, utc_now
 from pam_schemas.extraction import Extraction, RefusedLine
 from pam_schemas.options import ExtractOptions
 from pam_schemas.report import Report

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from pam_core.errors import ModelContextTooSmall, ModelUnavailable, PamError
-from pam_core.inference.warnings import MODEL_CONTEXT, MODEL_PARTS_FAILED
 from pam_core.operations.extract.client import ChatClient, Refused
 from pam_core.reporting.rules import Fault
+from pam_core.reporting.warnings import MODEL_CONTEXT, MODEL_PARTS_FAILED
 from pam_core.runtime import Model
 from pam_schemas.progress import Progress
 

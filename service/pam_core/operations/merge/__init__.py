@@ -6,11 +6,10 @@ Nothing in the result depends on the order of upload.
 from collections import Counter
 
 from pam_core.bundles.bundle import Bundle
-from pam_core.bundles.opening import log_left_out
 from pam_core.bundles.paths import OWN_FILES, FreePaths
+from pam_core.bundles.reader import log_left_out
 from pam_core.bundles.saving import save
 from pam_core.editing.account_ids import strip_accounts
-from pam_core.editing.warnings import NOT_REDACTED
 from pam_core.leaving_out import leave_out
 from pam_core.leaving_out.account import Account, warn_of_dropped_words
 from pam_core.operations import Task
@@ -24,6 +23,7 @@ from pam_core.redaction import Redactor
 from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.findings import with_findings
 from pam_core.reporting.rules import Fault
+from pam_core.reporting.warnings import NOT_REDACTED
 from pam_schemas.changes import Merge
 from pam_schemas.options import MergeOptions
 from pam_schemas.report import Report

@@ -10,7 +10,7 @@ from pam_core.documents.layout import EMBEDDINGS_FILE
 from pam_core.documents.spooled import SpooledList
 from pam_core.editing.evidence import origins_in, sources_of
 from pam_core.editing.forgetting import forget, note_forgotten, requests_in
-from pam_core.editing.free_ids import FreeIds
+from pam_core.editing.ids import FreeIds
 from pam_core.editing.life import is_retired, is_set_by_hand, life_of, status_of
 from pam_core.editing.retiring import drop_successor, retire
 from pam_core.editing.snapshots import settle

@@ -9,10 +9,10 @@ from pam_core.bundles.bundle import Bundle, with_progress
 from pam_core.bundles.encoding import Encoded, encode
 from pam_core.bundles.paths import FreePaths, conversation_place
 from pam_core.documents.layout import stored_file
-from pam_core.editing.free_ids import FreeIds
+from pam_core.editing.ids import FreeIds
 from pam_core.editing.items import last_change
-from pam_core.editing.leap_seconds import remove_leap_seconds
 from pam_core.editing.messages import mend_messages
+from pam_core.editing.sdk_form import remove_leap_seconds
 from pam_core.model import Json
 from pam_core.model.conversation import Conversation, Message, as_plain, as_typed
 from pam_core.operations.merge.contributions import count

@@ -15,8 +15,7 @@ from pam_core.documents.layout import resolve_ref, stored_file
 from pam_core.documents.spooled import Items, editing
 from pam_core.editing.index import entry_for
 from pam_core.editing.items import last_change
-from pam_core.editing.leap_seconds import remove_leap_seconds
-from pam_core.editing.sdk_form import write_sdk_form
+from pam_core.editing.sdk_form import remove_leap_seconds, write_sdk_form
 from pam_core.errors import BaseMismatch
 from pam_core.leaving_out.account import Account
 from pam_core.model import Json

@@ -9,7 +9,7 @@ from typing import Any
 
 from pam_core.bundles.fragment import note_in
 from pam_core.editing.evidence import evidence_of, origins_in, set_evidence, sources_of
-from pam_core.editing.free_ids import FreeIds
+from pam_core.editing.ids import FreeIds
 from pam_core.editing.items import fingerprint, last_change
 from pam_core.editing.life import (
     LIFE,

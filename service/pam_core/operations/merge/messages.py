@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from pam_core.editing.free_ids import FreeIds
+from pam_core.editing.ids import FreeIds
 from pam_core.editing.items import fingerprint
 from pam_core.model import Json
 from pam_core.model.conversation import Message, as_plain, as_typed

@@ -5,13 +5,13 @@ from collections import Counter
 
 from pam_core.bundles.saving import verdict_on
 from pam_core.exporter_kit.memories import NO_LONGER_VALID, NOT_YET_VALID, may_leave
-from pam_core.exporter_kit.warnings import SECRETS_HIDDEN
 from pam_core.operations import Task
 from pam_core.operations.render.fitting import first_to_fit, fit
 from pam_core.operations.render.selection import counting_repeats, most_useful_first
 from pam_core.operations.render.styles import STYLES
 from pam_core.redaction import Redactor
 from pam_core.reporting.findings import with_findings
+from pam_core.reporting.warnings import SECRETS_HIDDEN
 from pam_core.sources.spool import Spool
 from pam_core.validation.rules.embeddings import REF as EMBEDDING_REF
 from pam_schemas.conversion import SkipReason

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from pam_core.bundles.bundle import Bundle
-from pam_core.bundles.opening import log_left_out, readers_of
 from pam_core.bundles.paths import places_in_bundle
+from pam_core.bundles.reader import log_left_out, readers_of
 from pam_core.bundles.removals import read_removals, wording_keys
 from pam_core.bundles.saving import renew, save
 from pam_core.bundles.writer import BundleWriter

@@ -11,7 +11,7 @@ from pam_core.documents.kinds import document_kind
 from pam_core.documents.reading import Batch
 from pam_core.documents.spooled import SpooledList, in_batches, spooled_lists
 from pam_core.editing.items import value_at
-from pam_core.editing.leap_seconds import remove_leap_seconds
+from pam_core.editing.sdk_form import remove_leap_seconds
 from pam_core.model import Json
 from pam_core.reporting.changes import ChangeCode, ChangeLog
 from pam_core.reporting.rules import JsonPath, quoted

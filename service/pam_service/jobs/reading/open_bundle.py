@@ -11,8 +11,7 @@ from pam_core.browsing.listing import Listing
 from pam_core.browsing.search import Search
 from pam_core.browsing.transcript import transcript
 from pam_core.bundles.bundle import Bundle
-from pam_core.bundles.opening import open_bundles
-from pam_core.bundles.reader import BundleReader
+from pam_core.bundles.reader import BundleReader, open_bundles
 from pam_core.documents.layout import resolve_ref
 from pam_core.exporter_kit import Contents
 from pam_core.model.conversation import Conversation, as_typed

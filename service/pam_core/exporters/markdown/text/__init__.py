@@ -7,8 +7,7 @@ written in a form on which viewers agree, since what one takes for code another 
 import re
 from collections.abc import Iterator
 
-from pam_core.exporters.markdown.text.blocks import SPEAKER, Passage
-from pam_core.exporters.markdown.text.code import is_shown
+from pam_core.exporters.markdown.text.blocks import SPEAKER, Passage, is_shown
 from pam_core.exporters.markdown.text.links import FindFile, Links
 from pam_core.exporters.markdown.text.parser import DEEP
 from pam_core.reporting.controls import without_colours

@@ -4,7 +4,6 @@ import re
 
 from markdown_it.token import Token
 
-from pam_core.exporters.markdown.text.code import code_block
 from pam_core.exporters.markdown.text.formulas import formula_block
 from pam_core.exporters.markdown.text.inline import BAR, Inline
 from pam_core.exporters.markdown.text.links import Links
@@ -28,6 +27,18 @@ _BLOCK_START = re.compile(
 # A longer passage is shown as code, since its blocks could take too much memory.
 _MOST_LINES = 10_000
 _CONTAINERS = ("blockquote", "li")
+_LANGUAGE = re.compile(r"([\w#+-]++)[\w#+.:/-]*+(?: |$)")
+# Obsidian or a common plug-in runs these, shows them as Markdown or HTML, or fetches for them.
+_RUN = re.compile(
+    r"(?:dataview|datacore|meta-bind|js-engine|templater|plantuml|puml|kroki|vega|excalidraw"
+    r"|run-|ad-|col-|link-|html-|embed-).*"
+    r"|query|base|tasks|todoist|button|tracker|chart|chartsview|leaflet|mapview|map|dot|d2|tikz"
+    r"|embed|cardlink|iframe|gate|custom-frames|gist|rss|timeline|markmap|col|columns|tabs|jsx:.*"
+    r"|media|video|audio-player|youtube|gallery|img-gallery|jupyter|req|wavedrom|handlebars",
+    re.IGNORECASE,
+)
+# A diagram can hold pictures, HTML and styles. One that has none of their signs is drawn.
+_MAY_LOAD = re.compile(r"//|\\|<(?!br ?/?>)[a-z]|url|im(?:g|age|port)|[@%]\{|[&#]\w+;", re.I)
 
 
 class Passage:
@@ -82,7 +93,7 @@ class Passage:
         if token.tag == "code":
             # Viewers differ on what is indented code, most of all in lists, but not on fences.
             code = token.content.split("\n")[:-1]
-            return code_block(token.markup or "```", token.info.strip(), code)
+            return _code_block(token.markup or "```", token.info.strip(), code)
         text, (_, end) = token.content, opening.map or (0, 0)
         if "\t" in text:  # In a fold, a tab would be narrower.
             text = _INDENT.sub(lambda indent: indent[0].expandtabs(4), text)
@@ -134,3 +145,24 @@ def _row(row: str, width: int, links: Links) -> str:
         return _text(row, links, is_row=True)
     cells = [Inline(cell, links, is_row=True).written() for cell in BAR.split(row)]
     return _BLOCK_START.sub(r"\g<0>\\", "|".join(cells))
+
+
+def _code_block(fence: str, info: str, lines: list[str]) -> list[str]:
+    """Put the lines between fences that none of them can close."""
+    mark = fence[0]
+    for line in lines:
+        if fence in line and (rest := line.lstrip(" \t")).startswith(fence):
+            fence = mark * (len(rest) - len(rest.lstrip(mark)) + 1)
+    if info and not is_shown(info, "\n".join(lines)):
+        info = f"text {info}"
+    # With a bar, the line could be the head of a table.
+    return [fence + info.replace("|", "&#124;"), *lines, fence]
+
+
+def is_shown(info: str, code: str) -> bool:
+    """Tell whether viewers only show code of this language, and none runs it."""
+    if not (language := _LANGUAGE.match(info)):
+        return False
+    if language[1].lower() == "mermaid":
+        return not _MAY_LOAD.search(code)
+    return not (_RUN.fullmatch(language[1]) or _RUN.fullmatch(language[0]))
