@@ -531,3 +531,23 @@ def test_what_a_lone_store_lost_leaves_the_chats_once_it_is_put_back(tmp_path):
 
     _, data = exported([tmp_path], "jsonl")
     assert b"[REDACTED]. [REDACTED]" in data and b"diabetes" not in data
+
+
+@pytest.mark.parametrize(
+    ("path", "file", "stays"),
+    [
+        ("/topics/my-health.md", "- [stated] has lupus", False),
+        ("/people/odile.md", "---\nname: odile\ndescription: sister\n---\n- has lupus", False),
+        ("/people/odile.md", "## Her dog Rex\n- has lupus\n- barks", False),
+        # The person wrote this label, so the words after it are only a part of the memory.
+        ("/profile.md", "- Character in my novel: has lupus", True),
+    ],
+)
+def test_a_dropped_memory_leaves_the_chats_that_show_it_without_its_subject(path, file, stays):
+    export = [{"account_uuid": "a1", "memory_files": [{"path": path, "content": file}]}]
+    converted = run("convert", as_inputs({"memories.json": export}), owner_id="ada")
+    chats = bundle(store(), reply("1\t- [stated] has lupus"))
+
+    dropped = filtered(converted.files, drop=[id_of(converted, "lupus")])
+
+    assert ("lupus" in "".join(texts(merge(dropped.files, chats)))) == stays
