@@ -230,6 +230,8 @@ SAVED = [
         ("Forget that the user is a runner.", []),
         ("Forget that.", []),
         ("The user asked to forget that they are vegetarian.", [0]),
+        ("The user wants me to forget that they are vegetarian.", [0]),
+        ('Delete memory: "User is vegetarian."', [0]),
         ("Remove the memory that the user has a dog named Rex.", [2]),
         ("Has a dog named Rex. Forget that the user is vegetarian.", [0]),
         ("Olvida que el usuario es vegetariano.", []),

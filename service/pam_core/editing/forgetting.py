@@ -18,8 +18,9 @@ SAVED = "saved memories"
 _VERB_LAST = r"(?:忘れて(?:ください)?|잊어 ?(?:주세요|줘))\W{0,3}$"
 # The start of a request. Where a verb could also state a habit, it needs its "that".
 _FORGET = re.compile(
-    r"(?:please )?(?:forget\b(?!-)|(?:remove|delete) (?=the memory (?:that|about))"
-    r"|(?:the )?user (?:has )?(?:(?:asked|requested)(?: me)? to forget|wants to forget that)\b"
+    r"(?:please )?(?:forget\b(?!-)|(?:remove|delete) (?=(?:the )?memory(?: that| about|:))"
+    r"|(?:the )?user (?:has )?(?:asked|requested)(?: me)? to forget\b"
+    r"|(?:the )?user wants (?:me )?to forget that\b"
     r"|(?:olvidar?|esque[çc](?:a|er)|oublie[rz]?) que\b|dimentica che\b|vergeet dat\b"
     r"|(?:vergiss|zapomnij|забудь)\b(?![\w ]{0,12} (?:nicht|nie|niemals|keinen|не)\b)"
     rf"|请?忘[记掉](?=用户|关于)|(?=.{{1,300}}{_VERB_LAST}))",
@@ -30,7 +31,9 @@ _ALL_ABOUT = re.compile(
     r" (?:about|regarding|related to) (.+)",
     re.IGNORECASE,
 )
-_LEAD = re.compile(r"\W*(?:the (?:fact|memory|information) )?(?:about )?", re.IGNORECASE)
+_LEAD = re.compile(
+    r"\W*(?:the (?:fact|information) |(?:the )?memory[: ])?(?:about )?", re.IGNORECASE
+)
 _MOVES_VERB = re.compile(r"\b(?:dass|vergeet dat) ", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=\w\w)[.;]\s+(?=[A-Z])|\n")
 _ANOTHER_FACT = re.compile(
