@@ -380,3 +380,20 @@ def test_long_work_shows_progress_which_is_erased_at_the_end(command, phase, res
     *progress, last = in_a_terminal(sys.executable, "-c", SLOWED, *command.split()).split("\x1b[K")
 
     assert phase in progress[-1] and last.startswith(result)
+
+
+def test_an_export_for_an_assistant_points_to_render():
+    result = run("export mine.zip --to gemini -o gemini.zip")
+
+    assert result.exit_code == 2 and "use `render`" in result.output
+
+
+@pytest.mark.parametrize("own", [{}, {"recipes.pdf": b"%PDF-1.7"}])
+def test_only_files_of_the_persons_own_are_named_as_unread(own):
+    chats = {"conversations.json": (ROOT / "examples/chatgpt-export.json").read_bytes()}
+    usual = {"chat.html": b"<html></html>", "message_feedback.json": [], "ads.json": []}
+    Path("usual.zip").write_bytes(zipped(chats | usual | own))
+
+    said = re.findall("Nothing was taken .*", run("convert usual.zip -o usual").output)
+
+    assert said == [f"Nothing was taken from 1 file, such as {name}" for name in own]

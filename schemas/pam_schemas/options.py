@@ -139,7 +139,13 @@ class RenderOptions(InputOptions, frozen=True, kw_only=True):
 
 
 class ExportOptions(InputOptions, frozen=True, kw_only=True):
-    to: Annotated[Destination, Meta(description="The tool or format to write for.")]
+    to: Annotated[
+        Destination,
+        Meta(
+            description="The tool or format to write for.",
+            extra={"hint": "For memories to paste into an assistant, use `render`."},
+        ),
+    ]
     max_bytes: Annotated[
         Annotated[int, Meta(ge=1024)] | None,
         Meta(description="Split the chats into numbered files of at most this size, in a ZIP."),

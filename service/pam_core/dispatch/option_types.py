@@ -16,6 +16,8 @@ class Option(NamedTuple):
     default: Any
     # Whether it holds the user's words, and so must not stand in a URL.
     private: bool
+    # What to say after refusing a value.
+    hint: str
 
 
 @cache
@@ -32,8 +34,9 @@ def _option(annotation: Any, required: bool, default: Any) -> Option:
     kind = inspect.type_info(annotation)
     meta = kind if isinstance(kind, inspect.Metadata) else inspect.Metadata(kind)
     description = (meta.extra_json_schema or {}).get("description", "")
-    private = bool((meta.extra or {}).get("private"))
-    return Option(annotation, bare_type(kind), description, required, default, private)
+    extra = meta.extra or {}
+    private, hint = bool(extra.get("private")), extra.get("hint", "")
+    return Option(annotation, bare_type(kind), description, required, default, private, hint)
 
 
 def bare_type(kind: inspect.Type) -> inspect.Type:

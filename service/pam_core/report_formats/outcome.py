@@ -1,5 +1,6 @@
 """Tells on one screen what an operation made, and what needs attention. JSON has the rest."""
 
+import re
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -21,6 +22,11 @@ HEIGHT, WIDTH = 24, 100
 _LEAST_URGENT = (
     *("attachment-missing", "text-truncated", "content-unknown", "conversation-repeated"),
     *("grouping-guessed", "link-repaired", "json-encoding", "time-guessed"),
+)
+# Every ChatGPT export has such files, and nobody expects anything to come of them.
+_BOOKKEEPING = re.compile(
+    r"(?:.*/)?(?:chat\.html|(?:message_feedback|model_comparisons|user_settings|ads|shopping"
+    r"|(?:shared|sectioned)_conversations)\.json)"
 )
 # A sentence, or a heading with a list that is cut to the room that there is.
 Fact = str | tuple[str, Sequence[str]]
@@ -146,8 +152,9 @@ def _losses(report: Report, reword: Reword) -> Iterator[Fact]:
     if conversion := report.conversion:
         yield "Not converted:", listed(conversion.skip_reasons)
         yield "Skipped lines:", [line.text for line in conversion.skipped_lines]
-        unread = counted(conversion.files_left_alone_total, "file")
-        yield f"Nothing was taken from {unread}, such as", conversion.files_left_alone[:1]
+        unread = [path for path in conversion.files_left_alone if not _BOOKKEEPING.fullmatch(path)]
+        total = conversion.files_left_alone_total - len(conversion.files_left_alone) + len(unread)
+        yield f"Nothing was taken from {counted(total, 'file')}, such as", unread[:1]
     if report.export:
         yield "Not exported:", listed(report.export.skip_reasons)
 

@@ -88,6 +88,15 @@ def flags_for(options: type[Struct]) -> list[click.Option]:
     return [_flag(InputOptions if name in shared else options, name) for name in names]
 
 
+class _HintedChoice(click.Choice[Any]):
+    def __init__(self, choices: Sequence[Any], hint: str) -> None:
+        super().__init__(choices)
+        self._hint = hint
+
+    def get_invalid_choice_message(self, value: Any, ctx: click.Context | None) -> str:
+        return f"{super().get_invalid_choice_message(value, ctx)} {self._hint}".rstrip()
+
+
 @cache  # Most commands share the flags for their inputs, and every start waits for all of them.
 def _flag(options: type[Struct], field: str) -> click.Option:
     option, name = options_in(options)[field], field.replace("_", "-")
@@ -102,7 +111,7 @@ def _flag(options: type[Struct], field: str) -> click.Option:
             flag += f"/--no-{name}" if option.default else ""
             settings["is_flag"] = True
         case inspect.LiteralType(values=values):
-            settings |= {"type": click.Choice(values), "show_default": True}
+            settings |= {"type": _HintedChoice(values, option.hint), "show_default": True}
         case inspect.VarTupleType(item_type=item):
             choices = getattr(bare_type(item), "values", ())
             text += f" Choose from: {', '.join(choices)}." if choices else ""

@@ -67,7 +67,7 @@ class Parameters:
             value = msgspec.convert(given, option.annotation, strict=strict)
         except msgspec.ValidationError as error:
             listed = "an array" if strict else "a comma-separated list"
-            detail = f"'{name}' must be {_expected(option.kind, listed)}."
+            detail = f"'{name}' must be {_expected(option.kind, listed)}. {option.hint}".rstrip()
             if place := _IN_AN_ITEM.search(str(error)):
                 detail += f" Item {int(place[1]) + 1} (`{name}[{place[1]}]`) is not: {error}."
             raise InvalidOption(detail) from None
