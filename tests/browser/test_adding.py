@@ -7,8 +7,8 @@ from playwright.sync_api import expect
 
 from tests.browser import history
 from tests.browser.tab import file
-from tests.support import chatgpt
-from tests.support.conversion import zipped
+from tests.support import chatgpt, moving
+from tests.support.conversion import unzipped, zipped
 
 
 def chats_with_pictures(name, amount):
@@ -86,6 +86,21 @@ def test_repeats_and_empty_lists_are_no_loss(tab):
     tab.expect_verdict("good", "4 chats")
     tab.page.get_by_text("Details that need no attention").click()
     tab.expect_text("the same conversation was already written")
+
+
+def test_an_archive_with_hidden_details_and_a_picture_has_lost_nothing(tab):
+    archive = moving.filtered(unzipped(history.rich_bundle()), redact=("emails",)).files
+    tab.add(file("archive.zip", zipped(archive)))
+    tab.expect_verdict("good", "1 chat")
+
+
+def test_the_sign_in_of_an_assistants_folder_is_not_sent(tab, tmp_path):
+    folder = tmp_path / ".claude"
+    folder.mkdir()
+    (folder / "CLAUDE.md").write_text("Answer briefly.")
+    (folder / ".credentials.json").write_text('{"token": "made up"}')
+    tab.choose_folder(folder)
+    tab.expect_text("15 bytes · 1 file", ".files")
 
 
 def test_a_saved_login_page_is_called_that(tab):

@@ -373,6 +373,8 @@ def test_each_destination_keeps_its_own_settings_and_says_what_to_look_out_for(o
     tab.expect_text("20 memories to take")
     tab.press("All destinations", "Open WebUI")
     tab.expect_sound_page()
+    tab.unfold("See where")
+    tab.expect_text("Untitled chat", ".losses .paths")
     tab.press("Hide them")
     expect(tab.page.locator(".verdict")).not_to_contain_text("looks like a key")
     assert b"hunter2" not in tab.download(re.compile("Download (?!your archive)"))

@@ -14,7 +14,8 @@ const noun = (amount, plural) => (amount === 1 ? singular(plural) : plural);
 
 /** The API's conversations are chats to most people. */
 export function count(amount, plural) {
-  return `${number(amount)} ${noun(amount, plural === "conversations" ? "chats" : plural)}`;
+  const things = plural === "conversations" ? "chats" : plural.replaceAll("_", " ");
+  return `${number(amount)} ${noun(amount, things)}`;
 }
 
 export function size(bytes) {

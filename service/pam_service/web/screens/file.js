@@ -5,9 +5,21 @@ import { redirect, redraw } from "../navigation.js";
 import { choose } from "../state/choices.js";
 import { draft, state } from "../state/state.js";
 import { downloadButton } from "../views/bundle.js";
+import { chatLink, titleOf } from "../views/chat-link.js";
 import { destinationView, reasonsOf, steps } from "../views/destination.js";
-import { actions, button, disclosure, facts, field, h, link, quiet, select } from "../views/dom.js";
-import { line, lossLines, lossList, noteList } from "../views/losses.js";
+import {
+  actions,
+  button,
+  disclosure,
+  facts,
+  field,
+  h,
+  link,
+  name,
+  quiet,
+  select,
+} from "../views/dom.js";
+import { line, lossLines, lossList, noteList, someOf } from "../views/losses.js";
 import { prose } from "../views/prose.js";
 import { amounts, size } from "../words.js";
 import { chosenBundle } from "../work/choosing.js";
@@ -56,7 +68,7 @@ export const fileScreen = withContents(async (contents, watcher, to) => {
       names: info.name,
       contents,
       chosen,
-      caution: SECRETS in result.counts && secretsLine(),
+      caution: SECRETS in result.counts && secretsLine(result.export.with_secrets, contents),
       taken: [
         written.memories && "memories",
         written.conversations && "chats",
@@ -89,12 +101,19 @@ export const fileScreen = withContents(async (contents, watcher, to) => {
   );
 });
 
-function secretsLine() {
+function secretsLine({ conversations = [], memories = [] }, contents) {
+  const ids = new Set([...conversations, ...memories]);
+  const holders = [...contents.memories, ...contents.chats].filter(({ id }) => ids.has(id));
+  const draw = (each) => (each.content ? name(each.content) : chatLink(titleOf(each), each.id, {}));
   function hide() {
     choose({ redact: [...new Set([...state.choices.redact, "secrets"])] });
     redraw();
   }
-  return line("This holds what looks like a key or a password.", button("Hide them", hide, "link"));
+  return line(
+    "This holds what looks like a key or a password.",
+    button("Hide them", hide, "link"),
+    holders.length > 0 && someOf(holders, draw, "See where"),
+  );
 }
 
 function sizeField(to, most) {

@@ -18,6 +18,7 @@ const HARMLESS_CODES = [
   "conversation-repeated",
   "json-encoding",
   "secrets-hidden",
+  "attachments-unsearched",
   "derived-mismatch",
   "dag-mismatch",
   "bundle-index-stale",

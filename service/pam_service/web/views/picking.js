@@ -4,6 +4,8 @@ import { named } from "../state/items.js";
 import { button, h } from "./dom.js";
 
 const LITTER = /(^|\/)(\.DS_Store|Thumbs\.db)$/;
+// An assistant's own folder holds its sign-in, which has no reason to leave the computer.
+const CREDENTIALS = /(^|\/)(\.credentials\.json|auth(-profiles)?\.json|oauth_creds\.json|\.env)$/;
 
 /** A button that opens the browser's dialog for files, or for a folder. */
 export function picker(label, onFiles, { style, folder = false } = {}) {
@@ -40,5 +42,5 @@ async function filesUnder(entry) {
 }
 
 function withoutLitter(files) {
-  return files.filter((file) => !LITTER.test(file.name));
+  return files.filter((file) => !LITTER.test(file.name) && !CREDENTIALS.test(file.name));
 }

@@ -8,6 +8,7 @@ const REWORDINGS = [
   ["Nothing was taken from this file. ", ""],
   ["pick one person with `account`", "you will be asked which account is yours"],
   [/xport( again)? with `max_bytes`( at (about )?\d+( or less)?)?/g, "xport$1 in smaller files"],
+  [/name that assistant with `text_provider`.*/g, "add it under Bring as a file by itself."],
   ["`max_bytes`", "the size you chose"],
   [/`conversations` is off\..*/g, "you chose to leave out chats."],
   [/in (the message's )?raw_metadata/g, "among the bundle’s raw data"],
