@@ -103,6 +103,13 @@ def test_the_sign_in_of_an_assistants_folder_is_not_sent(tab, tmp_path):
     tab.expect_text("15 bytes · 1 file", ".files")
 
 
+def test_the_losses_of_a_merge_are_still_told_under_review(tab):
+    tab.choose(*(file(f"{name}.json", chats_with_pictures(name, 1)) for name in "ab"))
+    tab.press("Merge", "Review it")
+    tab.expect_verdict("warn", "You brought 2 chats")
+    tab.expect_text("(2 cases)", ".losses")
+
+
 def test_a_saved_login_page_is_called_that(tab):
     tab.add(file("export.zip", "<!DOCTYPE html><html><body>Log in</body></html>"))
     tab.expect_text("sign in")

@@ -70,10 +70,9 @@ async function madeView(items, { job, result: report, expiresAt }) {
   ].filter(Boolean);
 
   function goOnWithIt() {
-    // With the exports still in the list, what was left out of them can be let in again.
-    if (merge && leavesSomethingOut()) return go("review");
-    const name = merge ? "Merged bundle" : `${items[0].name} (repaired)`;
-    addJob({ job, name }, items);
+    // Review reads the files themselves, so that it can tell what they lost and what is new.
+    if (merge) return go("review");
+    addJob({ job, name: `${items[0].name} (repaired)` }, items[0]);
     go(state.items.length > 1 ? "" : "review", { replace: true });
   }
 

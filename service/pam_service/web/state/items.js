@@ -85,11 +85,7 @@ export function addText({ name: given, ...fields }, old) {
   return put({ id: newId(), name, size: new Blob([fields.text]).size, ...fields }, old);
 }
 
-export function addJob({ job, name }, instead = []) {
-  const item = put({ id: newId(), name, job, kind: "pam" }, instead[0]);
-  instead.slice(1).forEach(remove);
-  return item;
-}
+export const addJob = ({ job, name }, old) => put({ id: newId(), name, job, kind: "pam" }, old);
 
 function put(item, old) {
   Object.assign(item, { batch: state.batch, at: old?.at ?? nextTime() });

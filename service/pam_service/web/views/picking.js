@@ -5,7 +5,8 @@ import { button, h } from "./dom.js";
 
 const LITTER = /(^|\/)(\.DS_Store|Thumbs\.db)$/;
 // An assistant's own folder holds its sign-in, which has no reason to leave the computer.
-const CREDENTIALS = /(^|\/)(\.credentials\.json|auth(-profiles)?\.json|oauth_creds\.json|\.env)$/;
+const CREDENTIALS =
+  /(^|\/)\.[^/]+\/(.+\/)?((\.credentials|auth|auth-profiles|oauth_creds)\.json|\.env)$/;
 
 /** A button that opens the browser's dialog for files, or for a folder. */
 export function picker(label, onFiles, { style, folder = false } = {}) {

@@ -18,7 +18,7 @@ const OPTIONS =
   "account|drop|explain|extract|filter[.\\w]*|importer|input|keep|max_chars|owner_id|provider|" +
   "redact|redact_words|sign|text_provider|to";
 const FOR_CALLERS = new RegExp(
-  `/v1/|JSON report|\\bcurl\\b|\\bPAM_[A-Z]|\`(${OPTIONS})(=[\\w,-]+)?\``,
+  `/v1/|\\bdocs/\\S+\\.md|JSON report|\\bcurl\\b|\\bPAM_[A-Z]|\`(${OPTIONS})(=[\\w,-]+)?\``,
 );
 const CODE = /`([^`]+)`|(sha256:[0-9a-f]{64})/;
 

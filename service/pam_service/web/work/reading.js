@@ -47,7 +47,7 @@ async function useRepair() {
   const [item] = itemsOf(ids);
   if (!item || !isValid) return;
   await requireUnchanged([item]);
-  addJob({ job, name: `${item.name} (repaired)` }, [item]);
+  addJob({ job, name: `${item.name} (repaired)` }, item);
 }
 
 /** Files come first, then each assistant's lists, and last the answers and edits. */
