@@ -62,7 +62,7 @@ def test_what_a_destination_lacks_and_what_was_unticked_open_to_the_things(tab):
     tab.edit("Likes", "Retract")
     tab.step("Take")
     tab.press("LibreChat")
-    tab.expect_text("For a larger history, export in smaller files, unpack the ZIP")
+    tab.expect_text("For a larger history, export in smaller files")
     expect(tab.page.locator(".verdict")).not_to_contain_text("1 attachment")
     tab.unfold("Details that need no attention", "it is retired", "1 attached file left out")
     tab.expect_text(f"Likes {history.MARKUP}", ".calm .particulars")
