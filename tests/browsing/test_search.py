@@ -325,3 +325,13 @@ def test_a_memorys_tags_count_less_than_words():
     given = bundle(store(memory("a", "Has asthma", tags=["health"]), memory("b", "Health is good")))
 
     assert ids(search("health", given)) == ["b", "a"]
+
+
+@pytest.mark.parametrize(
+    "forms",
+    ["bake baking", "use using", "opção opções", "fácil fáceis", "viagem viagens", "luz luces"],
+)
+def test_a_form_finds_the_other_even_where_it_occurs_itself(forms):
+    given = chats(*forms.split())
+
+    assert [search(form, given).total for form in forms.split()] == [2, 2]

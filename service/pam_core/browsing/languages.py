@@ -23,12 +23,16 @@ class Language:
         self._stemmer = Stemmer(facts["stemmer"], 0) if "stemmer" in facts else None
         self._endings = {fold(ending): ending for ending in facts.get("endings", "").split()}
         self._beginnings = [*facts.get("beginnings", "").split(), ""]
+        self._plurals = [words_in(pair) for pair in facts.get("plurals", "").split(",") if pair]
         self._irregular = list(map(words_in, facts.get("irregular", "").split(",")))
 
     def forms(self, word: str, starting_with: Callable[[str], list[str]]) -> Iterator[str]:
         """Give the word's forms among those that `starting_with` knows."""
         related = next((forms for forms in self._irregular if word in forms), [])
         yield from related
+        for old, new in (swap for pair in self._plurals for swap in (pair, pair[::-1])):
+            if word[2:].endswith(old):
+                yield word.removesuffix(old) + new
         # Arabic joins its article to the word, so those forms begin with other letters.
         bare = next(word.removeprefix(each) for each in self._beginnings if word.startswith(each))
         if len(bare) >= _SHORTEST_STEM and not bare.isascii():
@@ -36,8 +40,8 @@ class Language:
         for base in {word, *related[:1]} if self._stemmer else ():
             stems = self._stems(base)
             start = commonprefix([base, *stems])  # noqa: RUF071 (these are words)
-            # A form may lack the stem's last letter, as "try" and "chevaux" do.
-            start = start[:-1] if start[4:] or start[2:].endswith("i") else start
+            # A form may lack the stem's last letter, as "try", "baking" and "chevaux" do.
+            start = start[:-1] if start[4:] or start[2:].endswith(("i", "e")) else start
             if len(start) >= _SHORTEST_STEM - (self is ENGLISH):
                 yield from (other for other in starting_with(start) if stems & self._stems(other))
 
