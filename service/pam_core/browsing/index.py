@@ -35,7 +35,6 @@ _KNOWN = "SELECT term FROM vocabulary WHERE term IN (SELECT value FROM json_each
 # What a word counts in an aside, in another form, and as a guess at what was meant.
 ASIDE, _OTHER_FORM, _GUESS = 0.3, 0.9, 0.5
 _LONGEST_WORD, _MOST_GUESSES = 30, 50
-_ANY = frozenset([ENGLISH.code])
 
 
 class Index:
@@ -76,7 +75,7 @@ class Index:
     def holding(self, phrases: Iterable[Phrase], weight: float = 1) -> bytearray:
         """Give for each passage what the phrases count there, in hundredths."""
         found = bytearray(len(self.lengths))
-        self._raise(found, phrases, weight)
+        self._raise(found, phrases, weight, None)
         return found
 
     def holding_word(self, word: str, may_guess: bool) -> tuple[bytearray, list[Phrase]]:
@@ -97,13 +96,13 @@ class Index:
         return self.holding(forms, _GUESS), forms
 
     def _raise(
-        self, found: bytearray, phrases: Iterable[Phrase], weight: float, codes: Set[str] = _ANY
+        self, found: bytearray, phrases: Iterable[Phrase], weight: float, codes: Set[str] | None
     ) -> bool:
         """Raise the counts where a phrase stands in one of these languages. Tell if any does."""
         # Folded words hold no quotation mark, so nothing in them is syntax.
         match = " OR ".join(f'"{indexed(" ".join(phrase))}"' for phrase in phrases) or '""'
         rows = msgspec.json.decode(self._database.execute(_ROWS, (match,)).fetchone()[0])
-        if ENGLISH.code not in codes:  # Every entry counts as English.
+        if codes and ENGLISH.code not in codes:  # Every entry counts as English.
             rows = [row for row in rows if codes & self.entry_at(row >> 1).languages]
         counts = round(100 * weight), round(100 * weight * ASIDE)
         for row in rows:

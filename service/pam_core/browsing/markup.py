@@ -7,11 +7,12 @@ from functools import cache
 from html import escape
 from typing import TYPE_CHECKING, Any
 
+from pam_core.exporter_kit.markdown_text import WEB_OR_MAIL
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
-_SAFE_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 # Parsing is slow, and so long a message is a pasted log or document.
 _LONGEST_MARKDOWN = 100_000
 # TeX formulas, whose backslashes and asterisks are not Markdown. As in Pandoc, a single dollar sign
@@ -49,17 +50,13 @@ def as_preformatted(text: str) -> str:
     return f"<pre>{escape(text)}</pre>\n" if text else ""
 
 
-def is_safe_link(url: str) -> bool:
-    return bool(_SAFE_LINK.match(url))
-
-
 @cache
 def _renderer() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     class Renderer(MarkdownIt):
         def validateLink(self, url: str) -> bool:
-            return is_safe_link(url)
+            return bool(WEB_OR_MAIL.match(url))
 
     # The rule `reference` would hide lines like "[a]: https://b".
     renderer = Renderer("js-default", {"html": False, "breaks": True})

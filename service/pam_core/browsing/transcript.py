@@ -2,10 +2,11 @@
 
 import msgspec
 
-from pam_core.browsing.markup import as_html, as_preformatted, as_typed, is_safe_link
+from pam_core.browsing.markup import as_html, as_preformatted, as_typed
 from pam_core.bundles.bundle import Bundle
 from pam_core.documents.layout import resolve_ref
 from pam_core.errors import InvalidOption
+from pam_core.exporter_kit.markdown_text import WEB_OR_MAIL
 from pam_core.model import Json
 from pam_core.model.conversation import Attachment, Conversation, Message
 from pam_core.model.tree import Tree
@@ -70,7 +71,7 @@ def _file(file: Attachment, bundle: Bundle) -> TranscriptFile:
 
 
 def _citation(citation: Citation) -> TranscriptCitation:
-    url = citation.url if citation.url and is_safe_link(citation.url) else None
+    url = citation.url if WEB_OR_MAIL.match(citation.url or "") else None
     return TranscriptCitation(citation.title or citation.url, url, citation.snippet)
 
 

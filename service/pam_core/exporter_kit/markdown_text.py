@@ -20,7 +20,7 @@ HTML_OR_IMAGE = r"(?<=!)\\*+\[|\\*+<(?=[A-Za-z/!?])"
 _ACTIVE = re.compile(rf"({HTML_OR_IMAGE})|\\++")
 _MARK = re.compile(r"[\\`*\[\]#|~$^>]|_(?:(?<![^\W_]_)|(?![^\W_]))|&(?=#?\w+;)|%%+|==+|!$")
 _LIST_MARKER = re.compile(r"\d+(?=[.)](?: |$))|(?=[-+])")
-_WEB_OR_MAIL = re.compile(r"https?://|mailto:", re.IGNORECASE | re.ASCII)
+WEB_OR_MAIL = re.compile(r"https?://|mailto:", re.IGNORECASE | re.ASCII)
 _INLINE_PICTURE = re.compile(r"data:image/(?:png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]++")
 _UNSAFE = re.compile(r'[\s\x00-\x1f\x7f`<>\[\]\\|"]|%(?![0-9A-Fa-f]{2})|\$(?=\$)')
 _BALANCED = re.compile(r"(?:[^()]++|\([^()]*+\))*+")
@@ -38,7 +38,7 @@ class Target(NamedTuple):
 
 
 def outside_target(url: str) -> Target | None:
-    if _WEB_OR_MAIL.match(url):
+    if WEB_OR_MAIL.match(url):
         url = _UNSAFE.sub(lambda found: quote(found[0]), url)
         if not _BALANCED.fullmatch(url):
             url = url.replace("(", "%28").replace(")", "%29")
