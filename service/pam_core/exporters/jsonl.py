@@ -28,10 +28,9 @@ def _line(conversation: Conversation, contents: Contents) -> bytes | None:
             messages.append({"role": message.role, "content": text})
         else:
             contents.skip("messages", "they have no text")
-        if (files := message.files) or message.citations or message.tool_calls:
-            contents.skip("attached files", _ONLY_TEXTS, len(files))
-            contents.skip("citations", _ONLY_TEXTS, len(message.citations))
-            contents.skip("tool calls", _ONLY_TEXTS, len(message.tool_calls))
+    contents.skip("attached files", _ONLY_TEXTS, sum(len(each.files) for each in active))
+    contents.skip("citations", _ONLY_TEXTS, sum(len(each.citations) for each in active))
+    contents.skip("tool calls", _ONLY_TEXTS, sum(len(each.tool_calls) for each in active))
     if not messages:
         contents.skip("conversations", "their active branch has no text")
         return None
