@@ -18,6 +18,7 @@ from pam_core.exporters import EXPORTERS
 from tests.snapshots.inputs import signable
 from tests.support.chat_exports import chatgpt_export
 from tests.support.conversion import unzipped, zipped
+from tests.support.remembering import bio, chat_in, of_chatgpt
 from tests.support.service import wait_for
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -255,3 +256,19 @@ def test_the_next_run_removes_a_killed_run_s_draft_and_spares_a_live_one():
         call("convert dl", "out/small.zip")
 
         assert set(os.listdir("out")) == {".pam-personal", live.parent.name, "small.zip"}
+
+
+def test_a_filter_of_a_newer_export_is_no_retry_that_may_forget_drops():
+    exports = {"january.zip": [chat_in(1, bio("Rows."))]}
+    exports["march.zip"] = [*exports["january.zip"], chat_in(2), chat_in(3)]
+    for name, chats in exports.items():
+        Path(name).write_bytes(zipped(of_chatgpt(*chats)))
+    rows = api.memories("january.zip").memories[0].id
+    newest = api.search("march.zip", query="month 3", match="all").hits[0].conversation_id
+    api.filter("january.zip", out="mine.zip", drop=[rows])
+
+    with pytest.raises(InvalidOption, match="what you dropped"):
+        api.filter("march.zip", out="mine.zip", redact=["emails"])
+
+    assert api.filter("march.zip", out="mine.zip", drop=[rows, newest]).summary.memories == 0
+    assert api.filter("march.zip", out="mine.zip").summary.memories == 1
