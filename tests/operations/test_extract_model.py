@@ -208,3 +208,11 @@ def test_a_private_authority_is_named_in_the_environment(tmp_path, monkeypatch):
             ask(model.url)
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
         assert ask(model.url).extraction.accepted == 5
+
+
+@pytest.mark.parametrize(("text", "end"), [("I cannot help.", "stop"), ("NO CHANGES", "length")])
+def test_chats_that_the_model_did_not_deal_with_are_not_passed_over_next_time(text, end):
+    answer = {"choices": [{"message": {"content": text}, "finish_reason": end}]}
+
+    with scripted_model(lambda *_: (200, answer, {})) as model:
+        assert ask(model.url).extraction.next_since == {}

@@ -34,7 +34,8 @@ def run(task: Task[ExtractOptions]) -> Report:
     else:
         assert task.runtime.model is not None
         faults += _ask(task, task.runtime.model, account)
-    account.next_since = {} if account.parts_failed else _newest_days(task.bundle)
+    # Where an answer is missing, cut or useless, its chats must be read again.
+    account.next_since = {} if faults else _newest_days(task.bundle)
     was_signed = task.bundle.store.get("signature")
     report, _ = save(task.bundle, task.output, task.signer)
     if was_signed and not task.bundle.store.get("signature"):
