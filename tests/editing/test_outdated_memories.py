@@ -11,6 +11,7 @@ from pam_core import api
 from pam_core.editing.life import date_of, life_of
 from pam_core.editing.retiring import retire
 from pam_core.sources import InputFile
+from pam_core.spec.integrity import content_hash
 from pam_schemas.edits import Edit
 from tests.support.conversion import Converted, convert, unzipped, zipped
 from tests.support.moving import (
@@ -547,3 +548,13 @@ def test_a_newer_export_retires_from_a_released_bundle_and_an_older_one_does_not
     assert current(run("merge", [mine, as_input(newer.files)])) == current(newer)
     assert current(older) >= {OSLO, BEES, "Builds a boat.", "Rows.", "Use oak."}
     assert PORTO not in current(older)
+
+
+def test_words_that_another_program_changed_outlast_a_list_with_the_old_ones():
+    document = json.loads((files := bundle_of(of_claude(1, OSLO, BEES)).files)[STORE])
+    document["memories"][0] |= {"content": PORTO, "content_hash": content_hash(PORTO)}
+    del document["integrity"]
+
+    merged = merge(files | {STORE: document}, bundle_of(of_claude(2, OSLO, BEES)).files)
+
+    assert statuses(merged) == {OSLO: "superseded", PORTO: "active", BEES: "active"}

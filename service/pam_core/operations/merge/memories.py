@@ -48,6 +48,7 @@ class Group:
     occurrences: tuple[LocatedItem, ...]
     # A later export holds this very memory in other words.
     reworded_as: "Group | None" = None
+    is_rewording: bool = False
 
     @property
     def newest(self) -> LocatedItem:
@@ -160,7 +161,7 @@ def _find_rewordings(groups: list[Group]) -> None:
                 decider = decider_of(state := group.newest.read())
                 is_restored = decider == "person" and group.newest not in memories
                 if decider == "provider" or (state["status"] == "active" and not is_restored):
-                    group.reworded_as = current
+                    group.reworded_as, current.is_rewording = current, True
 
 
 def _is_as_converted(memory: Json) -> bool:
@@ -217,6 +218,8 @@ def unite(group: Group, states: dict[LocatedItem, Json]) -> Json:
             message = f"A newer copy of memory {quoted(group.id)} replaced this value."
             older.log.add("field-replaced", message, *older.path, *path)
     memory = memory | {"id": group.id}
+    if group.is_rewording and not is_retired(memory):
+        note(memory, sightings=())  # Another editor kept them, but they were the old words'.
     if group.reworded_as:
         if is_ours(memory):
             new = group.reworded_as.newest.read()
