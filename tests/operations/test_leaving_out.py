@@ -531,6 +531,7 @@ def test_what_a_lone_store_lost_leaves_the_chats_once_it_is_put_back(tmp_path):
 
     _, data = exported([tmp_path], "jsonl")
     assert b"[REDACTED]. [REDACTED]" in data and b"diabetes" not in data
+    assert texts(run("repair", [tmp_path]))[1] == "[REDACTED]. [REDACTED]"
 
 
 @pytest.mark.parametrize(
@@ -551,3 +552,38 @@ def test_a_dropped_memory_leaves_the_chats_that_show_it_without_its_subject(path
     dropped = filtered(converted.files, drop=[id_of(converted, "lupus")])
 
     assert ("lupus" in "".join(texts(merge(dropped.files, chats)))) == stays
+
+
+def test_a_backup_of_the_store_does_not_undo_the_removal_of_account_ids():
+    mine = store(memory("m", "Keeps bees.", provenance={"platform_user_id": "u-123456"}))
+    files = bundle(mine, reply("Hello.")) | {f"{STORE}.bak": mine, "notes.txt": b"My diary"}
+
+    report, data = exported([as_input(files)], "pam")
+
+    stripped = filtered(files, strip_ids=True), merge(files, strip_ids=True)
+    for result in (Result(report, unzipped(data)), *stripped):
+        assert sorted(result.files) == ["conversations/c.json", STORE]
+        assert_absent(result, ["u-123456"])
+
+
+@pytest.mark.parametrize("number", ["{:6}→", "{:6}\t", "{}\t"])
+@pytest.mark.parametrize("text", ["Has diabetes.", "Has had\n\ndiabetes\nfor 20 years."])
+def test_a_dropped_memory_leaves_a_file_that_a_tool_printed_with_line_numbers(number, text):
+    lines = f"Notes\n{text}\nThe end".split("\n")
+    printed = "\n".join(number.format(at) + line for at, line in enumerate(lines, 1))
+
+    result = filtered(bundle(store(memory("m", text)), reply(printed)), drop=["m"])
+
+    first, second, last = map(number.format, (1, 2, len(lines)))
+    assert texts(result)[1] == f"{first}Notes\n{second}[REDACTED].\n{last}The end"
+
+
+@pytest.mark.parametrize("name", ["filter", "merge", "edit", "export"])
+def test_the_text_of_a_memory_that_the_first_release_dropped_leaves_the_chats(name):
+    old = InputFile.of_bytes("old.zip", (STORED / "dropped-by-0.1.0.zip").read_bytes())
+    options = {"edit": {"edits": [Edit(content="Rows.")]}, "export": {"to": "pam"}}.get(name, {})
+
+    result = run(name, [old], **options)
+
+    assert_absent(result, ["diabetes", "nurse", "asthma", "divorce"])
+    assert all(kept in "".join(texts(result)) for kept in ("Keeps bees.", "Answer briefly."))

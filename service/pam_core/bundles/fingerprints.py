@@ -25,9 +25,13 @@ _TELLING_WORD_BYTES = 12
 # From this byte on, UTF-8 encodes the scripts that put no spaces between words.
 _UNSPACED = 0xE0
 
-# JSON escapes, HTML entities, and the punctuation of Latin-1, of Unicode and of Chinese.
+_LINE_NUMBER = rb" {0,6}\d{1,6}(?:\xe2\x86\x92|\t|\\t)"
+# The numbers that tools put before a file's lines, JSON escapes, HTML entities, and the
+# punctuation of Latin-1, of Unicode and of Chinese.
 _SEPARATOR = re.compile(
-    rb"\\[bfnrt]|&#?\w{2,6};|\xc2[\x80-\xbf]|\xe2[\x80\x81].|\xe3\x80.|\xef\xbc[\x81-\x8f\x9a-\x9f]"
+    rb"\n%b|\\n%b|\xe2\x86\x92" % (_LINE_NUMBER, _LINE_NUMBER)
+    + rb"|\\[bfnrt]|&#?\w{2,6};"
+    + rb"|\xc2[\x80-\xbf]|\xe2[\x80\x81].|\xe3\x80.|\xef\xbc[\x81-\x8f\x9a-\x9f]"
 )
 _WORD = re.compile(rb"[^ ]+")
 _WORDS_ONLY = bytes(byte if byte >= 0x80 or chr(byte).isalnum() else 32 for byte in range(256))

@@ -9,6 +9,7 @@ from msgspec import Raw
 from msgspec.structs import replace
 
 from pam_core.bundles.bundle import Bundle
+from pam_core.documents.layout import is_attachment, stored_file
 from pam_core.documents.spooled import editing
 from pam_core.editing.evidence import origins_in
 from pam_core.editing.items import text
@@ -85,6 +86,7 @@ def strip_accounts(bundle: Bundle) -> None:
         return before if after == before else after
 
     bundle.transform(step, "filtering")
+    _remove_strays(bundle)
     for memory in editing(bundle.store["memories"]):
         for origin in origins_in(memory):
             bundle.has_changed |= origin.pop("platform_user_id", None) is not None
@@ -94,3 +96,13 @@ def strip_accounts(bundle: Bundle) -> None:
     # Conversion makes the account the owner, or this id if it strips the account.
     if (owner := bundle.store["owner"])["id"] in accounts:
         owner["id"], bundle.has_changed = derived_id("owner", owner["id"]), True
+
+
+def _remove_strays(bundle: Bundle) -> None:
+    """A file beside the store, such as a backup of it, may hold the ids too."""
+    embeddings = (document["embeddings"] for document in bundle.embeddings.values())
+    linked = set(map(stored_file, chain(bundle.items("conversations_index"), *embeddings)))
+    linked.update(*(outline.files for outline in bundle.outlines().values()))
+    for path in [path for path in bundle.attachments.keys() - linked if not is_attachment(path)]:
+        del bundle.attachments[path]
+        bundle.has_changed = True

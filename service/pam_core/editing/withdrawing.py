@@ -34,6 +34,7 @@ def _as_its_source_had_it(memory: Json) -> str:
     outer = listed if isinstance(listed := raw.get("outer_headings"), list) else []
     names = [text(raw, key) for key in ("heading", "name", "entity")] + [*map(str, outer)]
     names += (PurePosixPath(text(raw, key)).stem for key in ("path", "file"))
+    names.append(f"For files matching {text(raw, 'paths')}")
     known = {_NO_LETTERS.sub("", name).lower() for name in names if name}
     while (label := _LABEL.match(content)) and any(
         _NO_LETTERS.sub("", form).lower() in known for form in label.groups()

@@ -1,10 +1,12 @@
 """Gives the memories that earlier releases converted the notes that conversion writes now."""
 
+import re
 from collections import defaultdict
 
 from msgspec.structs import replace
 
 from pam_core.bundles.bundle import Bundle
+from pam_core.bundles.removals import wording_keys
 from pam_core.editing.evidence import origins_in
 from pam_core.editing.forgetting import SAVED, note_forgotten, parted, requests_in
 from pam_core.editing.items import block, last_change, text
@@ -17,11 +19,15 @@ from pam_core.spec.instants import as_datetime
 from pam_core.spec.integrity import content_hash
 from pam_schemas.documents import SnapshotKind
 
+_FIRST_RELEASE = "pam-service/0.1.0"
+_FENCED = re.compile(r"```(.*?)```(?=\n\nThe user provided|\s*\Z)", re.DOTALL)
 _OF_A_PROJECT = {"project", "custom-gpt"}
 
 
 def bring_up_to_date(bundle: Bundle) -> bool:
     """Tell whether that retired any memory."""
+    if was_filtered_early(bundle):
+        _recover_dropped_texts(bundle)
     if not bundle.has_store or not any(map(_lacks_notes, bundle.memories())):
         return False
     memories, index = bundle.store["memories"], bundle.store.get("conversations_index") or []
@@ -63,10 +69,39 @@ def bring_up_to_date(bundle: Bundle) -> bool:
     return settle(memories)
 
 
+def was_filtered_early(bundle: Bundle) -> bool:
+    """Release 0.1.0 left a dropped memory's text in the chats, and recorded only a hash of it."""
+    is_early = bundle.has_store and bundle.head.get("exported_by") == _FIRST_RELEASE
+    return is_early and bool(bundle.removals.dropped)
+
+
+def _recover_dropped_texts(bundle: Bundle) -> None:
+    """Read ChatGPT's memories from its chats again, to learn the words that those hashes had."""
+    from pam_core.importers.chatgpt import memories  # Importers load slowly.
+
+    def shown_in(path: str) -> set[str]:
+        shown = set[str]()
+        for message in bundle.conversation(path).messages:
+            calls = (call for call in message.tool_calls if call.name.partition(".")[0] == "bio")
+            shown.update(call.input for call in calls if isinstance(call.input, str))
+            facts = [*memories.cited(block(as_plain(message.raw_metadata) or {}, "metadata"))]
+            if message.role == "system":
+                facts += memories.in_snapshot({"model_set_context": message.text})
+                shown.update(_FENCED.findall(message.text))  # These are custom instructions.
+            shown.update(fact.content for fact in facts)
+        return shown
+
+    outlines = bundle.outlines().items()
+    paths = [path for path, outline in outlines if outline.head["provider"]["name"] == "chatgpt"]
+    for words in set[str]().union(*bundle.map(shown_in, "filtering", paths)):
+        if bundle.removals.has_dropped(wording_keys(words)):
+            bundle.removals.add_text(words)
+
+
 def _lacks_notes(memory: Json) -> bool:
     """Another id means that the person has reworded it."""
     return (
-        memory["provenance"].get("extractor") == "pam-service/0.1.0"
+        memory["provenance"].get("extractor") == _FIRST_RELEASE
         and LIFE not in block(memory, "metadata")
         and "inferred" not in memory.get("tags", ())
         and memory["id"] == derived_id("memory", memory["content_hash"])

@@ -19,7 +19,7 @@ from pam_core.errors import (
     UnreadableArchive,
 )
 from pam_core.leaving_out import leave_out
-from pam_core.loading.earlier_bundles import bring_up_to_date
+from pam_core.loading.earlier_bundles import bring_up_to_date, was_filtered_early
 from pam_core.operations import Task
 from pam_core.redaction import Redactor
 from pam_core.reporting.rules import quoted
@@ -162,7 +162,8 @@ class Loader:
         for memory in marked:
             (withdraw if is_cleaned else withdraw_words)(memory, bundle.removals)
         must_be_cleaned = is_cleaned and (marked or bundle.has_lost_embeddings)
-        may_leak = (marked and bundle.conversations) or _was_put_back(bundle)
+        has_texts = marked or (was_filtered_early(bundle) and bundle.removals.texts)
+        may_leak = (has_texts and bundle.conversations) or _was_put_back(bundle)
         if redactor or must_be_cleaned or may_leak:
             if bundle.conversations and not self._may_convert:
                 raise NeedsConversion

@@ -10,6 +10,7 @@ from pam_core.bundles.removals import Removals
 from pam_core.bundles.saving import save, verdict_on
 from pam_core.documents.writers import FileWriter
 from pam_core.editing.account_ids import strip_accounts
+from pam_core.editing.withdrawing import withdraw_words
 from pam_core.exporter_kit import Contents, Exporter, FolderExporter, RecordExporter
 from pam_core.exporter_kit.memories import may_leave
 from pam_core.exporters import EXPORTERS, result_name
@@ -85,7 +86,7 @@ def _hand_over(bundle: Bundle, contents: Contents, out: FileWriter) -> int:
     for memory in (memory for memory in bundle.memories() if memory["id"] not in current):
         retired[memory["id"]] = "retired"
         if memory["content_hash"] not in still_said:
-            bundle.removals.add_text(memory["content"])
+            withdraw_words(memory, bundle.removals)
     leave_out([bundle], Redactor(), Unwanted(retired, {}))
     strip_accounts(bundle)
     store = bundle.store

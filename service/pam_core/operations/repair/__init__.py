@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from pam_core.bundles.bundle import Bundle
+from pam_core.bundles.fragment import note_in
 from pam_core.bundles.paths import places_in_bundle
 from pam_core.bundles.reader import log_left_out, readers_of
 from pam_core.bundles.removals import read_removals, wording_keys
@@ -53,6 +54,8 @@ class _Repair:
         self._writer = BundleWriter(task.source, loose=self._bundle.loose)
         self._log = ChangeLog(limits=task.runtime.limits)
         self._not_exportable: Items = []
+        # The chats may hold what the store has lost.
+        self._may_leak = False
         log_left_out(task.left_out, self._log)
 
     def run(self) -> Report:
@@ -75,7 +78,7 @@ class _Repair:
                 "Mend what the report lists, or repair without `sign`.",
                 report,
             )
-        if self._task.out and self._not_exportable and report.valid and not bundle.loose:
+        if self._task.out and self._may_leak and report.valid and not bundle.loose:
             report, _ = save(self._without_dropped_words(), self._task.out, signer)
         elif self._task.out:
             self._writer.write(self._task.out)
@@ -83,10 +86,9 @@ class _Repair:
         return report
 
     def _without_dropped_words(self) -> Bundle:
-        """A memory that is not exportable counts as dropped, so its text leaves the chats too."""
         group = FileGroup(self._bundle.name, self._writer.files, loose=False)
         mended = Bundle.read(reader := readers_of(group, self._task.source)[0])
-        leave_out([mended], Redactor())
+        leave_out([mended], Redactor(mended.removals.kinds))
         log_left_out(sorted(reader.attachments.keys() - mended.attachments), self._log)
         return mended
 
@@ -98,6 +100,9 @@ class _Repair:
         if not bundle.loose and name != self._places[name]:
             log.add("file-renamed", f"The store is now named {self._places[name]}.")
         dropped_files, has_every_id = self._mend_contents(store, log)
+        # Repair is told no words, so a store that was put back stays marked until they are given.
+        was_put_back = note_in(store, "removals") and not read_removals(bundle, store).has_words
+        self._may_leak = bool(self._not_exportable or was_put_back)
         self._remember_not_exportable(store)
         is_sealed = _reseal(store, self._runtime, log, has_every_id=has_every_id)
         if signer and is_sealed and text(block(store, "owner"), "id"):
