@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 import msgspec
 
 from pam_core.bundles.encoding import Encoded, encode
+from pam_core.bundles.omissions import Omissions
 from pam_core.bundles.reader import BundleReader
 from pam_core.bundles.removals import Removals, read_removals
 from pam_core.documents.decoding import without_surrogates
@@ -67,10 +68,14 @@ class Bundle:
         self.has_changed = False
         # What reading it and leaving things out have changed, for a merge's report.
         self.log = ChangeLog()
+        self.omissions = Omissions()
         # For a list of the store that has lost items: the index that each of the rest had.
         self.first_indexes: dict[str, list[int]] = {}
         # What each id or path is called since redaction changed it.
         self.new_names: dict[str, str] = {}
+        # Saving sets these. A file gets a new path if its own is not portable.
+        self.renames: dict[str, str] = {}
+        self.has_lost_signature = False
         # If it was converted from a provider's export just now: the export's account ids by
         # platform, which `strip_ids` may have kept out of the files.
         self.converted_accounts: dict[str, set[str]] | None = None

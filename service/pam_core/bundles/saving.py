@@ -23,17 +23,15 @@ from pam_schemas.official import DocumentKind
 from pam_schemas.report import Report
 
 
-def save(
-    bundle: Bundle, out: FileWriter, signer: Signer | None = None
-) -> tuple[Report, dict[str, str]]:
-    """Give the report, and the new path of each file that could not keep its own."""
+def save(bundle: Bundle, out: FileWriter, signer: Signer | None = None) -> Report:
     if signer and not bundle.has_store:
         raise InvalidOption("Only a memory store can be signed, and the input has none.")
     writer = _gather(bundle, signer, is_one_document=out.is_one_document)
     if not (report := writer.validate()).valid:
         raise InvalidInput("The result would not be valid PAM, and so was not written.", report)
     writer.write(out)
-    return report, writer.renames
+    bundle.renames = writer.renames
+    return report
 
 
 def verdict_on(bundle: Bundle) -> Report:
@@ -117,7 +115,7 @@ def _seal(bundle: Bundle, signer: Signer | None) -> None:
         before["export_id"],
     )
     if signed != (checksum, store["owner"]["id"], store.get("export_id")) or signer:
-        store.pop("signature", None)
+        bundle.has_lost_signature = bool(store.pop("signature", None)) and not signer
         if bundle.has_changed:
             sizes = (stored.file.size for stored in bundle.conversations.values())
             renew(store, checksum, *sizes, *sorted(bundle.attachments))

@@ -216,8 +216,7 @@ class _Verifier:
         return self.ledger.last(self._named(start), of_repeats=True)
 
     def _tidy(self, words: str) -> str:
-        words = " ".join(words.split())
-        return self._redactor.redact(words) if self._redactor else words
+        return self._redactor.redact(" ".join(words.split()))
 
 
 def _keys_of_statements(words: str, start: int, end: int) -> Iterator[str]:

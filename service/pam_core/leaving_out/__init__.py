@@ -6,7 +6,6 @@ Filter does this to one bundle. Merge does it to all its inputs, and then unites
 from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.fragment import set_note
 from pam_core.bundles.removals import united
-from pam_core.leaving_out.account import Account
 from pam_core.leaving_out.chats import remove_echoes
 from pam_core.leaving_out.conversations import scrub_conversations
 from pam_core.leaving_out.files import Files
@@ -16,15 +15,12 @@ from pam_core.leaving_out.store import rename_memories, scrub_store
 from pam_core.redaction import Redactor
 
 
-def leave_out(
-    bundles: list[Bundle], redactor: Redactor, unwanted: Unwanted | None = None
-) -> list[Account]:
+def leave_out(bundles: list[Bundle], redactor: Redactor, unwanted: Unwanted | None = None) -> None:
     """Apply to each bundle the removals of them all, which they share from now on."""
     removals = united(bundle.removals for bundle in bundles)
     removals.kinds.update(redactor.kinds)
     removals.has_words |= bool(redactor.words)
-    accounts = [Account() for _ in bundles]
-    all_files = [Files(bundle, account) for bundle, account in zip(bundles, accounts, strict=True)]
+    all_files = list(map(Files, bundles))
     for bundle in bundles:
         bundle.removals = removals
         set_note(bundle.store, "removals", None)
@@ -38,6 +34,5 @@ def leave_out(
         rename_memories(bundle, scrubber, files)
         files.scrub(scrubber)
         scrub_conversations(bundle, scrubber, files)
-        scrub_store(bundle, scrubber, files.account)
+        scrub_store(bundle, scrubber)
         files.apply()
-    return accounts

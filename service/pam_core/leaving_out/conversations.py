@@ -33,7 +33,7 @@ def scrub_conversations(bundle: Bundle, scrubber: Scrubber, files: Files) -> Non
     for head in before.values():
         scrubber.id(head["id"])
     step = _Scrubbing(bundle, scrubber, files)
-    bundle.transform(step, "filtering", shared=(step, scrubber.redactor, files.account))
+    bundle.transform(step, "filtering", shared=(step, scrubber.redactor, bundle.omissions))
     scrubber.ids = step.message_ids | scrubber.ids
     # Only with its first prompt at hand can a title that was cut short be redacted whole.
     titles = {
@@ -51,7 +51,7 @@ class _Scrubbing:
         self._known_places = frozenset(bundle.removals.attachments)
         self._quotes = TextFinder(bundle.removals.quotes)
         self._is_watchful = bool(self._quotes or scrubber.dropped_texts)
-        self._removals = bundle.removals
+        self._removals, self._omissions = bundle.removals, bundle.omissions
         self._scrubber = scrubber
         self._files = files
 
@@ -68,10 +68,10 @@ class _Scrubbing:
             for place, file in inline_files(as_plain(after)):
                 if not (file.text and file.text.is_certain):
                     name = f"{self._files.place(path)}#{pointer(place)}"
-                    self._files.account.note_unsearched(name)
+                    self._omissions.note_unsearched(name)
         pairs = zip(before.messages, after.messages, strict=True) if self._is_watchful else ()
         if [old for old, new in pairs if old.role == "user" and self._says_dropped(old, new)]:
-            self._files.account.note_dropped_words(after.id)
+            self._omissions.note_dropped_words(after.id)
         return before if after is before or after == before else after
 
     def _follow_files(self, chat_id: str, message: Message, names: set[str | None]) -> Message:

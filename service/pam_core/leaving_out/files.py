@@ -4,11 +4,11 @@ import posixpath
 from collections.abc import Iterable, Mapping
 
 from pam_core.bundles.bundle import Bundle, with_progress
+from pam_core.bundles.omissions import DROPPED
 from pam_core.bundles.paths import OWN_FILES, FreePaths
 from pam_core.bundles.removals import file_keys, unlinked_key
 from pam_core.documents.deflating import deflate, hold
 from pam_core.documents.layout import is_attachment, resolve_ref, stored_file
-from pam_core.leaving_out.account import DROPPED, Account
 from pam_core.leaving_out.chats import Chat
 from pam_core.leaving_out.scrubbing import PLAIN_MARK, Scrubber
 from pam_core.sources.deflated import Deflated
@@ -21,8 +21,7 @@ _LARGEST_SEARCHED_BYTES = 64 << 20
 class Files:
     """Until `apply` is called, the bundle keeps its files under the paths that they had."""
 
-    def __init__(self, bundle: Bundle, account: Account) -> None:
-        self.account = account
+    def __init__(self, bundle: Bundle) -> None:
         # Why each attachment goes.
         self.gone: dict[str, str] = {}
         # The new size of each attachment whose text has changed.
@@ -59,7 +58,7 @@ class Files:
             elif keys and unlinked_key(bundle.attachments[path].sha256()) in keys:
                 self.gone.setdefault(path, DROPPED)
             elif path not in self.gone:
-                self.account.unlinked.append(path)
+                bundle.omissions.unlinked.append(path)
 
     def remove_unless_linked(self, paths: Iterable[str | None], reason: str) -> None:
         if wanted := self._bundle.attachments.keys() & set(paths):
@@ -81,33 +80,33 @@ class Files:
             is_searched = file.size <= _LARGEST_SEARCHED_BYTES and is_text(file.read(HEAD_BYTES))
             text = exact_text(file.read()) if is_searched else None
             if not (text and text.is_certain):
-                self.account.note_unsearched(self.place(path))
+                bundle.omissions.note_unsearched(self.place(path))
             content = (twin := scrubber.twin()).text(text.content) if text else None
             if text is None or content is None or content is text.content:
                 return None
             redactor.add_counts_of(twin.redactor)
             return deflate([text.encode(content)])
 
-        sizes = {path: file.size for path, file in bundle.attachments.items()}
-        sizes = {path: size for path, size in sizes.items() if path not in self.gone}
-        results = with_progress(work, sizes, "filtering", bundle.source, (self.account, redactor))
+        sizes = {p: file.size for p, file in bundle.attachments.items() if p not in self.gone}
+        results = with_progress(
+            work, sizes, "filtering", bundle.source, (bundle.omissions, redactor)
+        )
         for path, file in zip(sizes, results, strict=True):
             if file:
                 bundle.attachments[path] = hold(path, file, bundle.source.scratch)
                 self.sizes[path] = file.size
             # It may have been dropped after a redaction had changed it.
-            if bundle.removals.has_dropped(
-                file_keys(self.place(path), bundle.attachments[path].size)
-            ):
+            keys = file_keys(self.place(path), bundle.attachments[path].size)
+            if bundle.removals.has_dropped(keys):
                 self._drop(path)
 
     def apply(self) -> None:
-        bundle, account = self._bundle, self.account
+        bundle, omissions = self._bundle, self._bundle.omissions
         for entry in bundle.store.get("conversations_index", []):
             if stored_file(entry) in self.gone:
                 del entry["storage"]
-        account.removed.update(("attachments", reason) for reason in self.gone.values())
-        account.unlinked = [self.place(path) for path in account.unlinked if path not in self.gone]
+        omissions.removed.update(("attachments", reason) for reason in self.gone.values())
+        omissions.unlinked = [self.place(p) for p in omissions.unlinked if p not in self.gone]
         kept = ((path, file) for path, file in bundle.attachments.items() if path not in self.gone)
         bundle.attachments = {self.place(path): file for path, file in kept}
         bundle.conversations = {self.place(p): each for p, each in bundle.conversations.items()}

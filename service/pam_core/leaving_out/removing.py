@@ -5,13 +5,13 @@ from functools import cache
 from typing import NamedTuple
 
 from pam_core.bundles.bundle import Bundle
+from pam_core.bundles.omissions import DROPPED
 from pam_core.bundles.removals import id_key, memory_keys, provider_key, wording_keys
 from pam_core.documents.layout import stored_file
 from pam_core.documents.spooled import Items, editing, take_out
 from pam_core.editing.evidence import evidence_of, forget_conversations
 from pam_core.editing.retiring import drop_successor
 from pam_core.editing.withdrawing import withdraw_words
-from pam_core.leaving_out.account import DROPPED, Account
 from pam_core.leaving_out.chats import Chat, chats_of
 from pam_core.leaving_out.files import Files
 from pam_core.leaving_out.scrubbing import PLAIN_MARK
@@ -30,26 +30,26 @@ class Unwanted(NamedTuple):
 
 
 def remove_unwanted(bundle: Bundle, files: Files, redactor: Redactor, unwanted: Unwanted) -> None:
-    account, chats = files.account, chats_of(bundle)
-    memories = dict.fromkeys(_dropped_memories(bundle, redactor, account), DROPPED)
+    chats, removed = chats_of(bundle), bundle.omissions.removed
+    memories = dict.fromkeys(_dropped_memories(bundle, redactor), DROPPED)
     memories |= unwanted.memories
-    conversations = dict(unwanted.conversations) | _dropped_chats(bundle, chats, redactor, account)
+    conversations = dict(unwanted.conversations) | _dropped_chats(bundle, chats, redactor)
 
     def against_relation(relation: Json) -> str | None:
         return _MEMORY_GONE if relation["from"] in memories or relation["to"] in memories else None
 
     if memories:
-        _take_out(bundle, "memories", lambda memory: memories.get(memory["id"]), account)
-        _take_out(bundle, "relations", against_relation, account)
+        _take_out(bundle, "memories", lambda memory: memories.get(memory["id"]))
+        _take_out(bundle, "relations", against_relation)
     if conversations:
         _take_out(bundle, "conversations_index", lambda entry: conversations.get(entry["id"]))
-        account.removed.update(("conversations", reason) for reason in conversations.values())
+        removed.update(("conversations", reason) for reason in conversations.values())
     files.choose(chats, conversations, is_selective=bool(memories or conversations))
     for chat in chats:
         if chat.id in conversations and chat.path:
             del bundle.conversations[chat.path]
             bundle.has_changed = True
-    _forget_references(bundle, memories, conversations, {chat.id for chat in chats}, account)
+    _forget_references(bundle, memories, conversations, {chat.id for chat in chats})
     remove_embeddings(bundle, lambda own: _MEMORY_GONE if own in memories else None, files)
 
 
@@ -63,7 +63,7 @@ def remove_embeddings(bundle: Bundle, why: Callable[[str], str | None], files: F
     taken = [
         (embedding["memory_id"], stored_file(embedding))
         for document in bundle.embeddings.values()
-        for embedding in _take_out(bundle, "embeddings", against, files.account, document)
+        for embedding in _take_out(bundle, "embeddings", against, document)
     ]
     files.remove_unless_linked((path for _, path in taken), "their embedding was removed")
     are_lost = bundle.has_lost_embeddings
@@ -72,10 +72,10 @@ def remove_embeddings(bundle: Bundle, why: Callable[[str], str | None], files: F
         if memory.get("embedding_ref") and (are_lost or memory["id"] in memory_ids):
             del memory["embedding_ref"]
             bundle.has_changed = True
-            files.account.removed["embeddings", "their file was not in the input"] += are_lost
+            bundle.omissions.removed["embeddings", "their file was not in the input"] += are_lost
 
 
-def _dropped_memories(bundle: Bundle, redactor: Redactor, account: Account) -> Iterator[str]:
+def _dropped_memories(bundle: Bundle, redactor: Redactor) -> Iterator[str]:
     removals, log = bundle.removals, bundle.store_log
     earlier = removals.text_finder()
     for index, memory in enumerate(bundle.store["memories"] if removals.dropped else ()):
@@ -83,7 +83,7 @@ def _dropped_memories(bundle: Bundle, redactor: Redactor, account: Account) -> I
         keys = [*memory_keys(memory), *(key for form in forms for key in wording_keys(form))]
         if not removals.has_dropped(keys):
             continue
-        account.kept_away.append(("memories", keys))
+        bundle.omissions.kept_away.append(("memories", keys))
         log.add("kept-away", "A filter dropped this memory.", "memories", index)
         withdraw_words(memory, removals)
         # In the chats, parts of its text may be marks by now.
@@ -95,9 +95,7 @@ def _dropped_memories(bundle: Bundle, redactor: Redactor, account: Account) -> I
         yield memory["id"]
 
 
-def _dropped_chats(
-    bundle: Bundle, chats: list[Chat], redactor: Redactor, account: Account
-) -> dict[str, str]:
+def _dropped_chats(bundle: Bundle, chats: list[Chat], redactor: Redactor) -> dict[str, str]:
     """A subagent's transcript goes with the session that started it."""
     removals, dropped, waiting = bundle.removals, dict[str, str](), list[tuple[Chat, str]]()
     subagents: dict[str, list[Chat]] = {}
@@ -121,7 +119,7 @@ def _dropped_chats(
         if chat.id in dropped:
             continue
         dropped[chat.id] = reason
-        account.kept_away.append(("conversations", keys[chat.id]))
+        bundle.omissions.kept_away.append(("conversations", keys[chat.id]))
         path = ("conversations_index", index[chat.id]) if chat.id in index else ()
         bundle.store_log.add("kept-away", "A filter dropped this conversation.", *path)
         if reason != DROPPED:
@@ -133,11 +131,7 @@ def _dropped_chats(
 
 
 def _forget_references(
-    bundle: Bundle,
-    memories: Mapping[str, str],
-    conversations: Mapping[str, str],
-    known: set[str],
-    account: Account,
+    bundle: Bundle, memories: Mapping[str, str], conversations: Mapping[str, str], known: set[str]
 ) -> None:
     removals = bundle.removals
 
@@ -153,24 +147,20 @@ def _forget_references(
         if memory["temporal"].get("superseded_by") in memories:
             drop_successor(memory, bundle.path_of("memories", index), bundle.store_log)
         if forget_conversations(memory, is_gone):
-            account.memories_of_removed_conversations.append(memory["id"])
+            bundle.omissions.memories_of_removed_conversations.append(memory["id"])
             bundle.has_changed = True
 
 
 def _take_out(
-    bundle: Bundle,
-    field: str,
-    why: Callable[[Json], str | None],
-    account: Account | None = None,
-    document: Json | None = None,
+    bundle: Bundle, field: str, why: Callable[[Json], str | None], document: Json | None = None
 ) -> Items:
     """Remove from the list each item against which there is a reason, and give those."""
     items = (document or bundle.store).get(field, [])
     reasons = {index: reason for index, item in enumerate(items) if (reason := why(item))}
     if not reasons:
         return []
-    if account:
-        account.removed.update((field, reason) for reason in reasons.values())
+    if field != "conversations_index":  # It may not list every conversation that goes.
+        bundle.omissions.removed.update((field, reason) for reason in reasons.values())
     take_out(bundle.first_indexes.setdefault(field, list(range(len(items)))), reasons)
     bundle.has_changed = True
     return take_out(items, reasons)

@@ -222,12 +222,9 @@ class Scrubber:
         for key, value in fields.items():
             name, item = self.text(key), self._free(value)
             if item and isinstance(item, str | int) and self.redactor.told_by_key(name, item):
-                item = self._told_by_key(name, item)
+                self.redactor.redact(f'"{name}": "{item}"')  # This counts it under its kind.
+                item = MARK
             while name is not key and (name in result or name in fields):
                 name += f" {len(result)}"
             result[name] = item
         return result
-
-    def _told_by_key(self, key: str, value: str | int) -> str | int:
-        self.redactor.redact(f'"{key}": "{value}"')  # This counts it under its kind.
-        return MARK

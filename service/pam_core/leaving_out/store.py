@@ -4,7 +4,6 @@ from pam_core.bundles.bundle import Bundle
 from pam_core.bundles.fragment import clear_notes, note_in, set_note
 from pam_core.documents.spooled import SpooledList
 from pam_core.editing.ids import FreeIds
-from pam_core.leaving_out.account import Account
 from pam_core.leaving_out.files import Files
 from pam_core.leaving_out.removing import remove_embeddings
 from pam_core.leaving_out.scrubbing import Scrubber
@@ -31,7 +30,7 @@ def rename_memories(bundle: Bundle, scrubber: Scrubber, files: Files) -> None:
         remove_embeddings(bundle, lambda own: reason if own in reworded else None, files)
 
 
-def scrub_store(bundle: Bundle, scrubber: Scrubber, account: Account) -> None:
+def scrub_store(bundle: Bundle, scrubber: Scrubber) -> None:
     if not scrubber:
         return
     for path, document in bundle.embeddings.items():
@@ -39,7 +38,7 @@ def scrub_store(bundle: Bundle, scrubber: Scrubber, account: Account) -> None:
         bundle.embeddings[path] = scrubbed = scrubber.block(document)
         bundle.has_changed |= scrubbed != document
     memories = bundle.store["memories"]
-    _scrub_memories(bundle, memories, scrubber, account)
+    _scrub_memories(bundle, memories, scrubber)
     rest: Json = bundle.store | {"memories": []}
     clear_notes(rest)
     scrubbed = scrubber.block(rest)
@@ -49,8 +48,8 @@ def scrub_store(bundle: Bundle, scrubber: Scrubber, account: Account) -> None:
         set_note(scrubbed, name, scrubber.text(note_in(bundle.store, name) or ""))
     bundle.store = scrubbed | {"memories": memories}
     bundle.new_names |= scrubber.ids
-    ids = account.memories_of_removed_conversations
-    account.memories_of_removed_conversations = [scrubber.ids.get(own, own) for own in ids]
+    ids = bundle.omissions.memories_of_removed_conversations
+    ids[:] = [scrubber.ids.get(own, own) for own in ids]
     if accounts := bundle.converted_accounts:
         quiet = scrubber.twin()
         bundle.converted_accounts = {
@@ -58,9 +57,7 @@ def scrub_store(bundle: Bundle, scrubber: Scrubber, account: Account) -> None:
         }
 
 
-def _scrub_memories(
-    bundle: Bundle, memories: SpooledList, scrubber: Scrubber, account: Account
-) -> None:
+def _scrub_memories(bundle: Bundle, memories: SpooledList, scrubber: Scrubber) -> None:
     for index, data in enumerate(memories.encoded):
         # An id that was made from redacted words holds no match itself.
         if not (scrubber.may_change(data) or (scrubber.ids and b"superseded_by" in data)):
@@ -70,4 +67,4 @@ def _scrub_memories(
             memories[index] = memory | {"content_hash": content_hash(memory["content"])}
             bundle.has_changed = True
         if scrubber.dropped_texts.spans(memory["content"]):
-            account.memories_with_dropped_words.append(memory["id"])
+            bundle.omissions.memories_with_dropped_words.append(memory["id"])

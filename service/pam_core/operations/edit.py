@@ -10,10 +10,8 @@ from pam_schemas.report import Report
 
 
 def run(task: Task[EditOptions]) -> Report:
-    bundle, was_signed = task.bundle, task.bundle.store.get("signature")
-    edited = apply_edits(bundle, task.options.edits, task.redactor)
-    report, _ = save(bundle, task.output, task.signer)
-    is_unsigned = was_signed and not bundle.store.get("signature")
-    report = with_findings(report, [SIGNATURE_ENDED.at()] if is_unsigned else [])
+    edited = apply_edits(task.bundle, task.options.edits, task.redactor)
+    report = save(task.bundle, task.output, task.signer)
+    report = with_findings(report, [SIGNATURE_ENDED.at()] if task.bundle.has_lost_signature else [])
     report.edit = edited
     return report

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from pam_core.bundles.bundle import Bundle
+from pam_core.bundles.omissions import Omissions, warn_of_dropped_words
 from pam_core.bundles.removals import file_keys, id_key, wording_key
 from pam_core.bundles.saving import save
 from pam_core.documents.layout import resolve_ref
@@ -12,7 +13,6 @@ from pam_core.editing.ids import ShortIds
 from pam_core.editing.snapshots import mark_incomplete
 from pam_core.editing.withdrawing import is_exportable, withdraw
 from pam_core.leaving_out import leave_out
-from pam_core.leaving_out.account import Account, warn_of_dropped_words
 from pam_core.leaving_out.chats import Chat, chats_of, drop_chats
 from pam_core.leaving_out.removing import Unwanted
 from pam_core.operations import Task
@@ -30,16 +30,16 @@ _OTHER_TYPE = "its type is not among `types`"
 
 def run(task: Task[FilterOptions]) -> Report:
     bundle, options, redactor = task.bundle, task.options, task.redactor
-    selection, was_signed = _Selection(bundle, options), bool(bundle.store.get("signature"))
-    (account,) = leave_out([bundle], redactor, selection.unwanted())
-    has_lost_types = account.removed["memories", _OTHER_TYPE]
+    selection, omissions = _Selection(bundle, options), bundle.omissions
+    leave_out([bundle], redactor, selection.unwanted())
+    has_lost_types = omissions.removed["memories", _OTHER_TYPE]
     for memory in editing(bundle.store["memories"]) if has_lost_types else ():
         mark_incomplete(memory)
     if options.strip_ids:
         strip_accounts(bundle)
-    report, renames = save(bundle, task.output, task.signer)
-    if was_signed and not bundle.store.get("signature"):
-        account.removed["signatures", "it does not hold for the result"] = 1
+    report = save(bundle, task.output, task.signer)
+    if bundle.has_lost_signature:
+        omissions.removed["signatures", "it does not hold for the result"] = 1
     kept = {
         "conversations": len({chat.id for chat in chats_of(bundle)}),
         "memories": report.summary.memories,
@@ -47,7 +47,7 @@ def run(task: Task[FilterOptions]) -> Report:
         "embeddings": report.summary.embeddings,
         "attachments": len(bundle.attachments),
     }
-    reasons = [SkipReason(*cause, count) for cause, count in sorted((+account.removed).items())]
+    reasons = [SkipReason(*cause, count) for cause, count in sorted((+omissions.removed).items())]
     removed = dict.fromkeys(kept, 0)
     for reason in reasons:
         removed[reason.kind] = removed.get(reason.kind, 0) + reason.count
@@ -57,23 +57,23 @@ def run(task: Task[FilterOptions]) -> Report:
         reasons=reasons,
         redacted=dict(redactor.counts),
         word_counts=redactor.word_counts,
-        conversations_with_dropped_words=account.conversations_with_dropped_words,
-        memories_with_dropped_words=account.memories_with_dropped_words,
-        memories_of_removed_conversations=account.memories_of_removed_conversations,
-        unsearched_attachments=[renames.get(path, path) for path in account.unsearched],
-        unlinked_attachments=[renames.get(path, path) for path in account.unlinked],
+        conversations_with_dropped_words=omissions.conversations_with_dropped_words,
+        memories_with_dropped_words=omissions.memories_with_dropped_words,
+        memories_of_removed_conversations=omissions.memories_of_removed_conversations,
+        unsearched_attachments=[bundle.renames.get(path, path) for path in omissions.unsearched],
+        unlinked_attachments=[bundle.renames.get(path, path) for path in omissions.unlinked],
         unknown=selection.unknown,
     )
-    return with_findings(report, _warnings(account, selection.unknown))
+    return with_findings(report, _warnings(omissions, selection.unknown))
 
 
-def _warnings(account: Account, unknown: list[str]) -> Iterator[Fault]:
-    listed = {warnings.FILTER_UNKNOWN: unknown, warnings.ATTACHMENTS_UNSEARCHED: account.unsearched}
-    for rule, items in listed.items():
+def _warnings(omissions: Omissions, unknown: list[str]) -> Iterator[Fault]:
+    rules = warnings.FILTER_UNKNOWN, warnings.ATTACHMENTS_UNSEARCHED
+    for rule, items in zip(rules, (unknown, omissions.unsearched), strict=True):
         if items:
             yield rule.at(message=f"{rule.summary.removesuffix('.')} ({len(items):,} in all).")
     yield from warn_of_dropped_words(
-        account.conversations_with_dropped_words, account.memories_with_dropped_words
+        omissions.conversations_with_dropped_words, omissions.memories_with_dropped_words
     )
 
 

@@ -75,14 +75,14 @@ class Redactor:
 
     def quietly(self, text: str, mark: str = MARK) -> str:
         """Redact a text that is not part of the result, and so is not counted."""
-        return self._quiet.redact(text, mark) if self else text
+        return self._quiet.redact(text, mark)
 
     def forms_of(self, text: str) -> set[str]:
         """Give the text, and what this redaction or any part of it makes of the text.
 
         A memory may have been dropped in any of these forms, since redactions add up over time.
         """
-        if not (self and self.finds(text)):
+        if not self.finds(text):
             return {text}
         probe = self.uncounted()
         whole, forms = probe.redact(text), {text}
@@ -181,6 +181,8 @@ class Redactor:
         return scanner(self.kinds, self._words.has_phrases)
 
     def _find(self, text: str) -> list[Match]:
+        if not self:
+            return []
         scan = self._scanner()
         if not (hints := scan(text)) and not (self._words and any(self._words.find(text))):
             return []

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
 
 import msgspec
 
@@ -14,10 +13,8 @@ PAGE_BYTES = 20_000
 _PIECE = re.compile(r".{0,1000}\n|.{1,1000} |.{1,1000}")
 
 
-class Transcript(NamedTuple):
-    pages: list[str]
-    # By message id, counted from 1.
-    page_of: dict[str, int]
+# The pages, and the number of each message's first page, counted from 1.
+Transcript = tuple[list[str], dict[str, int]]
 
 
 def size_of(value: object) -> int:
@@ -44,7 +41,7 @@ def paged(blocks: Iterable[tuple[str, str, str]], quoting: str = "") -> Transcri
             pages[-1] += lead + piece
             room -= size_of(lead + piece)
             page_of.setdefault(own, len(pages))
-    return Transcript(pages, page_of)
+    return pages, page_of
 
 
 def _blocks(

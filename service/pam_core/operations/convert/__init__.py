@@ -29,6 +29,6 @@ def run(task: Task[ConvertOptions]) -> Report:
     if team:
         converted.summary = team.save()
         return converted
-    report, _ = save(bundle, task.output, task.signer)
+    report = save(bundle, task.output, task.signer)
     add_conversion(report, converted)
     return with_findings(report, [] if report.summary.memories else [NO_MEMORIES.at()])

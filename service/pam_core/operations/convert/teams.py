@@ -53,7 +53,7 @@ class TeamConverter(Converter):
             owner = bundle.store["owner"]["id"]
             name = f"{owner if _FIT_FOR_A_NAME.fullmatch(owner) else derived_id(owner)}.zip"
             with self._out.zip(name) as archive:
-                summary = save(bundle, archive, self._signer)[0].summary
+                summary = save(bundle, archive, self._signer).summary
             totals.append(DocumentFacts("memory-store", summary=summary))
             files += summary.files
             entry = {"file": name, "account": account, "name": self._names.get(account)}

@@ -36,9 +36,8 @@ def run(task: Task[ExtractOptions]) -> Report:
         faults += _ask(task, task.runtime.model, account)
     # Where an answer is missing, cut or useless, its chats must be read again.
     account.next_since = {} if faults else _newest_days(task.bundle)
-    was_signed = task.bundle.store.get("signature")
-    report, _ = save(task.bundle, task.output, task.signer)
-    if was_signed and not task.bundle.store.get("signature"):
+    report = save(task.bundle, task.output, task.signer)
+    if task.bundle.has_lost_signature:
         faults.append(SIGNATURE_ENDED.at())
     report = with_findings(report, faults)
     report.extraction = account

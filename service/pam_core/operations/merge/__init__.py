@@ -6,12 +6,12 @@ Nothing in the result depends on the order of upload.
 from collections import Counter
 
 from pam_core.bundles.bundle import Bundle
+from pam_core.bundles.omissions import warn_of_dropped_words
 from pam_core.bundles.paths import OWN_FILES, FreePaths
 from pam_core.bundles.reader import log_left_out
 from pam_core.bundles.saving import save
 from pam_core.editing.account_ids import strip_accounts
 from pam_core.leaving_out import leave_out
-from pam_core.leaving_out.account import Account, warn_of_dropped_words
 from pam_core.operations import Task
 from pam_core.operations.merge.contents import add_contents
 from pam_core.operations.merge.contributions import add_news
@@ -38,7 +38,7 @@ def run(task: Task[MergeOptions]) -> Report:
     log_left_out(task.left_out, log)
     account.changes[:0] = log.changes
     account.counts = dict(Counter(change.code for change in account.changes))
-    report = with_findings(save(bundle, task.output, task.signer)[0], warnings)
+    report = with_findings(save(bundle, task.output, task.signer), warnings)
     report.merge = account
     return report
 
@@ -47,11 +47,11 @@ def merge(
     bundles: list[Bundle], redactor: Redactor, owner_id: str | None
 ) -> tuple[Bundle, Merge, list[Fault]]:
     """Leave the same things out of every bundle, and then unite what is equal."""
-    is_needed = redactor or any(bundle.removals for bundle in bundles)
-    accounts = leave_out(bundles, redactor) if is_needed else [Account() for _ in bundles]
+    if redactor or any(bundle.removals for bundle in bundles):
+        leave_out(bundles, redactor)
     for origin in filter(None, (bundle.origin for bundle in bundles)):
         origin.release_store_facts()
-    inputs = oldest_first(list(map(MergeInput, bundles, accounts)))
+    inputs = oldest_first(list(map(MergeInput, bundles)))
     lineages = find_lineages(inputs)
     # A lone store, brought up to date, still belongs in the bundle that it was taken from.
     is_loose = len(lineages) == 1 and all(bundle.loose for bundle in bundles)
@@ -93,10 +93,10 @@ def _with_dropped_words(inputs: list[MergeInput]) -> tuple[list[str], list[str]]
     """Give the ids, in the result, of the conversations and memories that hold such words."""
     chats, memories = set[str](), set[str | None]()
     for source in inputs:
-        account, lineage = source.account, source.lineage
-        ids = account.conversations_with_dropped_words
+        omissions, lineage = source.bundle.omissions, source.lineage
+        ids = omissions.conversations_with_dropped_words
         chats.update(lineage.destinations[own].id for own in ids)
-        memories.update(map(lineage.merged_id, account.memories_with_dropped_words))
+        memories.update(map(lineage.merged_id, omissions.memories_with_dropped_words))
     return sorted(chats), sorted(filter(None, memories))
 
 
@@ -111,7 +111,7 @@ def _note_new_names(source: MergeInput, names: dict[str, str]) -> None:
 def _count_kept_away(inputs: list[MergeInput]) -> dict[str, int]:
     """Count each memory and conversation once, though its copies differ in some of their keys."""
     counts, seen = {"memories": 0, "conversations": 0}, set[str]()
-    for kind, keys in (each for source in inputs for each in source.account.kept_away):
+    for kind, keys in (each for source in inputs for each in source.bundle.omissions.kept_away):
         counts[kind] += seen.isdisjoint(keys)
         seen.update(keys)
     return counts

@@ -17,7 +17,6 @@ from pam_core.editing.index import entry_for
 from pam_core.editing.items import last_change
 from pam_core.editing.sdk_form import remove_leap_seconds, write_sdk_form
 from pam_core.errors import BaseMismatch
-from pam_core.leaving_out.account import Account
 from pam_core.model import Json
 from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.rules import JsonPath, encodable, quoted
@@ -92,7 +91,6 @@ class ConversationCopy:
 @dataclass(eq=False)
 class MergeInput:
     bundle: Bundle
-    account: Account
     # Where each attachment or other file went.
     carried: dict[str, str] = field(default_factory=dict)
     # Its place among the inputs, from the oldest.

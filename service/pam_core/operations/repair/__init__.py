@@ -79,7 +79,7 @@ class _Repair:
                 report,
             )
         if self._task.out and self._may_leak and report.valid and not bundle.loose:
-            report, _ = save(self._without_dropped_words(), self._task.out, signer)
+            report = save(self._without_dropped_words(), self._task.out, signer)
         elif self._task.out:
             self._writer.write(self._task.out)
         report.repair = Repair(self._log.changes, self._log.counts)

@@ -13,7 +13,7 @@ _MOST_NAMED = 20
 
 
 @dataclass(eq=False)
-class Account:
+class Omissions:
     # How many things were removed, by kind and reason.
     removed: Counter[tuple[str, str]] = field(default_factory=Counter)
     # The keys of each dropped memory and conversation that was met, by kind.
