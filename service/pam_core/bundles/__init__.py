@@ -1,1 +1,1 @@
-"""The one reader and the one checked writer of bundles."""
+"""Holds the one reader and the one checked writer of bundles."""

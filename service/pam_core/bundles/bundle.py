@@ -48,7 +48,7 @@ class StoredConversation(NamedTuple):
 
 
 class Bundle:
-    """Steps change it in place, and `saving.save` writes it. Only the store is held in memory.
+    """Steps change a bundle in place, and `save` writes it. Only its store is held in memory.
 
     The store and the embeddings are plain dictionaries, since a checksum covers memories as they
     are written. Their memories, relations and embeddings are each a `SpooledList`.

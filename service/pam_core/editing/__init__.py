@@ -1,1 +1,1 @@
-"""Fixes to decoded documents that more than one operation makes."""
+"""Changes memories and mends documents, for the operations that share such work."""

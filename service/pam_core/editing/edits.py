@@ -30,7 +30,7 @@ from pam_schemas.edits import Edit, Edited
 
 
 class BadEdit(Exception):
-    """Its text gives the reason, and quotes none of the edit's words."""
+    """Gives the reason, and quotes none of the edit's words."""
 
 
 def apply_edits(

@@ -1,4 +1,4 @@
-"""The quotes behind an inferred memory.
+"""Reads and writes the quotes behind an inferred memory.
 
 `metadata.evidence` has one on each line, and `metadata.evidence_sources` says where each stands.
 """

@@ -1,4 +1,4 @@
-"""The conversation index, as it follows from the conversations and the memories."""
+"""Derives the conversation index from the conversations and the memories."""
 
 from collections.abc import Iterable
 

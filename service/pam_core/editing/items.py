@@ -1,4 +1,4 @@
-"""Access to documents in which any value may be of any type."""
+"""Reads and mends documents in which any value may be of any type."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -39,7 +39,7 @@ def value_at(document: Json, path: JsonPath) -> Any:
 
 
 class ItemList:
-    """The objects in one of a document's lists, each with the path that it had in the input.
+    """Gives the objects in one of a document's lists, each with the path that it had in the input.
 
     In a spooled list, an object can be changed only while a loop over this list is at it.
     """

@@ -34,7 +34,7 @@ class Decision(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Sighting(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """A snapshot in which a memory stood. Without a scope, the source was no snapshot."""
+    """Names a snapshot in which a memory stood. Without a scope, the source was no snapshot."""
 
     platform: Annotated[str, Meta(pattern="^[a-z0-9_-]{0,32}$")]
     scope: str = ""

@@ -129,7 +129,7 @@ def _forgotten_at(memory: Json) -> datetime | None:
 
 
 class _History:
-    """The whole snapshots that a store's memories tell of."""
+    """Knows the whole snapshots that a store's memories tell of."""
 
     def __init__(self, memories: SpooledList) -> None:
         self._memories = memories

@@ -1,4 +1,4 @@
-"""Conversations in the shape of ChatGPT's `conversations.json`, which several destinations read."""
+"""Writes chats in the shape of ChatGPT's `conversations.json`, which several destinations read."""
 
 import hashlib
 import re
@@ -82,7 +82,7 @@ def chats(
 
 
 def stable_id(name: str) -> str:
-    """A UUID that is the same in every export. `derived_id` takes several times as long."""
+    """Make a UUID that is the same in every export. `derived_id` takes several times as long."""
     x = hashlib.blake2s(name.encode()).hexdigest()
     return f"{x[:8]}-{x[8:12]}-4{x[13:16]}-8{x[17:20]}-{x[20:32]}"
 
@@ -143,7 +143,7 @@ class _Builder:
     def _pieces(
         self, message: Message, parent: Message | None
     ) -> Iterator[tuple[Author, str, dict[str, Any]]]:
-        """Authors, recipients and contents. ChatGPT has a node for each call and each output."""
+        """Give authors, recipients and contents. ChatGPT has a node for each call and output."""
         role, calls = message.role, message.tool_calls
         text = "" if calls and role == "assistant" and message.is_call_only else message.text
         if message.citations or message.files:

@@ -1,4 +1,4 @@
-"""The readers that `render` writes for, and how a person gives the text to each."""
+"""Lists the readers that `render` writes for, and how a person gives the text to each."""
 
 from pam_schemas.catalogue import TargetInfo
 

@@ -1,1 +1,1 @@
-"""Memories that a model infers from chats: the digest, its answers, and the check of each."""
+"""Has a model infer memories from chats: writes the digest, reads the answers and checks them."""

@@ -1,4 +1,4 @@
-"""The user's own words, in parts that an assistant can read at once, each with the request."""
+"""Splits the user's own words into parts that an assistant can read at once, with the request."""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""The current memories as an assistant is shown them, with related ones together."""
+"""Lists the current memories for an assistant, with related ones together."""
 
 import json
 import re

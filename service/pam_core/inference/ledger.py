@@ -1,4 +1,4 @@
-"""A store's memories while the lines of answers change them."""
+"""Holds a store's memories while the lines of answers change them."""
 
 from collections.abc import Iterable
 from hashlib import blake2b

@@ -1,4 +1,4 @@
-"""Files that a document holds in itself, as `data:` URLs."""
+"""Decodes the files that a document holds in itself, as `data:` URLs."""
 
 import re
 from base64 import b64decode, b64encode

@@ -136,7 +136,7 @@ class Scrubber:
         return {key: new.get(key, value) for key, value in content.items()}
 
     def block(self, fields: Json) -> Json:
-        """A copy of a document, or of any object in it."""
+        """Give a scrubbed copy of a document, or of any object in it."""
         copy = {
             key: value if key in _FIXED or not value else self._field(key, value, fields)
             for key, value in fields.items()

@@ -27,7 +27,7 @@ class _Draft(NamedTuple):
 
 
 class Exports:
-    """The exports in an upload, which may hold PAM files too. False if there are none."""
+    """Holds the exports in an upload, which may have PAM files too. It is false without any."""
 
     def __init__(self, source: Source, options: ConvertOptions) -> None:
         self.pam: list[Member] = []
@@ -55,7 +55,7 @@ class Exports:
         return bool(pasted_text(self._detection))
 
     def why_none(self) -> PamError | None:
-        """The error that converting would give, unless all the files are PAM."""
+        """Give the error that converting would give, unless all the files are PAM."""
         if not self._source.members:
             return None
         return self._log.advice or explain_unrecognised(self._source)

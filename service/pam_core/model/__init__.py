@@ -1,4 +1,4 @@
-"""The one typed conversation: conversion builds it, steps transform it, and exporters read it."""
+"""Defines the typed conversation, which conversion builds, steps transform and exporters read."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""A valid PAM conversation, with every field of the official schema.
+"""Declares a valid PAM conversation, with every field of the official schema.
 
 That schema allows no other field, so decoding loses nothing. Times stay as they were written.
 """
@@ -11,14 +11,7 @@ import msgspec
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
-from pam_schemas.documents import (
-    AttachmentType,
-    Block,
-    Citation,
-    ContentPart,
-    Role,
-    ToolCall,
-)
+from pam_schemas.documents import AttachmentType, Block, Citation, ContentPart, Role, ToolCall
 
 Shape = TypeVar("Shape")
 
@@ -86,7 +79,7 @@ class Message(Block):
 
     @property
     def text_parts(self) -> list[ContentPart]:
-        """Everything that the message says, once and in order."""
+        """Give everything that the message says, once and in order."""
         if (content := self.content) is None:
             return []
         parts = [part for part in content.parts if part.text]
@@ -106,7 +99,7 @@ class Message(Block):
 
     @property
     def file_holders(self) -> tuple[Attachment | ContentPart, ...]:
-        """The attachments and the parts of the content, whose `ref` may name a file."""
+        """Give the attachments and the parts of the content, whose `ref` may name a file."""
         return (*self.attachments, *self.content.parts) if self.content else self.attachments
 
     def with_holders(self, holders: Sequence[Attachment | ContentPart]) -> "Message":
@@ -190,7 +183,7 @@ class Conversation(Struct, omit_defaults=True, gc=False, kw_only=True):
 
     @property
     def unsaid_instruction(self) -> str | None:
-        """The system instruction, unless a system message has it too."""
+        """Give the system instruction, unless a system message has it too."""
         instruction = self.system_instruction
         if not instruction or any(
             m.role == "system" and instruction in m.text for m in self.messages

@@ -17,7 +17,7 @@ _UNKNOWN_TIME = datetime.min.replace(tzinfo=UTC)
 
 
 def in_order(nodes: dict[str, Node]) -> tuple[list[Node], dict[str, str]]:
-    """The nodes depth first, and the former parents of those that have to be made roots.
+    """Give the nodes depth first, and the former parents of those that must become roots.
 
     The nodes themselves stay as they are.
     """

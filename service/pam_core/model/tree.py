@@ -1,4 +1,4 @@
-"""A conversation's messages as a tree, and the one definition of its active branch."""
+"""Arranges a conversation's messages as a tree, and finds its active branch."""
 
 from collections.abc import Container, Iterator
 from functools import cached_property

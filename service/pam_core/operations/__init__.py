@@ -1,4 +1,4 @@
-"""One package or module for each operation, with a function `run(task)`. None imports another."""
+"""Each operation is a module or package with a function `run(task)`. None imports another."""
 
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Generic, TypeVar
@@ -20,7 +20,7 @@ Options = TypeVar("Options", covariant=True)
 
 @dataclass
 class Task(Generic[Options]):
-    """What an operation works with. Its row in the table says which inputs are filled in."""
+    """Holds what an operation works with. Its row in the table says which inputs are filled in."""
 
     options: Options
     # The upload, as it was sent.
@@ -50,7 +50,7 @@ class Task(Generic[Options]):
 
     @property
     def bundle(self) -> "Bundle":
-        """The input of an operation that takes one."""
+        """Give the input of an operation that takes one."""
         (bundle,) = self.bundles
         return bundle
 

@@ -1,4 +1,4 @@
-"""Payment card numbers: an issuer's prefix and length, and the Luhn check."""
+"""Finds payment card numbers by an issuer's prefix and length, and by the Luhn check."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Secrets of any shape, known by what stands before them: a name, a header, a command."""
+"""Finds secrets of any shape by what stands before them: a name, a header, a command."""
 
 import re
 from collections.abc import Iterator

@@ -35,7 +35,7 @@ def across(texts: Sequence[str], find: Callable[[str], list[Match]]) -> list[lis
 
 
 def stump_of(title: str, whole: str, matches: list[Match]) -> list[Match]:
-    """The end of a title, if the title was cut from `whole` inside one of its matches."""
+    """Give the end of a title, if the title was cut from `whole` inside one of its matches."""
     title = _ELLIPSIS.sub("", title)
     tail = _squeezed(title)[-_TAIL:] if matches else ""
     found = _squeezed(whole).find(tail) if tail else -1

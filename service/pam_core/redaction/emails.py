@@ -1,4 +1,4 @@
-"""E-mail addresses, found from their `@` outwards."""
+"""Finds e-mail addresses, from their `@` outwards."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Keys and tokens that are known by their shape."""
+"""Finds keys and tokens that are known by their shape."""
 
 import re
 from collections.abc import Iterator

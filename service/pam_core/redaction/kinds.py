@@ -1,4 +1,4 @@
-"""The finders of each kind, and one quick pass that tells which of them a text needs."""
+"""Lists the finders of each kind, and tells in one quick pass which of them a text needs."""
 
 from functools import cache, cached_property
 from importlib import import_module
@@ -46,7 +46,7 @@ class Scanner:
 
     @cached_property
     def in_json(self) -> Any:
-        """The pattern that finds, in the bytes of JSON, each value that may hold a hint."""
+        """Compile what finds, in the bytes of JSON, each value that may hold a hint."""
         import re2
 
         hints = [hint for hint in self._hints if hint != rewrites.BACKSLASHES.hint]
@@ -54,7 +54,7 @@ class Scanner:
 
     @cached_property
     def in_plain_sight(self) -> Any:
-        """The pattern that finds the finders' own hints, and terminal codes as JSON writes them."""
+        """Compile what finds the finders' own hints, and terminal codes as JSON writes them."""
         import re2
 
         hints = [*(finder.hint for _, finder in self.finders), r"\\u001b"]

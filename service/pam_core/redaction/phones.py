@@ -1,4 +1,4 @@
-"""Phone numbers. Shape and context pick the candidates, and `phonenumbers` knows which exist."""
+"""Finds phone numbers. Shape and context pick candidates, and `phonenumbers` knows which exist."""
 
 import re
 from collections.abc import Iterator

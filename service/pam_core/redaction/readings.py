@@ -1,4 +1,4 @@
-"""The readings of a text once its escapes are undone, with the way back to the original offsets."""
+"""Reads a text with its escapes undone, and maps places in that back to the original."""
 
 from array import array
 from bisect import bisect_right
@@ -15,7 +15,7 @@ _MAX_DEPTH = 3  # of escapes within escapes, such as JSON in a JSON string
 
 
 class Reading:
-    """The original text, or its parent's text after a rewrite."""
+    """Holds the original text, or its parent's text after a rewrite."""
 
     is_decoded = False  # whether no escape is left to undo
     parent: "Reading | None" = None
@@ -25,7 +25,7 @@ class Reading:
         self.text, self.hints = text, hints
 
     def rewritten(self, rewrite: Rewrite, scan: Scan) -> "Reading":
-        """The same object if the rewrite changes nothing."""
+        """Give the same object if the rewrite changes nothing."""
         if rewrite.hint not in self.hints:
             return self
         if (text := rewrite.pattern.sub(rewrite.decode, self.text)) == self.text:
@@ -58,7 +58,7 @@ class Reading:
 
     @cached_property
     def _edits(self) -> tuple["array[int]", ...]:
-        """Worked out only for the few texts that have a match."""
+        """Map the offsets, which is needed only for the few texts that have a match."""
         starts, ends, old_starts, old_ends = edits = tuple(array("q", [0]) for _ in range(4))
         for found in self.rewrite.pattern.finditer((self.parent or self).text):
             starts.append(found.start() - old_ends[-1] + ends[-1])
@@ -69,7 +69,7 @@ class Reading:
 
 
 def readings_of(last: Reading, scan: Scan) -> list[Reading]:
-    """The text, then each step of undoing it. Any may be the right one: `\\nancy` has no escape."""
+    """Give the text and each step of decoding it. Any may be right: `\\nancy` has no escape."""
     readings = decoded = [last]
     if not last.hints.isdisjoint(_HINTS):
         for rewrite in (*rewrites.ESCAPES * _MAX_DEPTH, rewrites.VARIANTS):

@@ -1,4 +1,4 @@
-"""The ways in which a text may be encoded, decorated or laid out, and how to undo each."""
+"""Lists the ways in which a text may be encoded, decorated or laid out, and how to undo each."""
 
 import html
 import re

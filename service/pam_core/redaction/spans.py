@@ -1,4 +1,4 @@
-"""Stretches of a text, as offsets, and what finds them."""
+"""Works with stretches of a text, as offsets, and declares what finds them."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable

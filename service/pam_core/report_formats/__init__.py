@@ -1,4 +1,4 @@
-"""A report as JSON, as text for people, and as SARIF or JUnit XML for CI."""
+"""Writes a report as JSON, as text for people, and as SARIF or JUnit XML for CI."""
 
 import msgspec
 

@@ -1,4 +1,4 @@
-"""The report as JUnit XML: a test case for each finding, and one for each input's verdict."""
+"""Writes a report as JUnit XML, with a test case for each finding and each input's verdict."""
 
 from bisect import bisect_left
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""The report as SARIF 2.1.0, which code hosts show beside the lines of a file."""
+"""Writes a report as SARIF 2.1.0, which code hosts show beside the lines of a file."""
 
 from typing import Any
 from urllib.parse import quote

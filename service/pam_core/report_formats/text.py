@@ -1,4 +1,4 @@
-"""A validation's report as people read it, with every listed finding at its place."""
+"""Writes a validation's report for people, with every listed finding at its place."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator

@@ -1,4 +1,4 @@
-"""The `pam-service` command."""
+"""Assembles the `pam-service` command."""
 
 from inspect import cleandoc
 

@@ -1,4 +1,4 @@
-"""The `mcp` command. Only it loads the MCP SDK."""
+"""Declares the `mcp` command. Only it loads the MCP SDK."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The arguments and flags of the offline commands."""
+"""Declares the arguments and flags of the offline commands."""
 
 import os
 import re

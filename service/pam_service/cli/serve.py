@@ -1,4 +1,4 @@
-"""`serve` and `api`. They import late, so that the offline commands start fast."""
+"""Declares `serve` and `api`. They import late, so that the offline commands start fast."""
 
 from pathlib import Path
 

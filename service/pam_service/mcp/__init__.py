@@ -1,1 +1,1 @@
-"""The MCP server, through which an assistant reads a person's history and adds to it."""
+"""Lets an assistant read a person's history, and add to it, over MCP."""

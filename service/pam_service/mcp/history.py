@@ -1,4 +1,4 @@
-"""The chats and memories, as the tools give them. Every answer is bounded, and holds no secret."""
+"""Gives the tools their chats and memories. Every answer is bounded, and holds no secret."""
 
 import re
 from collections import Counter

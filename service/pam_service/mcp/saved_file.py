@@ -1,4 +1,4 @@
-"""The file of `--save`: a PAM bundle of the memories that were added or changed, without chats."""
+"""Keeps the file of `--save`, a PAM bundle of the added or changed memories, without chats."""
 
 import fcntl
 import os

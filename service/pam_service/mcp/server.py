@@ -1,4 +1,4 @@
-"""The tools, on the official SDK. Their docstrings are what an assistant reads."""
+"""Serves the tools with the official SDK. Their docstrings are what an assistant reads."""
 
 import asyncio
 import hmac

@@ -1,4 +1,4 @@
-"""A chat or a memory as pages of text for an assistant."""
+"""Lays out a chat or a memory as pages of text for an assistant."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator

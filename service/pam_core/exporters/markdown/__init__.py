@@ -1,4 +1,4 @@
-"""Notes to read, in Obsidian, in tools for the Open Knowledge Format or in any Markdown viewer."""
+"""Writes notes for Obsidian, tools for the Open Knowledge Format, or any Markdown viewer."""
 
 import posixpath
 from collections import defaultdict

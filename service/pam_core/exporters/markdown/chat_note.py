@@ -24,7 +24,7 @@ _MOST_OPEN_SOURCES = 10
 
 
 def fold(kind: str, title: str, blocks: list[str]) -> str:
-    """A folded callout in Obsidian, and a quotation with a first line anywhere else."""
+    """Write what Obsidian shows as a folded callout, and other viewers as a quotation."""
     body = "".join(f"\n\n{block}" for block in blocks if block)
     return f"> [!{kind}]- {title}" + body.replace("\n", "\n> ").replace("\n> \n", "\n>\n")
 
@@ -39,7 +39,7 @@ class MessageWriter:
         return isolated(text, self._find_file)
 
     def run(self, messages: list[Message], *, is_folded: bool = False) -> list[str]:
-        """Messages that follow one another. Reasoning and tool use share their reply's heading."""
+        """Write consecutive messages. Reasoning and tool use share their reply's heading."""
         blocks: list[str] = []
         still_speaking = None
         for message in messages:
@@ -179,7 +179,7 @@ def _properties(chat: Conversation, note: Note) -> str:
 
 
 def _messages(tree: Tree, writer: MessageWriter) -> list[str]:
-    """The active branch, with the others folded at the places where they leave it."""
+    """Write the active branch, with the others folded at the places where they leave it."""
     active, numbers = tree.active, count(1)
     blocks: list[str] = []
     written, parent_id = 0, None

@@ -1,4 +1,4 @@
-"""The note of one memory, with its links to its chat and to other memories."""
+"""Writes the note of one memory, with its links to its chat and to other memories."""
 
 from collections import defaultdict
 from functools import partial

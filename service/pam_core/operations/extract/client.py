@@ -1,4 +1,4 @@
-"""A client of OpenAI's chat API. No error repeats a server's words, which may be the user's."""
+"""Calls OpenAI's chat API. No error repeats a server's words, which may be the user's."""
 
 import re
 import ssl

@@ -203,7 +203,7 @@ def _digest_of(source: MergeInput) -> bytes:
 
 
 class Lineage:
-    """A full export with the deltas that follow it. Within it, an id means one thing."""
+    """Holds a full export with the deltas that follow it. Within it, an id means one thing."""
 
     def __init__(self, base: MergeInput) -> None:
         self.inputs: list[MergeInput] = []

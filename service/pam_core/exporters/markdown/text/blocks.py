@@ -42,7 +42,7 @@ _MAY_LOAD = re.compile(r"//|\\|<(?!br ?/?>)[a-z]|url|im(?:g|age|port)|[@%]\{|[&#
 
 
 class Passage:
-    """Lines of a message that begin outside all lists and quotations."""
+    """Holds lines of a message that begin outside all lists and quotations."""
 
     def __init__(self, text: str) -> None:
         if text.count("\n") > _MOST_LINES:

@@ -1,4 +1,4 @@
-"""Formulas between dollar signs, as Obsidian and most other viewers want them."""
+"""Puts formulas between dollar signs, as Obsidian and most other viewers want them."""
 
 import re
 
@@ -37,7 +37,7 @@ _BLOCK_START = re.compile(
 
 
 def formula_at(text: str, start: int, opening: str) -> tuple[str, int] | None:
-    """The formula on one line, and where it ends in the text."""
+    """Give the formula on one line, and where it ends in the text."""
     pattern = _FORMULAS.get(opening)
     if not pattern or not (found := pattern.match(text, start)) or found[1].isspace():
         return None

@@ -1,4 +1,4 @@
-"""The text of one paragraph or cell. Code and formulas stay, and other risks are escaped."""
+"""Rewrites one paragraph or cell. Code and formulas stay, and other risks are escaped."""
 
 import re
 from bisect import bisect_left
@@ -27,7 +27,7 @@ _LONE_DOLLAR = "\r"
 
 
 class _Opening(NamedTuple):
-    """A bracket that may begin a link."""
+    """Marks a bracket that may begin a link."""
 
     piece: int
     start: int

@@ -1,4 +1,4 @@
-"""markdown-it-py's block parser, with formulas, and at a cost that grows with the text's length.
+"""Teaches markdown-it-py's block parser formulas, and keeps its cost linear in the text's length.
 
 It knows no HTML and no link definitions, since those are written as text.
 """
