@@ -43,7 +43,7 @@ _FINALITY = {"active": 0, "deprecated": 1, "archived": 2, "superseded": 3, "retr
 
 @dataclass(eq=False, slots=True)
 class Group:
-    """The occurrences that become one memory, with the newest state last."""
+    """Holds the occurrences that become one memory, with the newest state last."""
 
     occurrences: tuple[LocatedItem, ...]
     # A later export holds this very memory in other words.

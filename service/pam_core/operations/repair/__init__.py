@@ -88,7 +88,7 @@ class _Repair:
     def _without_dropped_words(self) -> Bundle:
         group = FileGroup(self._bundle.name, self._writer.files, loose=False)
         mended = Bundle.read(reader := readers_of(group, self._task.source)[0])
-        leave_out([mended], Redactor(mended.removals.kinds))
+        leave_out([mended], Redactor(mended.removals.kinds, limits=self._runtime.limits))
         log_left_out(sorted(reader.attachments.keys() - mended.attachments), self._log)
         return mended
 
