@@ -11,9 +11,9 @@ from typing import Any, BinaryIO
 import msgspec
 from msgspec import Struct
 
-from pam_core.importer_kit.fields import Fields
 from pam_core.importer_kit.lenient_json import decode_json
 from pam_core.limits import MIB, Limits
+from pam_core.model import Json
 from pam_core.reporting.rules import JsonPath
 from pam_core.sources import Member
 from pam_core.sources.json_reader import JsonReader, JsonSyntaxError, Slice
@@ -137,9 +137,9 @@ def json_lines(stream: BinaryIO, limits: Limits) -> Iterator[Slice]:
     return cut(open_pipe(lambda size: head.pop() if head else stream.read(size)), limits)
 
 
-def first_records(member: Member, count: int, limits: Limits) -> list[Fields]:
+def first_records(member: Member, count: int, limits: Limits) -> list[Json]:
     """A look ahead, which warns of nothing. A record that is missing or broken is empty."""
-    records: list[Fields] = [{} for _ in range(count)]
+    records: list[Json] = [{} for _ in range(count)]
     with as_utf8(member.open())[0] as stream:
         for record, line in zip(records, json_lines(stream, limits), strict=False):
             with suppress(ValueError, RecursionError):
