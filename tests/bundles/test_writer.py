@@ -6,9 +6,9 @@ import zipfile
 import pytest
 
 from pam_core.bundles.writer import BundleWriter
-from pam_core.documents.deflating import deflate
 from pam_core.documents.writers.zips import ZipWriter
 from pam_core.sources import InputFile, open_source
+from pam_core.sources.deflated import deflate
 from pam_core.spec.integrity import seal
 from tests.support.conversion import unzipped
 from tests.support.validation import changed, conversation, embeddings, message, store, validate

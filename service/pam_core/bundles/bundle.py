@@ -12,7 +12,6 @@ from pam_core.bundles.omissions import Omissions
 from pam_core.bundles.reader import BundleReader
 from pam_core.bundles.removals import Removals, read_removals
 from pam_core.documents.decoding import without_surrogates
-from pam_core.documents.deflating import hold
 from pam_core.documents.layout import STORE_FILE, resolve_ref
 from pam_core.documents.lenient_reading import read_pam
 from pam_core.documents.reading import Document, read_document
@@ -23,6 +22,7 @@ from pam_core.processes import map_in_order
 from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.rules import JsonPath
 from pam_core.sources import Member, Source
+from pam_core.sources.deflated import hold
 from pam_core.validation.facts import ConversationFacts
 from pam_core.validation.outlines import Outline
 from pam_core.validation.rules.embeddings import REF as EMBEDDING_REF

@@ -10,13 +10,12 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from pam_core.documents.deflating import deflate
 from pam_core.documents.reading import Batch, Document
 from pam_core.errors import InvalidInput
 from pam_core.model.conversation import Conversation, to_json
 from pam_core.reporting.findings import Findings
 from pam_core.runtime import Runtime
-from pam_core.sources.deflated import Deflated
+from pam_core.sources.deflated import Deflated, deflate
 from pam_core.validation.facts import ConversationFacts
 from pam_core.validation.pipeline import check_decoded
 

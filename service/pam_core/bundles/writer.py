@@ -10,7 +10,6 @@ from pam_core.bundles.paths import follow_renames, places_in_bundle, portable_pa
 from pam_core.bundles.reader import BundleReader
 from pam_core.bundles.receipts import receipt_for
 from pam_core.bundles.removals import Removals, encode_removals
-from pam_core.documents.deflating import MADE, deflate, hold
 from pam_core.documents.encoding import as_compact, as_indented, encode_in_pieces
 from pam_core.documents.grouping import FileGroup
 from pam_core.documents.layout import REMOVALS_FILE, STORE_FILE, is_attachment, is_conversation_file
@@ -24,7 +23,7 @@ from pam_core.reporting.findings import with_findings
 from pam_core.reporting.rules import quoted
 from pam_core.reporting.warnings import NOT_PORTABLE
 from pam_core.sources import Member, Source
-from pam_core.sources.deflated import HoldsDeflated
+from pam_core.sources.deflated import MADE, HoldsDeflated, deflate, hold
 from pam_core.sources.scratch import Scratch
 from pam_core.sources.streams import chunks
 from pam_core.validation.facts import DocumentFacts

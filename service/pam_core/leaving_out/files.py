@@ -7,11 +7,10 @@ from pam_core.bundles.bundle import Bundle, with_progress
 from pam_core.bundles.omissions import DROPPED
 from pam_core.bundles.paths import OWN_FILES, FreePaths
 from pam_core.bundles.removals import file_keys, unlinked_key
-from pam_core.documents.deflating import deflate, hold
 from pam_core.documents.layout import is_attachment, resolve_ref, stored_file
 from pam_core.leaving_out.chats import Chat
 from pam_core.leaving_out.scrubbing import PLAIN_MARK, Scrubber
-from pam_core.sources.deflated import Deflated
+from pam_core.sources.deflated import Deflated, deflate, hold
 from pam_core.sources.text import HEAD_BYTES, exact_text, is_text
 
 _FOLDERS = ("attachments/", "conversations/")

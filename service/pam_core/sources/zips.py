@@ -18,7 +18,7 @@ from isal import isal_zlib
 from pam_core.errors import UnreadableArchive
 from pam_core.sources.archives import INFLATE_ERROR, ArchiveFile, Entry, damaged, explaining_damage
 from pam_core.sources.budget import Budget
-from pam_core.sources.deflated import RAW_DEFLATE, Deflated, HoldsDeflated
+from pam_core.sources.deflated import RAW_DEFLATE, Deflated, HoldsDeflated, deflate
 from pam_core.sources.streams import open_pipe
 
 # The comment of a ZIP that is no bundle, but only the envelope in which a job returns documents.
@@ -146,10 +146,8 @@ class _DeflatedEntry(_Entry, HoldsDeflated):
         # Deflating adds next to nothing, so an entry that claims more is padded.
         most = self.size + self.size // 8 + 64
         if self.packed_size > most:
-            data = isal_zlib.compress(self().read(), 1, RAW_DEFLATE)
-        else:
-            data = self._packed()(most)
-        return Deflated(data, self.size, self.crc)
+            return deflate([self().read()])
+        return Deflated(self._packed()(most), self.size, self.crc)
 
 
 def _unpacker(method: int, read_packed: _Read) -> _Read:

@@ -2,15 +2,12 @@
 
 import struct
 import zipfile
-import zlib
 from collections.abc import Iterable
 from typing import IO, Self, cast
 
-from isal import isal_zlib
-
 from pam_core.documents.portable_names import portable_path
 from pam_core.documents.writers import Sink
-from pam_core.sources.deflated import RAW_DEFLATE, Deflated
+from pam_core.sources.deflated import Deflated, Deflater
 from pam_core.sources.zips import LOOSE_COMMENT
 
 _PRIVATE_FILE = 0o100600 << 16
@@ -38,16 +35,11 @@ class ZipWriter:
         entry, is_large = self._entry(name), size is None or size * 1.05 > zipfile.ZIP64_LIMIT
         entry.flag_bits |= _SIZES_FOLLOW
         self.write(entry.FileHeader(is_large))
-        # Level 0 stands for no compression, since streaming readers cannot end a stored entry.
-        packer = (isal_zlib if compress else zlib).compressobj(int(compress), wbits=RAW_DEFLATE)
-        start, entry.CRC = self._size, 0
-        for piece in pieces:
-            entry.CRC = isal_zlib.crc32(piece, entry.CRC)
-            entry.file_size += len(piece)
-            self.write(packer.compress(piece))
-        self.write(packer.flush())
-        entry.compress_size = self._size - start
-        sizes = entry.CRC, entry.compress_size, entry.file_size
+        start, deflater = self._size, Deflater()
+        for data in deflater.pack(pieces, compress=compress):
+            self.write(data)
+        sizes = deflater.crc, self._size - start, deflater.size
+        entry.CRC, entry.compress_size, entry.file_size = sizes
         self.write(struct.pack("<4sLQQ" if is_large else "<4sLLL", _DESCRIPTOR, *sizes))
 
     def add_deflated(self, name: str, file: Deflated) -> None:

@@ -10,13 +10,13 @@ from typing import NamedTuple
 import filetype
 
 from pam_core.bundles.bundle import Bundle
-from pam_core.documents.deflating import deflate, hold
 from pam_core.errors import UnreadableArchive
 from pam_core.importer_kit import File
 from pam_core.importer_kit.log import ConversionLog, Place
 from pam_core.importer_kit.warnings import ATTACHMENT_MISSING
 from pam_core.model.conversation import Attachment
 from pam_core.sources import Member, text
+from pam_core.sources.deflated import deflate, hold
 from pam_core.spec.ids import derived_id
 from pam_schemas.conversion import UnlinkedAttachment
 from pam_schemas.documents import AttachmentType

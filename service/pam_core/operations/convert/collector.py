@@ -5,7 +5,6 @@ from datetime import datetime
 import msgspec
 
 from pam_core.bundles.bundle import Bundle
-from pam_core.documents.deflating import hold
 from pam_core.documents.spooled import SpooledList
 from pam_core.importer_kit.log import ConversionLog, Place
 from pam_core.importer_kit.warnings import CONVERSATION_REPEATED
@@ -15,6 +14,7 @@ from pam_core.operations.convert.building import UNDATED, spelt
 from pam_core.operations.convert.memories import Memories
 from pam_core.operations.convert.preparing import Built, Fingerprint, Prepared, finish
 from pam_core.sources import Member
+from pam_core.sources.deflated import hold
 from pam_core.spec.ids import derived_id
 from pam_schemas import EXPORTER, PAM_VERSION
 from pam_schemas.documents import IndexEntry, Memory, StorageReference, Temporal
