@@ -25,7 +25,7 @@ _RISKS = (
 )
 _RISK, _RISK_OR_REFERENCE = re.compile(_RISKS), re.compile(rf"{_RISKS}|\[")
 # No list or quotation goes on in a line that follows an empty one and is not indented.
-_FRESH_START = re.compile(r"\n(?=\n[^ \t\n])|\Z")
+_FRESH_START = re.compile(r"\n(?=\n[^ \t\n])")
 _OPENING_FENCE = re.compile(r"\n( *+)(`{3,}+|~{3,}+)([\w#+.-]*+)\n")
 
 

@@ -18,7 +18,7 @@ _INDENT = re.compile(r"\n[ \t]*\t")
 # Matches up to where a backslash keeps a line from beginning a block, a link's definition, or one
 # of the note's own folds and speakers.
 _BLOCK_START = re.compile(
-    rf"^(?:(?={UNDER_HEAD})[|: \t]*+"
+    rf"\n(?:(?={UNDER_HEAD})[|: \t]*+"
     r"| {0,3}(?:[0-9]{1,9}(?=[.)](?:[ \t]|$))|(?=>|[-+*](?:[ \t]|$)|=++[ \t]*+$))"
     rf"|(?=##? {SPEAKER}|\[!\w++\]-|\*\*(?:User|Assistant|System)\*\* ·)"
     r"|[ \t]*+(?=\[(?:[^\[\]\\]|\\.)*+\]:))",
@@ -131,7 +131,11 @@ def _table(lines: list[str], links: Links, begins_item: bool) -> list[str]:
 
 
 def _text(text: str, links: Links, *, is_row: bool = False) -> str:
-    return _BLOCK_START.sub(r"\g<0>\\", Inline(text, links, is_row=is_row).written())
+    return _without_block_starts(Inline(text, links, is_row=is_row).written())
+
+
+def _without_block_starts(text: str) -> str:
+    return _BLOCK_START.sub(lambda start: f"{start[0]}\\", f"\n{text}")[1:]
 
 
 def _width(row: str) -> int:
@@ -144,7 +148,7 @@ def _row(row: str, width: int, links: Links) -> str:
     if not _MARKED.search(row) or _width(row) > width:
         return _text(row, links, is_row=True)
     cells = [Inline(cell, links, is_row=True).written() for cell in BAR.split(row)]
-    return _BLOCK_START.sub(r"\g<0>\\", "|".join(cells))
+    return _without_block_starts("|".join(cells))
 
 
 def _code_block(fence: str, info: str, lines: list[str]) -> list[str]:

@@ -19,6 +19,21 @@ UNDER_HEAD = r"(?=[|: \t]*+-)[-|: \t]++$"
 _NO_FORMULA = re.compile(rf"(?={DEEP}) *+(?:>|[-+*] |[0-9]++[.)] )|.*~~~")
 _UNDER_HEAD = re.compile(rf"[> ]*+{UNDER_HEAD}")
 _LONGEST_LAZY_QUOTE = 8
+# A line that begins no block and underlines none.
+_PLAIN_LINE = r" {0,3}+(?![-+>#=|:_$\s]|\*(?!\*\w)|```|~~~|\\\[|[0-9]++[.)]).++\n"
+_PROSE = re.compile(rf"{_PLAIN_LINE}(?:{_PLAIN_LINE}| {{4,}}+\S.*+\n)*+(?=\n|\Z)")
+
+
+def _prose(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Take a plain paragraph at once. The library tries every rule on each line, and twice."""
+    if state.level or not (found := _PROSE.match(state.src, state.bMarks[start])):
+        return False
+    state.line = start + found[0].count("\n")
+    opening, inline = state.push("paragraph_open", "p", 1), state.push("inline", "", 0)
+    opening.map = inline.map = [start, state.line]
+    inline.content = found[0].strip(" \t\n")
+    state.push("paragraph_close", "p", -1)
+    return True
 
 
 def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -72,6 +87,7 @@ def _ends_long_quote(state: StateBlock, line: int, end: int, silent: bool) -> bo
 PARSER = MarkdownIt("zero").enable(["code", "fence", "blockquote", "hr", "list", "heading"])
 PARSER.enable(["lheading", "table"])
 PARSER.block.ruler.at("table", _table, {"alt": ["paragraph"]})
+PARSER.block.ruler.before("table", "prose", _prose)
 PARSER.block.ruler.before("blockquote", "too_deep", _too_deep)
 PARSER.block.ruler.before("lheading", "formula", _formula, {"alt": ["paragraph"]})
 PARSER.block.ruler.push("long_quote", _ends_long_quote, {"alt": ["blockquote"]})
