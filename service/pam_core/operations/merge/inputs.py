@@ -121,8 +121,8 @@ class MergeInput:
         date = note_in(self.store, "as-of") or self.store.get("export_date")
         self.date: str | None = date if parse_instant(date) else newest
         sizes = tuple(sorted((name, file.size) for name, file in self.files.items()))
-        # Oldest first. All that follows the dates only breaks ties.
-        self.order = (instant(self.date), instant(newest), self.digest, sizes)
+        # Oldest first. An export that was converted just now follows a bundle of the same second.
+        self.order = (instant(self.date), self.is_export, instant(newest), self.digest, sizes)
 
     @property
     def files(self) -> dict[str, Member]:

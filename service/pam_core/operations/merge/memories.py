@@ -258,6 +258,8 @@ def _united(newest_first: list[Json]) -> Json:
         metadata["origins"] = origins
     memory |= {"metadata": metadata} if metadata else {}
     lives = list(map(life_of, newest_first))
+    if lives[0].sightings and not lives[0].decision:
+        _keep_what_snapshots_lack(memory, newest_first)
     if any(life.sightings for life in lives):
         # A copy from any other source keeps the memory, whatever the snapshots say.
         others = (m for m, life in zip(newest_first, lives, strict=True) if not life.sightings)
@@ -275,6 +277,16 @@ def _united(newest_first: list[Json]) -> Json:
     if any(map(sources_of, newest_first)):
         set_evidence(memory, [each for m in reversed(newest_first) for each in evidence_of(m)])
     return memory
+
+
+def _keep_what_snapshots_lack(memory: Json, newest_first: list[Json]) -> None:
+    """A snapshot has no custom type and no end date, so merely listing a memory erases neither."""
+    for other in newest_first[1:]:
+        if not is_before(date_of(other), date_of(newest_first[0])):
+            period = {k: v for k, v in other["temporal"].items() if k.startswith("valid_")}
+            memory["temporal"] |= period | memory["temporal"]
+            if other["type"] == "custom" != memory["type"]:
+                memory |= {"type": "custom", "custom_type": other["custom_type"]}
 
 
 def _last_said(memory: Json) -> object:
