@@ -56,6 +56,9 @@ class Merge(Struct, dict=True):
         dict[str, int],
         Meta(description="How many memories and conversations a filter had dropped for good."),
     ] = {}
+    kept_away_names: Annotated[
+        dict[str, list[str]], Meta(description="With `explain`: their texts and titles.")
+    ] = {}
     conversations_with_dropped_words: ConversationsWithDroppedWords = []
     memories_with_dropped_words: MemoriesWithDroppedWords = []
     added: Annotated[

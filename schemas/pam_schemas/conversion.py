@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 
 class ImporterUse(Struct):
@@ -19,6 +19,10 @@ class SkipReason(Struct):
     kind: Annotated[str, Meta(examples=["memories"])]
     reason: Annotated[str, Meta(examples=["the same content was already written"])]
     count: int
+    names: Annotated[
+        list[str] | UnsetType,
+        Meta(description="In a conversion with `explain`: the first 100 titles, texts or places."),
+    ] = UNSET
 
 
 class SkippedLine(Struct):

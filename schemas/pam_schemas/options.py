@@ -33,7 +33,7 @@ Since = Annotated[
     Meta(description="For a digest: read only messages from this day on, as in 2025-01-31."),
 ]
 ExplainLines = Annotated[
-    bool, Meta(description="Quote in the report the lines that were skipped or refused.")
+    bool, Meta(description="Quote in the report what was skipped, refused or kept away.")
 ]
 OwnerId = Annotated[
     Name | None,

@@ -115,3 +115,34 @@ def test_a_saved_login_page_is_called_that(tab):
     tab.expect_text("sign in")
     expect(tab.page.locator("main")).not_to_contain_text("as it came")
     tab.expect_sound_page()
+
+
+def test_what_was_skipped_or_removed_before_opens_to_the_things(tab):
+    def chat(title, memory):
+        saving = chatgpt.message("assistant", memory, recipient="bio")
+        return chatgpt.chat(chatgpt.message("user", title), saving, id=title[:4], title=title)
+
+    bread, debts = chat("Bread for Ingrid", "Bakes rye."), chat("Debts", "Owes Ingrid money.")
+    export = file("chatgpt.json", json.dumps([bread, debts, bread, 42]))
+    tab.add(export)
+    tab.edit("Bakes rye.", "Retract")
+    tab.box("Owes Ingrid money.").uncheck()
+    tab.press("Chats")
+    tab.box("Keep Debts").uncheck()
+    tab.hide("Ingrid")
+    tab.step("Take")
+    archive = tab.download("Download your archive")
+    tab.step("On the server")
+    tab.erase("Erase everything")
+
+    tab.add(file("archive.zip", archive), export)
+    tab.page.get_by_label("Words to hide").fill("Ingrid")
+    tab.press("Continue")
+    tab.unfold("Details that need no attention", "1 chat left out: the record")
+    tab.unfold("the same conversation", "the same content", "you removed it")
+    skipped = ["chatgpt.json, record 4", "Bread for [REDACTED]", "Bakes rye."]
+    expect(tab.page.locator(".particulars li")).to_have_text(
+        [*skipped, "Owes [REDACTED] money.", "Debts"]
+    )
+    expect(tab.page.locator(".verdict")).not_to_contain_text("older detail")
+    tab.expect_sound_page()

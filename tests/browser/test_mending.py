@@ -224,13 +224,15 @@ def test_a_corrected_file_of_another_name_is_the_one_that_is_reviewed(tab):
     tab.expect_text("Sails.", ".ticks")
 
 
-def test_a_backup_beside_the_store_does_not_block_its_repair(tab, tmp_path):
+@pytest.mark.parametrize("backup", ["memory-store copy.json", "old/memory-store.json"])
+def test_a_backup_of_the_store_does_not_block_its_repair(tab, tmp_path, backup):
     store = broken_folder(tmp_path / "mine")
-    store.with_stem("memory-store copy").write_bytes(store.read_bytes())
+    (store.parent / backup).parent.mkdir(exist_ok=True)
+    (store.parent / backup).write_bytes(store.read_bytes())
     edit(store, "hobby", "fact")
     tab.choose_folder(store.parent)
     tab.press("Repair")
-    tab.expect_text("1 file left out", ".losses")
+    tab.expect_text("1 file left out: it is a link, a further store", ".losses")
     assert set(tab.bundle()) == {moving.STORE, "conversations/c1.json", "attachments/mint.gif"}
 
 

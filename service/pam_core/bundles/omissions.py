@@ -16,8 +16,8 @@ _MOST_NAMED = 20
 class Omissions:
     # How many things were removed, by kind and reason.
     removed: Counter[tuple[str, str]] = field(default_factory=Counter)
-    # The keys of each dropped memory and conversation that was met, by kind.
-    kept_away: list[tuple[str, list[str]]] = field(default_factory=list)
+    # The kind, the keys and the redacted text or title of each dropped thing that was met.
+    kept_away: list[tuple[str, list[str], str]] = field(default_factory=list)
     # The ids of what was kept, and still says what a dropped memory said.
     conversations_with_dropped_words: list[str] = field(default_factory=list)
     memories_with_dropped_words: list[str] = field(default_factory=list)

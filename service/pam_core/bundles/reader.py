@@ -163,7 +163,9 @@ def open_bundles(source: Source) -> Opened:
 
 def log_left_out(paths: list[str], log: ChangeLog) -> None:
     for path in paths:
-        log.of(path).add("file-left-out", "The file is a link, or lies outside the bundle.")
+        log.of(path).add(
+            "file-left-out", "It is a link, a further store, or no part of the bundle."
+        )
 
 
 def readers_of(group: FileGroup, source: Source) -> list[BundleReader]:

@@ -67,7 +67,7 @@ class Export:
         self.limits = source.runtime.limits
         self._source = source
         self._claims = claims
-        self.log, self.skip, self.advise = log, log.skip, log.advise
+        self.log, self.advise = log, log.advise
         self._place: Place | None = None
         self._preparer = preparer
         self._warns_of_secrets = False
@@ -265,6 +265,12 @@ class Export:
     def warn(self, rule: Rule, message: str | None = None, hint: str | None = None) -> None:
         """Warn about the record at hand. Name ids and fields; never quote the user's text."""
         self.log.warn(self._place, rule, message, hint)
+
+    def skip(self, kind: str, reason: str, count: int = 1, name: str | None = None) -> None:
+        """Count what is left out on purpose. Without a name, the record at hand stands for it."""
+        if count and not name and self._place:
+            name = self._place.label()
+        self.log.skip(kind, reason, count, name)
 
     def skip_unreadable(self, kind: str, message: str, count: int = 1) -> None:
         """Warn about records that cannot be read, and count them."""

@@ -1,6 +1,6 @@
 """Keeps a conversion's account: what was read, written and skipped, and the warnings."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import UTC, datetime
 
 from msgspec import Struct
@@ -15,6 +15,7 @@ from pam_schemas.conversion import SkippedLine
 from pam_schemas.progress import Progress
 
 _MOST_LINES_LISTED = 1000
+_MOST_NAMED = 100
 
 
 class Place(Struct, frozen=True, gc=False):
@@ -25,6 +26,11 @@ class Place(Struct, frozen=True, gc=False):
     offset: int | None = None
     line: int | None = None
 
+    def label(self) -> str:
+        if self.line is None and self.path and isinstance(self.path[-1], int):
+            return f"{self.member.path}, record {self.path[-1] + 1}"
+        return f"{self.member.path}, line {self.line}" if self.line else self.member.path
+
 
 class ConversionLog:
     def __init__(self) -> None:
@@ -33,6 +39,7 @@ class ConversionLog:
         self.findings = Findings()
         self.written: Counter[str] = Counter()
         self.skipped: Counter[tuple[str, str]] = Counter()
+        self.skipped_names: defaultdict[tuple[str, str], dict[str, None]] = defaultdict(dict)
         self.skipped_lines: list[SkippedLine] = []
         self.placed_warnings: list[tuple[Fault, Place]] = []
         # The files of which an importer has said why it takes nothing from them.
@@ -66,10 +73,15 @@ class ConversionLog:
             self.warn(place, rule, message, hint)
 
     @in_main_process
-    def skip(self, kind: str, reason: str, count: int = 1) -> None:
-        """Count records that are left out on purpose. The reason is a fixed phrase."""
+    def skip(self, kind: str, reason: str, count: int = 1, name: str | None = None) -> None:
+        """Count records that are left out on purpose. The reason is a fixed phrase.
+
+        The name may be the user's text, since a report quotes it only on request.
+        """
         if count:
             self.skipped[kind, reason] += count
+            if name and len(names := self.skipped_names[kind, reason]) < _MOST_NAMED:
+                names[name] = None
 
     @in_main_process
     def skip_lines(self, file: str, reason: str, lines: list[str]) -> None:
@@ -79,7 +91,7 @@ class ConversionLog:
 
     def skip_unreadable(self, place: Place | None, kind: str, message: str, count: int = 1) -> None:
         self.warn(place, RECORD_SKIPPED, message)
-        self.skip(kind, "the record could not be read", count)
+        self.skip(kind, "the record could not be read", count, place.label() if place else None)
 
     @in_main_process
     def advise(self, error: PamError) -> None:

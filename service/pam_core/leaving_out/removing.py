@@ -83,12 +83,13 @@ def _dropped_memories(bundle: Bundle, redactor: Redactor) -> Iterator[str]:
         keys = [*memory_keys(memory), *(key for form in forms for key in wording_keys(form))]
         if not removals.has_dropped(keys):
             continue
-        bundle.omissions.kept_away.append(("memories", keys))
         log.add("kept-away", "A filter dropped this memory.", "memories", index)
         withdraw_words(memory, removals)
         # In the chats, parts of its text may be marks by now.
         text = memory["content"]
-        for form in (redactor.quietly(text), *earlier.remains(text, MARK)):
+        redacted = redactor.quietly(text)
+        bundle.omissions.kept_away.append(("memories", keys, redacted))
+        for form in (redacted, *earlier.remains(text, MARK)):
             removals.add_text(form)
         for evidence in evidence_of(memory) if redactor else ():
             removals.add_quote(comparable_quote(redactor.quietly(evidence.quote)))
@@ -119,7 +120,8 @@ def _dropped_chats(bundle: Bundle, chats: list[Chat], redactor: Redactor) -> dic
         if chat.id in dropped:
             continue
         dropped[chat.id] = reason
-        bundle.omissions.kept_away.append(("conversations", keys[chat.id]))
+        title = redactor.quietly(chat.entry.get("title") or "")
+        bundle.omissions.kept_away.append(("conversations", keys[chat.id], title))
         path = ("conversations_index", index[chat.id]) if chat.id in index else ()
         bundle.store_log.add("kept-away", "A filter dropped this conversation.", *path)
         if reason != DROPPED:

@@ -27,6 +27,7 @@ from pam_core.sources import Member, Source
 from pam_core.validation.pipeline import unreadable_report
 from pam_core.validation.rules.lifecycle import NOT_EXPORTABLE
 from pam_schemas.options import MergeOptions
+from pam_schemas.report import Report
 
 # What happens to the inputs before the operation has them. `dispatch.operation` explains each.
 Uniting = Literal["each-bundle", "unredacted-bundle", "merged-bundle", "clean-bundle"]
@@ -36,8 +37,9 @@ def load_one_bundle(task: Task[Any]) -> None:
     readers, task.left_out = open_bundles(task.source)
     # A further store inside a bundle is most often a backup that was made before editing.
     inside = f"{readers[0].name}/"
-    if not readers[0].loose and all(r.loose and r.name.startswith(inside) for r in readers[1:]):
-        task.left_out += [reader.name for reader in readers[1:]]
+    backups = [r for r in readers if r.name.startswith(inside) and (r.loose or len(r.files) == 1)]
+    if not readers[0].loose and backups == readers[1:]:
+        task.left_out += [reader.name for reader in backups]
     elif len(readers) > 1:
         first, second = (quoted(reader.name) for reader in readers[:2])
         raise InvalidOption(
@@ -94,6 +96,7 @@ class Loader:
         task.bundles = self._valid(source.part(exports.pam)) if exports.pam else []
         task.redactor = self._redactor(len(task.bundles) + 1)
         converted, task.conversion = exports.convert()
+        _redact_quotes(task.conversion, task.redactor)
         names = {bundle.name for bundle in task.bundles}
         for bundle in converted:
             if bundle.name in names:  # It lay in that bundle's folder.
@@ -168,6 +171,15 @@ class Loader:
             if bundle.conversations and not self._may_convert:
                 raise NeedsConversion
             leave_out([bundle], redactor)
+
+
+def _redact_quotes(report: Report, redactor: Redactor) -> None:
+    """What a conversion skipped is in no bundle, so redacting the bundles does not reach it."""
+    assert report.conversion is not None
+    for line in report.conversion.skipped_lines:
+        line.text = redactor.quietly(line.text)
+    for reason in report.conversion.skip_reasons:
+        reason.names = reason.names and list(map(redactor.quietly, reason.names))
 
 
 def _was_put_back(bundle: Bundle) -> bool:

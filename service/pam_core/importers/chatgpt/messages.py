@@ -51,7 +51,8 @@ class MessageReader:
         refused = memories.refused_writes(self._chat, calls) if calls else ()
         for fact in self._facts:
             if fact.message_id in refused and fact.raw["source"] == "bio" and not fact.forgotten:
-                self._export.skip("memories", "ChatGPT did not save it; it stays in its chat")
+                reason = "ChatGPT did not save it; it stays in its chat"
+                self._export.skip("memories", reason, name=fact.content)
             else:
                 yield fact
 
@@ -76,7 +77,7 @@ class MessageReader:
             return turn, *self.turns(report, "")
         if turn.text or _holds_more_than_text(turn, metadata):
             return (turn,)
-        self._export.skip("messages", "the message is empty")
+        self._export.skip("messages", "the message is empty", name=self._chat.title)
         return ()
 
     def _fill(self, turn: Turn, message: Fields, metadata: Fields, node_id: str) -> None:

@@ -134,7 +134,7 @@ class Attachments:
 
     def leave_out(self, file: File, reason: str) -> None:
         if file.member not in self.handled:
-            self._log.skip("attachments", reason)
+            self._log.skip("attachments", reason, name=file.name)
             self._remember(file, _absent(file, reason))
 
     def _find(self, file: File) -> Found:
@@ -168,13 +168,13 @@ class Attachments:
             named += f" of conversation {chat!r}" if chat else ""
             log.warn(place, ATTACHMENT_MISSING, f"The attached file{named} is not in the export.")
         if ref is None:
-            log.skip("attachments", found.reason)
+            log.skip("attachments", found.reason, name=file.name or place.label())
         elif ref not in self._written:
             scratch = bundle.source.scratch
             self._written[ref] = file.member or hold(ref, deflate([file.data or b""]), scratch)
             log.written["attachments"] += 1
         elif file.member:
-            log.skip("attachments", "the same file was already written")
+            log.skip("attachments", "the same file was already written", name=file.member.path)
         self._remember(file, found)
 
     def _remember(self, file: File, found: Found) -> None:

@@ -96,8 +96,9 @@ class Collector:
         assert outline is not None
         head, count = outline.head, outline.message_count
         if built.fingerprint in self._fingerprints:
-            self._log.skip("conversations", "the same conversation was already written")
-            self._log.skip("messages", "their conversation was already written", count)
+            title = head.get("title")
+            self._log.skip("conversations", "the same conversation was already written", 1, title)
+            self._log.skip("messages", "their conversation was already written", count, title)
             return
         self._fingerprints.add(built.fingerprint)
         if (own := outline.id) in self.index:

@@ -95,17 +95,18 @@ class Memories:
     def add(self, fact: ImportedMemory, platform: str, place: Place, export: ExportFacts) -> None:
         fact.content = fact.content.strip()
         if not fact.content:
-            self._log.skip("memories", "the text is empty")
+            self._log.skip("memories", "the text is empty", name=place.label())
             return
         if fact.forgotten == "what it names":
-            self._log.skip("memories", "it is a request to forget, and stays in its conversation")
+            reason = "it is a request to forget, and stays in its conversation"
+            self._log.skip("memories", reason, name=fact.content)
             self._requests.append((fact, export))
             return
         seen = self._by_hash.setdefault(
             content_hash(fact.content), _Occurrences(platform, fact, fact)
         )
         if seen.places:
-            self._log.skip("memories", "the same content was already written")
+            self._log.skip("memories", "the same content was already written", name=fact.content)
         seen.places[platform, fact.chat_id] = None
         seen.tags += fact.tags
         for snapshot in (fact.snapshot, *filter(None, [fact.instead_of])):

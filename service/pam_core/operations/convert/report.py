@@ -165,13 +165,19 @@ def report_on(runs: Sequence[Run], upload: Upload) -> Report:
     _locate_warnings(log, shown)
     report = log.findings.report("bundle", Summary())
     report.conversion = _account(runs, source, log, shown)
-    if log.skipped_lines and upload.options.explain:
-        hide = SECRETS.redact
+    if upload.options.explain:
         report.conversion.skipped_lines = [
-            SkippedLine(shown(line.file), line.reason, encodable(hide(line.text))[:_LONGEST_LINE])
+            SkippedLine(shown(line.file), line.reason, _quotable(line.text))
             for line in log.skipped_lines
         ]
+        for each in report.conversion.skip_reasons:
+            names = log.skipped_names[each.kind, each.reason]
+            each.names = [_quotable(shown(name)) for name in names]
     return report
+
+
+def _quotable(text: str) -> str:
+    return encodable(SECRETS.redact(text))[:_LONGEST_LINE]
 
 
 def _account(

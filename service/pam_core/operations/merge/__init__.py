@@ -19,10 +19,10 @@ from pam_core.operations.merge.conversations import Conversations
 from pam_core.operations.merge.files import carry_files
 from pam_core.operations.merge.head import head_of
 from pam_core.operations.merge.inputs import MergeInput, find_lineages, oldest_first
-from pam_core.redaction import Redactor
+from pam_core.redaction import SECRETS, Redactor
 from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.findings import with_findings
-from pam_core.reporting.rules import Fault
+from pam_core.reporting.rules import Fault, encodable
 from pam_core.reporting.warnings import NOT_REDACTED
 from pam_schemas.changes import Merge
 from pam_schemas.options import MergeOptions
@@ -38,6 +38,11 @@ def run(task: Task[MergeOptions]) -> Report:
     log_left_out(task.left_out, log)
     account.changes[:0] = log.changes
     account.counts = dict(Counter(change.code for change in account.changes))
+    if task.options.explain:
+        account.kept_away_names = {
+            kind: sorted(encodable(SECRETS.redact(name)) for name in names)
+            for kind, names in _kept_away(task.bundles).items()
+        }
     report = with_findings(save(bundle, task.output, task.signer), warnings)
     report.merge = account
     return report
@@ -79,7 +84,7 @@ def merge(
         changes=[change for source in inputs for change in source.log.changes],
         counts={},
         contributions=[source.contribution for source in inputs],
-        kept_away=_count_kept_away(inputs),
+        kept_away={kind: len(names) for kind, names in _kept_away(bundles).items()},
         conversations_with_dropped_words=chats,
         memories_with_dropped_words=memories,
     )
@@ -108,10 +113,11 @@ def _note_new_names(source: MergeInput, names: dict[str, str]) -> None:
     names |= moved | {old: moved.get(new, new) for old, new in source.bundle.new_names.items()}
 
 
-def _count_kept_away(inputs: list[MergeInput]) -> dict[str, int]:
-    """Count each memory and conversation once, though its copies differ in some of their keys."""
-    counts, seen = {"memories": 0, "conversations": 0}, set[str]()
-    for kind, keys in (each for source in inputs for each in source.bundle.omissions.kept_away):
-        counts[kind] += seen.isdisjoint(keys)
+def _kept_away(bundles: list[Bundle]) -> dict[str, list[str]]:
+    """Name each memory and conversation once, though its copies differ in some of their keys."""
+    names, seen = {"memories": list[str](), "conversations": []}, set[str]()
+    for kind, keys, name in sorted(each for b in bundles for each in b.omissions.kept_away):
+        if seen.isdisjoint(keys):
+            names[kind].append(name)
         seen.update(keys)
-    return counts
+    return names

@@ -116,7 +116,7 @@ function itemRow(item) {
     item.job ? "On the server" : size(item.size),
     item.fileCount && `${count(item.fileCount, "files")} when you chose it`,
     isRead(item) && "read",
-    item.uploads?.length > 0 && "sent to the server, but not read yet",
+    item.uploads?.length > 0 && "partly or wholly on the server",
   ];
   const warning = (...words) => h("small", { class: "caution" }, words);
   return h(

@@ -37,7 +37,7 @@ export async function repairScreen(watcher) {
 export async function mergeScreen(watcher) {
   const items = itemsOf(state.subject);
   if (items.length === 0) return redirect("");
-  const options = { ...state.options, ...answersFor(items) };
+  const options = { ...state.options, ...answersFor(items), explain: true };
   try {
     const made = await run("merge", { operation: "merge", items, options }, watcher);
     requireHidden(made.result, items);

@@ -20,7 +20,7 @@ export function changes({ changes: all, counts }) {
     ),
     groups.map(([code, group]) => {
       const label = [
-        capitalised(code.replaceAll("-", " ")),
+        capitalised(code.replaceAll("-", " ")).replace(/^(sdk|json|id|dag)\b/i, (s) => s.toUpperCase()),
         h("small", {}, count(counts[code], "places")),
       ];
       const list = () =>

@@ -8,6 +8,8 @@ import { prose } from "./prose.js";
 
 const SHOWN_AT_FIRST = 3;
 const LISTED_AT_ONCE = 100;
+// A report names no more things than this for one reason.
+const MOST_NAMED = 100;
 // Whole files come first, since they are the largest losses.
 const GRAVEST = ["upload-unread", "part-missing", "record-skipped", "secret-found"];
 // With these warnings, every word came over.
@@ -52,7 +54,7 @@ const FILE_MISSING = "the file is not in the export";
 const NAMES_CHAT = / of conversation '(.+?)'/;
 // The changes of a repair or a merge by which something is gone: what, and why.
 const LOSING_CHANGES = {
-  "file-left-out": ["files", "it is a link, or no part of the bundle"],
+  "file-left-out": ["files", "it is a link, a further store, or no part of the bundle"],
   "not-exportable": ["memories", "it is marked as not exportable"],
   "conversation-removed": ["chats", "it is listed, but its file is missing"],
   "signature-removed": ["signatures", "it does not hold for the result"],
@@ -141,33 +143,46 @@ export function opening(label, makeContent) {
   return h("li", {}, disclosure(h("span", {}, label), content));
 }
 
-const quoted = ({ text }) => name(text);
+const isReplacedStatus = ({ code, pointer }) =>
+  code === "field-replaced" && /^\/memories\/\d+\/status$/.test(pointer);
 
 function reasonsIn(report) {
   const { conversion, merge, repair, filter } = report;
+  // A newer export still lists what the person has retired. Keeping that retired loses nothing.
+  const all = (merge ?? repair)?.changes ?? [];
+  const statuses = new Set(all.filter(isReplacedStatus));
   // Adding inferred memories tells of the signature in a note.
   const changes = {
     "signature-removed": report.counts?.["signature-removed"],
     ...(merge ?? repair)?.counts,
+    "field-replaced": (merge?.counts["field-replaced"] ?? 0) - statuses.size,
   };
   return [
     Object.entries(LOSING_CHANGES).map(([code, [kind, reason]]) => ({
       kind,
       reason,
       count: changes[code],
-      things: (merge ?? repair)?.changes.filter((change) => change.code === code),
-      draw: particular,
+      things: all.filter((change) => change.code === code && !statuses.has(change)),
+      draw: code === "file-left-out" ? ({ file }) => name(file) : particular,
     })),
     conversion?.skip_reasons.map((each) => {
-      const things = conversion.skipped_lines?.filter(({ reason }) => reason === each.reason);
-      if (each.reason.startsWith("the same content")) return { ...each, kind: "repeats" };
-      return things?.length > 0 ? { ...each, kind: "lines", things, draw: quoted } : each;
+      const lines = conversion.skipped_lines?.filter(({ reason }) => reason === each.reason) ?? [];
+      if (lines.length > 0) {
+        return { ...each, kind: "lines", things: lines.map(({ text }) => text), draw: name };
+      }
+      // One name may stand for many things, as a chat's title does for its messages.
+      const { names: things = [] } = each;
+      const total = things.length < MOST_NAMED ? things.length : each.count;
+      const kind = each.reason.startsWith("the same content") ? "repeats" : each.kind;
+      return { ...each, kind, things, total, draw: name };
     }),
     filter?.reasons,
     Object.entries(merge?.kept_away ?? {}).map(([kind, amount]) => ({
       kind,
       reason: "you removed it from this bundle before",
       count: amount,
+      things: merge.kept_away_names?.[kind],
+      draw: (text) => (kind === "memories" ? name(text) : h("q", {}, titleOf({ title: text }))),
     })),
   ].flatMap((reasons) => reasons ?? []);
 }
@@ -190,7 +205,7 @@ function reasonLines(reasons) {
 function inNumber(reason, isOne) {
   return isOne
     ? reason.replace(/^they are /, "it is ").replace(/^they have /, "it has ")
-    : reason.replace(/^it (?=is |has |holds )/, "each ");
+    : reason.replace(/^it (?=is |has |holds |names |would )/, "each ");
 }
 
 function leftAloneLine(conversions, named) {
