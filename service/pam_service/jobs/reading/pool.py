@@ -120,9 +120,12 @@ class ReaderPool:
         # A lone idle reader stays, however large, or it could never answer quickly.
         is_cache_over = len(idle) > 1 and sum(map(_SIZE, idle)) > settings.reader_cache_bytes
         if idle and (is_over or is_cache_over or len(readers) > settings.reader_processes):
-            # The caller with the most readers loses the one that has been idle longest.
+            # The caller with the most readers loses the one that has been idle longest. If requests
+            # wait for them all, the one that answered last goes, since its turn is farthest away.
             held = Counter(reader.account for reader in readers)
-            max(idle, key=lambda reader: held[reader.account]).stop()
+            awaited = {self._readers.get(key) for key in self._lines}
+            in_order = [r for r in idle if r not in awaited] + idle[::-1]
+            max(in_order, key=lambda reader: held[reader.account]).stop()
         elif is_over and len(busy) > 1:  # the oldest request goes on, so each ends in its turn
             largest = max(busy[1:], key=_SIZE)
             largest.gave_way_to = busy[0]
