@@ -70,7 +70,7 @@ def test_what_a_destination_lacks_and_what_was_unticked_open_to_the_things(tab):
     tab.box("Keep mint.gif").uncheck()
     tab.press("Back to the list", "All destinations")
     tab.unfold("See what you left out")
-    expect(tab.page.locator(".paths img")).to_be_visible()
+    expect(tab.page.locator(".paths").get_by_role("img", name="mint.gif")).to_be_visible()
     tab.expect_sound_page()
     tab.press("Markdown notes")
     tab.expect_verdict("good")
@@ -84,3 +84,18 @@ def test_a_search_opens_the_tool_call_that_it_found(tab):
     tab.press("Search")
     tab.page.locator(".chat-row:visible", has=tab.page.locator("mark")).get_by_role("link").click()
     expect(tab.page.locator(".message").get_by_text("Keeps bees.")).to_be_visible()
+
+
+def test_a_retracted_memory_leaves_the_chat_that_saved_it_once_it_is_unticked(tab):
+    saving = chatgpt.message("assistant", "Keeps bees.", recipient="bio")
+    chat = chatgpt.chat(chatgpt.message("user", "Hello"), saving)
+    tab.add(file("chatgpt.json", json.dumps([chat])))
+    tab.edit("Keeps bees.", "Retract")
+    tab.unfold("Retired memories")
+    tab.expect_text("in the chats that saved them, unless you untick them")
+    tab.box("Keeps bees.").uncheck()
+    tab.step("Take")
+    tab.press("Open WebUI")
+    chats = tab.download("Download open-webui")
+    assert b"Hello" in chats
+    assert b"bees" not in chats

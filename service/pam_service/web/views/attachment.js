@@ -2,6 +2,7 @@
 
 import { fileBlob, filePath } from "../api/contents.js";
 import { download } from "../api/jobs.js";
+import { state } from "../state/state.js";
 import { actions, fill, h, name } from "./dom.js";
 import { patientButton } from "./patient-button.js";
 
@@ -21,7 +22,8 @@ export function fileView({ job, path, label, isPicture }, caption, signal) {
 /** A report names a file by its path in the bundle, which tells a person nothing. So it is shown. */
 export const filesIn = (job, signal) => (path) => {
   if (path.includes(".json#")) return "A file inside a message";
-  const label = path.split("/").at(-1).replace(MADE_UP_NAME, "attachment");
+  const plain = path.split("/").at(-1).replace(MADE_UP_NAME, "attachment");
+  const label = state.drafts[`name of ${path}`] ?? plain;
   return fileView({ job, path, label, isPicture: PICTURE.test(path) }, name(label), signal);
 };
 

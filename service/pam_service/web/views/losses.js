@@ -205,7 +205,7 @@ function reasonLines(reasons) {
 function inNumber(reason, isOne) {
   return isOne
     ? reason.replace(/^they are /, "it is ").replace(/^they have /, "it has ")
-    : reason.replace(/^it (?=is |has |holds |names |would )/, "each ");
+    : reason.replace(/^it (?=is |has |holds |names |would |only )/, "each ");
 }
 
 function leftAloneLine(conversions, named) {

@@ -82,7 +82,10 @@ export function memoryList(contents, platformName, onChange, onward) {
   if (!kinds.some(([kind]) => kind === state.drafts["memory kind"])) draft("memory kind", "");
   narrow();
   const apart = [
-    quiet("No assistant gets these. They stay in your archive, unless you untick them."),
+    quiet(
+      "No assistant gets these as memories. They stay in your archive and in the chats that " +
+        "saved them, unless you untick them.",
+    ),
     retired.element,
   ];
   const isOnlyNews = ordered.length < memories.length;

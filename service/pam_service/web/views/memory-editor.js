@@ -89,7 +89,7 @@ export function editor(id, memory) {
     memory &&
       quiet(
         "A pinned memory is the last to be left out of a short text. ",
-        "Retract one that is not true: no assistant gets it, and you can restore it.",
+        "Retract one that is not true: it is no longer passed on as a memory, and you can restore it.",
       ),
   );
 }

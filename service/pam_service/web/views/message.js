@@ -2,6 +2,7 @@
 
 import { dateOf } from "../api/contents.js";
 import { setTicked, untickedOf } from "../state/choices.js";
+import { draft } from "../state/state.js";
 import { count, moment } from "../words.js";
 import { disclosure, h, name, tickBox } from "./dom.js";
 import { fileView } from "./attachment.js";
@@ -100,8 +101,9 @@ function citation({ title, url, snippet }) {
 function attachment({ type, name: fileName, path }, { job, signal }) {
   const label = fileName ?? "A file";
   if (!path) return h("p", { class: "attachment quiet" }, name(label), " is not in the export.");
-  const box = tickBox(["Keep ", name(label)], !untickedOf("files").has(path), (isTicked) =>
-    setTicked("files", [path], isTicked),
-  );
+  const box = tickBox(["Keep ", name(label)], !untickedOf("files").has(path), (isTicked) => {
+    draft(`name of ${path}`, fileName);
+    setTicked("files", [path], isTicked);
+  });
   return fileView({ job, path, label, isPicture: type === "image" }, box, signal);
 }
