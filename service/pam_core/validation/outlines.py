@@ -79,6 +79,7 @@ class Outliner:
             data = msgspec.json.encode(head)
         except UnicodeEncodeError:  # half a surrogate pair
             data = msgspec.json.encode(head := without_surrogates(head))
+        data = bytes(memoryview(data))  # The encoder leaves spare room, which a copy does not have.
         imported = conversation.get("import_metadata", {}).get("imported_at")
         times = filter(None, [*head["temporal"].values(), imported])
         has_leap_second = self._has_leap_second or any(time[17] == "6" for time in times)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 
 import msgspec
 
@@ -66,10 +67,7 @@ class Remembered:
         if (version := self._file.version()) == self._version:
             return
         bundle = self._history.bundle
-        entries = [entry_for(each.head, path, None) for path, each in bundle.outlines().items()]
-        entries += bundle.items("conversations_index")
-        index = {e["id"]: {key: e[key] for key in ("id", "platform", "temporal")} for e in entries}
-        parts = [_without_chats("inputs", bundle, list(bundle.memories()), list(index.values()))]
+        parts = [_without_chats("inputs", bundle, list(bundle.memories()), _short_index(bundle))]
         with self._file.read() as (saved, _):
             self.notice = None
             if saved:
@@ -139,6 +137,13 @@ def apply_removals(file: SavedFile, bundle: Bundle, words: tuple[str, ...] | Non
         bundle.removals = removals
         redactor = Redactor(removals.kinds, words or (), bundle.source.runtime.limits)
         leave_out([bundle], redactor)
+
+
+def _short_index(bundle: Bundle) -> list[Json]:
+    of_files = (entry_for(each.head, path, None) for path, each in bundle.outlines().items())
+    entries = chain(of_files, bundle.items("conversations_index"))
+    keys = ("id", "platform", "temporal")
+    return list({entry["id"]: {key: entry[key] for key in keys} for entry in entries}.values())
 
 
 def _without_chats(name: str, bundle: Bundle, memories: list[Json], index: list[Json]) -> InputFile:

@@ -8,7 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from pam_core.browsing.search import Search
+from pam_core.bundles.bundle import Bundle
 from pam_core.dispatch.running import open_task
+from pam_core.documents.spooled import SpooledList
 from pam_core.editing.edits import apply_edits
 from pam_core.editing.life import is_current
 from pam_core.errors import InvalidOption, PamError
@@ -47,6 +49,7 @@ class Session:
             task = self._resources.enter_context(opening)
             if self.saved:
                 apply_removals(self.saved, task.bundle, self._options.redact_words)
+            _slim(task.bundle)
             history, conversion = History(task.bundle), task.conversion
             tell(format_remarks(conversion) if conversion else "")
             if self.saved:
@@ -99,3 +102,11 @@ class Session:
             except InvalidOption as error:
                 raise InvalidOption(f"Nothing was forgotten: this {error.__context__}.") from None
         return {"id": edited.ids[0]}
+
+
+def _slim(bundle: Bundle) -> None:
+    """Free what only editing or saving the bundle would need, as it grows with each chat."""
+    if bundle.origin:
+        bundle.origin.release_store_facts()
+    elif index := bundle.store.get("conversations_index"):
+        bundle.store["conversations_index"] = SpooledList.of(index, bundle.source.scratch)
