@@ -131,7 +131,7 @@ class Settings:
         None, "A PEM private key, with which `sign=true` signs bundles.", values.path
     )
     scratch_dir: Path | None = _setting(
-        None, "Where jobs keep encrypted working files. Unset, the temporary folder.", values.path
+        None, "Where encrypted working files are kept. Unset, the temporary folder.", values.path
     )
     retention_seconds: int = _setting(
         86_400,

@@ -1,6 +1,5 @@
-"""Tells which passages hold which words, with SQLite's FTS5. The index lives in memory alone."""
+"""Tells which passages hold which words, with SQLite's FTS5."""
 
-import sqlite3
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
@@ -9,16 +8,15 @@ from string import ascii_lowercase
 
 import msgspec
 
+from pam_core.browsing.database import open_database
 from pam_core.browsing.folding import indexed
 from pam_core.browsing.languages import ENGLISH, LANGUAGES
 from pam_core.browsing.passages import Entry
 from pam_core.browsing.query import Phrase
+from pam_core.sources.scratch import Scratch
 
 # It holds no text. Passage n has what was said in row 2n, and its aside in row 2n + 1.
 _SCHEMA = """
-PRAGMA temp_store = MEMORY;
--- Each page takes 300 bytes besides its size. One of these holds eight of the index's leaves.
-PRAGMA page_size = 32768;
 CREATE VIRTUAL TABLE texts USING fts5(words, content='', columnsize=0, tokenize='ascii');
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab(texts, row);
 -- Few large segments, which are never merged, take a third less time to write.
@@ -40,7 +38,7 @@ _LONGEST_WORD, _MOST_GUESSES = 30, 50
 class Index:
     """Entries and passages are known by their numbers, in the order in which they were added."""
 
-    def __init__(self) -> None:
+    def __init__(self, scratch: Scratch) -> None:
         # For each entry. `starts` has the number of its first passage, and one more at the end.
         self.entries: list[Entry] = []
         self.starts, self.entry_lengths = array("i", [0]), array("f")
@@ -49,8 +47,8 @@ class Index:
         # Without their passages most entries are equal, so each is kept once.
         self._alike: dict[Entry, Entry] = {}
         self._system_lines: set[int] = set()
-        self._database = sqlite3.connect(":memory:", check_same_thread=False)
-        self._database.executescript(_SCHEMA)
+        self._database = open_database(scratch)
+        self._database.execute(_SCHEMA)
 
     def add(self, entry: Entry) -> None:
         self._database.executemany(_CHANGE, self._rows(None, entry))
@@ -61,6 +59,11 @@ class Index:
         self.entries.append(self._alike.setdefault(about, about))
         self.starts.append(len(self.lengths))
         self.entry_lengths.append(sum(len(p.said) + ASIDE * len(p.aside) for p in entry.passages))
+
+    def stop_spilling(self) -> None:
+        """Keep later changes in memory, so that a full disk cannot spoil a finished index."""
+        self._database.cache_flush()
+        self._database.pragma("cache_spill", 1 << 30)  # In a transaction, OFF has no effect.
 
     def remove_last(self, entry: Entry) -> None:
         """FTS5 needs the words again, to forget them."""
@@ -101,7 +104,7 @@ class Index:
         """Raise the counts where a phrase stands in one of these languages. Tell if any does."""
         # Folded words hold no quotation mark, so nothing in them is syntax.
         match = " OR ".join(f'"{indexed(" ".join(phrase))}"' for phrase in phrases) or '""'
-        rows = msgspec.json.decode(self._database.execute(_ROWS, (match,)).fetchone()[0])
+        rows = msgspec.json.decode(self._database.execute(_ROWS, (match,)).get)
         if codes and ENGLISH.code not in codes:  # Every entry counts as English.
             rows = [row for row in rows if codes & self.entry_at(row >> 1).languages]
         counts = round(100 * weight), round(100 * weight * ASIDE)

@@ -20,6 +20,7 @@ from pam_core.editing.items import block, text
 from pam_core.editing.life import life_of
 from pam_core.exporter_kit.memories import may_leave
 from pam_core.model import Json
+from pam_core.sources.scratch import Scratch
 from pam_core.spec.instants import Instant, Period
 from pam_schemas.contents import Hit, SearchResult
 from pam_schemas.options import SearchRequest
@@ -36,10 +37,12 @@ class Search:
         self._read_file = partial(passages.file_text, bundle)
         # Encoded, with whether each is current. Their entries follow those of the chats.
         self._memories: list[tuple[bytes, bool]] = []
-        self._index = Index()
+        # It has scratch space of its own, since MCP builds it while other threads use the bundle.
+        self._index = Index(Scratch(bundle.source.runtime.scratch_dir))
         sizes = {path: listing.conversation_files[path].size for path in paths.values()}
         for entry in with_progress(self._entry, sizes, "indexing", bundle.source):
             self._index.add(entry)
+        self._index.stop_spilling()
         self.set_memories(bundle.items("memories") if memories is None else memories)
 
     def set_memories(self, memories: Iterable[Json]) -> None:
