@@ -66,7 +66,8 @@ class Removals(Struct, kw_only=True):
 
     def add_text(self, text: str) -> None:
         """A text that is nothing but marks tells nothing, and would be found in every mark."""
-        if fingerprint(text.replace(MARK, "")) and (found := fingerprint(text)):
+        found = fingerprint(text)
+        if found and (MARK not in text or fingerprint(text.replace(MARK, ""))):
             self.texts.add(found)
 
     def add_quote(self, quote: str) -> None:

@@ -22,8 +22,8 @@ def withdraw(memory: Json, removals: Removals) -> None:
 
 def withdraw_words(memory: Json, removals: Removals) -> None:
     """Record its text, and the quotes from which a model could infer it again in other words."""
-    removals.add_text(memory["content"])
-    removals.add_text(_as_its_source_had_it(memory))
+    for form in {memory["content"], _as_its_source_had_it(memory)}:
+        removals.add_text(form)
     for evidence in evidence_of(memory):
         removals.add_quote(comparable_quote(evidence.quote))
 

@@ -89,7 +89,7 @@ def _dropped_memories(bundle: Bundle, redactor: Redactor) -> Iterator[str]:
         text = memory["content"]
         redacted = redactor.quietly(text)
         bundle.omissions.kept_away.append(("memories", keys, redacted))
-        for form in (redacted, *earlier.remains(text, MARK)):
+        for form in {redacted, *earlier.remains(text, MARK)} - {text}:
             removals.add_text(form)
         for evidence in evidence_of(memory) if redactor else ():
             removals.add_quote(comparable_quote(redactor.quietly(evidence.quote)))

@@ -9,13 +9,15 @@ from typing import Literal
 NormalForm = Literal["NFC", "NFD", "NFKC", "NFKD"]
 
 _SHORT_TEXT = 1000
+_MANY = 32
 # Matches all that decomposes into combining marks, and some harmless symbols too.
-_MANY_MARKS = re.compile(r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f]){32,}")
+_MANY_MARKS = re.compile(rf"(?:[^\w\x00-\x7f]|[\uff9e\uff9f]){{{_MANY},}}")
 
 
 def normalised(form: NormalForm, text: str) -> str:
     """`unicodedata.normalize` alone takes quadratic time to put a run of marks in order."""
-    if len(text) > _SHORT_TEXT and not text.isascii():
+    # Few texts have such a run of any characters beyond ASCII, and that is quick to see.
+    if len(text) > _SHORT_TEXT and b"?" * _MANY in text.encode("ascii", "replace"):
         text = _MANY_MARKS.sub(partial(_in_order, "NFKD" if "K" in form else "NFD"), text)
     return unicodedata.normalize(form, text)
 
