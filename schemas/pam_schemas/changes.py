@@ -57,7 +57,7 @@ class Merge(Struct, dict=True):
         Meta(description="How many memories and conversations a filter had dropped for good."),
     ] = {}
     kept_away_names: Annotated[
-        dict[str, list[str]], Meta(description="With `explain`: their texts and titles.")
+        dict[str, list[str]], Meta(description="With `explain`: how their texts and titles begin.")
     ] = {}
     conversations_with_dropped_words: ConversationsWithDroppedWords = []
     memories_with_dropped_words: MemoriesWithDroppedWords = []

@@ -19,10 +19,10 @@ from pam_core.operations.merge.conversations import Conversations
 from pam_core.operations.merge.files import carry_files
 from pam_core.operations.merge.head import head_of
 from pam_core.operations.merge.inputs import MergeInput, find_lineages, oldest_first
-from pam_core.redaction import SECRETS, Redactor
+from pam_core.redaction import Redactor
 from pam_core.reporting.changes import ChangeLog
 from pam_core.reporting.findings import with_findings
-from pam_core.reporting.rules import Fault, encodable
+from pam_core.reporting.rules import Fault
 from pam_core.reporting.warnings import NOT_REDACTED
 from pam_schemas.changes import Merge
 from pam_schemas.options import MergeOptions
@@ -39,10 +39,7 @@ def run(task: Task[MergeOptions]) -> Report:
     account.changes[:0] = log.changes
     account.counts = dict(Counter(change.code for change in account.changes))
     if task.options.explain:
-        account.kept_away_names = {
-            kind: sorted(encodable(SECRETS.redact(name)) for name in names)
-            for kind, names in _kept_away(task.bundles).items()
-        }
+        account.kept_away_names = {k: sorted(v) for k, v in _kept_away(task.bundles).items()}
     report = with_findings(save(bundle, task.output, task.signer), warnings)
     report.merge = account
     return report
