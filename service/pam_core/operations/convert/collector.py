@@ -77,6 +77,9 @@ class Collector:
         memory_ids = sorted(memory.id for memory in self.dated_memories)
         memories = SpooledList.of(self.dated_memories, self.bundle.source.scratch)
         self.memories.retire_outdated(memories)
+        # Each entry is let go as its plain form is made, so that the index is never held twice.
+        entries, self.index = sorted(self.index.values(), key=beginning, reverse=True), {}
+        index = [msgspec.to_builtins(entries.pop()) for _ in range(len(entries))]
         self.bundle.store = {
             "schema": SCHEMA_NAMES["memory-store"],
             "schema_version": PAM_VERSION,
@@ -85,11 +88,11 @@ class Collector:
             "export_date": spelt(now),
             "owner": {"id": owner_id},
             "memories": memories,
-            "conversations_index": msgspec.to_builtins(sorted(self.index.values(), key=beginning)),
+            "conversations_index": index,
         }
         if relations := self.memories.relations(spelt(now)):
             self.bundle.store["relations"] = relations
-        self.index, self.dated_memories, self._fingerprints = {}, [], set()  # to free the memory
+        self.dated_memories, self._fingerprints = [], set()  # to free the memory
 
     def _enter(self, built: Built, place: Place | None) -> None:
         outline = built.encoded.facts.outline
