@@ -1,7 +1,7 @@
 """Gives importers the means to claim files, read them, and say what they hold."""
 
 from pam_core.importer_kit.export import BrokenRecord, Export
-from pam_core.importer_kit.importer import FileKind, Importer
+from pam_core.importer_kit.importer import Importer
 from pam_core.importer_kit.records import (
     Account,
     Chat,
@@ -11,7 +11,7 @@ from pam_core.importer_kit.records import (
     Snapshot,
     Turn,
 )
-from pam_core.importer_kit.sample import Sample
+from pam_core.importer_kit.sample import FileKind, Sample
 
 __all__ = [
     "Account",

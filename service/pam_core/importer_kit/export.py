@@ -8,11 +8,11 @@ from itertools import chain
 from typing import Any, BinaryIO, TypeVar, TypeVarTuple
 
 from pam_core.errors import ExportIncomplete, PamError
-from pam_core.importer_kit.importer import FileKind, Importer
 from pam_core.importer_kit.json_records import LARGE_RECORD_BYTES, decode_in_pieces, find_records
 from pam_core.importer_kit.lenient_json import decode_json
 from pam_core.importer_kit.log import ConversionLog, Place
 from pam_core.importer_kit.records import Chat, File, ImportedMemory, PreparedChat, Record
+from pam_core.importer_kit.sample import FileKind
 from pam_core.importer_kit.secrets import holds_secret
 from pam_core.importer_kit.spooled_groups import SpooledGroups, Value
 from pam_core.importer_kit.warnings import (
@@ -73,11 +73,13 @@ class Export:
         self._warns_of_secrets = False
         self.marked: set[Hashable] = set()
 
-    def read_with(self, importer: Importer) -> Iterator[tuple[Record, Place]]:
+    def read_with(
+        self, read: Callable[["Export"], Iterable[Record]], *, warns_of_secrets: bool
+    ) -> Iterator[tuple[Record, Place]]:
         """Give each record with the place that is at hand when the importer yields it."""
         assert self._preparer is not None
-        self._warns_of_secrets = importer.may_hold_secrets
-        for record in importer.read(self):
+        self._warns_of_secrets = warns_of_secrets
+        for record in read(self):
             if isinstance(record, Chat):
                 record = self._prepared(record, self._preparer())
             self._look_for_secrets(record)

@@ -1,35 +1,16 @@
 """Lets an importer describe itself and the files that it reads."""
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from pam_core.importer_kit.export import Export
 from pam_core.importer_kit.records import Record
-from pam_core.importer_kit.sample import Sample
+from pam_core.importer_kit.sample import FileKind, Sample
 from pam_core.sources import Member
 from pam_schemas.catalogue import Generation, ImporterInfo
 
-if TYPE_CHECKING:
-    from pam_core.importer_kit.export import Export
-
 # Files, each with the platform of its records.
 Picks = Iterable[tuple[Member, str]]
-
-
-@dataclass(frozen=True, eq=False)
-class FileKind:
-    """Tells one kind of file in an export by its content."""
-
-    matches: Callable[[Sample], bool]
-    # None for a file that looks the same in every generation.
-    generation: Generation | None = None
-    # A companion, such as an account file, counts only beside a file that holds content.
-    companion: bool = False
-    # People save such a file by hand, in any encoding. One record is too short to tell which.
-    hand_saved: bool = False
-    # For a web page: what stands just before the JSON in its script, within the first kilobytes.
-    json_follows: re.Pattern[bytes] | None = None
 
 
 def with_fields(*signs: str, maybe_in: str = "") -> Callable[[Sample], bool]:
@@ -51,7 +32,7 @@ class Importer:
     generations: list[Generation]
     # A file is of the first kind that matches.
     kinds: tuple[FileKind, ...]
-    read: Callable[["Export"], Iterable[Record]]
+    read: Callable[[Export], Iterable[Record]]
     # Whether a path is where this provider keeps attached files. Beside one of its exports, such
     # a file is neither unpacked nor taken for an export, whatever it holds.
     stores: Callable[[Member], bool] = lambda member: False

@@ -1,13 +1,15 @@
 """The beginning of a file, for telling what it is."""
 
 import re
-from collections.abc import Iterator, Sized
+from collections.abc import Callable, Iterator, Sized
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
 from pam_core.sources import Member
 from pam_core.sources.streams import chunks
 from pam_core.sources.text import as_utf8, decode_text, is_text
+from pam_schemas.catalogue import Generation
 
 # Takeout's HTML has about 141 KB of CSS before its first card.
 _TEXT_BYTES = 1 << 19
@@ -116,3 +118,18 @@ class Sample:
     def _read(self, size: int) -> str:
         data = self.member.read(size)
         return decode_text(data, is_whole=len(data) < size).content if is_text(data) else ""
+
+
+@dataclass(frozen=True, eq=False)
+class FileKind:
+    """Tells one kind of file in an export by its content."""
+
+    matches: Callable[[Sample], bool]
+    # None for a file that looks the same in every generation.
+    generation: Generation | None = None
+    # A companion, such as an account file, counts only beside a file that holds content.
+    companion: bool = False
+    # People save such a file by hand, in any encoding. One record is too short to tell which.
+    hand_saved: bool = False
+    # For a web page: what stands just before the JSON in its script, within the first kilobytes.
+    json_follows: re.Pattern[bytes] | None = None

@@ -57,7 +57,8 @@ class Converter:
             check = FormatCheck()
             for files in split_exports(assignment, []):
                 self._exports |= dict.fromkeys(files, ExportFacts())
-            for record, place in export.read_with(assignment.importer):
+            read, warns = assignment.importer.read, assignment.importer.may_hold_secrets
+            for record, place in export.read_with(read, warns_of_secrets=warns):
                 self._take(record, place, assignment, check)
             check.conclude(self._log)
         self._conclude(assignments)
