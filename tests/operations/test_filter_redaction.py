@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pam_core import api
 from pam_core.spec.ids import derived_id
 from pam_core.spec.integrity import content_hash
 from tests.support.moving import (
@@ -212,3 +213,16 @@ def test_files_that_are_not_text_are_named_and_the_others_keep_their_encoding():
     assert result.report.filter.unsearched_attachments == list(files)[:3]
     assert result.files["attachments/c.txt"] == "[REDACTED] à Paris".encode("cp1252")
     assert result.files["attachments/d.txt"] == "[REDACTED] à Paris".encode("utf-8-sig")
+
+
+def test_a_quote_in_the_report_is_not_cut_through_a_redacted_word(tmp_path):
+    text = "x" * 993 + " Vandenbroucke lives here."
+    listed = tmp_path / "memories.json"
+    listed.write_text(json.dumps([{"content": text}] * 2))
+
+    report = api.filter(
+        listed, out=tmp_path / "out.zip", redact_words=["Vandenbroucke"], explain=True
+    )
+
+    [reason] = report.conversion.skip_reasons
+    assert reason.names == ["x" * 993 + " [REDAC"]

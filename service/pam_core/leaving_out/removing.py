@@ -16,8 +16,7 @@ from pam_core.leaving_out.chats import Chat, chats_of
 from pam_core.leaving_out.files import Files
 from pam_core.leaving_out.scrubbing import PLAIN_MARK
 from pam_core.model import Json
-from pam_core.redaction import MARK, SECRETS, Redactor
-from pam_core.reporting.rules import encodable
+from pam_core.redaction import MARK, Redactor
 from pam_core.spec.quotes import comparable_quote
 
 _MEMORY_GONE = "their memory was removed"
@@ -89,9 +88,8 @@ def _dropped_memories(bundle: Bundle, redactor: Redactor) -> Iterator[str]:
         withdraw_words(memory, removals)
         # In the chats, parts of its text may be marks by now.
         text = memory["content"]
-        redacted = redactor.quietly(text)
-        bundle.omissions.kept_away.append(("memories", keys, _name(redacted)))
-        for form in {redacted, *earlier.remains(text, MARK)} - {text}:
+        bundle.omissions.kept_away.append(("memories", keys, redactor.excerpt(text, _LONGEST_NAME)))
+        for form in {redactor.quietly(text), *earlier.remains(text, MARK)} - {text}:
             removals.add_text(form)
         for evidence in evidence_of(memory) if redactor else ():
             removals.add_quote(comparable_quote(redactor.quietly(evidence.quote)))
@@ -122,7 +120,7 @@ def _dropped_chats(bundle: Bundle, chats: list[Chat], redactor: Redactor) -> dic
         if chat.id in dropped:
             continue
         dropped[chat.id] = reason
-        title = _name(redactor.quietly(chat.entry.get("title") or ""))
+        title = redactor.excerpt(chat.entry.get("title") or "", _LONGEST_NAME)
         bundle.omissions.kept_away.append(("conversations", keys[chat.id], title))
         path = ("conversations_index", index[chat.id]) if chat.id in index else ()
         bundle.store_log.add("kept-away", "A filter dropped this conversation.", *path)
@@ -132,11 +130,6 @@ def _dropped_chats(bundle: Bundle, chats: list[Chat], redactor: Redactor) -> dic
             (each, "their session was dropped") for each in subagents.pop(chat.keys[-1], ())
         )
     return dropped
-
-
-def _name(text: str) -> str:
-    """A report needs only the start of a text, and a cut must not go through a key."""
-    return encodable(SECRETS.quietly(text)[:_LONGEST_NAME])
 
 
 def _forget_references(

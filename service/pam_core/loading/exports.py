@@ -15,6 +15,7 @@ from pam_core.operations.convert.diagnosis import explain_unrecognised
 from pam_core.operations.convert.pipeline import Converter, Run
 from pam_core.operations.convert.report import Upload, report_on
 from pam_core.operations.convert.selection import Assignment, pasted_text, select, split_exports
+from pam_core.redaction import Redactor
 from pam_core.sources import Member, Origin, Source
 from pam_schemas.options import ConvertOptions
 from pam_schemas.report import Report
@@ -60,7 +61,7 @@ class Exports:
             return None
         return self._log.advice or explain_unrecognised(self._source)
 
-    def convert(self) -> tuple[list[Bundle], Report]:
+    def convert(self, redactor: Redactor) -> tuple[list[Bundle], Report]:
         """Each archive, folder and loose file that holds records gives a bundle of its own."""
         runs: list[Run] = []
         drafts: list[_Draft] = []
@@ -69,7 +70,7 @@ class Exports:
             runs.append((converter, assignments))
             drafts += written
         upload = Upload(self._source, self._detection, self._options, self._log, self._pam_as_sent)
-        report = report_on(runs, upload)
+        report = report_on(runs, upload, redactor)
         in_origin = Counter(draft.first_file.origin for draft in drafts)
         for converter, bundle, file in drafts:
             name = file.container_name

@@ -27,7 +27,6 @@ from pam_core.sources import Member, Source
 from pam_core.validation.pipeline import unreadable_report
 from pam_core.validation.rules.lifecycle import NOT_EXPORTABLE
 from pam_schemas.options import MergeOptions
-from pam_schemas.report import Report
 
 # What happens to the inputs before the operation has them. `dispatch.operation` explains each.
 Uniting = Literal["each-bundle", "unredacted-bundle", "merged-bundle", "clean-bundle"]
@@ -95,8 +94,7 @@ class Loader:
         self._needs_store = True
         task.bundles = self._valid(source.part(exports.pam)) if exports.pam else []
         task.redactor = self._redactor(len(task.bundles) + 1)
-        converted, task.conversion = exports.convert()
-        _redact_quotes(task.conversion, task.redactor)
+        converted, task.conversion = exports.convert(task.redactor)
         names = {bundle.name for bundle in task.bundles}
         for bundle in converted:
             if bundle.name in names:  # It lay in that bundle's folder.
@@ -171,15 +169,6 @@ class Loader:
             if bundle.conversations and not self._may_convert:
                 raise NeedsConversion
             leave_out([bundle], redactor)
-
-
-def _redact_quotes(report: Report, redactor: Redactor) -> None:
-    """What a conversion skipped is in no bundle, so redacting the bundles does not reach it."""
-    assert report.conversion is not None
-    for line in report.conversion.skipped_lines:
-        line.text = redactor.quietly(line.text)
-    for reason in report.conversion.skip_reasons:
-        reason.names = reason.names and list(map(redactor.quietly, reason.names))
 
 
 def _was_put_back(bundle: Bundle) -> bool:

@@ -18,6 +18,7 @@ from pam_core.redaction.readings import Reading, readings_of
 from pam_core.redaction.rewrites import TAGS
 from pam_core.redaction.spans import Match, SpanSet, merged, replaced
 from pam_core.redaction.words import Words
+from pam_core.reporting.rules import encodable
 from pam_schemas.options import RedactKind
 
 MARK = "[REDACTED]"
@@ -76,6 +77,10 @@ class Redactor:
     def quietly(self, text: str, mark: str = MARK) -> str:
         """Redact a text that is not part of the result, and so is not counted."""
         return self._quiet.redact(text, mark)
+
+    def excerpt(self, text: str, longest: int) -> str:
+        """Quote a text in a report, without keys. It is cut last, as a cut can hide a match."""
+        return encodable(SECRETS.quietly(self.quietly(text)))[:longest]
 
     def forms_of(self, text: str) -> set[str]:
         """Give the text, and what this redaction or any part of it makes of the text.

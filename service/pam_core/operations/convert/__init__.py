@@ -10,6 +10,7 @@ from pam_core.operations.convert.pipeline import Converter
 from pam_core.operations.convert.report import Upload, report_on
 from pam_core.operations.convert.selection import select
 from pam_core.operations.convert.teams import TeamConverter
+from pam_core.redaction import Redactor
 from pam_core.reporting.findings import add_conversion, with_findings
 from pam_core.reporting.warnings import NO_MEMORIES
 from pam_schemas.options import ConvertOptions
@@ -25,7 +26,7 @@ def run(task: Task[ConvertOptions]) -> Report:
     converter = team or Converter(task.source, task.options, log, lambda _: bundle)
     converter.run(assignments)
     upload = Upload(task.source, detection, task.options, log)
-    converted = report_on([(converter, assignments)], upload)
+    converted = report_on([(converter, assignments)], upload, Redactor())
     if team:
         converted.summary = team.save()
         return converted

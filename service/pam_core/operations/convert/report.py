@@ -17,8 +17,8 @@ from pam_core.operations.convert.diagnosis import explain_empty, explain_unrecog
 from pam_core.operations.convert.owners import warn_of_unknown_accounts
 from pam_core.operations.convert.pipeline import Run
 from pam_core.operations.convert.selection import pasted_text, select
-from pam_core.redaction import SECRETS
-from pam_core.reporting.rules import Fault, encodable
+from pam_core.redaction import Redactor
+from pam_core.reporting.rules import Fault
 from pam_core.sources import Member, Source
 from pam_core.sources.lines import locate_offsets
 from pam_core.sources.source import ARCHIVE_NAME
@@ -151,7 +151,7 @@ def _path(member: Member) -> str:
     return f"{member.origin.path}/{member.path}".lstrip("/")
 
 
-def report_on(runs: Sequence[Run], upload: Upload) -> Report:
+def report_on(runs: Sequence[Run], upload: Upload, redactor: Redactor) -> Report:
     """Give the warnings and the account. It judges no bundle."""
     source, log = upload.source, upload.log
 
@@ -167,17 +167,13 @@ def report_on(runs: Sequence[Run], upload: Upload) -> Report:
     report.conversion = _account(runs, source, log, shown)
     if upload.options.explain:
         report.conversion.skipped_lines = [
-            SkippedLine(shown(line.file), line.reason, _quotable(line.text))
+            SkippedLine(shown(line.file), line.reason, redactor.excerpt(line.text, _LONGEST_LINE))
             for line in log.skipped_lines
         ]
         for each in report.conversion.skip_reasons:
             names = log.skipped_names[each.kind, each.reason]
-            each.names = [_quotable(shown(name)) for name in names]
+            each.names = [redactor.excerpt(shown(name), _LONGEST_LINE) for name in names]
     return report
-
-
-def _quotable(text: str) -> str:
-    return encodable(SECRETS.redact(text))[:_LONGEST_LINE]
 
 
 def _account(
