@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pam_core.bundles.bundle import Bundle
 from pam_core.documents.spooled import SpooledList
 from pam_core.editing.life import life_of, note, tag_of
-from pam_core.model import Json
+from pam_core.model import Json, is_bio
 from pam_core.spec.instants import as_datetime
 
 # The scope of ChatGPT's saved memories.
@@ -86,7 +86,7 @@ def requests_in(bundle: Bundle) -> Iterator[Request]:
             Request(text, as_datetime(message.created_at), account)
             for message in conversation.messages
             for call in message.tool_calls
-            if call.name.partition(".")[0] == "bio"
+            if is_bio(call.name)
             if isinstance(call.input, str) and (text := parted(call.input)[1])
         ]
 

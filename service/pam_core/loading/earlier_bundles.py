@@ -12,7 +12,7 @@ from pam_core.editing.forgetting import SAVED, note_forgotten, parted, requests_
 from pam_core.editing.items import block, last_change, text
 from pam_core.editing.life import LIFE, Sighting, note, tag_of
 from pam_core.editing.snapshots import settle, united
-from pam_core.model import Json
+from pam_core.model import Json, is_bio
 from pam_core.model.conversation import as_plain
 from pam_core.spec.ids import derived_id
 from pam_core.spec.instants import as_datetime
@@ -82,7 +82,7 @@ def _recover_dropped_texts(bundle: Bundle) -> None:
     def shown_in(path: str) -> set[str]:
         shown = set[str]()
         for message in bundle.conversation(path).messages:
-            calls = (call for call in message.tool_calls if call.name.partition(".")[0] == "bio")
+            calls = (call for call in message.tool_calls if is_bio(call.name))
             shown.update(call.input for call in calls if isinstance(call.input, str))
             facts = [*memories.cited(block(as_plain(message.raw_metadata) or {}, "metadata"))]
             if message.role == "system":

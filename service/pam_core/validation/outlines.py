@@ -7,6 +7,7 @@ import msgspec
 from pam_core.documents.decoding import without_surrogates
 from pam_core.documents.layout import resolve_ref
 from pam_core.documents.reading import Batch
+from pam_core.model import is_bio
 from pam_core.reporting.rules import encodable
 
 _FIELDS = ("id", "provider", "title", "temporal")
@@ -70,7 +71,7 @@ class Outliner:
             if message["created_at"][17] == "6":
                 self._has_leap_second = True
             for call in message.get("tool_calls", ()):
-                self._calls_bio |= call["name"].partition(".")[0] == "bio"
+                self._calls_bio |= is_bio(call["name"])
 
     def finish(self, conversation: dict[str, Any]) -> Outline:
         head = {field: conversation[field] for field in _FIELDS if field in conversation}

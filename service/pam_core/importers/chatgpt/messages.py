@@ -15,6 +15,7 @@ from pam_core.importers.chatgpt.content import (
     take_research_report,
 )
 from pam_core.importers.chatgpt.markers import has_markers, resolve_markers, take_citations
+from pam_core.model import is_bio
 from pam_schemas.documents import ContentPart
 
 _REASONING = ("thoughts", "reasoning_recap")
@@ -123,7 +124,7 @@ class MessageReader:
         make_call(turn, tool)
         if tool.startswith("canmore.") and has_markers(turn.text):
             resolve_markers(turn, metadata)
-        return memories.written(turn.text) if tool.partition(".")[0] == "bio" else []
+        return memories.written(turn.text) if is_bio(tool) else []
 
     def _note(self, facts: Iterable[ImportedMemory], node_id: str, time: datetime | None) -> None:
         chat = self._chat
